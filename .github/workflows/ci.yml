@@ -15,8 +15,8 @@ jobs:
       - uses: actions/checkout@v5
       # The oldest compiler that Cargo.toml allows, so that new lints do not break the build unasked.
       - run: rustup toolchain install 1.95 --profile minimal --component clippy,rustfmt && rustup default 1.95
-      - name: Let a test have its own mount namespace
-        run: sudo sysctl kernel.apparmor_restrict_unprivileged_userns=0
+      - name: Let the tests and the real node have namespaces of their own
+        run: sudo sysctl kernel.apparmor_restrict_unprivileged_userns=0 && sudo apt-get install --yes uidmap
       - run: .ci/run
 
   other-platforms:

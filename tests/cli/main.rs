@@ -19,6 +19,7 @@ mod pravega;
 mod properties;
 mod readme;
 mod real_flink;
+mod real_node;
 mod record;
 mod requests;
 mod risingwave;

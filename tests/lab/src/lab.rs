@@ -13,7 +13,7 @@ use tokio::task::JoinHandle;
 use crate::control_plane::ControlPlane;
 use crate::credentials::{Credentials, LAB_USER};
 use crate::network::Network;
-use crate::process::{Scratch, free_port, lock};
+use crate::process::{Scratch, free_port, lock, random};
 use crate::{Api, Crds, Namespace, Request, User, api, audit, crds, tools};
 
 /// A running control plane. It stops when the last clone, and the last of its namespaces, is dropped.
@@ -21,11 +21,10 @@ use crate::{Api, Crds, Namespace, Request, User, api, audit, crds, tools};
 pub struct Lab(Arc<Inner>);
 
 struct Inner {
-    control_plane: Mutex<ControlPlane>,
-    tunnel: JoinHandle<()>,
+    /// `None` for a cluster that someone else started.
+    own: Option<Own>,
     api: Api,
     server: String,
-    credentials: Credentials,
     admin: User,
     network: Network,
     namespaces_given: AtomicUsize,
@@ -33,7 +32,13 @@ struct Inner {
     scratch: Scratch,
 }
 
-impl Drop for Inner {
+struct Own {
+    control_plane: Mutex<ControlPlane>,
+    tunnel: JoinHandle<()>,
+    credentials: Credentials,
+}
+
+impl Drop for Own {
     fn drop(&mut self) {
         self.tunnel.abort();
     }
@@ -82,11 +87,28 @@ impl Lab {
         control_plane.start_controller_manager(&format!("{LAB_USER}.kubeconfig"))?;
 
         let admin = credentials.user("admin", &server, "default", folder)?;
-        let control_plane = Mutex::new(control_plane);
+        let own = Some(Own { control_plane: Mutex::new(control_plane), tunnel, credentials });
         let namespaces_given = AtomicUsize::new(0);
-        let inner =
-            Inner { control_plane, tunnel, api, server, credentials, admin, network, namespaces_given, scratch };
-        Ok(Lab(Arc::new(inner)))
+        Ok(Lab(Arc::new(Inner { own, api, server, admin, network, namespaces_given, scratch })))
+    }
+
+    /// A cluster that is already running. It has one user, the kubeconfig's, and no request log.
+    pub fn attach(kubeconfig: &Path) -> Result<Lab> {
+        let kubeconfig = std::path::absolute(kubeconfig)?;
+        let config = Kubeconfig::read_from(&kubeconfig)?;
+        let config = api::finish(async move {
+            Ok(kube::Config::from_custom_kubeconfig(config, &KubeConfigOptions::default()).await?)
+        })?;
+        Ok(Lab(Arc::new(Inner {
+            own: None,
+            api: connect(&kubeconfig)?,
+            server: config.cluster_url.to_string(),
+            admin: User { name: "admin".into(), token: String::new(), kubeconfig },
+            network: Network::default(),
+            // The cluster may still hold the namespaces of an earlier run.
+            namespaces_given: AtomicUsize::new(random() as usize % 1_000_000),
+            scratch: Scratch::new()?,
+        })))
     }
 
     /// A fresh namespace, with an administrator of its own so that its requests can be told apart.
@@ -98,7 +120,8 @@ impl Lab {
     #[track_caller]
     pub fn namespace_named(&self, name: &str) -> Namespace {
         must(self.api().apply(&json!({"apiVersion": "v1", "kind": "Namespace", "metadata": {"name": name}})));
-        Namespace::new(self.clone(), name, self.new_user("admin", name))
+        let admin = if self.0.own.is_some() { self.new_user("admin", name) } else { self.admin().clone() };
+        Namespace::new(self.clone(), name, admin)
     }
 
     /// Installs CRDs over those present, as upgrading an operator does.
@@ -142,19 +165,19 @@ impl Lab {
 
     /// The certificate, in PEM, that signs both the server's and the clients'.
     pub fn authority_pem(&self) -> &str {
-        &self.0.credentials.authority_pem
+        &self.own().credentials.authority_pem
     }
 
     /// Certificate and key in PEM that log in as this user. The group `system:masters` may do anything.
     #[track_caller]
     pub fn client_certificate(&self, user: &str, group: &str) -> (String, String) {
-        must(self.0.credentials.client_certificate(user, group))
+        must(self.own().credentials.client_certificate(user, group))
     }
 
     /// Certificate and key in PEM for another server on loopback, such as a proxy or a webhook.
     #[track_caller]
     pub fn server_certificate(&self) -> (String, String) {
-        must(self.0.credentials.server_certificate())
+        must(self.own().credentials.server_certificate())
     }
 
     /// The present end of the request log.
@@ -170,19 +193,24 @@ impl Lab {
 
     /// Kills the API server; etcd keeps its data. Only for a lab of one's own.
     pub fn stop_api_server(&self) {
-        lock(&self.0.control_plane).stop_api_server();
+        lock(&self.own().control_plane).stop_api_server();
     }
 
     /// Starts it again on the same port.
     #[track_caller]
     pub fn start_api_server(&self) {
-        must(lock(&self.0.control_plane).start_api_server(self.api()));
+        must(lock(&self.own().control_plane).start_api_server(self.api()));
+    }
+
+    #[track_caller]
+    fn own(&self) -> &Own {
+        self.0.own.as_ref().expect("a control plane that the lab started")
     }
 
     #[track_caller]
     pub(crate) fn new_user(&self, role: &str, namespace: &str) -> User {
-        let name = must(self.0.credentials.next_name(role));
-        must(self.0.credentials.user(&name, self.server(), namespace, self.folder()))
+        let name = must(self.own().credentials.next_name(role));
+        must(self.own().credentials.user(&name, self.server(), namespace, self.folder()))
     }
 }
 

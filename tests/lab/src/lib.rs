@@ -1,4 +1,5 @@
 //! A real Kubernetes control plane on loopback, with stand-ins for the kubelet and the operators.
+//! [`node`] adds a tier with a real kubelet.
 //!
 //! [`Lab`] and [`Namespace`] are for tests: they block, and panic when the lab itself fails. [`Api`] and the
 //! [`stand_in`] framework return errors.
@@ -17,6 +18,7 @@ pub mod kubelet;
 mod lab;
 mod namespace;
 pub mod network;
+pub mod node;
 pub mod object;
 pub mod pravega;
 pub mod process;

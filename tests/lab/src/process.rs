@@ -119,6 +119,14 @@ impl Drop for Scratch {
     }
 }
 
+/// Runs a short command to its end, and returns its stdout. If it fails, the error holds its stderr.
+pub fn output(command: &mut Command) -> Result<String> {
+    let program = command.get_program().to_string_lossy().into_owned();
+    let output = command.output().with_context(|| format!("cannot run `{program}`"))?;
+    ensure!(output.status.success(), "{program} failed: {}", String::from_utf8_lossy(&output.stderr).trim());
+    Ok(String::from_utf8_lossy(&output.stdout).into_owned())
+}
+
 /// A free loopback port, never the same twice in one process.
 ///
 /// It lies below the range of outgoing connections, one of which could otherwise take it before its server starts.

@@ -1,4 +1,4 @@
-//! Finds the programs that the lab runs, and installs pinned versions of those that the machine lacks.
+//! Installs the programs that the lab runs, at pinned versions.
 
 use std::env;
 use std::fs::{self, File};
@@ -26,7 +26,7 @@ const TOOLS: &[Tool] = &[
         packages: &[Package("etcd", "3.4.16", "0ecaf7feef2caa0eb0d9f7fb5054c40a54d269167020ec870f8697617361e8a4")],
     },
     Tool {
-        programs: &["kube-apiserver", "kube-controller-manager"],
+        programs: &["kube-apiserver", "kube-controller-manager", "kube-scheduler", "kube-proxy", "kubelet"],
         packages: &[Package(
             "kubernetes-server",
             "1.34.3",
@@ -76,18 +76,27 @@ pub fn installable() -> impl Iterator<Item = &'static str> {
     TOOLS.iter().flat_map(|tool| tool.programs.iter().copied())
 }
 
-/// The path of a program: from `KUBEBUILDER_ASSETS`, `PATH` or the cache, into which it is installed if need be.
+/// The path of a program: the pinned one, installed into the cache if need be, unless `KUBEBUILDER_ASSETS` names a
+/// folder that has it. `PATH` is never searched, since tests compare with what exactly these versions do.
 pub fn find_or_install(program: &str) -> Result<PathBuf> {
-    let assets = env::var_os("KUBEBUILDER_ASSETS").map(PathBuf::from);
-    let path = env::var_os("PATH").unwrap_or_default();
-    let is_program =
-        |file: &PathBuf| file.metadata().is_ok_and(|it| it.is_file() && it.permissions().mode() & 0o111 != 0);
-    if let Some(found) = assets.into_iter().chain(env::split_paths(&path)).map(|it| it.join(program)).find(is_program) {
-        return Ok(std::path::absolute(found)?);
+    let assets = env::var_os("KUBEBUILDER_ASSETS").filter(|folder| !folder.is_empty());
+    if let Some(named) = assets.map(|folder| Path::new(&folder).join(program)).filter(|file| is_program(file)) {
+        return Ok(std::path::absolute(named)?);
     }
-    let advice = || format!("cannot install {program}; put it on PATH, or name its folder in KUBEBUILDER_ASSETS");
+    let advice = || format!("cannot install {program}; name a folder that has it in KUBEBUILDER_ASSETS");
     let tool = TOOLS.iter().find(|tool| tool.programs.contains(&program)).with_context(advice)?;
     Ok(tool.install(&cache()?).with_context(advice)?.join("bin").join(program))
+}
+
+/// The path of one of the system's own programs, such as curl, which the lab does not pin.
+pub fn on_path(program: &str) -> Result<PathBuf> {
+    let path = env::var_os("PATH").unwrap_or_default();
+    let found = env::split_paths(&path).map(|folder| folder.join(program)).find(|file| is_program(file));
+    Ok(std::path::absolute(found.with_context(|| format!("{program} is not on PATH"))?)?)
+}
+
+fn is_program(file: &Path) -> bool {
+    file.metadata().is_ok_and(|it| it.is_file() && it.permissions().mode() & 0o111 != 0)
 }
 
 /// Where downloads are kept: `STREAMOPS_LAB_CACHE`, or `streamops-lab` in the user's cache folder.

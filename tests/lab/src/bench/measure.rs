@@ -32,7 +32,8 @@ pub struct Run<'p> {
 
 impl Programs {
     pub fn find(plugin: PathBuf) -> Result<Self> {
-        let [kubectl, helm, curl, time] = ["kubectl", "helm", "curl", "time"].map(tools::find_or_install);
+        let [kubectl, helm] = ["kubectl", "helm"].map(tools::find_or_install);
+        let [curl, time] = ["curl", "time"].map(tools::on_path);
         Ok(Self { plugin, kubectl: kubectl?, helm: helm?, curl: curl?, time: time?, home: Scratch::new()? })
     }
 

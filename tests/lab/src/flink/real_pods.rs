@@ -57,10 +57,10 @@ impl Backend for RealPods {
         let generation = json!({"flinkdeployment.flink.apache.org/generation": owner.generation().to_string()});
         let mut job_manager = workloads::deployment(name, owner, spec, "jobmanager", 1);
         job_manager["metadata"]["annotations"] = generation;
-        let job_manager = cx.create(&running(job_manager, name, job_manager_args(spec, &job)))?;
+        let job_manager = cx.create(&running(job_manager, name, spec, job_manager_args(spec, &job)))?;
         workloads::create_service_and_config(cx, &job_manager, spec, &config, Some(&job))?;
         let task_managers = workloads::deployment(&format!("{name}-taskmanager"), &job_manager, spec, "taskmanager", 1);
-        cx.create(&running(task_managers, name, vec!["taskmanager"]))?;
+        cx.create(&running(task_managers, name, spec, vec!["taskmanager"]))?;
         self.job_ids.insert(name.into(), job.id);
         Ok(())
     }
@@ -161,17 +161,23 @@ fn job_manager_args<'a>(spec: &'a Spec, job: &'a Submission) -> Vec<&'a str> {
     args
 }
 
-/// Gives a Deployment's container its command and the cluster's configuration.
-fn running(mut deployment: Value, cluster: &str, args: Vec<&str>) -> Value {
+/// Gives a Deployment's container its command, the cluster's configuration and the pod template's volumes.
+fn running(mut deployment: Value, cluster: &str, spec: &Spec, args: Vec<&str>) -> Value {
     let pod = &mut deployment["spec"]["template"]["spec"];
-    let probe = (args[0] != "taskmanager").then(|| json!({"httpGet": {"path": "/config", "port": 8081}}));
+    let probe = json!({"httpGet": {"path": "/config", "port": 8081}, "periodSeconds": 1, "failureThreshold": 600});
+    let probe = (args[0] != "taskmanager").then_some(probe);
+    let mut mounts = spec.0.items("/podTemplate/spec/containers/0/volumeMounts").to_vec();
+    mounts.push(json!({"name": "config", "mountPath": "/opt/flink/conf"}));
+    let mut volumes = spec.0.items("/podTemplate/spec/volumes").to_vec();
+    volumes.push(json!({"name": "config", "configMap": {"name": format!("flink-config-{cluster}")}}));
     let container = json!({
         "args": args, "startupProbe": probe,
         "env": [{"name": "POD_IP", "valueFrom": {"fieldRef": {"fieldPath": "status.podIP"}}}],
-        "volumeMounts": [{"name": "config", "mountPath": "/opt/flink/conf"}],
+        "volumeMounts": mounts,
     });
     pod["containers"][0] = merged(pod["containers"][0].take(), container);
-    pod["volumes"] = json!([{"name": "config", "configMap": {"name": format!("flink-config-{cluster}")}}]);
+    pod["volumes"] = volumes.into();
+    pod["serviceAccountName"] = spec.0["serviceAccount"].clone();
     deployment
 }
 

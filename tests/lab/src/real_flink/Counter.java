@@ -24,11 +24,13 @@ import org.apache.flink.streaming.api.environment.StreamExecutionEnvironment;
  * Counts records, and keeps a journal from which a test can tell what each start restored.
  *
  * <p>The jar's {@code release} resource picks the behaviour: {@code v1} and {@code v2} count,
- * {@code wider} adds a second stateful operator, {@code broken} fails before it submits a job, and
- * {@code short} finishes. The last argument names the journal.
+ * {@code wider} adds a second stateful operator, {@code broken} fails before it submits a job,
+ * {@code restarts} fails soon after each start, and {@code short} finishes. The last argument names
+ * the journal.
  */
 public final class Counter {
     private static final long SHORT_RECORDS = 150;
+    private static final long RECORDS_BEFORE_FAILURE = 10;
     private static final long MILLIS_PER_RECORD = 100;
 
     public static void main(String[] args) throws Exception {
@@ -65,6 +67,7 @@ public final class Counter {
         private transient ListState<String> state;
         private String lineage;
         private long count;
+        private long seen;
 
         Count(String name, String release) {
             this.name = name;
@@ -75,6 +78,9 @@ public final class Counter {
         public Long map(Long record) throws Exception {
             if (Files.deleteIfExists(onVolume(".fail"))) {
                 throw new SuppressRestartsException(new IllegalStateException("asked to fail"));
+            }
+            if (release.equals("restarts") && ++seen > RECORDS_BEFORE_FAILURE) {
+                throw new IllegalStateException("this release cannot read its input");
             }
             Thread.sleep(MILLIS_PER_RECORD);
             return ++count;

@@ -6,10 +6,15 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::str::FromStr;
 
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Context, Result, ensure};
 use sha2::{Digest, Sha256};
+use tempfile::TempDir;
+
+use crate::process::output;
 
 const COUNTER_SOURCE: &str = include_str!("Counter.java");
+/// Flink's scripts read the configuration through this jar, which comes with the libraries.
+const SCRIPT_HELPER: &str = "bash-java-utils.jar";
 
 /// The Flink releases that the lab can install.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -56,11 +61,12 @@ pub enum Release {
     V2,
     Wider,
     Broken,
+    Restarts,
     Short,
 }
 
 impl Release {
-    const ALL: [Self; 5] = [Self::V1, Self::V2, Self::Wider, Self::Broken, Self::Short];
+    pub const ALL: [Self; 6] = [Self::V1, Self::V2, Self::Wider, Self::Broken, Self::Restarts, Self::Short];
 
     pub fn tag(self) -> &'static str {
         match self {
@@ -68,6 +74,7 @@ impl Release {
             Self::V2 => "v2",
             Self::Wider => "wider",
             Self::Broken => "broken",
+            Self::Restarts => "restarts",
             Self::Short => "short",
         }
     }
@@ -85,6 +92,7 @@ impl Release {
 /// One Flink release with the counter's jars, in the lab's cache.
 #[derive(Debug, Clone)]
 pub struct Images {
+    version: FlinkVersion,
     home: PathBuf,
     jobs: PathBuf,
 }
@@ -97,9 +105,9 @@ impl Images {
         let lock = fs::File::create(home.join("lock"))?;
         lock.lock()?;
         let source_hash = format!("{:x}", Sha256::digest(COUNTER_SOURCE));
-        let images = Self { jobs: home.join(format!("counter-{}", &source_hash[..12])), home };
-        if !images.lib().exists() {
-            images.download(version)?;
+        let images = Self { jobs: home.join(format!("counter-{}", &source_hash[..12])), home, version };
+        if !images.lib().exists() || !images.script_helper().exists() {
+            images.download()?;
         }
         if !images.jobs.exists() {
             images.compile()?;
@@ -125,12 +133,43 @@ impl Images {
         self.home.join(format!("{role}.jsa"))
     }
 
-    fn download(&self, version: FlinkVersion) -> Result<()> {
-        let package = format!("apache-flink-libraries=={}", version.package_version());
+    /// A directory with Flink's own `bin` and `conf`, which only a real container needs.
+    pub fn scripts(&self) -> Result<PathBuf> {
+        let scripts = self.home.join("scripts");
+        if !scripts.exists() {
+            // Nothing of the wheel is run, so any will do. Naming one spares a build where this Python has none.
+            let any_wheel = ["--only-binary=:all:", "--python-version=3.11", "--no-compile"];
+            let work = self.pip_install("apache-flink", &any_wheel)?;
+            let draft = work.path().join("scripts");
+            fs::create_dir(&draft)?;
+            for part in ["bin", "conf"] {
+                fs::rename(work.path().join("pyflink").join(part), draft.join(part))?;
+            }
+            fs::copy(self.script_helper(), draft.join("bin").join(SCRIPT_HELPER))?;
+            fs::rename(draft, &scripts)?;
+        }
+        Ok(scripts)
+    }
+
+    fn script_helper(&self) -> PathBuf {
+        self.home.join(SCRIPT_HELPER)
+    }
+
+    fn pip_install(&self, package: &str, flags: &[&str]) -> Result<TempDir> {
+        let package = format!("{package}=={}", self.version.package_version());
         eprintln!("installing {package} with pip");
         let work = tempfile::tempdir_in(&self.home)?;
         let pip = ["-m", "pip", "install", "--quiet", "--no-deps", "--no-cache-dir", &package, "--target"];
-        run(Command::new("python3").args(pip).arg(work.path()))?;
+        output(Command::new("python3").args(pip).arg(work.path()).args(flags))?;
+        Ok(work)
+    }
+
+    fn download(&self) -> Result<()> {
+        let work = self.pip_install("apache-flink-libraries", &[])?;
+        fs::rename(work.path().join("pyflink/bin").join(SCRIPT_HELPER), self.script_helper())?;
+        if self.lib().exists() {
+            return Ok(());
+        }
         let lib = work.path().join("pyflink/lib");
         for jar in fs::read_dir(&lib)? {
             let jar = jar?;
@@ -149,18 +188,18 @@ impl Images {
         let source = work.path().join("Counter.java");
         fs::write(&source, COUNTER_SOURCE)?;
         let javac = ["-proc:none", "-cp", &class_path(&self.lib())?, "-d"];
-        run(Command::new("javac").args(javac).arg(&classes).arg(source))?;
+        output(Command::new("javac").args(javac).arg(&classes).arg(source))?;
         for release in Release::ALL {
             fs::write(classes.join("release"), release.tag())?;
             let jar = jars.join(format!("{}.jar", release.tag()));
-            run(Command::new("jar").arg("cfe").arg(jar).args(["Counter", "."]).current_dir(&classes))?;
+            output(Command::new("jar").arg("cfe").arg(jar).args(["Counter", "."]).current_dir(&classes))?;
         }
         Ok(fs::rename(jars, &self.jobs)?)
     }
 }
 
 /// The jars of a directory, in the order of their names.
-pub(super) fn class_path(directory: &Path) -> Result<String> {
+pub(crate) fn class_path(directory: &Path) -> Result<String> {
     let mut jars = Vec::new();
     for entry in fs::read_dir(directory).with_context(|| format!("reading {}", directory.display()))? {
         let path = entry?.path();
@@ -171,13 +210,4 @@ pub(super) fn class_path(directory: &Path) -> Result<String> {
     ensure!(!jars.is_empty(), "{} holds no jar", directory.display());
     jars.sort();
     Ok(jars.join(":"))
-}
-
-fn run(command: &mut Command) -> Result<()> {
-    let program = command.get_program().to_string_lossy().into_owned();
-    let output = command.output().with_context(|| format!("real Flink needs `{program}` on PATH"))?;
-    if !output.status.success() {
-        bail!("{program} failed: {}", String::from_utf8_lossy(&output.stderr));
-    }
-    Ok(())
 }

@@ -49,7 +49,7 @@ impl Journal {
         }
     }
 
-    fn parse(text: &str) -> Result<Self> {
+    pub fn parse(text: &str) -> Result<Self> {
         // The last line may be half written.
         let lines = text.split_inclusive('\n').filter(|line| line.ends_with('\n'));
         lines.map(parse_entry).collect::<Result<_>>().map(Self)

@@ -12,8 +12,11 @@ mod pod;
 mod site;
 
 pub use container::POD_HOME;
+pub(crate) use images::class_path;
 pub use images::{FlinkVersion, Images, Release};
 pub use journal::{Continuity, Entry, Event, Journal};
+pub(crate) use jvm::flags as jvm_flags;
 pub use kubelet::JvmKubelet;
 pub use operator::RealOperator;
+pub(crate) use operator::SETTINGS as OPERATOR_SETTINGS;
 pub use site::Site;

@@ -17,7 +17,7 @@ pub const CLASS_PATH_VARIABLE: &str = "STREAMOPS_FLINK_OPERATOR";
 pub const RELEASE_VARIABLE: &str = "STREAMOPS_FLINK_OPERATOR_RELEASE";
 
 /// The health probe would listen on every interface. The rest only makes the operator quicker.
-const SETTINGS: &str = "\
+pub(crate) const SETTINGS: &str = "\
 kubernetes.operator.health.probe.enabled: false
 kubernetes.operator.dynamic.config.enabled: false
 kubernetes.operator.reconcile.interval: 2 s
@@ -36,7 +36,7 @@ kubernetes.operator.user.artifacts.allowed-schemes: file
 /// Where a real operator is, and which one.
 #[derive(Debug, Clone)]
 pub struct RealOperator {
-    jars: PathBuf,
+    pub(crate) jars: PathBuf,
     pub release: String,
     pub crds: Crds,
 }

@@ -2,6 +2,7 @@
 
 mod demo;
 mod flink;
+mod node;
 mod scene;
 
 use anyhow::Result;
@@ -26,7 +27,9 @@ enum Command {
     Bench(bench::Options),
     /// Judge the plugin against real Flink, which is installed with pip
     Flink(flink::Args),
-    /// Print the path of each program, installing it first if the machine lacks it
+    /// Judge the plugin on a real node, with real pods
+    Node(node::Args),
+    /// Print the path of each program, installing it first if need be
     Install {
         /// By default, all that the lab can install
         programs: Vec<String>,
@@ -42,6 +45,7 @@ fn main() -> Result<()> {
             bench::run(&options, plugin)
         }
         Command::Flink(args) => flink::run(args),
+        Command::Node(args) => node::run(args),
         Command::Install { mut programs } => {
             if programs.is_empty() {
                 programs.extend(tools::installable().map(Into::into));
