@@ -119,6 +119,18 @@ impl Drop for Scratch {
     }
 }
 
+/// Cargo, without the variables that `cargo run` set for us. Seeing them change, it would compile ring anew, and all
+/// that depends on it.
+pub fn cargo() -> Command {
+    let mut cargo = Command::new(std::env::var_os("CARGO").unwrap_or_else(|| "cargo".into()));
+    for (name, _) in std::env::vars_os() {
+        if ["CARGO_PKG_", "CARGO_MANIFEST_"].iter().any(|prefix| name.to_string_lossy().starts_with(prefix)) {
+            cargo.env_remove(name);
+        }
+    }
+    cargo
+}
+
 /// Runs a short command to its end, and returns its stdout. If it fails, the error holds its stderr.
 pub fn output(command: &mut Command) -> Result<String> {
     let program = command.get_program().to_string_lossy().into_owned();

@@ -119,7 +119,7 @@ fn say(text: &str) {
 }
 
 pub fn build_plugin(flags: &[&str]) -> Result<PathBuf> {
-    let built = Command::new(std::env::var_os("CARGO").unwrap_or_else(|| "cargo".into()))
+    let built = streamops_lab::process::cargo()
         .args(["build", "--bin", "kubectl-streamops", "--message-format=json-render-diagnostics"])
         .args(flags)
         .current_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/../.."))

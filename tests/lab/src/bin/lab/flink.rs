@@ -1,8 +1,7 @@
 //! Runs the scenarios that need real Flink.
 
-use std::process::Command;
-
 use anyhow::{Result, ensure};
+use streamops_lab::process;
 use streamops_lab::real_flink::RealOperator;
 
 #[derive(clap::Args)]
@@ -17,7 +16,7 @@ pub struct Args {
 }
 
 pub fn run(args: Args) -> Result<()> {
-    let mut test = Command::new(std::env::var_os("CARGO").unwrap_or_else(|| "cargo".into()));
+    let mut test = process::cargo();
     let filter = match (&args.scenario, args.all) {
         (Some(scenario), _) => format!("real_flink::{scenario}"),
         (None, true) => "real_flink::".into(),

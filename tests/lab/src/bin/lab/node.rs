@@ -104,7 +104,7 @@ fn keep(lifetime: Duration) -> Result<()> {
 
 /// Builds before the node starts, since a build beside it starves its pods.
 fn build_tests() -> Result<PathBuf> {
-    let built = Command::new(std::env::var_os("CARGO").unwrap_or_else(|| "cargo".into()))
+    let built = process::cargo()
         .args(["test", "--locked", "--test", "cli", "--no-run", "--message-format=json-render-diagnostics"])
         .current_dir(PROJECT)
         .stderr(std::io::stderr())
