@@ -4,6 +4,7 @@
 
 pub mod cli;
 pub mod cluster;
+pub mod health;
 pub mod history;
 pub mod manifest;
 pub mod model;

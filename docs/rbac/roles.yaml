@@ -14,13 +14,13 @@ rules:
     resources: [risingwaves]
     verbs: [get, list, watch]
   - apiGroups: [""]
-    resources: [pods, events, configmaps]
+    resources: [pods, events, configmaps, resourcequotas]
     verbs: [get, list, watch]
   - apiGroups: [apps, apps.kruise.io]
     resources: [deployments, statefulsets, clonesets, replicasets, controllerrevisions]
     verbs: [get, list, watch]
   - apiGroups: [""]
-    resources: [services/proxy]
+    resources: [services/proxy, pods/log]
     verbs: [get]
 ---
 # Bind like streamops-reader, and together with it.

@@ -1,5 +1,6 @@
 use super::context::{Answer, Context, SourceFlags};
 use super::targets::SetArgs;
+use super::tolerance::ToleranceFlags;
 use super::{Exit, Switch};
 use crate::model::image::Version;
 use crate::model::{CheckItem, CheckOptions, Purpose};
@@ -33,6 +34,9 @@ pub struct Args {
     operator_version: Option<Version>,
 
     #[command(flatten)]
+    tolerance: ToleranceFlags,
+
+    #[command(flatten)]
     source: SourceFlags,
 
     #[command(flatten)]
@@ -41,7 +45,8 @@ pub struct Args {
 
 pub async fn run(args: Args, context: &Context) -> Answer<CheckItem> {
     let scope = args.set.scope_to_read()?;
-    let driver = context.reader(&args.source, &args.storage).await?;
+    let mut driver = context.reader(&args.source, &args.storage).await?;
+    driver.tolerance = args.tolerance.into();
     let options = CheckOptions { purpose: args.purpose, deep: args.deep, operator_version: args.operator_version };
     let checks = driver.check(&scope, &options).await?;
     if checks.items.is_empty() && checks.skipped.is_empty() {

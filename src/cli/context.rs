@@ -8,7 +8,7 @@ use std::path::PathBuf;
 use super::Exit;
 use crate::cluster::connect::{ConnectionFlags, Warnings, connect};
 use crate::cluster::{ApiServer, Cluster, Saved};
-use crate::model::{Failure, FailureReason, ResultItem, Suggestion};
+use crate::model::{Failure, FailureReason, ResultItem, Suggestion, Tolerance};
 use crate::output::{Document, Format, Item, Ui, mask};
 use crate::rollout::{Assignment, Driver};
 use crate::storage::{Storage, StorageFlags};
@@ -77,6 +77,7 @@ impl Context {
                 saved.add(document.value).map_err(fault)?;
             }
         }
+        self.ui.as_of.set(saved.time());
         if let Some(time) = saved.time().filter(|_| !self.ui.format.is_document()) {
             self.ui.note(&format!("From a dump taken at {time:.0}."));
         }
@@ -89,7 +90,7 @@ impl Context {
         let connection = connection.map_err(|error| Failure::new(FailureReason::Connection, error))?;
         self.warnings.replace(Some(connection.warnings));
         let driver = self.driver(
-            Cluster::Live(ApiServer::new(connection.client, field_manager)),
+            Cluster::Live(ApiServer::new(connection.client, connection.clock, field_manager)),
             connection.namespace,
             storage,
         )?;
@@ -114,6 +115,7 @@ impl Context {
             local_user: String::new(),
             field_manager: FIELD_MANAGER.to_owned(),
             user: tokio::sync::OnceCell::new(),
+            tolerance: Tolerance::default(),
         })
     }
 

@@ -65,6 +65,7 @@ impl Exit {
             Outcome::Refused if item.changed => Exit::Failed,
             Outcome::Refused => Exit::Refused,
             _ if item.met_error() => Exit::Error,
+            _ if item.went_unobserved() => Exit::Unknown,
             _ if item.lacks_proof() && write.is_some_and(|write| write.require_proof) => Exit::Unknown,
             // It was followed, and nothing showed whether it took effect.
             Outcome::Submitted if write.is_some_and(|write| write.wait) => Exit::Unknown,

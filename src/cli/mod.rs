@@ -16,6 +16,7 @@ mod restore_points;
 mod rollback;
 mod status;
 mod targets;
+mod tolerance;
 mod upgrade;
 mod usage;
 mod version;

@@ -68,7 +68,7 @@ async fn pick(driver: &Driver<'_>, scope: &Scope) -> Result<String, Failure> {
             "no restore point is known; find one in the job's storage and pass --from PATH",
         ));
     }
-    let choices: Vec<_> = points.items.iter().map(views::restore_point_choice).collect();
+    let choices: Vec<_> = points.items.iter().map(|item| views::restore_point_choice(driver.ui, item)).collect();
     let picked =
         driver.ui.pick("Restore from", &choices)?.and_then(|index| points.items.get(index)?.point.path.clone());
     picked.ok_or_else(|| Failure::new(FailureReason::Interrupted, "nothing was picked, and nothing was changed"))

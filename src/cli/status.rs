@@ -1,5 +1,6 @@
 use super::context::{Answer, Context, SourceFlags};
 use super::targets::SetArgs;
+use super::tolerance::ToleranceFlags;
 use super::{Exit, Switch};
 use crate::model::StatusItem;
 use crate::output::{Document, Stream, Ui, views};
@@ -25,12 +26,16 @@ pub struct Args {
     watch: bool,
 
     #[command(flatten)]
+    tolerance: ToleranceFlags,
+
+    #[command(flatten)]
     source: SourceFlags,
 }
 
 pub async fn run(args: Args, context: &Context) -> Answer<StatusItem> {
     let scope = args.set.scope_to_read()?;
-    let driver = context.reader(&args.source, &StorageFlags::default()).await?;
+    let mut driver = context.reader(&args.source, &StorageFlags::default()).await?;
+    driver.tolerance = args.tolerance.into();
     let ui = &context.ui;
     let redraws = args.watch && Stream::Out.width().is_some();
     let none_found = format!("No resources found {}.", driver.place(&scope));

@@ -3,6 +3,7 @@ use std::time::Duration;
 use super::Exit;
 use super::context::{Answer, Context, SourceFlags};
 use super::targets::SetArgs;
+use super::tolerance::ToleranceFlags;
 use super::write::show_results;
 use crate::model::duration::parse_duration;
 use crate::model::{Failure, ResultItem};
@@ -18,6 +19,7 @@ use crate::storage::StorageFlags;
 Examples:
   kubectl apply -f orders.yaml && kubectl streamops wait orders
   kubectl streamops wait flink -l team=payments --stable-for 2m
+  kubectl streamops wait orders --for checkpoint
   kubectl streamops wait orders --for suspended")]
 pub struct Args {
     #[command(flatten)]
@@ -36,6 +38,9 @@ pub struct Args {
     timeout: Duration,
 
     #[command(flatten)]
+    tolerance: ToleranceFlags,
+
+    #[command(flatten)]
     source: SourceFlags,
 }
 
@@ -45,12 +50,17 @@ pub async fn run(args: Args, context: &Context) -> Answer<ResultItem> {
     }
     let scope = args.set.scope_to_read()?;
     let mut driver = context.reader(&args.source, &StorageFlags::default()).await?;
+    driver.tolerance = args.tolerance.into();
     driver.limit_requests(args.timeout);
     let gate = Gate::new(args.goal, args.stable_for.unwrap_or_default(), args.timeout);
     let targets = driver.targets(&scope).await?;
     let results = driver.wait(&targets.items, gate).await;
     let exit = Exit::of_results(&results, None).min(Exit::of_skipped(&targets.skipped));
-    let done = if args.goal == Goal::Suspended { "is suspended" } else { "is ready" };
+    let done = match args.goal {
+        Goal::Suspended => "is suspended",
+        Goal::Checkpoint => "has completed a checkpoint",
+        Goal::Ready | Goal::AsSpecified => "is ready",
+    };
     show_results(&context.ui, results, targets.skipped, &super::write::Wording { done, suffix: "" });
     Ok(exit.into())
 }

@@ -4,6 +4,7 @@ use std::num::NonZeroUsize;
 use std::time::Duration;
 
 use super::context::{Answer, Context, FIELD_MANAGER};
+use super::tolerance::ToleranceFlags;
 use super::{Exit, Switch};
 use crate::history::Store;
 use crate::model::duration::parse_duration;
@@ -39,6 +40,9 @@ pub struct WriteFlags {
     /// Count it a failure if it restarts within this time of starting
     #[arg(long, value_name = "DURATION", value_parser = parse_duration)]
     stable_for: Option<Duration>,
+
+    #[command(flatten)]
+    tolerance: ToleranceFlags,
 
     /// Exit 6 unless the job itself confirms the state that it restored
     #[arg(long, switch = false)]
@@ -145,6 +149,7 @@ impl WriteFlags {
             began: jiff::Timestamp::now(),
         };
         let mut driver = context.writer(&self.field_manager, storage).await?;
+        driver.tolerance = self.tolerance.into();
         if !self.timeout.is_zero() {
             driver.limit_requests(self.timeout);
         }

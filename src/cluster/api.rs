@@ -9,10 +9,14 @@ use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use serde_json::{Value, json};
 
 use super::ApiError;
-use crate::model::{Action, Key, Object, Resource, Selection, ServiceCall};
+use super::connect::ServerClock;
+use crate::model::{Action, Key, LogRequest, Object, Resource, Selection, ServiceCall};
 
 const LARGEST_REPLY: usize = 1 << 30;
 const LARGEST_SERVICE_REPLY: usize = 16 << 20;
+/// Enough to reach back over a JVM's shutdown messages to the stack trace that caused them.
+const LOG_LINES: usize = 400;
+const LARGEST_LOG: usize = 1 << 20;
 const PATH_SEGMENT: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'_').remove(b'.').remove(b':');
 
 #[derive(Clone)]
@@ -21,11 +25,12 @@ pub struct ApiServer {
     field_manager: String,
     /// The longest that a request may take, retries included.
     pub patience: Duration,
+    pub clock: ServerClock,
 }
 
 impl ApiServer {
-    pub fn new(client: kube::Client, field_manager: &str) -> Self {
-        Self { client, field_manager: field_manager.to_owned(), patience: Duration::MAX }
+    pub fn new(client: kube::Client, clock: ServerClock, field_manager: &str) -> Self {
+        Self { client, field_manager: field_manager.to_owned(), patience: Duration::MAX, clock }
     }
 
     /// A named selection that matches nothing is an empty list; a type that is not served is an error.
@@ -87,6 +92,26 @@ impl ApiServer {
                 ApiError::NotFound => ApiError::Unavailable(format!("there is no Service {}", call.service)),
                 other => other,
             }),
+        }
+    }
+
+    /// The last lines of a container's log.
+    pub async fn log(&self, request: &LogRequest) -> Result<Bytes, ApiError> {
+        let mut path = collection(crate::model::resources::PODS, Some(&request.namespace));
+        path.extend([request.pod.as_str(), "log"]);
+        let query = [
+            ("container", request.container.clone()),
+            ("previous", request.previous.to_string()),
+            ("tailLines", LOG_LINES.to_string()),
+            ("limitBytes", LARGEST_LOG.to_string()),
+        ];
+        match self.send(Method::GET, url(&path, &query), None, LARGEST_SERVICE_REPLY).await? {
+            // The limit cuts off the end, which is what we want, and may cut a secret in half.
+            (code, body) if code.is_success() && body.len() >= LARGEST_LOG => {
+                Err(ApiError::Unavailable("its last lines are too long".to_owned()))
+            }
+            (code, body) if code.is_success() => Ok(body),
+            (code, body) => Err(ApiError::from_reply(code, &body)),
         }
     }
 

@@ -52,9 +52,12 @@ impl Cluster {
         }
     }
 
-    /// When a dump was taken.
-    pub fn saved_at(&self) -> Option<jiff::Timestamp> {
-        self.saved()?.time()
+    /// The time to judge by: the API server's, or that of a dump.
+    pub fn now(&self) -> jiff::Timestamp {
+        match self {
+            Cluster::Live(api) => api.clock.now(),
+            Cluster::Saved(saved) => saved.time().unwrap_or_else(jiff::Timestamp::now),
+        }
     }
 
     /// What a service replied when a dump was taken.

@@ -7,7 +7,11 @@ crate::finding_codes! {
     BEING_DELETED = "being-deleted": "The resource is being deleted. The message names the finalizers that hold it.";
     NOT_PICKED_UP = "not-picked-up": "The operator has not acted on the live spec yet. A stopped operator looks the same.";
     NOT_READY = "not-ready": "Some pods are not ready.";
-    POD_FAILING = "pod-failing": "A pod cannot start or keeps crashing. The message has the pod, its image and the error.";
+    POD_FAILING = "pod-failing": "A pod cannot start, keeps crashing, has died or is going away. The message has the pod, its container and the cause.";
+    POD_NOT_CREATED = "pod-not-created": "A pod that is needed cannot be created, usually because of a ResourceQuota.";
+    CONTAINER_LOG = "container-log": "The root exception and the last lines in the log of a container that exited, or why they are not shown.";
+    STALLED = "stalled": "Nothing in the rollout has changed for ten minutes, or for as long as the operator's own deadline or `--error-grace` allows.";
+    NOT_OBSERVED = "not-observed": "`--stable-for` or `wait --for checkpoint` could not see what it was to watch, and so proves nothing. This is exit 6.";
     EVENT = "event": "A warning or error event. Repeats are shown once, with their count.";
     ROLLOUT_UNDER_WAY = "rollout-under-way": "An upgrade or rollback is still running.";
     UNSUPPORTED = "unsupported": "The command or one of its flags does not apply to this kind.";
@@ -41,7 +45,7 @@ crate::finding_codes! {
     FIELD_OWNER_CONFLICT = "field-owner-conflict": "Another tool writes this spec by server-side apply. Its next apply will conflict on the changed fields.";
     OVERWRITTEN = "overwritten": "The resource was changed, replaced or deleted while the write was followed.";
     REVERTED = "reverted": "The spec was put back while the write was followed. The message says by whom.";
-    UNSTABLE = "unstable": "It started well, then restarted or became unhealthy within `--stable-for`.";
+    UNSTABLE = "unstable": "It started well, then kept restarting, or restarted or became unhealthy within `--stable-for`.";
     WRONG_GOAL = "wrong-goal": "The spec asks for another state than the one waited for, so the wait can succeed only if somebody changes it.";
     TIMED_OUT = "timed-out": "The outcome was not certain within `--timeout`. The rollout may still finish; the same command follows it again.";
     AUTOMATIC_ROLLBACK = "automatic-rollback": "What `--rollback-on-failure` did, or why it did not go back.";

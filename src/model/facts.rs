@@ -4,13 +4,14 @@
 //! all of that in one batch, throws the answer away and calls the function again. So a decision never sees `Pending`
 //! on the call that counts, and the reads that it made are the ones to watch for a change.
 
-use std::cell::RefCell;
+use std::cell::{Cell, RefCell};
 use std::collections::HashMap;
 use std::rc::Rc;
+use std::time::Duration;
 
 use jiff::Timestamp;
 
-use super::{Action, Listing, Object, Resource, Selection};
+use super::{Action, Listing, Object, Resource, Selection, time};
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Fact<T> {
@@ -75,6 +76,7 @@ pub enum Query {
     /// Whether the server has this type at all.
     Served(Resource),
     Service(ServiceCall),
+    Log(LogRequest),
     DryRun(Action),
     File(String),
     Listing(String),
@@ -87,8 +89,35 @@ pub struct ServiceCall {
     pub service: String,
     pub port: &'static str,
     pub path: Vec<String>,
-    /// If not empty, the reply can hold anything and is only searched for these. A dump keeps nothing else of it.
+    /// If not empty, the reply can hold anything, so a dump keeps only which of these it has.
     pub searched_for: &'static [&'static str],
+    /// Something points to trouble, so the call is made even for one target of a set.
+    pub on_suspicion: bool,
+}
+
+/// The end of a container's log. It can hold anything, so no dump keeps it.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct LogRequest {
+    pub namespace: String,
+    pub pod: String,
+    pub container: String,
+    /// The run before the present one.
+    pub previous: bool,
+}
+
+/// How much the user puts up with before something counts as unhealthy.
+#[derive(Clone, Copy, Debug)]
+pub struct Tolerance {
+    /// How long an error that can pass may stand.
+    pub error_grace: Duration,
+    /// `None` to go by the job's own interval.
+    pub max_checkpoint_age: Option<Duration>,
+}
+
+impl Default for Tolerance {
+    fn default() -> Self {
+        Self { error_grace: Duration::from_secs(120), max_checkpoint_age: None }
+    }
 }
 
 /// What the API server and its webhooks say to a write that is only tried.
@@ -116,10 +145,12 @@ pub enum Answer {
 pub struct Facts {
     answers: HashMap<Query, Fact<Answer>>,
     consulted: RefCell<Vec<Query>>,
-    /// Set before each call of a decision.
+    /// The earliest moment at which the decision said that it might come out otherwise.
+    alarm: Cell<Option<Timestamp>>,
+    first_sights: RefCell<HashMap<String, Timestamp>>,
+    /// By the API server's clock. Set before each call of a decision.
     pub now: Timestamp,
-    /// When saved objects were saved. They are judged as of then.
-    pub as_of: Option<Timestamp>,
+    pub tolerance: Tolerance,
     /// One of many targets: leave out reads that only add detail.
     pub survey: bool,
 }
@@ -151,6 +182,44 @@ impl Facts {
     /// The body of the reply. A 404 from the service itself is `Absent`.
     pub fn call(&self, call: ServiceCall) -> Fact<&[u8]> {
         self.bytes(Query::Service(call))
+    }
+
+    pub fn log(&self, request: LogRequest) -> Fact<&[u8]> {
+        self.bytes(Query::Log(request))
+    }
+
+    /// Time is watched like any other fact: if `moment` is still to come, the decision is made again then.
+    pub fn has_passed(&self, moment: Timestamp) -> bool {
+        if moment > self.now {
+            self.alarm.set(Some(self.alarm.get().map_or(moment, |earlier| earlier.min(moment))));
+        }
+        moment <= self.now
+    }
+
+    /// For a decision that waits on something which no watch reports.
+    pub fn look_again_in(&self, pause: Duration) {
+        self.has_passed(time::after(self.now, pause));
+    }
+
+    /// When this command first saw an error that has no date of its own. It survives a look at which the error is
+    /// absent, since operators clear theirs for a moment on each pass.
+    pub fn first_seen(&self, error: &str) -> Timestamp {
+        if self.is_incomplete() {
+            return self.first_sights.borrow().get(error).copied().unwrap_or(self.now);
+        }
+        *self.first_sights.borrow_mut().entry(error.to_owned()).or_insert(self.now)
+    }
+
+    /// The resource was seen healthy, so an error that comes back is a new one.
+    pub fn forget_errors(&self) {
+        if !self.is_incomplete() {
+            self.first_sights.borrow_mut().clear();
+        }
+    }
+
+    /// When the last decision wants to be made again, even if nothing changes.
+    pub fn take_alarm(&mut self) -> Option<Timestamp> {
+        self.alarm.take()
     }
 
     /// `Unknown` when the server or a webhook could not be asked.

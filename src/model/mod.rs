@@ -25,7 +25,7 @@ mod target;
 pub mod time;
 
 pub use check::{Check, CheckOptions, Purpose, RecreatedFrom, RestorePoint, RestoreSource, Verdict, Verified};
-pub use facts::{Admission, Answer, Fact, Facts, Query, ServiceCall};
+pub use facts::{Admission, Answer, Fact, Facts, LogRequest, Query, ServiceCall, Tolerance};
 pub use finding::{Code, Finding, Severity};
 pub use object::{Meta, Object, Owner};
 pub use operation::{Ending, Next, Notes, Operation, Outcome, Progress, StateProof, TakenStep};
@@ -39,7 +39,7 @@ pub use resources::Resource;
 pub use revision::{Health, KnownSpec, Revision, RevisionRef, Sighting, Source};
 pub use selection::{Key, Selection, Selector};
 pub use spelling::{is_namespace_name, nearest};
-pub use status::{Component, Phase, Status};
+pub use status::{Checkpointing, Component, Phase, RestartMarks, Status};
 pub use step::{Action, Address, Edit, Step};
 pub use storage::{Listing, StoragePath, StoredFile};
 pub use suggestion::Suggestion;

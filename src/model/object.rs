@@ -117,6 +117,11 @@ impl Object {
         }
     }
 
+    /// When its spec was last written, or else when it was made, by the server's clock.
+    pub fn last_written(&self) -> Option<Timestamp> {
+        self.spec_writers().pop().and_then(|writer| writer.time).or(self.meta.creation_timestamp)
+    }
+
     /// The field managers that own part of the spec, the latest last.
     pub fn spec_writers(&self) -> Vec<SpecWriter<'_>> {
         let entries = json::get(&self.value, &["metadata", "managedFields"]).and_then(Value::as_array);

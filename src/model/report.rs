@@ -150,6 +150,10 @@ impl ResultItem {
         self.findings.iter().any(|finding| finding.code == super::codes::ERROR)
     }
 
+    pub fn went_unobserved(&self) -> bool {
+        self.findings.iter().any(|finding| finding.code == super::codes::NOT_OBSERVED)
+    }
+
     pub fn lacks_proof(&self) -> bool {
         self.proof == Some(StateProof::NotVerified)
     }

@@ -28,6 +28,7 @@ pub const CONFIG_MAPS: Resource = Resource::new("", "v1", "configmaps", "ConfigM
 pub const EVENTS: Resource = Resource::new("", "v1", "events", "Event");
 pub const NAMESPACES: Resource = Resource::new("", "v1", "namespaces", "Namespace");
 pub const PODS: Resource = Resource::new("", "v1", "pods", "Pod");
+pub const RESOURCE_QUOTAS: Resource = Resource::new("", "v1", "resourcequotas", "ResourceQuota");
 pub const SECRETS: Resource = Resource::new("", "v1", "secrets", "Secret");
 pub const SERVICES: Resource = Resource::new("", "v1", "services", "Service");
 pub const CONTROLLER_REVISIONS: Resource = Resource::new("apps", "v1", "controllerrevisions", "ControllerRevision");

@@ -55,13 +55,37 @@ pub struct Status {
     /// Labelled lines for the view of one target.
     #[serde(skip)]
     pub details: Vec<(&'static str, String)>,
-    /// Changes whenever something restarts, which is how `--stable-for` sees a crash between two healthy looks.
-    /// `None` when that cannot be told just now.
     #[serde(skip)]
-    pub restart_mark: Option<String>,
-    /// The same from a second source, which can be out of reach while the first is not.
+    pub marks: RestartMarks,
     #[serde(skip)]
-    pub failover_mark: Option<String>,
+    pub checkpointing: Checkpointing,
+    /// The operator has lost sight of it, and nothing shows that it is unwell.
+    #[serde(skip)]
+    pub is_out_of_sight: bool,
+}
+
+/// Values that change whenever something restarts, which is how `--stable-for` sees a crash between two healthy
+/// looks. Each is `None` when its source is out of reach.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct RestartMarks {
+    /// By the operator's word, which alone can miss a restart.
+    pub run: Option<String>,
+    pub pods: Option<String>,
+    /// By the running program's own word.
+    pub failovers: Option<String>,
+}
+
+/// What `wait --for checkpoint` waits on.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub enum Checkpointing {
+    /// This kind, or this job, takes none.
+    #[default]
+    Never,
+    /// We may not ask; with the reason.
+    Forbidden(String),
+    /// None is known to have completed since the job last started or failed over.
+    NotYet,
+    Completed,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize)]

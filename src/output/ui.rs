@@ -25,6 +25,8 @@ pub struct Ui {
     pub(super) critical: RefCell<Vec<(String, String)>>,
     /// The findings that a plan has shown, so that its result does not repeat them.
     pub(super) shown: RefCell<HashSet<(Target, String)>>,
+    /// When the dump that stands in for the cluster was taken.
+    pub as_of: Cell<Option<jiff::Timestamp>>,
     drawn_lines: Cell<usize>,
     has_watched: Cell<bool>,
     stdout_closed: Cell<bool>,
@@ -43,6 +45,7 @@ impl Ui {
             bars: MultiProgress::with_draw_target(target),
             critical: RefCell::default(),
             shown: RefCell::default(),
+            as_of: Cell::new(None),
             drawn_lines: Cell::new(0),
             has_watched: Cell::new(false),
             stdout_closed: Cell::new(false),
@@ -68,6 +71,11 @@ impl Ui {
     /// Free text, fit for a terminal.
     pub fn prose(&self, text: &str) -> String {
         text::printable(&self.secrets.borrow().scrub(text)).into_owned()
+    }
+
+    /// The time from which ages count.
+    pub fn now(&self) -> jiff::Timestamp {
+        self.as_of.get().unwrap_or_else(jiff::Timestamp::now)
     }
 
     pub fn is_wide(&self) -> bool {

@@ -87,7 +87,6 @@ impl Lister for Noting<'_> {
 
 impl Driver<'_> {
     pub async fn dump(&self, scope: &Scope) -> Result<Dump, Failure> {
-        let time = self.cluster.saved_at().unwrap_or_else(Timestamp::now);
         let notebook = RefCell::default();
         let targets = self.note_targets(scope, &notebook).await?;
         let shared = SharedReads::new(self, scope);
@@ -103,15 +102,15 @@ impl Driver<'_> {
             fact
         };
         let one = async |(target, live): &(Target, Option<Object>)| {
-            let mut facts = Facts::new(time);
+            let mut facts = Facts::default();
             // Apart, since a decision that meets a pending fact makes those after it return early.
             for survey in [false, true] {
                 facts.survey = survey;
-                settle(&mut facts, &read, |facts| decide_all(target, live.as_ref(), facts)).await;
+                settle(self, &mut facts, &read, |facts| decide_all(target, live.as_ref(), facts)).await;
             }
         };
         stream::iter(&targets).for_each_concurrent(CONCURRENT_TARGETS, one).await;
-        self.mask(notebook.into_inner(), time).map_err(|why| Failure::new(FailureReason::Other, why))
+        self.mask(notebook.into_inner(), self.cluster.now()).map_err(|why| Failure::new(FailureReason::Other, why))
     }
 
     /// Lists as the reads do, so that they meet the same answers. A deleted resource has no object.

@@ -1,6 +1,5 @@
 //! One target's write: record the intent and apply it, deciding again after each rejection or lost reply.
 
-use jiff::Timestamp;
 use serde_json::Value;
 
 use super::follow::{MOST_ATTEMPTS, back_off, timed_out};
@@ -8,7 +7,6 @@ use super::ledger::Entry;
 use super::observer::{Deadline, Observer};
 use super::propose::{Course, Intent, Proposal, propose};
 use super::rerun::waiting_record;
-use super::sequence::has_waited_to_settle;
 use super::{Driver, Wish, guards};
 use crate::cluster::ApiError;
 use crate::history::Record;
@@ -148,7 +146,7 @@ impl<'r> Run<'r> {
                 observer.refresh();
                 continue;
             }
-            if !self.deadline.has_passed() && has_waited_to_settle(&proposal).await {
+            if !self.deadline.has_passed() && self.driver.has_waited_to_settle(&proposal).await {
                 observer.refresh();
                 continue;
             }
@@ -172,7 +170,7 @@ impl<'r> Run<'r> {
         };
         if let Some(sent) = self.unrecorded.take_if(landed) {
             let taken =
-                Vec::from_iter(self.unheard.take().map(|description| TakenStep { description, at: Timestamp::now() }));
+                Vec::from_iter(self.unheard.take().map(|description| TakenStep { description, at: self.driver.cluster.now() }));
             self.see_through(proposal, Operation { generation: live.meta.generation, taken, ..sent }, None).await?;
             return Ok(Attempt::Ended);
         }
@@ -218,7 +216,7 @@ impl<'r> Run<'r> {
                 self.change = change_of(record, proposal);
                 let store = proposal.history.store_of(record.revision).unwrap_or_default();
                 let mut entry = Entry { store, record: Record::clone(record) };
-                let Some(operation) = record.operation(self.intent.target, Timestamp::now()) else {
+                let Some(operation) = record.operation(self.intent.target, self.driver.cluster.now()) else {
                     return Ok(Attempt::Ended);
                 };
                 entry.mark_applied(operation.generation);
@@ -326,7 +324,7 @@ impl<'r> Run<'r> {
         self.change = Some((proposal.wanted_spec().clone(), proposal.live.spec().clone()));
         let generation = stored.map_or(proposal.live.meta.generation, |stored| stored.meta.generation);
         let mut operation = self.operation(proposal, generation);
-        operation.taken.push(TakenStep { description: step.description.clone(), at: Timestamp::now() });
+        operation.taken.push(TakenStep { description: step.description.clone(), at: self.driver.cluster.now() });
         entry.iter_mut().for_each(|entry| entry.mark_applied(generation));
         self.see_through(proposal, operation, entry).await?;
         Ok(Attempt::Ended)
@@ -358,7 +356,7 @@ impl<'r> Run<'r> {
             recreates: proposal.plan.recreates,
             saved: proposal.plan.saves.clone(),
             notes: proposal.plan.notes.clone(),
-            since: Timestamp::now(),
+            since: self.driver.cluster.now(),
             taken: Vec::new(),
         }
     }

@@ -2,7 +2,6 @@
 
 use std::time::Duration;
 
-use jiff::Timestamp;
 use serde_json::Value;
 
 use super::Driver;
@@ -107,9 +106,9 @@ impl Driver<'_> {
                 following.operation.taken.push(landed);
             }
             match next {
-                Next::Done(ending) => return Ok(self.name_overwriter(ending, following)),
                 // Watches lag each other, so what they suggest is decided again on fresh reads.
-                Next::Step(_) if !fresh => {}
+                Next::Step(_) | Next::Done(Ending { outcome: Outcome::Failed, proof: None, .. }) if !fresh => {}
+                Next::Done(ending) => return Ok(self.name_overwriter(ending, following)),
                 Next::Step(_) if grace.has_passed() => return Ok(timed_out(last)),
                 Next::Step(step) => match grace.limit(self.api()?.act(&step.action, false)).await {
                     None => return Ok(timed_out(last)),
@@ -118,7 +117,7 @@ impl Driver<'_> {
                         following
                             .operation
                             .taken
-                            .push(TakenStep { description: step.description, at: Timestamp::now() });
+                            .push(TakenStep { description: step.description, at: self.cluster.now() });
                         failures = 0;
                     }
                     Some(Err(error)) => {
@@ -130,7 +129,7 @@ impl Driver<'_> {
                                 .next(crate::model::Suggestion::plugin("status", &following.operation.target)));
                         }
                         last.summary = format!("cannot {}: {error}", step.description);
-                        let lost = TakenStep { description: step.description, at: Timestamp::now() };
+                        let lost = TakenStep { description: step.description, at: self.cluster.now() };
                         unheard = matches!(error, ApiError::Unavailable(_)).then_some(lost);
                         back_off(failures).await;
                     }

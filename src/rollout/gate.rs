@@ -11,7 +11,7 @@ use super::gather::read_target;
 use super::observer::{Deadline, Observer};
 use super::{Driver, system_of};
 use crate::model::{
-    Ending, Facts, Failure, FailureReason, Finding, Object, Outcome, Phase, Progress, ResultItem, Status, Target,
+    Checkpointing, Ending, Facts, Failure, FailureReason, Finding, Object, Outcome, Phase, Progress, RestartMarks, ResultItem, Status, Target,
     codes, time,
 };
 use crate::output::Tracker;
@@ -20,6 +20,8 @@ use crate::output::Tracker;
 const CRASH_LOOP: u32 = 3;
 /// A job can fail over without its operator noticing, so a soak also looks this often.
 const SOAK_INTERVAL: Duration = Duration::from_secs(5);
+/// No watch reports a checkpoint, so a wait for one looks this often.
+const CHECKPOINT_INTERVAL: Duration = Duration::from_secs(2);
 const CONCURRENT_WAITS: usize = 100;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
@@ -28,14 +30,23 @@ pub enum Goal {
     Ready,
     /// The job is stopped, as its spec asks
     Suspended,
-    /// Whichever of the two the spec asks for.
+    /// As ready, and the job has completed a checkpoint since it last started or failed over
+    Checkpoint,
+    /// Ready or suspended, whichever the spec asks for.
     #[value(skip)]
     AsSpecified,
 }
 
 impl Goal {
-    fn is_met(self, phase: Phase) -> bool {
-        (self != Goal::Suspended && phase.is_healthy()) || (self != Goal::Ready && phase == Phase::Suspended)
+    fn is_met(self, status: &Status) -> bool {
+        match self {
+            Goal::Ready => status.phase.is_healthy(),
+            Goal::Suspended => status.phase == Phase::Suspended,
+            // A job that has finished will take no more, and needs none.
+            Goal::Checkpoint if status.phase == Phase::Finished => true,
+            Goal::Checkpoint => status.phase == Phase::Ready && status.checkpointing == Checkpointing::Completed,
+            Goal::AsSpecified => status.phase.is_healthy() || status.phase == Phase::Suspended,
+        }
     }
 }
 
@@ -58,16 +69,21 @@ impl Gate<'_> {
 struct Stretch {
     since: Timestamp,
     generation: i64,
-    marks: [Option<String>; 2],
+    marks: RestartMarks,
 }
 
 impl Stretch {
-    /// Whether `status` shows no restart since the stretch began.
-    fn continues(&mut self, status: &Status) -> bool {
-        self.marks
-            .iter_mut()
-            .zip([&status.restart_mark, &status.failover_mark])
+    /// Whether `seen` shows no restart since the stretch began.
+    fn continues(&mut self, seen: &RestartMarks) -> bool {
+        let RestartMarks { run, pods, failovers } = &mut self.marks;
+        [(run, &seen.run), (pods, &seen.pods), (failovers, &seen.failovers)]
+            .into_iter()
             .all(|(known, seen)| seen.as_ref().is_none_or(|seen| known.get_or_insert_with(|| seen.clone()) == seen))
+    }
+
+    /// The operator's word alone can miss every restart.
+    fn saw_nothing(&self) -> bool {
+        self.marks.pods.is_none() && self.marks.failovers.is_none()
     }
 }
 
@@ -144,7 +160,7 @@ impl Driver<'_> {
         let look =
             |facts: &Facts| Ok(read_target(target, facts)?.map(|live| (live.clone(), system.status(live, facts))));
         let mut observer = Observer::new(self);
-        observer.calls_services = !gate.stable_for.is_zero();
+        let mut is_fresh = true;
         let mut last = Progress::new("no answer from the API server");
         let (mut stretch, mut relapses): (Option<Stretch>, u32) = (None, 0);
         loop {
@@ -174,30 +190,66 @@ impl Driver<'_> {
             if gate.started.is_some_and(|spec| system.program(spec) != system.program(live.spec())) {
                 return Ok((Ending::superseded(), Some(live)));
             }
-            let met = gate.goal.is_met(status.phase);
+            if status.phase.has_failed() && !is_fresh {
+                // Watches lag each other, so a failure that they suggest is decided again on fresh reads.
+                observer.refresh();
+                is_fresh = true;
+                continue;
+            }
+            let met = gate.goal.is_met(&status);
             stretch.take_if(|stretch| stretch.generation != live.meta.generation);
-            let relapsed = stretch.take_if(|stretch| !met || !stretch.continues(&status)).is_some();
+            let is_well = met || status.is_out_of_sight;
+            let relapsed = stretch.take_if(|stretch| !is_well || !stretch.continues(&status.marks)).is_some();
             relapses += u32::from(relapsed);
-            if let Some(ending) = failure(&gate, &status, relapses) {
+            if let Some(ending) = failure(&gate, &status, relapses).or_else(|| unobservable(&gate, &status)) {
                 return Ok((ending, Some(live)));
             }
-            let now = Timestamp::now();
-            let marks = [status.restart_mark.clone(), status.failover_mark.clone()];
-            let held_since = met
-                .then(|| stretch.get_or_insert(Stretch { since: now, generation: live.meta.generation, marks }).since);
-            let end = held_since.map(|since| time::after(since, gate.stable_for));
-            if end.is_some_and(|end| now >= end) {
-                let tried_spec = status.phase.is_healthy();
-                let unseen = status.findings.into_iter().filter(|finding| finding.code == codes::NOT_READABLE);
-                return Ok((Ending { tried_spec, ..Ending::new(Outcome::Succeeded, unseen) }, Some(live)));
+            let now = self.cluster.now();
+            let mut wake = (gate.goal == Goal::Checkpoint).then(|| time::after(now, CHECKPOINT_INTERVAL));
+            if met {
+                let generation = live.meta.generation;
+                let stretch = stretch.get_or_insert(Stretch { since: now, generation, marks: status.marks.clone() });
+                let end = time::after(stretch.since, gate.stable_for);
+                if now >= end {
+                    return Ok((passed(&gate, status, stretch), Some(live)));
+                }
+                wake = Some(end.min(time::after(now, SOAK_INTERVAL)));
             }
             last = progress(&gate, status, met);
             tracker.update(&last);
             if gate.deadline.has_passed() || self.cluster.api().is_none() {
                 return Ok((timed_out(last), Some(live)));
             }
-            observer.changed(end.map(|end| end.min(time::after(now, SOAK_INTERVAL))), gate.deadline).await?;
+            observer.changed(wake, gate.deadline).await?;
+            is_fresh = false;
         }
+    }
+}
+
+fn passed(gate: &Gate, status: Status, stretch: &Stretch) -> Ending {
+    let mut unseen: Vec<_> = status.findings.into_iter().filter(|finding| finding.code == codes::NOT_READABLE).collect();
+    if status.phase == Phase::Ready && !gate.stable_for.is_zero() && stretch.saw_nothing() {
+        let message = "no restart could have been seen, so --stable-for proved nothing: it needs to list pods, or for a \
+                       Flink job to get services/proxy";
+        unseen.push(Finding::warning(codes::NOT_OBSERVED, message));
+    }
+    Ending { tried_spec: status.phase.is_healthy(), ..Ending::new(Outcome::Succeeded, unseen) }
+}
+
+/// A wait for a checkpoint that could never end otherwise than in a timeout.
+fn unobservable(gate: &Gate, status: &Status) -> Option<Ending> {
+    if gate.goal != Goal::Checkpoint || status.phase != Phase::Ready {
+        return None;
+    }
+    match &status.checkpointing {
+        Checkpointing::Never => {
+            Some(Ending::new(Outcome::Refused, [Finding::refusal(codes::UNSUPPORTED, "it takes no checkpoints")]))
+        }
+        Checkpointing::Forbidden(why) => {
+            let finding = Finding::warning(codes::NOT_OBSERVED, format!("its checkpoints cannot be seen: {why}"));
+            Some(Ending::new(Outcome::NotAttempted, [finding]))
+        }
+        Checkpointing::NotYet | Checkpointing::Completed => None,
     }
 }
 
@@ -220,10 +272,13 @@ pub(super) fn has_relapsed(ending: &Ending) -> bool {
 }
 
 fn progress(gate: &Gate, status: Status, met: bool) -> Progress {
-    let at_rest = Goal::AsSpecified.is_met(status.phase);
+    let at_rest = Goal::AsSpecified.is_met(&status);
+    let lacks_checkpoint = gate.goal == Goal::Checkpoint && status.phase == Phase::Ready;
     let mut progress = Progress::from(status);
     if met {
         progress.summary = format!("{}; watching that it holds for {}", progress.summary, time::brief(gate.stable_for));
+    } else if lacks_checkpoint {
+        progress.summary = format!("{}; waiting for a checkpoint", progress.summary);
     } else if at_rest {
         progress.summary = format!("{}; waiting for somebody to change the spec", progress.summary);
         progress

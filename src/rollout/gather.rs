@@ -3,7 +3,6 @@
 use std::rc::Rc;
 
 use futures::{StreamExt, stream};
-use jiff::Timestamp;
 
 use super::Driver;
 use crate::cluster::ApiError;
@@ -17,13 +16,16 @@ const MOST_ROUNDS: usize = 24;
 
 /// The decision's result, and the queries that it rests on.
 pub(super) async fn settle<T>(
+    driver: &Driver<'_>,
     facts: &mut Facts,
     read: impl AsyncFn(&Query) -> Fact<Answer>,
     decide: impl Fn(&Facts) -> T,
 ) -> (T, Vec<Query>) {
+    facts.tolerance = driver.tolerance;
     let mut round = 0;
     loop {
-        facts.now = facts.as_of.unwrap_or_else(Timestamp::now);
+        facts.now = driver.cluster.now();
+        facts.take_alarm();
         let result = decide(facts);
         let consulted = facts.take_consulted();
         let missing: Vec<Query> = consulted.iter().filter(|query| !facts.knows(query)).cloned().collect();
@@ -38,6 +40,15 @@ pub(super) async fn settle<T>(
         };
         let answers: Vec<_> = stream::iter(missing).map(answer).buffer_unordered(CONCURRENT_READS).collect().await;
         answers.into_iter().for_each(|(query, fact)| facts.learn(query, fact));
+    }
+}
+
+/// A reply that the API server has to fetch from a Service or a kubelet.
+async fn relayed(request: impl Future<Output = Result<bytes::Bytes, ApiError>>) -> Fact<Answer> {
+    match tokio::time::timeout(SERVICE_PATIENCE, request).await {
+        Ok(Ok(body)) => Fact::Present(Answer::Bytes((*body).into())),
+        Ok(Err(error)) => error.into_fact(),
+        Err(_) => Fact::Unknown("no answer in time".to_owned()),
     }
 }
 
@@ -67,8 +78,7 @@ pub(super) fn not_found(target: &Target) -> Failure {
 impl Driver<'_> {
     /// Decides once, on fresh reads.
     pub(super) async fn decide<T>(&self, mut facts: Facts, decide: impl Fn(&Facts) -> T) -> T {
-        facts.as_of = self.cluster.saved_at();
-        settle(&mut facts, async |query| self.read(query).await, decide).await.0
+        settle(self, &mut facts, async |query| self.read(query).await, decide).await.0
     }
 
     pub(super) async fn read(&self, query: &Query) -> Fact<Answer> {
@@ -86,12 +96,9 @@ impl Driver<'_> {
                 self.storage.listing(prefix, &progress).await.map(|listing| Answer::Listing(Rc::new(listing)))
             }
             (Query::Service(call), None) => self.cluster.saved_reply(call).map(|body| bytes(body.as_bytes())),
-            (Query::DryRun(_), None) => Fact::Unknown("saved objects cannot be asked".to_owned()),
-            (Query::Service(call), Some(api)) => {
-                let reply = tokio::time::timeout(SERVICE_PATIENCE, api.call_service(call)).await;
-                let reply = reply.unwrap_or_else(|_| Err(ApiError::Unavailable("no answer in time".to_owned())));
-                reply.map_or_else(ApiError::into_fact, |body| Fact::Present(bytes(&body)))
-            }
+            (Query::DryRun(_) | Query::Log(_), None) => Fact::Unknown("saved objects cannot be asked".to_owned()),
+            (Query::Service(call), Some(api)) => relayed(api.call_service(call)).await,
+            (Query::Log(request), Some(api)) => relayed(api.log(request)).await,
             (Query::DryRun(action), Some(api)) => match api.act(action, true).await {
                 Ok(object) => Fact::Present(Admission::Admitted(object.map(Rc::new))),
                 // The server looks for the name last, after everything that could turn the object down.

@@ -34,7 +34,7 @@ pub use waves::Batch;
 pub use wish::{Changes, DryRun, Wish, WriteOptions};
 
 use crate::cluster::{ApiServer, Cluster};
-use crate::model::{Failure, FailureReason, Resource};
+use crate::model::{Failure, FailureReason, Resource, Tolerance};
 use crate::output::Ui;
 use crate::storage::Storage;
 use crate::systems::{self, System};
@@ -49,6 +49,7 @@ pub struct Driver<'u> {
     pub local_user: String,
     pub field_manager: String,
     pub user: tokio::sync::OnceCell<Option<String>>,
+    pub tolerance: Tolerance,
 }
 
 impl Driver<'_> {

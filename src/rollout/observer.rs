@@ -56,8 +56,6 @@ pub struct Observer<'d> {
     watches: HashMap<Selection, LocalBoxStream<'static, Snapshot>>,
     /// What could be read before, and until when a denial of it is doubted.
     readable: RefCell<HashMap<Selection, Option<Deadline>>>,
-    /// Whether decisions may call Services, which adds a request to each of them.
-    pub calls_services: bool,
 }
 
 impl<'d> Observer<'d> {
@@ -68,7 +66,6 @@ impl<'d> Observer<'d> {
             used: Vec::new(),
             watches: HashMap::new(),
             readable: RefCell::default(),
-            calls_services: true,
         }
     }
 
@@ -78,16 +75,15 @@ impl<'d> Observer<'d> {
     }
 
     pub async fn look<T>(&mut self, decide: impl Fn(&Facts) -> T) -> T {
-        let (driver, calls_services, readable) = (self.driver, self.calls_services, &self.readable);
+        let (driver, readable) = (self.driver, &self.readable);
         let read = async |query: &Query| match query {
-            Query::Service(_) if !calls_services => Fact::Unknown("not asked".to_owned()),
             Query::Objects(selection) => {
                 let fact = driver.read(query).await;
                 doubting_denials(fact, selection, &mut readable.borrow_mut())
             }
             _ => driver.read(query).await,
         };
-        let (result, used) = settle(&mut self.facts, read, decide).await;
+        let (result, used) = settle(driver, &mut self.facts, read, decide).await;
         self.used = used;
         result
     }
@@ -98,7 +94,8 @@ impl<'d> Observer<'d> {
         self.watches.clear();
     }
 
-    /// Waits until something that the last look read has changed, or until `wake` or the deadline.
+    /// Waits until something that the last look read has changed, or until a time that it asked about, `wake` or
+    /// the deadline.
     pub async fn changed(&mut self, wake: Option<Timestamp>, deadline: Deadline) -> Result<(), Failure> {
         let api = self.driver.api()?;
         let used = &self.used;
@@ -117,11 +114,9 @@ impl<'d> Observer<'d> {
             }
         }
         let polled = used.iter().any(|query| matches!(query, Query::DryRun(_))).then_some(DRY_RUN_INTERVAL);
-        let pause = wake
-            .map(|wake| time::since(Timestamp::now(), wake) + Duration::from_millis(1))
-            .into_iter()
-            .chain(polled)
-            .min();
+        let wakes = wake.into_iter().chain(self.facts.take_alarm());
+        let pauses = wakes.map(|wake| time::since(api.clock.now(), wake) + Duration::from_millis(1));
+        let pause = pauses.chain(polled).min();
         let alarm = pause.map_or(deadline.0, |pause| Deadline::after(pause).0.min(deadline.0));
         match tokio::time::timeout_at(alarm, self.next_change()).await {
             Ok(changed) => changed,

@@ -8,10 +8,16 @@ use crate::model::{Facts, Failure, Finding, Outcome, Request, ResultItem, StateP
 impl Driver<'_> {
     pub(super) async fn propose(&self, intent: &Intent<'_>, facts: Facts) -> Result<Proposal, Failure> {
         let proposal = self.decide(facts, |facts| propose(intent, facts)).await?;
-        if has_waited_to_settle(&proposal).await || proposal.is_behind_its_records() {
+        if self.has_waited_to_settle(&proposal).await || proposal.is_behind_its_records() {
             return self.decide(Facts::default(), |facts| propose(intent, facts)).await;
         }
         Ok(proposal)
+    }
+
+    pub(super) async fn has_waited_to_settle(&self, proposal: &Proposal) -> bool {
+        let Some(moment) = proposal.plan.settles_at else { return false };
+        tokio::time::sleep(crate::model::time::since(self.cluster.now(), moment)).await;
+        true
     }
 
     /// Carries out what the user agreed to. `aged` says that time has passed since `agreed` was decided.
@@ -79,12 +85,6 @@ impl Driver<'_> {
         }
         result
     }
-}
-
-pub(super) async fn has_waited_to_settle(proposal: &Proposal) -> bool {
-    let Some(moment) = proposal.plan.settles_at else { return false };
-    tokio::time::sleep(crate::model::time::since(jiff::Timestamp::now(), moment)).await;
-    true
 }
 
 /// Any other risk was accepted for the job as the plan showed it, and not for what the failure has left of it.

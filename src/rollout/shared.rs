@@ -1,6 +1,6 @@
 //! Reads that are made once, however many targets of a set ask.
 
-use std::cell::RefCell;
+use std::cell::{Cell, RefCell};
 use std::collections::HashMap;
 use std::rc::Rc;
 
@@ -14,6 +14,9 @@ use crate::output::Item;
 use crate::output::mask::Secrets;
 use crate::systems::{self, System};
 
+/// A fault of the operator can make every job look suspect at once.
+const MOST_CALLS: usize = 16;
+
 pub(super) struct SharedReads<'d> {
     driver: &'d Driver<'d>,
     all_namespaces: bool,
@@ -22,6 +25,10 @@ pub(super) struct SharedReads<'d> {
     common: Memo<Fact<Answer>>,
     /// The target before, and what its decision rested on.
     previous: RefCell<Option<(Target, Vec<Query>)>>,
+    /// The calls made to Services so far.
+    calls: Cell<usize>,
+    /// The earliest time at which some target's answer may change by itself.
+    pub alarm: Cell<Option<jiff::Timestamp>>,
 }
 
 type Memo<T> = RefCell<HashMap<Selection, Rc<OnceCell<T>>>>;
@@ -32,8 +39,8 @@ fn slot<T>(memo: &Memo<T>, selection: &Selection) -> Rc<OnceCell<T>> {
 
 impl<'d> SharedReads<'d> {
     pub fn new(driver: &'d Driver<'d>, scope: &Scope) -> Self {
-        let (lists, common, previous) = Default::default();
-        Self { driver, all_namespaces: scope.all_namespaces, lists, common, previous }
+        let (lists, common, previous, calls, alarm) = Default::default();
+        Self { driver, all_namespaces: scope.all_namespaces, lists, common, previous, calls, alarm }
     }
 
     pub async fn read(&self, query: &Query) -> Fact<Answer> {
@@ -42,6 +49,12 @@ impl<'d> SharedReads<'d> {
                 slot(&self.common, selection).get_or_init(|| self.listed(selection)).await.clone()
             }
             Query::Objects(selection) => self.listed(selection).await,
+            // Whoever gives a checkpoint age wants every job held to it.
+            Query::Service(_) if self.driver.tolerance.max_checkpoint_age.is_some() => self.driver.read(query).await,
+            Query::Service(call) if call.on_suspicion && self.calls.get() < MOST_CALLS => {
+                self.calls.update(|calls| calls + 1);
+                self.driver.read(query).await
+            }
             Query::Service(_) => Fact::Unknown("not asked for each of a set".to_owned()),
             _ => self.driver.read(query).await,
         }
@@ -70,7 +83,6 @@ impl<'d> SharedReads<'d> {
         let (system, target) = (systems::system_of(object.resource)?, Target::of(object));
         let mut facts = Facts::default();
         facts.survey = true;
-        facts.as_of = self.driver.cluster.saved_at();
         // Most targets ask what the one before did, and so are decided at the first call.
         if let Some((before, asked)) = self.previous.take().filter(|(before, _)| before.resource == target.resource) {
             for query in asked.into_iter().filter_map(|query| transposed(query, &before, &target)) {
@@ -79,7 +91,8 @@ impl<'d> SharedReads<'d> {
             }
         }
         let (mut item, asked) =
-            settle(&mut facts, async |query| self.read(query).await, |facts| decide(system, object, facts)).await;
+            settle(self.driver, &mut facts, async |query| self.read(query).await, |facts| decide(system, object, facts)).await;
+        self.alarm.set(self.alarm.get().into_iter().chain(facts.take_alarm()).min());
         self.previous.replace(Some((target, asked)));
         if let Some(worst) = item.prose().0.iter().map(|finding| finding.severity).min() {
             let mut secrets = Secrets::default();

@@ -22,9 +22,10 @@ impl Driver<'_> {
         let mut observer = Observer::new(self);
         let mut shown = None;
         loop {
+            let shared = SharedReads::new(self, scope);
             let items = match &single {
                 Some(target) => observer.look(|facts| self.watched_target(target, facts)).await?,
-                None => self.watched_set(scope, &mut observer).await,
+                None => self.watched_set(scope, &shared, &mut observer).await,
             };
             if let Some(items) = items.filter(|items| shown.as_ref() != Some(items)) {
                 show(Survey { items: items.clone(), skipped: skipped.clone() });
@@ -36,7 +37,9 @@ impl Driver<'_> {
             if single.is_none() {
                 tokio::time::sleep(REDRAW_PAUSE).await;
             }
-            observer.changed(None, Deadline::after(Duration::MAX)).await?;
+            let alarm = shared.alarm.get();
+            drop(shared);
+            observer.changed(alarm, Deadline::after(Duration::MAX)).await?;
         }
     }
 
@@ -53,7 +56,7 @@ impl Driver<'_> {
         }
     }
 
-    async fn watched_set(&self, scope: &Scope, observer: &mut Observer<'_>) -> Option<Vec<StatusItem>> {
+    async fn watched_set(&self, scope: &Scope, shared: &SharedReads<'_>, observer: &mut Observer<'_>) -> Option<Vec<StatusItem>> {
         let listed = |facts: &Facts| {
             let mut objects = Some(Vec::new());
             for kind in &scope.kinds {
@@ -68,7 +71,6 @@ impl Driver<'_> {
             }
             objects
         };
-        let shared = SharedReads::new(self, scope);
         let mut items = Vec::new();
         for object in observer.look(listed).await? {
             items.extend(shared.decide(&object, status_item).await);

@@ -8,6 +8,7 @@ mod flink;
 mod flink_ha;
 mod generated;
 mod gitops;
+mod health;
 mod helm;
 mod install;
 mod lab;

@@ -3,6 +3,7 @@
 //! `kubeconfig` reads the files, `settings` applies the flags, `credentials` and `exec` say who we are, `dial` opens a
 //! connection, `pool` shares it, and `transport` sends each request under a deadline and the `retry` policy.
 
+mod clock;
 mod credentials;
 mod dial;
 mod error;
@@ -19,6 +20,7 @@ mod warnings;
 
 use std::sync::Arc;
 
+pub use clock::ServerClock;
 pub use error::{ConnectError, TransportError};
 pub use flags::ConnectionFlags;
 pub use warnings::Warnings;
@@ -40,6 +42,7 @@ pub struct Connection {
     /// The impersonated user, else the kubeconfig's name for the user.
     pub user: String,
     pub warnings: Warnings,
+    pub clock: ServerClock,
 }
 
 /// Builds the client. This runs the credential plugin, if there is one, but sends no request.
@@ -48,6 +51,7 @@ pub async fn connect(flags: &ConnectionFlags, notice: Notice) -> Result<Connecti
     let warnings = Warnings::new(notice.clone());
     let transport = Transport::new(&settings, flags, warnings.clone(), notice).await?;
     Ok(Connection {
+        clock: transport.clock.clone(),
         client: transport.into_client(&settings),
         user: settings.user.impersonate.clone().unwrap_or(settings.user_name),
         namespace: settings.namespace,

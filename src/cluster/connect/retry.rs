@@ -25,7 +25,7 @@ impl Class {
     pub fn of(method: &Method, url: &Uri) -> Self {
         // By position, because a namespace or a resource may itself be called "proxy".
         let segments: Vec<_> = url.path().split('/').collect();
-        if matches!(segments.as_slice(), ["", "api", _, "namespaces", _, "services" | "pods", _, "proxy", ..]) {
+        if matches!(segments.as_slice(), ["", "api", _, "namespaces", _, "services" | "pods", _, "proxy" | "log", ..]) {
             Self::Proxied
         } else if method != Method::GET {
             Self::Write

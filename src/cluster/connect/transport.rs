@@ -22,7 +22,7 @@ use tokio::{
 use tower_http::decompression::Decompression;
 
 use super::{
-    ConnectError, ConnectionFlags, Notice, TransportError, Warnings,
+    ConnectError, ConnectionFlags, Notice, ServerClock, TransportError, Warnings,
     credentials::{Credential, Credentials},
     dial::Dialer,
     error::root_cause,
@@ -48,6 +48,7 @@ pub struct Transport {
     time_limit: Duration,
     warnings: Warnings,
     log: Option<Notice>,
+    pub clock: ServerClock,
 }
 
 impl Transport {
@@ -70,6 +71,7 @@ impl Transport {
                 limit => limit.unwrap_or(DEFAULT_TIMEOUT),
             },
             warnings,
+            clock: ServerClock::default(),
             log: (flags.verbosity >= Some(REQUEST_LOG_LEVEL)).then_some(notice),
         })
     }
@@ -106,6 +108,10 @@ impl Transport {
                 retries += 1;
             } else {
                 let response = result?;
+                // A proxied reply has the date of whatever sent it.
+                if class != Class::Proxied {
+                    self.clock.set_from(response.headers());
+                }
                 let is_open_watch = class == Class::Watch && response.status().is_success();
                 let deadline = (!is_open_watch).then(|| Box::pin(sleep(time_left)));
                 return Ok(response.map(|body| TimedBody { body, deadline, transport: self.clone() }));

@@ -5,7 +5,6 @@ mod present;
 mod writes;
 
 use console::Style;
-use jiff::Timestamp;
 use serde_json::Value;
 
 pub use self::past::*;
@@ -24,8 +23,8 @@ fn field(stream: Stream, label: &str, value: &str) -> Vec<String> {
 }
 
 /// A restore point after some words. Where that is too long for a line, its path gets one to itself.
-fn point_field(stream: Stream, label: &str, lead: &str, point: &RestorePoint) -> Vec<String> {
-    let describe = |point: &RestorePoint| Ui::plain(&format!("{lead}{}", point.describe(Timestamp::now())));
+fn point_field(ui: &Ui, stream: Stream, label: &str, lead: &str, point: &RestorePoint) -> Vec<String> {
+    let describe = |point: &RestorePoint| Ui::plain(&format!("{lead}{}", point.describe(ui.now())));
     let whole = describe(point);
     match (&point.path, point.checkpoint_id) {
         (Some(path), Some(_)) if !stream.fits(LABEL_WIDTH + 1 + console::measure_text_width(&whole)) => {

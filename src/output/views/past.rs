@@ -1,6 +1,5 @@
 //! What came before: `history`, `restore-points` and `diff`.
 
-use jiff::Timestamp;
 
 use super::{changes_block, field, findings_block, heading, traffic_light, version_cell};
 use crate::model::{DiffItem, Health, RestorePointItem, RevisionItem, time};
@@ -8,7 +7,7 @@ use crate::output::table::{Row, Table};
 use crate::output::{Stream, Ui};
 
 pub fn history_table(ui: &Ui, items: &[RevisionItem]) -> Vec<String> {
-    let now = Timestamp::now();
+    let now = ui.now();
     let wide = if ui.is_wide() { &["ID", "STORED", "USER", "STATE"][..] } else { &[] };
     let table = |earlier_life: bool| {
         let headers = ["REVISION", "AGE", "VERSION", "HEALTH", "SOURCE"].iter().chain(wide).chain(&["CAUSE"]);
@@ -43,7 +42,7 @@ pub fn history_table(ui: &Ui, items: &[RevisionItem]) -> Vec<String> {
 
 pub fn revision_detail(ui: &Ui, item: &RevisionItem) -> Vec<String> {
     let out = Stream::Out;
-    let now = Timestamp::now();
+    let now = ui.now();
     let flags = [
         (item.current, ", current"),
         (!item.stored, ", not stored"),
@@ -75,13 +74,13 @@ pub fn revision_detail(ui: &Ui, item: &RevisionItem) -> Vec<String> {
 }
 
 /// Enough of a restore point to choose it by: its age and source, and its path.
-pub fn restore_point_choice(item: &RestorePointItem) -> (String, String) {
-    let age = item.point.time.map_or("?".to_owned(), |time| time::age(time, Timestamp::now()));
+pub fn restore_point_choice(ui: &Ui, item: &RestorePointItem) -> (String, String) {
+    let age = item.point.time.map_or("?".to_owned(), |time| time::age(time, ui.now()));
     (format!("{age:>5}  {:<11}  ", item.point.source.to_string()), item.point.path.clone().unwrap_or_default())
 }
 
 pub fn restore_point_table(ui: &Ui, items: &[RestorePointItem]) -> Vec<String> {
-    let now = Timestamp::now();
+    let now = ui.now();
     let wide = if ui.is_wide() { &["JOB-ID", "SIZE"][..] } else { &[] };
     let mut table =
         Table::new(ui, ["AGE", "SOURCE", "CHECKPOINT", "VERIFIED"].iter().chain(wide).chain(&["PATH"]).copied());

@@ -3,7 +3,6 @@
 use std::collections::HashMap;
 
 use console::Style;
-use jiff::Timestamp;
 
 use super::{
     codes_cell, field, findings_block, heading, point_field, target_table, traffic_light, version_cell, without_reason,
@@ -35,7 +34,7 @@ pub fn status_detail(ui: &Ui, item: &StatusItem) -> Vec<String> {
         lines.extend(field(out, label, &ui.prose(text)));
     }
     if let Some(point) = &status.last_checkpoint {
-        lines.extend(point_field(out, "Checkpoint", "", point));
+        lines.extend(point_field(ui, out, "Checkpoint", "", point));
     }
     let name_width = crate::output::progress::name_width(&status.components);
     for (index, component) in status.components.iter().enumerate() {
@@ -96,7 +95,7 @@ pub fn check_detail(ui: &Ui, item: &CheckItem) -> Vec<String> {
     let mut lines = heading(out, &item.target);
     lines.extend(field(out, "Verdict", &out.paint(&check.verdict.to_string(), verdict_style(check.verdict))));
     if let Some(point) = &check.restore_point {
-        lines.extend(point_field(out, "Restores", "", point));
+        lines.extend(point_field(ui, out, "Restores", "", point));
         let size =
             point.size_bytes.map(|bytes| format!("; size: {}", indicatif::HumanBytes(bytes))).unwrap_or_default();
         lines.extend(field(out, "Source", &format!("{}; verified: {}{size}", point.source, point.verified)));
@@ -106,7 +105,7 @@ pub fn check_detail(ui: &Ui, item: &CheckItem) -> Vec<String> {
 }
 
 pub fn check_table(ui: &Ui, items: &[CheckItem], all_namespaces: bool) -> Vec<String> {
-    let now = Timestamp::now();
+    let now = ui.now();
     let headers: &[_] = if ui.is_wide() {
         &["VERDICT", "RESTORES", "IF-RECREATED", "FINDINGS", "DETAIL"]
     } else {

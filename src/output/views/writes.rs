@@ -38,7 +38,7 @@ pub fn plan_detail(
     if let Some(state) = &plan.state {
         let description = ui.prose(&state.description);
         lines.extend(match &state.point {
-            Some(point) => point_field(stream, "State from", &format!("{description}: "), point),
+            Some(point) => point_field(ui, stream, "State from", &format!("{description}: "), point),
             None => field(stream, "State from", &description),
         });
     }

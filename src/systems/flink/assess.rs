@@ -1,24 +1,41 @@
-//! The phase that a job is in. `status`, `wait` and the following of our own writes all rest on this.
+//! The phase that a job is in by the operator's word. `symptoms` corrects that by what pods and the JobManager show.
 
-use super::error::is_state_rejection;
+use super::error::{JOB_NOT_FOUND, is_state_rejection};
 use super::job::{Job, JobManagerState, JobState, PLACEHOLDER, RolloutState, Shape};
 use super::predict::{self, Way};
 use super::situation::{Ha, Situation};
 use super::spec::ChangeKind;
-use super::{codes, jobmanager, outlook, validate};
+use super::{codes, jobmanager, outlook, pods, validate};
+use crate::health::events;
 use crate::model::{Finding, Phase, Severity, UpgradeMode, codes as general};
 use crate::systems::evidence;
 
+#[derive(Default)]
 pub struct Assessment {
     pub phase: Phase,
     pub summary: String,
     pub findings: Vec<Finding>,
     /// The spec last deployed cannot start. For a spec that the operator calls stable the phase does not show that.
     pub cannot_start: bool,
+    /// The operator has deployed the live spec, or gone back from it, so that the pods are no longer an earlier one's.
+    pub is_deployed: bool,
+    /// The operator's error came after our own write.
+    pub error_is_new: bool,
+    pub is_out_of_sight: bool,
+}
+
+impl Assessment {
+    pub fn new(phase: Phase, summary: impl Into<String>, findings: impl IntoIterator<Item = Finding>) -> Self {
+        Self { phase, summary: summary.into(), findings: findings.into_iter().collect(), ..Self::default() }
+    }
+
+    pub fn will_roll_back(&self) -> bool {
+        self.findings.iter().any(|finding| finding.code == codes::OPERATOR_WILL_ROLL_BACK)
+    }
 }
 
 fn is(phase: Phase, summary: impl Into<String>, findings: impl IntoIterator<Item = Finding>) -> Assessment {
-    Assessment { phase, summary: summary.into(), findings: findings.into_iter().collect(), cannot_start: false }
+    Assessment::new(phase, summary, findings)
 }
 
 /// `error_before` is `status.error` as our own write found it: another text must have come after the write.
@@ -30,7 +47,7 @@ pub fn assess(situation: &Situation, error_before: Option<&str>) -> Assessment {
         .as_ref()
         .is_some_and(|recorded| recorded.written.nonce_change(&job.live.spec) == ChangeKind::Redeploy);
     let stop_or_start = job.is_stopped() != job.live.spec.is_suspended() && !job.rollout_is(RolloutState::Upgrading);
-    match () {
+    let assessment = match () {
         () if job.object.is_deleting() => deleting(situation),
         () if job.reconciled.is_none() => undeployed(situation, error_is_new),
         () if job.rollout_is(RolloutState::RollingBack) => match fatal_error(job) {
@@ -40,13 +57,13 @@ pub fn assess(situation: &Situation, error_before: Option<&str>) -> Assessment {
         () if job.is_stopped() && job.live.spec.is_suspended() && !redeploying => suspended(job),
         () if !job.has_picked_up() || stop_or_start => not_picked_up(situation, error_is_new),
         () if job.rollout_is(RolloutState::Upgrading) => deploying(situation, error_is_new),
-        () => deployed(situation),
-    }
+        () => Assessment { is_deployed: true, ..deployed(situation) },
+    };
+    Assessment { error_is_new, ..assessment }
 }
 
 fn operator_error(job: &Job) -> Option<Finding> {
-    job.error
-        .as_ref()
+    job.current_error()
         .map(|error| Finding::warning(codes::OPERATOR_ERROR, format!("the operator reports: {}", error.text())))
 }
 
@@ -68,7 +85,7 @@ fn stuck(job: &Job, why: &str) -> Assessment {
 fn complained_since_write(situation: &Situation, reasons: &[&str]) -> bool {
     let object = situation.job.object;
     let written = object.spec_writers().pop().and_then(|writer| writer.time);
-    let events = evidence::events(object, situation.facts);
+    let events = events::about(object, situation.facts);
     written.is_some() && events.iter().any(|event| reasons.contains(&event.reason.as_str()) && event.time() > written)
 }
 
@@ -86,17 +103,32 @@ fn deleting(situation: &Situation) -> Assessment {
         );
         Finding::warning(codes::SESSION_JOBS, message)
     });
-    is(
-        Phase::Deleting,
-        "it is being deleted",
-        [evidence::being_deleted(job.object)].into_iter().chain(held).chain(operator_error(job)),
-    )
+    let own = [held, waits_for_savepoint(situation), operator_error(job)];
+    is(Phase::Deleting, "it is being deleted", [evidence::being_deleted(job.object)].into_iter().chain(own.into_iter().flatten()))
+}
+
+fn waits_for_savepoint(situation: &Situation) -> Option<Finding> {
+    const OPTION: &str = "job.savepoint-on-deletion";
+    let job = situation.job;
+    let is_unwell = job.shape != Shape::SessionCluster && job.state() != JobState::Running && !job.state().is_terminal();
+    if !is_unwell || job.is_stopped() || !situation.config.option(OPTION, false) {
+        return None;
+    }
+    let message = format!(
+        "the deletion waits for a savepoint (kubernetes.operator.{OPTION}), which needs a running job, and this one is \
+         {}; note a restore point before you turn that option off",
+        job.state()
+    );
+    Some(Finding::warning(codes::DELETION_WAITS, message).next(job.suggest("restore-points")))
 }
 
 /// The operator turns the live spec down, and that is not merely its word on an earlier one.
 fn rejected(situation: &Situation, error_is_new: bool) -> Option<Finding> {
     let job = situation.job;
     let error = job.error.as_ref().filter(|error| error.is_validation() != Some(false) && !error.is_fatal())?;
+    if error.is_unresolved_host() {
+        return None;
+    }
     let certain = error.is_validation() == Some(true) && (error_is_new || job.object.meta.generation == 1);
     (certain
         || !validate::rejections(situation, &job.live.raw).is_empty()
@@ -197,9 +229,6 @@ fn deploying(situation: &Situation, error_is_new: bool) -> Assessment {
     let still_stuck = || error_is_new || !job.is_stopped() || predict::resume(situation) != Way::Empty;
     match fatal_error(job) {
         Some(stuck) if still_stuck() => stuck,
-        None if job.error.is_some() && job.shape == Shape::SessionJob => {
-            failed(situation, "the job cannot be submitted")
-        }
         _ => is(Phase::Progressing, "deploying the new spec", operator_error(job)),
     }
 }
@@ -207,8 +236,17 @@ fn deploying(situation: &Situation, error_is_new: bool) -> Assessment {
 fn deployed(situation: &Situation) -> Assessment {
     let job = situation.job;
     let rolled_back = job.rollout_is(RolloutState::RolledBack);
+    let has_fatal_error = job.error.as_ref().is_some_and(|error| error.is_fatal());
     let assessment = match (job.status.job_manager, job.state()) {
-        (Some(JobManagerState::Error), _) => failed(situation, "the JobManager cannot start"),
+        (Some(JobManagerState::Error), _) if has_fatal_error => failed(situation, "the JobManager cannot start"),
+        // The operator takes this back as soon as the pod starts, so the pod has to tell whether it is a failure.
+        (Some(JobManagerState::Error), _) => {
+            let has_run = job.is_stable() && (job.shape == Shape::SessionCluster || job.started() >= job.reconciled_at());
+            is(if has_run { Phase::Degraded } else { Phase::Progressing }, "starting the JobManager", [])
+        }
+        (_, state) if has_fatal_error && (state == JobState::Running || job.shape == Shape::SessionCluster) => {
+            is(Phase::Degraded, "it runs, but the operator has given up on it", operator_error(job))
+        }
         (Some(JobManagerState::Ready), _) if job.shape == Shape::SessionCluster && (job.is_stable() || rolled_back) => {
             is(Phase::Ready, "the session cluster is ready", [])
         }
@@ -250,14 +288,11 @@ fn unsettled(situation: &Situation) -> Assessment {
     let has_run = job.is_stable() && job.started() >= job.reconciled_at();
     let from_ha = job.status.job.upgrade_savepoint_path.as_deref() == Some(PLACEHOLDER);
     // A job that rejects its state takes the JobManager down, which comes back without it.
-    let has_crashed = || {
-        let mut pods = jobmanager::pods(job, situation.facts).present().into_iter().flatten();
-        pods.any(|pod| pod.label("component") == Some("jobmanager") && evidence::Pod::of(pod).restarts() > 0)
-    };
+    let has_crashed = || pods::of(job, pods::JOB_MANAGER, situation.facts).iter().any(|pod| pod.restarts() > 0);
     // While main() is still at work there is no job either, but then none of this deployment's has been seen.
     // The error outlasts that time, until the job runs; the job's state does not.
     let not_found = || {
-        job.error.as_ref().is_some_and(|error| error.mentions("Job Not Found")) && (has_run || from_ha || has_crashed())
+        job.error.as_ref().is_some_and(|error| error.mentions(JOB_NOT_FOUND)) && (has_run || from_ha || has_crashed())
     };
     // Older operators say nothing of it. They deploy in last-state mode only with HA metadata, so it has gone since.
     let unreported = || {
@@ -274,24 +309,17 @@ fn unsettled(situation: &Situation) -> Assessment {
         assessment.findings.extend((!job.is_stable()).then(|| Finding::warning(codes::STATE_REJECTED, message)));
         return assessment;
     }
-    let restarting = matches!(job.state(), JobState::Restarting | JobState::Failing).then(|| {
-        Finding::warning(codes::JOB_RESTARTING, "the job is failing over; its exceptions are in the JobManager's log")
-    });
     let summary = match job.status.job_manager {
         Some(JobManagerState::Deploying | JobManagerState::DeployedNotReady) => "starting the JobManager".to_owned(),
         _ if job.state() == JobState::Reconciling && !has_run => "waiting for the job to start".to_owned(),
         _ => format!("the job is {}", job.state()),
     };
-    is(
-        if has_run { Phase::Degraded } else { Phase::Progressing },
-        summary,
-        restarting.into_iter().chain(operator_error(job)),
-    )
+    is(if has_run { Phase::Degraded } else { Phase::Progressing }, summary, operator_error(job))
 }
 
-fn failed(situation: &Situation, summary: &str) -> Assessment {
+pub fn failed(situation: &Situation, summary: &str) -> Assessment {
     let job = situation.job;
-    let cause = job.error.as_ref().map(|error| format!(": {}", error.text())).unwrap_or_default();
+    let cause = job.current_error().map(|error| format!(": {}", error.text())).unwrap_or_default();
     let next = if job.is_stable() || job.stable.is_none() { "check" } else { "rollback" };
     let failure = Finding::refusal(codes::JOB_FAILED, format!("{summary}{cause}")).next(job.suggest(next));
     let rejection = job.status.error.as_deref().is_some_and(is_state_rejection).then(|| state_rejected(job));
@@ -350,10 +378,9 @@ fn job_manager_missing(situation: &Situation) -> Assessment {
     let missing = |detail: &str| {
         Finding::warning(codes::JOBMANAGER_MISSING, format!("the JobManager's Deployment is missing; {detail}"))
     };
-    let orphan = jobmanager::deployment(job, situation.facts)
-        .present()
-        .filter(|found| found.meta.owner_references.is_empty() && !found.is_deleting());
-    if orphan.is_some() && (job.shape == Shape::SessionCluster || job.release() >= 4) {
+    let deployment = jobmanager::deployment(job, situation.facts).present().filter(|found| !found.is_deleting());
+    let is_orphan = deployment.is_some_and(|found| found.meta.owner_references.is_empty());
+    if is_orphan && (job.shape == Shape::SessionCluster || job.release() >= 4) {
         let message = format!(
             "the status says MISSING, but deployment/{} exists with no owner reference: the operator cannot see it and keeps making it anew. No state is lost",
             job.cluster()
@@ -363,6 +390,11 @@ fn job_manager_missing(situation: &Situation) -> Assessment {
             "the operator and the cluster disagree about the JobManager",
             [Finding::warning(codes::JOBMANAGER_LOOP, message).next(job.suggest("restart"))],
         );
+    }
+    if deployment.is_some() {
+        // A new Deployment can be absent from the operator's cache for a moment.
+        let phase = if job.is_stable() { Phase::Degraded } else { Phase::Progressing };
+        return is(phase, "waiting for the operator to see the JobManager's Deployment", []);
     }
     let finding = match situation.ha() {
         _ if !job.live.spec.is_stateful() && situation.deployed_config().ha() == super::config::HaKind::Off => {

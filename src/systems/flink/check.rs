@@ -1,13 +1,15 @@
 //! `check`: would the job's state come back?
 
+use super::assess::assess;
 use super::job::{Job, JobManagerState, Shape};
 use super::outlook::{self, Outlook, is_for_pod_restart};
 use super::predict::{self, Way};
 use super::situation::{Ha, Situation};
 use super::stored::{self, PathCheck};
-use super::{codes, ha, jobmanager, preflight};
+use super::{codes, ha, jobmanager, preflight, progress, symptoms};
+use crate::health;
 use crate::model::{
-    Check, CheckOptions, Finding, Purpose, RecreatedFrom, Severity, UpgradeMode, Verdict, codes as general,
+    Check, CheckOptions, Finding, Phase, Purpose, RecreatedFrom, Severity, UpgradeMode, Verdict, codes as general,
 };
 use crate::systems::evidence;
 
@@ -36,7 +38,10 @@ pub fn check(situation: &Situation, options: &CheckOptions) -> Check {
                 pointer.message = format!("pointer present, files not verified: {}", pointer.message);
                 pointer.next = Some(job.suggest("check").args(["--deep"]));
             }
-            add(&mut check, outlook);
+            add(&mut check, unless_starting(situation, outlook));
+        }
+        if check.verdict != Verdict::Stateless && !job.is_stopped() {
+            check.findings.extend(progress::overdue(situation).and_then(|symptom| symptom.finding));
         }
     }
     if job.object.is_deleting() {
@@ -54,7 +59,7 @@ pub fn check(situation: &Situation, options: &CheckOptions) -> Check {
     if !situation.facts.survey && job.shape != Shape::SessionJob {
         check
             .findings
-            .extend(evidence::failing_pods(jobmanager::pods(job, situation.facts).present().unwrap_or_default()));
+            .extend(health::pods::warnings(jobmanager::pods(job, situation.facts).present().unwrap_or_default()));
     }
     check
 }
@@ -113,7 +118,35 @@ fn after_restart(situation: &Situation) -> (Way, Outlook) {
             outlook.verdict = Verdict::Unsafe;
         }
     }
-    (Way::Ha, outlook)
+    (Way::Ha, outlook::unless_on_pod_disk(situation, &Way::Ha, outlook))
+}
+
+/// A job that is still starting has written no HA metadata yet. That is no danger while it has no state at all, or
+/// while the path that it starts from is still known.
+fn unless_starting(situation: &Situation, mut outlook: Outlook) -> Outlook {
+    let job = situation.job;
+    let not_yet = [
+        ha::codes::HA_METADATA_MISSING,
+        ha::codes::HA_NO_CHECKPOINT,
+        codes::NO_RESTORE_PATH,
+        codes::MANUAL_RESTORE_REQUIRED,
+    ];
+    let has_nothing_to_lose = job.stable.is_none() || (!job.is_stopped() && job.real_status_path().is_some());
+    let is_premature = |finding: &Finding| finding.blocks() && not_yet.contains(&finding.code);
+    if job.is_stable() || !has_nothing_to_lose || !outlook.findings.iter().any(is_premature) {
+        return outlook;
+    }
+    if symptoms::judge(situation, assess(situation, None)).phase != Phase::Progressing {
+        return outlook;
+    }
+    outlook.findings.retain(|finding| !is_premature(finding));
+    if !outlook.findings.iter().any(Finding::blocks) {
+        outlook.verdict = Verdict::Unknown;
+    }
+    let message = "the job is still starting, and has yet to take the checkpoint that a restart would use";
+    let wait = job.suggest("wait").args(["--for", "checkpoint"]);
+    outlook.findings.push(Finding::warning(general::ROLLOUT_UNDER_WAY, message).next(wait));
+    outlook
 }
 
 fn look_at_files(situation: &Situation, way: &Way, purpose: Purpose, outlook: &mut Outlook) {

@@ -15,8 +15,13 @@ crate::finding_codes! {
     OPERATOR_WOULD_WAIT = "operator-would-wait": "The operator would hold the change back, with no error and no time limit, until the job or its session cluster runs.";
     INVALID_SPEC = "invalid-spec": "The operator's validation rejects the spec, and it carries on with the one before.";
     OPERATOR_ERROR = "operator-error": "The error that the operator reports in the status.";
-    JOB_FAILED = "job-failed": "The job has failed or was cancelled, or its JobManager cannot start.";
-    JOB_RESTARTING = "job-restarting": "The job is failing over.";
+    JOB_FAILED = "job-failed": "The job has failed or was cancelled, or it cannot start for a cause that is final or has outlasted `--error-grace`.";
+    JOB_RESTARTING = "job-restarting": "The job is failing over, or keeps doing so.";
+    JOB_EXCEPTION = "job-exception": "The root cause of the job's latest failure, from its JobManager.";
+    CHECKPOINTS_OVERDUE = "checkpoints-overdue": "No checkpoint has completed for three of the job's intervals, or for `--max-checkpoint-age`. A restart would go back that far.";
+    RUNS_WHILE_SUSPENDED = "runs-while-suspended": "The JobManager of a suspended job has restarted, and runs the job again without its state. The operator does not notice.";
+    STATE_ON_POD_DISK = "state-on-pod-disk": "Checkpoints, savepoints or HA metadata are under a `file:` path with no volume behind it, or with one that goes with the pod, such as an `emptyDir`.";
+    DELETION_WAITS = "deletion-waits": "The operator takes a savepoint before it lets the job be deleted, and that needs a running job.";
     JOB_FINISHED = "job-finished": "The job has finished, which is healthy. A change would run it again.";
     JOB_NOT_RUNNING = "job-not-running": "The command needs a running job.";
     JOBMANAGER_MISSING = "jobmanager-missing": "The JobManager's Deployment is gone.";

@@ -7,6 +7,11 @@ const LONGEST: usize = 500;
 const FATAL: [&str; 4] =
     ["to make stateful upgrades", "last checkpoint is unknown", "to restore from last state", NOT_ADDRESSABLE];
 const NOT_ADDRESSABLE: &str = "not externally addressable";
+/// The operator tries these again, but no later attempt can go otherwise.
+const HOPELESS: [&str; 3] =
+    ["IllegalConfigurationException", "ProgramInvocationException", "The main method caused an error"];
+pub const JOB_NOT_FOUND: &str = "Job Not Found";
+pub const JOB_MANAGER_MISSING: &str = "Missing JobManager deployment";
 pub const STATE_REJECTIONS: [&str; 3] =
     ["Cannot map checkpoint/savepoint state", "There is no operator for the state", "StateMigrationException"];
 
@@ -36,6 +41,26 @@ impl OperatorError {
 
     pub fn is_fatal(&self) -> bool {
         FATAL.iter().any(|fragment| self.mentions(fragment))
+    }
+
+    pub fn is_hopeless(&self) -> bool {
+        let texts = self.chain().flat_map(|error| [&error.class, &error.message]).flatten();
+        texts.into_iter().any(|text| is_state_rejection(text) || HOPELESS.iter().any(|words| text.contains(words)))
+    }
+
+    /// What the operator copied from the JobManager's pod, or from its Deployment.
+    pub fn is_about_pod(&self) -> bool {
+        !self.is_fatal() && self.class.as_ref().is_some_and(|class| class.ends_with("DeploymentFailedException"))
+    }
+
+    /// It reports what the operator saw, and not something that it tried.
+    pub fn is_observation(&self) -> bool {
+        self.mentions(JOB_NOT_FOUND) || self.mentions(JOB_MANAGER_MISSING)
+    }
+
+    /// The one rejection that can pass: the operator looks a `jarURI`'s host up, and DNS may answer next time.
+    pub fn is_unresolved_host(&self) -> bool {
+        self.is_validation() == Some(true) && self.mentions("cannot be resolved")
     }
 
     /// Raised before the operator looks at the spec, so that not even a redeploy nonce gets past it.

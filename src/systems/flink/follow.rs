@@ -6,7 +6,7 @@ use super::notes::{FlinkNotes, Run};
 use super::predict::{self, Way};
 use super::situation::Situation;
 use super::spec::{ChangeKind, Written};
-use super::{codes, follow_savepoint, outlook, proof, sightings, status};
+use super::{codes, follow_savepoint, outlook, proof, sightings, status, symptoms};
 use crate::model::{Ending, Facts, Next, Object, Operation, Outcome, Phase, Progress, StateProof, Step, Verb};
 
 pub fn follow(operation: &Operation, live: &Object, facts: &Facts) -> Next {
@@ -28,7 +28,7 @@ pub fn follow(operation: &Operation, live: &Object, facts: &Facts) -> Next {
     let mut next = match () {
         () if operation.verb == Verb::Savepoint => follow_savepoint::follow(&job, &ours, &notes, facts),
         () if live.is_deleting() || is_overwritten(operation, &ours, &job) => Next::Done(Ending::superseded()),
-        () => rollout(&Situation::live(&job, facts), &notes, operation.generation),
+        () => rollout(&Situation::live(&job, facts), &notes, operation),
     };
     if let Next::Done(ending) = &mut next {
         ending.job_id = job.id().map(str::to_owned).filter(|_| ending.outcome != Outcome::Superseded);
@@ -47,10 +47,10 @@ fn is_overwritten(operation: &Operation, ours: &Written, job: &Job) -> bool {
             || (path_matters && ours_spec.initial_path() != live.initial_path()))
 }
 
-fn rollout(situation: &Situation, notes: &FlinkNotes, generation: i64) -> Next {
+fn rollout(situation: &Situation, notes: &FlinkNotes, operation: &Operation) -> Next {
     let job = situation.job;
     let assessment = assess(situation, Some(&notes.error));
-    let (phase, cannot_start) = (assessment.phase, assessment.cannot_start);
+    let phase = assessment.phase;
     let replaced = notes.replaces.as_ref().is_none_or(|before| *before != Run::of(job));
     let ended = |outcome, findings| {
         Next::Done(Ending { restore_point: sightings::started_from(job), ..Ending::new(outcome, findings) })
@@ -62,14 +62,22 @@ fn rollout(situation: &Situation, notes: &FlinkNotes, generation: i64) -> Next {
         return Next::Done(suspended(situation, notes));
     }
     let unacknowledged =
-        notes.needs_acknowledging.is_some() && job.observed_generation().is_some_and(|observed| observed < generation);
+        notes.needs_acknowledging.is_some() && job.observed_generation().is_some_and(|observed| observed < operation.generation);
     // A job that was rescaled in place has restored nothing.
     let restarted = notes.needs_acknowledging.as_ref().is_none_or(|before| *before != Run::of(job));
+    let assessment = symptoms::judge(situation, assessment);
+    let cannot_start = assessment.cannot_start;
     let status = status::describe(situation, assessment);
+    let restarts_nothing = !operation.taken.is_empty() && notes.needs_acknowledging.is_none() && notes.replaces.is_none();
     match status.phase {
         _ if situation.facts.is_incomplete() => Next::Wait(status.into()),
-        Phase::Ready | Phase::Finished if !replaced => Next::Wait(Progress::new("waiting for the new deployment")),
-        Phase::Ready | Phase::Finished if unacknowledged => {
+        // What ailed the job before is not this write's doing, and no reason to go back on it.
+        Phase::Degraded if phase == Phase::Ready && restarts_nothing => {
+            Next::Done(Ending { tried_spec: false, ..Ending::new(Outcome::Succeeded, status.findings) })
+        }
+        // Until the operator has acted on our write, whatever it calls running is the job from before.
+        _ if phase.is_healthy() && !replaced => Next::Wait(Progress::new("waiting for the new deployment")),
+        _ if phase.is_healthy() && unacknowledged => {
             Next::Wait(Progress::new("waiting for the operator to take up the change"))
         }
         Phase::Ready | Phase::Finished => match notes.expects.as_ref().filter(|_| restarted) {
@@ -85,7 +93,7 @@ fn rollout(situation: &Situation, notes: &FlinkNotes, generation: i64) -> Next {
             None => Next::Done(Ending::new(Outcome::Succeeded, [])),
         },
         Phase::RolledBack => ended(Outcome::RolledBack, status.findings),
-        _ if phase.has_failed() || cannot_start => ended(Outcome::Failed, status.findings),
+        _ if status.phase.has_failed() || cannot_start => ended(Outcome::Failed, status.findings),
         // Flink retries such a restore for ever, and it cannot come right.
         _ if status.findings.iter().any(|finding| finding.code == codes::STATE_REJECTED && finding.blocks())
             && job.has_picked_up()

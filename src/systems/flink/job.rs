@@ -3,7 +3,7 @@
 use jiff::Timestamp;
 use serde::Deserialize;
 
-use super::error::OperatorError;
+use super::error::{JOB_MANAGER_MISSING, JOB_NOT_FOUND, OperatorError};
 use super::recorded::Recorded;
 use super::spec::{self, ChangeKind, Spec, Written};
 use crate::model::{Object, RestorePoint, RestoreSource, Suggestion, Target, time};
@@ -208,6 +208,23 @@ impl<'o> Job<'o> {
         self.status.reconciliation.state == Some(state)
     }
 
+    /// The live spec is recorded, and not deployed yet.
+    pub fn is_deploying(&self) -> bool {
+        self.rollout_is(RolloutState::Upgrading) && self.has_picked_up()
+    }
+
+    /// The operator's error, unless the status shows that its cause has gone: the text stays until the spec is stable.
+    /// One about a pod is never current here, since the pod itself is asked.
+    pub fn current_error(&self) -> Option<&OperatorError> {
+        let error = self.error.as_ref()?;
+        let runs_as_wanted = self.state() == JobState::Running && self.is_stable() && self.has_picked_up();
+        let has_gone = error.is_about_pod()
+            || (error.mentions(JOB_NOT_FOUND) && self.state() != JobState::Reconciling)
+            || (error.mentions(JOB_MANAGER_MISSING) && !self.job_manager_is(JobManagerState::Missing))
+            || (self.shape == Shape::SessionJob && runs_as_wanted && !error.is_fatal());
+        if has_gone { None } else { Some(error) }
+    }
+
     pub fn started(&self) -> Option<Timestamp> {
         time::from_millis(self.status.job.start_time.as_ref()?.parse().ok()?)
     }
@@ -218,6 +235,19 @@ impl<'o> Job<'o> {
 
     pub fn reconciled_at(&self) -> Option<Timestamp> {
         time::from_millis(self.status.reconciliation.reconciliation_timestamp)
+    }
+
+    /// Whether the status alone suggests failovers: the job is failing, or has lately changed state long after its start.
+    pub fn is_suspect(&self, now: Timestamp) -> bool {
+        const USUAL_START: std::time::Duration = std::time::Duration::from_secs(60);
+        let has_flapped = self.started().zip(self.state_changed()).is_some_and(|(started, changed)| {
+            time::since(started, changed) > USUAL_START && time::since(changed, now) < crate::health::STALL
+        });
+        match self.state() {
+            JobState::Failed | JobState::Failing | JobState::Restarting => true,
+            JobState::Running | JobState::Created => has_flapped,
+            _ => false,
+        }
     }
 
     pub fn recorded_spec(&self) -> Option<&Spec> {

@@ -1,17 +1,20 @@
 //! The JobManager: its Deployment and pods, and what its REST API says through the API server's proxy.
 
+use std::time::Duration;
+
 use jiff::Timestamp;
 use k8s_openapi::api::apps::v1::DeploymentStatus;
 use serde::Deserialize;
 
-use super::job::Job;
+use super::job::{Job, JobState};
 use crate::model::{
     Fact, Facts, Object, RestorePoint, RestoreSource, Selection, ServiceCall, Verified, resources, time,
 };
 
 /// The JobManager caches its statistics for three seconds.
-const STATISTICS_LAG: std::time::Duration = std::time::Duration::from_secs(4);
+const STATISTICS_LAG: Duration = Duration::from_secs(4);
 pub const FORBIDDEN: &str = "you may not get services/proxy, through which the JobManager is asked";
+pub const NO_STATISTICS: &str = "the JobManager has no checkpoint statistics for this job";
 const FLINK_TYPES: [&str; 2] = ["flink-native-kubernetes", "flink-standalone-kubernetes"];
 
 pub fn deployment<'f>(job: &Job, facts: &'f Facts) -> Fact<&'f Object> {
@@ -55,6 +58,8 @@ pub struct Counts {
     pub restored: u64,
     pub total: u64,
     pub completed: u64,
+    pub failed: u64,
+    pub in_progress: u64,
 }
 
 #[derive(Debug, Default, Deserialize)]
@@ -62,6 +67,7 @@ pub struct Counts {
 pub struct Latest {
     completed: Option<Checkpoint>,
     savepoint: Option<Checkpoint>,
+    failed: Option<Checkpoint>,
     pub restored: Option<Checkpoint>,
 }
 
@@ -73,7 +79,41 @@ pub struct Checkpoint {
     pub is_savepoint: bool,
     trigger_timestamp: Option<i64>,
     pub restore_timestamp: Option<i64>,
+    latest_ack_timestamp: Option<i64>,
     state_size: Option<i64>,
+    failure_message: Option<String>,
+}
+
+/// In milliseconds.
+#[derive(Debug, Deserialize)]
+pub struct CheckpointConfig {
+    pub interval: u64,
+    pub timeout: u64,
+    #[serde(default)]
+    pub min_pause: u64,
+}
+
+/// An entry in the job's exception history: one failover, or the failure that ended the job.
+#[derive(Debug, Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub struct Exception {
+    pub stacktrace: String,
+    pub task_name: Option<String>,
+    timestamp: i64,
+}
+
+impl Exception {
+    pub fn time(&self) -> Option<Timestamp> {
+        time::from_millis(self.timestamp)
+    }
+}
+
+#[derive(Debug, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub struct JobSummary {
+    pub jid: String,
+    pub state: JobState,
+    pub start_time: i64,
 }
 
 impl Checkpoint {
@@ -94,7 +134,7 @@ impl Checkpoint {
 impl Checkpoints {
     /// As the operator picks it when a job ends.
     pub fn newest(&self) -> Option<&Checkpoint> {
-        let Latest { completed, savepoint, restored } = &self.latest;
+        let Latest { completed, savepoint, restored, .. } = &self.latest;
         [restored, savepoint, completed].into_iter().flatten().max_by_key(|checkpoint| checkpoint.id)
     }
 
@@ -107,6 +147,34 @@ impl Checkpoints {
     /// Whether every id that this JobManager has used is, for certain, above that one.
     pub fn took_only_after(&self, id: u64) -> bool {
         self.last_id().and_then(|last| last.checked_sub(self.counts.total)).is_some_and(|before| before >= id)
+    }
+
+    pub fn restored_at(&self) -> Option<Timestamp> {
+        time::from_millis(self.latest.restored.as_ref()?.restore_timestamp?)
+    }
+
+    pub fn completed_at(&self) -> Option<Timestamp> {
+        let completed = self.latest.completed.as_ref()?;
+        time::from_millis(completed.latest_ack_timestamp.max(completed.trigger_timestamp)?)
+    }
+
+    /// How long the latest completed checkpoint took.
+    pub fn last_duration(&self) -> Duration {
+        let triggered = self.latest.completed.as_ref().and_then(|completed| time::from_millis(completed.trigger_timestamp?));
+        triggered.zip(self.completed_at()).map(|(from, to)| time::since(from, to)).unwrap_or_default()
+    }
+
+    /// Whether the job has got work done since it last started or failed over.
+    pub fn has_completed_since_restore(&self) -> bool {
+        let Latest { completed, restored, .. } = &self.latest;
+        completed.as_ref().is_some_and(|completed| restored.as_ref().is_none_or(|restored| completed.id > restored.id))
+    }
+
+    /// Why the latest attempt failed, if none has completed after it.
+    pub fn failure_since_completed(&self) -> Option<&str> {
+        let failed = self.latest.failed.as_ref()?;
+        let is_later = self.latest.completed.as_ref().is_none_or(|completed| completed.id < failed.id);
+        is_later.then(|| failed.failure_message.as_deref().unwrap_or("no reason"))
     }
 
     fn last_id(&self) -> Option<u64> {
@@ -129,7 +197,7 @@ pub fn stale_until(change: Option<Timestamp>, now: Timestamp) -> Option<Timestam
 
 /// The job's checkpoint statistics, or why there are none to be had.
 pub fn checkpoints(job: &Job, facts: &Facts) -> Result<Checkpoints, String> {
-    let body = call(job, "checkpoints", &[], facts)?;
+    let body = call_about(job, &["checkpoints"], &[], facts)?;
     serde_json::from_slice(body).map_err(|_| "the JobManager's answer is not Flink's checkpoint statistics".to_owned())
 }
 
@@ -150,30 +218,71 @@ pub fn checkpoint_in_ha(job: &Job, facts: &Facts) -> Option<RestorePoint> {
     Some(of_live_job(job, facts)?.newest_in_ha()?.point(job))
 }
 
-/// The text of the job's exception history, to be searched and never shown: it can hold anything.
-pub fn exceptions(job: &Job, facts: &Facts) -> String {
-    call(job, "exceptions", &super::error::STATE_REJECTIONS, facts)
-        .map(|body| String::from_utf8_lossy(body).into_owned())
-        .unwrap_or_default()
+pub fn checkpoint_config(job: &Job, facts: &Facts) -> Option<CheckpointConfig> {
+    serde_json::from_slice(call_about(job, &["checkpoints", "config"], &[], facts).ok()?).ok()
 }
 
-fn call<'f>(
+/// `None` when the JobManager does not say, and in a dump, which leaves the text out.
+pub fn exceptions(job: &Job, facts: &Facts) -> Option<Vec<Exception>> {
+    #[derive(Deserialize)]
+    #[serde(rename_all = "camelCase")]
+    struct Reply {
+        exception_history: History,
+    }
+    #[derive(Deserialize)]
+    struct History {
+        entries: Vec<Exception>,
+    }
+    let reply: Reply = serde_json::from_slice(exceptions_text(job, facts)?).ok()?;
+    Some(reply.exception_history.entries)
+}
+
+/// Whether an exception says that the program has no place for some of the state. A dump knows this much.
+pub fn has_rejected_state(job: &Job, facts: &Facts) -> bool {
+    exceptions_text(job, facts).is_some_and(|text| super::error::is_state_rejection(&String::from_utf8_lossy(text)))
+}
+
+fn exceptions_text<'f>(job: &Job, facts: &'f Facts) -> Option<&'f [u8]> {
+    call_about(job, &["exceptions"], &super::error::STATE_REJECTIONS, facts).ok()
+}
+
+/// Every job that the JobManager knows, whatever the operator thinks.
+pub fn overview(job: &Job, facts: &Facts) -> Option<Vec<JobSummary>> {
+    #[derive(Deserialize)]
+    struct Reply {
+        jobs: Vec<JobSummary>,
+    }
+    let reply: Reply = serde_json::from_slice(call(job, &["jobs", "overview"], &[], facts).ok()?).ok()?;
+    Some(reply.jobs)
+}
+
+fn call_about<'f>(
     job: &Job,
-    what: &str,
+    what: &[&str],
     searched_for: &'static [&'static str],
     facts: &'f Facts,
 ) -> Result<&'f [u8], String> {
     let id = job.id().filter(|id| id.chars().all(|c| c.is_ascii_hexdigit())).ok_or("the status has no job ID")?;
+    call(job, &[&["jobs", id], what].concat(), searched_for, facts)
+}
+
+fn call<'f>(
+    job: &Job,
+    path: &[&str],
+    searched_for: &'static [&'static str],
+    facts: &'f Facts,
+) -> Result<&'f [u8], String> {
     let call = ServiceCall {
         namespace: job.object.namespace().to_owned(),
         service: format!("{}-rest", job.cluster()),
         port: "rest",
-        path: ["jobs", id, what].map(str::to_owned).into(),
+        path: path.iter().map(|segment| (*segment).to_owned()).collect(),
         searched_for,
+        on_suspicion: job.is_suspect(facts.now),
     };
     match facts.call(call) {
         Fact::Present(body) => Ok(body),
-        Fact::Absent => Err("the JobManager has no checkpoint statistics for this job".to_owned()),
+        Fact::Absent => Err(NO_STATISTICS.to_owned()),
         Fact::Forbidden => Err(FORBIDDEN.to_owned()),
         Fact::Unknown(why) => Err(format!("the JobManager could not be asked ({why})")),
         Fact::Pending => Err("not asked yet".to_owned()),

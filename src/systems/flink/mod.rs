@@ -16,9 +16,12 @@ mod notes;
 mod outlook;
 mod paths;
 mod plan;
+mod pod_disk;
+mod pods;
 mod points;
 mod predict;
 mod preflight;
+mod progress;
 mod proof;
 mod recorded;
 mod recreate;
@@ -32,6 +35,7 @@ mod snapshot;
 mod spec;
 mod status;
 mod stored;
+mod symptoms;
 mod validate;
 mod version;
 
@@ -112,11 +116,11 @@ impl System for Flink {
         spec::program(spec)
     }
 
-    fn sightings(&self, live: &Object, _facts: &Facts) -> Vec<Sighting> {
+    fn sightings(&self, live: &Object, facts: &Facts) -> Vec<Sighting> {
         Job::read(live)
             .ok()
             .filter(|_| live.resource != BLUE_GREEN)
-            .map(|job| sightings::sightings(&job))
+            .map(|job| sightings::sightings(&job, facts))
             .unwrap_or_default()
     }
 
@@ -163,7 +167,10 @@ impl System for Flink {
             Ok(job) => job,
             Err(why) => return Some((Vec::new(), status::unreadable(past.live, &why).findings)),
         };
-        let points = points::gather(&Situation::live(&job, facts), past.timeline, deep);
+        let situation = Situation::live(&job, facts);
+        let mut points = points::gather(&situation, past.timeline, deep);
+        let newest = points.candidates.iter().filter(|known| known.trusted).find_map(|known| known.point.path.as_deref());
+        points.findings.extend(newest.and_then(|path| outlook::way_to_restore(&situation, path)));
         Some((points.candidates.into_iter().map(|candidate| candidate.point).collect(), points.findings))
     }
 

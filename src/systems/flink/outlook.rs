@@ -1,10 +1,11 @@
 //! What becomes of the job's state on a given way. Plans and `check` both read this.
 
+use super::config::{CHECKPOINT_DIRECTORY, SAVEPOINT_DIRECTORY};
 use super::job::{Job, JobState, RolloutState};
 use super::paths;
 use super::predict::Way;
 use super::situation::{Ha, Situation};
-use super::{codes, ha, jobmanager, session};
+use super::{codes, ha, jobmanager, pod_disk, session};
 use crate::model::{Finding, RestorePoint, RestoreSource, Severity, StateSource, Verdict};
 
 #[derive(Debug, Default)]
@@ -49,6 +50,38 @@ impl Outlook {
 }
 
 pub fn outlook(situation: &Situation, way: &Way) -> Outlook {
+    unless_on_pod_disk(situation, way, if_storage_lasts(situation, way))
+}
+
+/// Every pointer to state can be in order while the files behind it go with the pods.
+pub fn unless_on_pod_disk(situation: &Situation, way: &Way, outlook: Outlook) -> Outlook {
+    if outlook.verdict == Verdict::Stateless {
+        return outlook;
+    }
+    let under = |what, uri: Option<&str>| pod_disk::lost_with_pods(situation, what, uri?);
+    let deployed = |keys| situation.deployed_config().get(keys).ok().flatten();
+    let checkpoints = || under("checkpoints", deployed(&CHECKPOINT_DIRECTORY));
+    let lost = match way {
+        Way::Savepoint => under("savepoints", situation.config.get(&SAVEPOINT_DIRECTORY).ok().flatten()),
+        Way::Ha | Way::SessionRestart => {
+            checkpoints().or_else(|| under("HA files", deployed(&["high-availability.storageDir"])))
+        }
+        Way::Cancel => checkpoints(),
+        // A path from the spec is left alone: the image or an init container may bring it.
+        Way::Path(Some(point)) if point.path.as_deref() != situation.wanted.initial_path() => {
+            under("state files", point.path.as_deref())
+        }
+        _ => None,
+    };
+    match lost {
+        Some(finding) => {
+            Outlook { discards: Some("all of the job's state".to_owned()), ..outlook }.with(Verdict::Unsafe, finding)
+        }
+        None => outlook,
+    }
+}
+
+fn if_storage_lasts(situation: &Situation, way: &Way) -> Outlook {
     let job = situation.job;
     match way {
         Way::Nothing | Way::OnResume | Way::InPlace => Outlook::of(Verdict::Safe, []),
@@ -91,13 +124,24 @@ pub fn outlook(situation: &Situation, way: &Way) -> Outlook {
     }
 }
 
+/// For a job that only a restore brings back: the command that does it from `path`.
+pub fn way_to_restore(situation: &Situation, path: &str) -> Option<Finding> {
+    let job = situation.job;
+    let findings = super::assess::assess(situation, None).findings;
+    findings.iter().find(|finding| finding.code == codes::MANUAL_RESTORE_REQUIRED)?;
+    let command = if is_bad_release(job) { job.suggest("rollback").args(["--with-state"]) } else { job.suggest("restore") };
+    let message = "the job must be restored by hand, and this is the newest state that is known to be its own";
+    Some(Finding::warning(codes::MANUAL_RESTORE_REQUIRED, message).next(command.args(["--from", path])))
+}
+
+/// `restore` alone would start the failing release again.
+fn is_bad_release(job: &Job) -> bool {
+    let program = super::spec::program;
+    !job.is_stable() && job.stable.as_ref().is_some_and(|stable| program(&stable.written.raw) != program(&job.live.raw))
+}
+
 pub fn manual_restore(job: &Job, why: &str) -> Finding {
-    // `restore` alone would start the failing release again.
-    let bad_release = !job.is_stable()
-        && job
-            .stable
-            .as_ref()
-            .is_some_and(|stable| super::spec::program(&stable.written.raw) != super::spec::program(&job.live.raw));
+    let bad_release = is_bad_release(job);
     let find_one = job.suggest("restore-points").args(["--deep"]);
     let (how, next) = match job.real_status_path() {
         Some(_) if bad_release => ("", job.suggest("rollback").args(["--with-state"])),

@@ -1,6 +1,7 @@
 //! Flink configuration as a flat map, whichever way it was written.
 
 use std::collections::BTreeMap;
+use std::time::Duration;
 
 use serde_json::Value;
 
@@ -52,6 +53,33 @@ pub fn of_config_map(data: &Value) -> Settings {
     let pairs = lines.filter_map(|line| line.split('#').next()?.split_once(": "));
     settings.extend(pairs.map(|(key, value)| (key.trim().to_owned(), value.trim().to_owned())));
     settings
+}
+
+/// A duration as Flink spells it: `60000`, `60s` or `1 min`.
+pub fn duration(text: &str) -> Option<Duration> {
+    let (number, unit) = number_and_unit(text)?;
+    let millis: u64 = match unit.as_str() {
+        "" | "ms" | "milli" | "millis" | "millisecond" | "milliseconds" => 1,
+        "s" | "sec" | "secs" | "second" | "seconds" => 1_000,
+        "m" | "min" | "minute" | "minutes" => 60_000,
+        "h" | "hour" | "hours" => 3_600_000,
+        "d" | "day" | "days" => 86_400_000,
+        _ => return None,
+    };
+    Some(Duration::from_millis(number.saturating_mul(millis)))
+}
+
+/// In bytes. Flink's `2048m` is in mebibytes, and the operator takes Kubernetes' `2Gi` too.
+pub fn memory_size(text: &str) -> Option<f64> {
+    let Some((number, unit)) = number_and_unit(text) else { return crate::health::quota::quantity(text) };
+    let power = ["b", "k", "m", "g", "t"].iter().position(|prefix| unit.starts_with(prefix)).unwrap_or(0);
+    Some(number as f64 * 1024_f64.powf(power as f64))
+}
+
+fn number_and_unit(text: &str) -> Option<(u64, String)> {
+    let text = text.trim();
+    let number = text.trim_end_matches(char::is_alphabetic);
+    Some((number.trim().parse().ok()?, text[number.len()..].to_ascii_lowercase()))
 }
 
 /// The operator acts on a change of these without a deployment, so its recorded specs hold stale values of them.

@@ -1,12 +1,12 @@
 //! The two specs that the operator remembers, as history.
 
-use super::job::{Job, JobManagerState, JobState, RolloutState, Shape};
-use super::paths;
+use super::job::{Job, JobState, RolloutState, Shape};
+use super::{paths, pods};
 use super::recorded::Recorded;
 use super::spec;
-use crate::model::{Health, KnownSpec, RestorePoint, Sighting, Source, UpgradeMode};
+use crate::model::{Facts, Health, KnownSpec, RestorePoint, Sighting, Source, UpgradeMode};
 
-pub fn sightings(job: &Job) -> Vec<Sighting> {
+pub fn sightings(job: &Job, facts: &Facts) -> Vec<Sighting> {
     let sighting = |recorded: &Recorded, health, cause: &str| Sighting {
         generation: recorded.generation,
         cause: Some(cause.to_owned()),
@@ -19,7 +19,7 @@ pub fn sightings(job: &Job) -> Vec<Sighting> {
         .stable
         .as_ref()
         .filter(|stable| spec::canonical(&stable.written.raw) != spec::canonical(&reconciled.written.raw));
-    let failing = job.job_manager_is(JobManagerState::Error) || job.state() == JobState::Failed;
+    let failing = pods::job_manager_has_failed(job, facts) || job.state() == JobState::Failed;
     // A savepoint redeploy is marked stable before it has started.
     let spec = &reconciled.written.spec;
     let redeployed = spec.redeploy_nonce().is_some()

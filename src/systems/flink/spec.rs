@@ -3,6 +3,7 @@
 use serde::Deserialize;
 use serde_json::Value;
 
+use super::pod_disk::PodTemplate;
 use super::settings::{self, PARALLELISM_OVERRIDES, Settings};
 use super::version::FlinkVersion;
 use crate::model::{UpgradeMode, json};
@@ -34,6 +35,15 @@ pub struct Spec {
     pub job: Option<JobSpec>,
     #[serde(rename = "flinkConfiguration", deserialize_with = "flattened")]
     pub settings: Settings,
+    pub pod_template: Option<PodTemplate>,
+    pub job_manager: Option<ComponentSpec>,
+    pub task_manager: Option<ComponentSpec>,
+}
+
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub struct ComponentSpec {
+    pub pod_template: Option<PodTemplate>,
 }
 
 #[derive(Clone, Debug, Default, Deserialize)]

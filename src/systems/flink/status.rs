@@ -4,9 +4,10 @@ use super::assess::{Assessment, assess, state_rejected};
 use super::error::is_state_rejection;
 use super::job::{Job, JobManagerState, JobState, Shape};
 use super::situation::Situation;
-use super::{codes, jobmanager, spec};
+use super::{codes, jobmanager, pods, progress, spec, symptoms};
+use crate::health::events::{self, Event};
+use crate::health::{Pod, log};
 use crate::model::{Component, Finding, Object, Phase, Status, codes as general, json};
-use crate::systems::evidence::{self, Pod};
 
 pub fn unreadable(live: &Object, why: &str) -> Status {
     Status {
@@ -19,22 +20,31 @@ pub fn unreadable(live: &Object, why: &str) -> Status {
 }
 
 pub fn status(situation: &Situation) -> Status {
-    let job = situation.job;
-    let mut status = describe(situation, assess(situation, None));
-    if !situation.facts.survey {
-        status.details = details(job);
-        if job.state() == JobState::Running
-            && let Ok(checkpoints) = jobmanager::checkpoints(job, situation.facts)
-        {
-            status.last_checkpoint = checkpoints.newest().map(|newest| newest.point(job));
-            let restored = checkpoints.latest.restored.as_ref().and_then(|restored| restored.restore_timestamp);
-            status.failover_mark = Some(format!("{} {restored:?}", checkpoints.counts.restored));
-        }
+    let (job, facts) = (situation.job, situation.facts);
+    let mut status = describe(situation, symptoms::judge(situation, assess(situation, None)));
+    if status.phase == Phase::Ready && (!facts.survey || facts.tolerance.max_checkpoint_age.is_some()) {
+        status.findings.extend(progress::not_looked_at(job, facts));
+    }
+    if facts.survey {
+        return status;
+    }
+    status.details = details(job);
+    status.checkpointing = progress::checkpointing(job, facts);
+    status.marks.run = Some(format!("{:?} {:?}", job.id(), job.started()));
+    if jobmanager::pods(job, facts).present().is_some() {
+        let job_managers = pods::of(job, pods::JOB_MANAGER, facts);
+        status.marks.pods = Some(job_managers.iter().map(Pod::restarts).sum::<i64>().to_string());
+    }
+    if job.state() == JobState::Running
+        && let Ok(checkpoints) = jobmanager::checkpoints(job, facts)
+    {
+        status.last_checkpoint = checkpoints.newest().map(|newest| newest.point(job));
+        status.marks.failovers = Some(format!("{} {:?}", checkpoints.counts.restored, checkpoints.restored_at()));
     }
     status
 }
 
-/// The assessment, with what pods and events add to it.
+/// The assessment, with the components and what events add to it.
 pub fn describe(situation: &Situation, assessment: Assessment) -> Status {
     let (job, facts) = (situation.job, situation.facts);
     // Between an upgrade's stop and its start, the recorded spec is one that has not run.
@@ -45,54 +55,53 @@ pub fn describe(situation: &Situation, assessment: Assessment) -> Status {
         wanted_version: spec::version(&job.live.raw),
         summary: assessment.summary,
         findings: assessment.findings,
+        is_out_of_sight: assessment.is_out_of_sight,
         ..Status::default()
     };
-    if facts.survey {
+    if facts.survey || status.phase == Phase::Suspended {
         return status;
     }
-    let pods = jobmanager::pods(job, facts).present();
-    let job_managers = || pods.into_iter().flatten().filter(|pod| pod.label("component") == Some("jobmanager"));
-    // The operator moves `updateTime` whenever it sees the job's state change.
-    let restarts: i64 = job_managers().map(|pod| Pod::of(pod).restarts()).sum();
-    status.restart_mark = Some(format!("{:?} {:?} {:?} {restarts}", job.id(), job.started(), job.state_changed()));
-    status.components = pods
-        .filter(|_| job.shape != Shape::SessionJob && status.phase != Phase::Suspended)
-        .map(|pods| components(job, pods))
-        .unwrap_or_default();
-    let failing = evidence::failing_pods(pods.into_iter().flatten());
-    // The operator checks a ready JobManager again only after a call to it has timed out.
-    if status.phase == Phase::Ready
-        && !evidence::failing_pods(job_managers()).is_empty()
-        && !job_managers().any(|pod| Pod::of(pod).is_ready())
-    {
-        (status.phase, status.summary) =
-            (Phase::Degraded, "the JobManager's pod is failing, which the operator has not noticed yet".to_owned());
+    if let Some(pods) = jobmanager::pods(job, facts).present().filter(|_| job.shape != Shape::SessionJob) {
+        status.components = components(job, pods);
     }
-    status.findings.extend(failing);
-    if !status.phase.is_healthy() && status.phase != Phase::Suspended {
-        let events = evidence::events(job.object, facts);
-        let failing_job =
-            matches!(job.state(), JobState::Failed | JobState::Failing | JobState::Restarting) && job.has_picked_up();
-        let said_so = || {
-            let recent = events.iter().filter(|event| event.time() >= job.reconciled_at());
-            let last_words = job_managers().filter_map(|pod| Pod::of(pod).trouble()?.detail);
-            let exceptions = if failing_job { jobmanager::exceptions(job, facts) } else { String::new() };
-            recent
-                .map(|event| event.message.clone())
-                .chain(last_words)
-                .chain([exceptions])
-                .any(|text| is_state_rejection(&text))
-        };
-        if !job.is_stable() && !status.findings.iter().any(|finding| finding.code == codes::STATE_REJECTED) && said_so()
-        {
-            status.findings.push(state_rejected(job));
-        }
-        // Events of an earlier trouble would only mislead.
-        let current: Vec<_> =
-            events.into_iter().filter(|event| event.time().is_none() || event.time() >= job.reconciled_at()).collect();
-        status.findings.extend(evidence::bad_events(&current));
+    if status.phase.is_healthy() {
+        return status;
     }
+    let mut events = events::about(job.object, facts);
+    // Events of an earlier trouble would only mislead.
+    events.retain(|event| event.time().is_none() || event.time() >= job.reconciled_at());
+    let is_failing =
+        matches!(job.state(), JobState::Failed | JobState::Failing | JobState::Restarting) && job.has_picked_up();
+    let says_state_is_rejected = || {
+        let messages = events.iter().map(|event| &event.message).chain(status.findings.iter().map(|found| &found.message));
+        messages.into_iter().any(|text| is_state_rejection(text)) || (is_failing && jobmanager::has_rejected_state(job, facts))
+    };
+    let is_known = status.findings.iter().any(|finding| finding.code == codes::STATE_REJECTED);
+    if !job.is_stable() && !is_known && says_state_is_rejected() {
+        status.findings.push(state_rejected(job));
+    }
+    events.retain(|event| still_matters(event, job, &status.findings));
+    status.findings.extend(events::warnings(&events));
     status
+}
+
+/// The operator also posts what it copies from a pod, which outlasts its cause, and what a finding has said already.
+fn still_matters(event: &Event, job: &Job, findings: &[Finding]) -> bool {
+    const OF_PODS: [&str; 9] = [
+        "FailedMount",
+        "FailedCreate",
+        "ErrImagePull",
+        "ImagePullBackOff",
+        "InvalidImageName",
+        "CreateContainerConfigError",
+        "RunContainerError",
+        "CrashLoopBackOff",
+        "OOMKilled",
+    ];
+    let has_gone = event.reason == "Missing" && job.current_error().is_none();
+    let gist = log::gist(&event.message);
+    let is_said = !gist.is_empty() && findings.iter().any(|finding| finding.message.contains(&gist));
+    !OF_PODS.contains(&event.reason.as_str()) && !has_gone && !is_said
 }
 
 fn components(job: &Job, pods: &[Object]) -> Vec<Component> {

@@ -28,7 +28,7 @@ pub fn check(cluster: &Cluster, options: &CheckOptions, facts: &Facts) -> Check 
     });
     let verdict = if unchecked.is_some() { verdict.min(Verdict::Unknown) } else { verdict };
     findings.extend(unchecked.into_iter().chain(evidence::storage_not_read(options)));
-    for finding in evidence::failing_pods(members.objects()).into_iter().chain(members.unreadable.clone()) {
+    for finding in crate::health::pods::warnings(members.objects()).into_iter().chain(members.unreadable.clone()) {
         if !findings.contains(&finding) {
             findings.push(finding);
         }

@@ -71,7 +71,9 @@ pub fn harmless_cause(cluster: &Cluster, members: &Members) -> Option<Finding> {
 
 fn race(cluster: &Cluster, remedy: &str) -> Option<Finding> {
     let races = ["could not obtain outdated pod", "the object has been modified"];
-    races.iter().any(|words| cluster.error().contains(words)).then(|| {
+    // It lists the pods, and then deletes one that has gone in the meantime.
+    let missed_a_pod = cluster.error().contains("pods \"") && cluster.error().ends_with("not found");
+    (missed_a_pod || races.iter().any(|words| cluster.error().contains(words))).then(|| {
         let message = format!("the operator tripped over its own timing, not over a pod; {remedy}");
         Finding::warning(codes::OPERATOR_RACE, message)
     })

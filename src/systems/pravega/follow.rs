@@ -58,7 +58,7 @@ pub fn follow(cluster: &Cluster, operation: &Operation, facts: &Facts) -> Next {
         return Next::Done(Ending::new(Outcome::Failed, status.findings));
     }
     if cluster.state == State::Idle {
-        return settle(cluster, &expected, &members, status);
+        return settle(cluster, &expected, &members, status, facts);
     }
     if let Some(member) = rollback::left_behind(cluster, &members, facts).filter(|_| expected.replaces_pods) {
         return Next::Step(Step::delete(format!("delete pod/{}", member.name()), member.pod.object));
@@ -88,10 +88,10 @@ fn takes_defaults(value: &Value) -> bool {
 }
 
 /// The operator is done. It may be so too early: it takes a controller Deployment's stale status for a finished rollout.
-fn settle(cluster: &Cluster, expected: &Expected, members: &Members, mut status: Status) -> Next {
+fn settle(cluster: &Cluster, expected: &Expected, members: &Members, mut status: Status, facts: &Facts) -> Next {
     let is_among = |uids: &[String], uid: &str| uids.iter().any(|earlier| earlier == uid);
     let mut new_pods = members.all.iter().filter(|member| !is_among(&expected.earlier_pods, member.uid()));
-    if let Some(member) = new_pods.find(|member| member.is_failing() && member.version == Some(cluster.wanted)) {
+    if let Some(member) = new_pods.find(|member| member.version == Some(cluster.wanted) && member.has_failed(facts)) {
         let message = format!(
             "pod {} is failing, but the operator counts {} as rolled out and offers no rollback; fix the cause, and the \
              pod recovers",

@@ -5,10 +5,8 @@ use super::cluster::Cluster;
 use super::product::Part;
 use super::templates::Template;
 use crate::model::{Component, Facts, Finding, Object, Selection, Severity, resources};
-use crate::systems::evidence::{self, Pod};
-
-/// The two reasons on which the operator itself gives up at once.
-const FATAL: [&str; 2] = ["ImagePullBackOff", "CrashLoopBackOff"];
+use crate::health::{Pod, pods};
+use crate::systems::evidence;
 
 pub struct Member<'f> {
     pub pod: Pod<'f>,
@@ -26,8 +24,8 @@ impl Member<'_> {
         &self.pod.object.meta.uid
     }
 
-    pub fn is_failing(&self) -> bool {
-        !self.pod.is_ready() && self.pod.trouble().is_some_and(|trouble| FATAL.contains(&trouble.reason.as_str()))
+    pub fn has_failed(&self, facts: &Facts) -> bool {
+        pods::symptoms([&self.pod], pods::RESTARTS, facts).iter().any(|symptom| symptom.is_failure(facts))
     }
 }
 

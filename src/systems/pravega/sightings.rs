@@ -9,7 +9,7 @@ use super::product::OLD_PRAVEGA_CLUSTERS;
 use super::spec;
 use super::templates::{self, PastTemplate};
 use crate::model::{Facts, Health, KnownSpec, Sighting, Source, json};
-use crate::systems::evidence::{self, Event};
+use crate::health::events::{self, Event};
 
 /// An upgrade that did not roll out.
 struct Attempt<'a> {
@@ -34,7 +34,7 @@ pub fn sightings(cluster: &Cluster, facts: &Facts) -> Vec<Sighting> {
     // Finding v1alpha1 has already cost a request, so there events are read only for want of templates.
     let can_do_without =
         cluster.live.resource == OLD_PRAVEGA_CLUSTERS && (facts.is_incomplete() || !sources.templates.is_empty());
-    let events = if can_do_without { Vec::new() } else { evidence::events(cluster.live, facts) };
+    let events = if can_do_without { Vec::new() } else { events::about(cluster.live, facts) };
     let attempts = sources.attempts(&events);
     let mut seen = Vec::new();
     for (index, version) in cluster.reported.version_history.iter().enumerate() {

@@ -9,7 +9,8 @@ use super::members::{Member, Members};
 use super::product::Part;
 use super::workloads::{Workload, unapplied_option, workloads};
 use super::{codes, failure, neighbours, rollback, spec};
-use crate::model::{Component, Facts, Finding, Phase, Severity, Status, codes as general, time};
+use crate::health::{self, Sample, Verdict, events, pods};
+use crate::model::{Component, Facts, Finding, Object, Phase, RestartMarks, Severity, Status, codes as general, time};
 use crate::systems::{Diagnosis, evidence};
 
 /// Several of the operator's passes, and some clock skew.
@@ -18,16 +19,16 @@ const GRACE: Duration = Duration::from_secs(180);
 pub fn status(cluster: &Cluster, facts: &Facts) -> Status {
     let members = Members::read(cluster, facts);
     let components = members.components(cluster);
-    let Diagnosis { phase, summary, mut findings } = judge(cluster, &members, &components, facts);
-    findings.extend(evidence::failing_pods(members.objects()));
+    let by_operator = judge(cluster, &members, &components, facts);
+    let Diagnosis { phase, summary, mut findings } = with_health(by_operator, cluster, &members, facts);
     if phase.has_failed() || phase == Phase::Degraded {
         let mixed = members.mixed_versions().map(|pods| format!("pods run different versions: {pods}"));
         findings.extend(mixed.map(|message| Finding::warning(codes::MIXED_VERSIONS, message)));
         if !facts.survey {
             findings.extend(neighbours::health(cluster, facts));
-            let mut events = evidence::events(cluster.live, facts);
+            let mut events = events::about(cluster.live, facts);
             events.retain(|event| cluster.error().is_empty() || !event.message.ends_with(cluster.error()));
-            findings.extend(evidence::bad_events(&events));
+            findings.extend(events::warnings(&events));
         }
     }
     findings.extend(members.unreadable.clone());
@@ -41,9 +42,40 @@ pub fn status(cluster: &Cluster, facts: &Facts) -> Status {
         last_checkpoint: None,
         findings,
         details: details(cluster),
-        failover_mark: None,
-        restart_mark: members.are_known().then(|| evidence::restart_mark(members.objects())),
+        marks: RestartMarks {
+            pods: members.are_known().then(|| pods::restart_mark(members.objects())),
+            ..RestartMarks::default()
+        },
+        ..Status::default()
     }
+}
+
+/// While it upgrades or rolls back, the operator stays the judge of its pods and has deadlines of its own: it takes a
+/// rollback only once it has given up itself.
+fn with_health(mut diagnosis: Diagnosis, cluster: &Cluster, members: &Members, facts: &Facts) -> Diagnosis {
+    let mut symptoms = pods::symptoms(members.all.iter().map(|member| &member.pod), pods::RESTARTS, facts);
+    if members.are_known() && !members.are_ready(cluster) {
+        let (workloads, _) = workloads(cluster, facts);
+        symptoms.extend(workloads.iter().filter_map(|workload| pods::not_created(workload.object, facts)));
+    }
+    let is_unattended = cluster.state == State::Idle && diagnosis.phase == Phase::Progressing;
+    let mut sample = Sample { symptoms, ..Sample::default() };
+    if is_unattended && members.are_known() {
+        let changes = members.all.iter().map(|member| member.pod.last_change());
+        let (workloads, _) = workloads(cluster, facts);
+        let writes = workloads.iter().map(|workload| workload.object).chain([cluster.live]).map(Object::last_written);
+        sample.last_change = changes.chain(writes).max().flatten();
+    }
+    let judgement = health::judge(sample, facts);
+    match (judgement.verdict, diagnosis.phase) {
+        (Verdict::Ailing(cause) | Verdict::Failed(cause), Phase::Ready) => {
+            (diagnosis.phase, diagnosis.summary) = (Phase::Degraded, cause);
+        }
+        (Verdict::Failed(_) | Verdict::Stalled, _) if is_unattended => diagnosis.phase = Phase::Stuck,
+        _ => {}
+    }
+    diagnosis.findings.extend(judgement.findings);
+    diagnosis
 }
 
 fn details(cluster: &Cluster) -> Vec<(&'static str, String)> {
@@ -199,15 +231,17 @@ fn under_way(cluster: &Cluster, members: &Members, phase: Phase, summary: String
         );
         Finding::warning(codes::PODS_LEFT_BEHIND, message).next(failure::delete_pod(member))
     });
-    Diagnosis::new(phase, summary, left_behind.into_iter().chain(silence(cluster, facts.now)))
+    let silence = silence(cluster, facts);
+    let phase = if silence.is_some() { Phase::Stuck } else { phase };
+    Diagnosis::new(phase, summary, left_behind.into_iter().chain(silence))
 }
 
-fn silence(cluster: &Cluster, now: Timestamp) -> Option<Finding> {
+fn silence(cluster: &Cluster, facts: &Facts) -> Option<Finding> {
     // A controller rollout counts as one step however long it takes, and the move has no deadline.
     let part = cluster.active_part().filter(|part| *part != Part::Controller && !is_moving(cluster))?;
     let deadline = cluster.product.deadline(part, cluster.spec());
     let since = cluster.progress()?.updated()?;
-    (time::since(since, now) > deadline.span().saturating_add(GRACE)).then(|| {
+    facts.has_passed(time::after(since, deadline.span().saturating_add(GRACE))).then(|| {
         let message =
             format!("no progress since {since}, though the operator gives up after {deadline}; is it running?");
         Finding::warning(codes::OPERATOR_SILENT, message)

@@ -8,7 +8,7 @@ use super::follow::Expected;
 use super::members::Members;
 use super::{codes, failure, neighbours, settings, spec, status};
 use crate::model::{Facts, Finding, Notes, Plan, Severity, StateSource, codes as general};
-use crate::systems::evidence;
+use crate::health;
 
 pub fn plan(cluster: &Cluster, wanted: &Value, facts: &Facts) -> Plan {
     let edits = Edits::between(cluster.product, cluster.spec(), wanted);
@@ -107,7 +107,7 @@ pub fn readiness(cluster: &Cluster, members: &Members) -> Vec<Finding> {
     let Some(pods) = status::unready(cluster, members).filter(|_| is_waited_for) else { return Vec::new() };
     let message = format!("{pods}; the operator would hold an upgrade back without limit, then start it unattended");
     let blocker = Finding::blocker(general::NOT_READY, message).next(cluster.command("status"));
-    [blocker].into_iter().chain(evidence::failing_pods(members.objects())).collect()
+    [blocker].into_iter().chain(health::pods::warnings(members.objects())).collect()
 }
 
 pub fn volatile_data(cluster: &Cluster) -> Option<Finding> {

@@ -6,8 +6,8 @@ use serde::{Deserialize, Serialize};
 
 use super::cluster::Cluster;
 use super::spec::Spec;
-use super::workload::Workload;
-use super::{failure, status};
+use super::status;
+use super::workload::{Workload, image_of};
 use crate::model::{Ending, Facts, Next, Object, Operation, Outcome, Phase, Progress, Step, Verb, time};
 
 /// Whether the way back is open depends on whether meta has started, so a failure elsewhere waits this long for that.
@@ -48,7 +48,6 @@ pub fn follow(operation: &Operation, live: &Object, facts: &Facts) -> Next {
         }),
         phase if phase.has_failed() => Next::Done(Ending::new(Outcome::Failed, status.findings)),
         _ => Next::Wait(Progress {
-            until: failure::next_deadline(&cluster, facts.now),
             critical: !pods_to_delete(&cluster, cluster.spec).is_empty(),
             ..status.into()
         }),
@@ -60,7 +59,7 @@ fn is_meta_open(cluster: &Cluster) -> bool {
     let mut metas = cluster.groups.iter().filter(|group| group.id.role.runs_meta() && !cluster.is_rolled_out(group));
     metas.any(|group| {
         let mut pods = cluster.workload(group).into_iter().flat_map(Workload::staying_pods);
-        !pods.any(|pod| pod.image() == group.image && pod.trouble().is_some())
+        !pods.any(|pod| image_of(pod) == group.image && pod.trouble().is_some())
     })
 }
 
@@ -70,7 +69,7 @@ pub fn pods_to_delete<'f>(cluster: &Cluster<'f>, wanted: Spec) -> Vec<&'f Object
     let ordered = cluster.workloads.iter().filter(|workload| workload.waits_for_each_pod());
     let stuck = ordered.flat_map(|workload| {
         let image = images.of(&workload.group);
-        workload.staying_pods().filter(move |pod| !pod.is_ready() && pod.image() != image)
+        workload.staying_pods().filter(move |pod| !pod.is_ready() && image_of(pod) != image)
     });
     stuck.map(|pod| pod.object).collect()
 }

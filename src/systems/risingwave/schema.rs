@@ -9,7 +9,7 @@ use super::spec::Group;
 use super::stores::Store;
 use super::templates::{self, Template};
 use crate::model::{Facts, Finding, time};
-use crate::systems::evidence::Pod;
+use crate::health::Pod;
 
 /// A pod made later than this after its template may have taken the place of one that ran.
 const FIRST_POD: Duration = Duration::from_secs(300);
@@ -80,7 +80,7 @@ fn doubt(template: &Template, cluster: &Cluster) -> Option<String> {
 }
 
 fn pod_doubt(pod: &Pod, template: &Template) -> Option<String> {
-    let main = pod.object.value().pointer("/spec/containers/0/name").and_then(|name| name.as_str());
+    let main = super::workload::main_container(pod.object.value()).and_then(|main| main["name"].as_str());
     let mut containers = pod.status.container_statuses.iter().flatten().filter(|it| Some(it.name.as_str()) == main);
     let has_started = containers.any(|container| {
         let mut states = container.state.iter().chain(&container.last_state);

@@ -3,9 +3,10 @@
 use super::cluster::Cluster;
 use super::spec::{Group, Spec};
 use super::stores::Store;
-use super::workload::Workload;
+use super::workload::{Workload, image_of};
 use super::{codes, failure};
-use crate::model::{self, Component, Facts, Finding, Object, Phase, Severity, Status, Suggestion};
+use crate::health::{self, Verdict, events, pods};
+use crate::model::{self, Component, Facts, Finding, Object, Phase, RestartMarks, Severity, Status, Suggestion};
 use crate::systems::{Diagnosis, evidence};
 
 pub fn unknown(live: &Object, why: Finding) -> Status {
@@ -20,13 +21,21 @@ pub fn unknown(live: &Object, why: Finding) -> Status {
 
 pub fn status(cluster: &Cluster, facts: &Facts) -> Status {
     let components = components(cluster);
-    let Diagnosis { phase, summary, mut findings } = diagnose(cluster, &components, facts);
-    let pods = || cluster.workloads.iter().flat_map(|workload| &workload.pods).map(|pod| pod.object);
-    if !findings.iter().any(|finding| finding.code == model::codes::POD_FAILING) {
-        findings.extend(evidence::failing_pods(pods()));
+    let Diagnosis { mut phase, mut summary, mut findings } = diagnose(cluster, &components, facts);
+    let pods = || cluster.workloads.iter().flat_map(|workload| &workload.pods);
+    if !findings.iter().any(|finding| [model::codes::POD_FAILING, model::codes::POD_NOT_CREATED].contains(&finding.code)) {
+        let mut symptoms = pods::symptoms(pods(), failure::RESTARTS, facts);
+        if phase != Phase::Ready {
+            symptoms.extend(cluster.workloads.iter().filter_map(|workload| pods::not_created(workload.object, facts)));
+        }
+        let judgement = health::judge(health::Sample { symptoms, ..health::Sample::default() }, facts);
+        if let (Phase::Ready, Verdict::Ailing(cause) | Verdict::Failed(cause)) = (phase, judgement.verdict) {
+            (phase, summary) = (Phase::Degraded, cause);
+        }
+        findings.extend(judgement.findings);
     }
     if let Some(object) = most_telling(cluster, phase).filter(|_| !facts.survey) {
-        findings.extend(evidence::bad_events(&evidence::events(object, facts)));
+        findings.extend(events::warnings(&events::about(object, facts)));
     }
     findings.extend(cluster.leftover_meta());
     findings.extend(cluster.pods_unreadable().map(|finding| finding.softened(Severity::Warning)));
@@ -43,8 +52,11 @@ pub fn status(cluster: &Cluster, facts: &Facts) -> Status {
             ("Meta store", Store::Meta.backend(cluster.spec).to_owned()),
             ("State store", Store::State.backend(cluster.spec).to_owned()),
         ],
-        failover_mark: None,
-        restart_mark: cluster.pods.is_ok().then(|| evidence::restart_mark(pods())),
+        marks: RestartMarks {
+            pods: cluster.pods.is_ok().then(|| pods::restart_mark(pods().map(|pod| pod.object))),
+            ..RestartMarks::default()
+        },
+        ..Status::default()
     }
 }
 
@@ -131,7 +143,10 @@ fn rollout(cluster: &Cluster, lagging: Option<String>, facts: &Facts) -> Diagnos
         let message = format!("the operator has not written the spec to {name}; if this lasts, see the operator's log");
         Finding::warning(codes::NOT_APPLIED, message)
     });
-    Diagnosis::new(Phase::Progressing, summary, unwritten)
+    match failure::stalled(cluster, facts) {
+        Some(stalled) => Diagnosis::new(Phase::Stuck, summary, [stalled].into_iter().chain(unwritten)),
+        None => Diagnosis::new(Phase::Progressing, summary, unwritten),
+    }
 }
 
 /// No workload is asked to run a meta, and the operator is not about to change that.
@@ -209,7 +224,7 @@ fn running_image<'f>(cluster: &Cluster<'f>, phase: Phase) -> Option<&'f str> {
     }
     let ready = cluster.groups.iter().flat_map(|group| {
         let pods = cluster.workload(group).into_iter().flat_map(|workload| &workload.pods);
-        pods.filter(|pod| pod.is_ready()).filter_map(move |pod| Some((pod.image()?, group.image)))
+        pods.filter(|pod| pod.is_ready()).filter_map(move |pod| Some((image_of(pod)?, group.image)))
     });
     ready.min_by_key(|(image, wanted)| Some(*image) == *wanted).map(|(image, _)| image)
 }

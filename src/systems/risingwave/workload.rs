@@ -3,10 +3,11 @@
 use std::fmt;
 
 use serde::Deserialize;
+use serde_json::Value;
 
 use super::spec::{GroupId, Role};
+use crate::health::Pod;
 use crate::model::{Edit, Object, Resource, Selection, Step, resources};
-use crate::systems::evidence::Pod;
 
 pub const CLONE_SETS: Resource = Resource::new("apps.kruise.io", "v1alpha1", "clonesets", "CloneSet");
 pub const KRUISE_STATEFUL_SETS: Resource = Resource::new("apps.kruise.io", "v1beta1", "statefulsets", "StatefulSet");
@@ -28,7 +29,18 @@ pub fn group_of(object: &Object) -> Option<GroupId> {
 
 /// The main container's image in the pod template at a JSON pointer.
 pub fn image_at<'o>(object: &'o Object, template: &str) -> Option<&'o str> {
-    object.value().pointer(template)?.pointer("/spec/containers/0/image")?.as_str()
+    main_container(object.value().pointer(template)?)?["image"].as_str()
+}
+
+pub fn image_of<'o>(pod: &Pod<'o>) -> Option<&'o str> {
+    image_at(pod.object, "")
+}
+
+/// The operator names it after the component. A service mesh may put its own container in front of it.
+pub fn main_container(template: &Value) -> Option<&Value> {
+    let containers = template.pointer("/spec/containers")?.as_array()?;
+    let is_main = |container: &&Value| container["name"].as_str().and_then(Role::named).is_some();
+    containers.iter().find(is_main).or(containers.first())
 }
 
 pub struct Workload<'o> {
@@ -45,6 +57,7 @@ pub struct Workload<'o> {
 pub struct WorkloadSpec {
     replicas: Option<u32>,
     pub service_name: Option<String>,
+    pub progress_deadline_seconds: Option<u64>,
     pod_management_policy: Option<String>,
     update_strategy: Option<Strategy>,
     pub volume_claim_templates: Option<Vec<serde::de::IgnoredAny>>,

@@ -24,8 +24,8 @@ fn imports_point_down_the_table() {
 #[test]
 fn decisions_do_no_io_and_nothing_above_them_knows_a_kind() {
     for (folders, forbidden) in [
-        (&["systems", "history", "ownership"][..], &[".await", "std::fs", "println!", "Timestamp::now"][..]),
-        (&["cli", "rollout", "history", "output"], &["flink::", "pravega::", "risingwave::"]),
+        (&["systems", "health", "history", "ownership"][..], &[".await", "std::fs", "println!", "Timestamp::now"][..]),
+        (&["cli", "rollout", "history", "health", "output"], &["flink::", "pravega::", "risingwave::"]),
     ] {
         for (path, text) in folders.iter().flat_map(|folder| sources(&Path::new("src").join(folder))) {
             let product =

@@ -5,7 +5,7 @@ use super::steps::{self, APPEARANCE, MigrationNotes, Run};
 use super::trial::Trial;
 use super::undo;
 use crate::model::{self, Facts, Finding, MigrationStage, Next, Notes, Plan, StateSource, Step};
-use crate::systems::evidence::Pod;
+use crate::health::Pod;
 use crate::systems::risingwave::cluster::Cluster;
 use crate::systems::risingwave::codes;
 use crate::systems::risingwave::operator::{CAN_PAUSE, Operator, STATEFUL_META};
@@ -243,7 +243,7 @@ fn unfit_operator(operator: Operator, cluster: &Cluster) -> Option<Finding> {
 /// A new meta may crash because the old one holds the lease. Any other trouble will outlast the old meta.
 fn unstartable(new: &[&Workload]) -> Option<Finding> {
     new.iter().flat_map(|set| set.staying_pods()).find_map(|pod| {
-        let reason = pod.trouble().filter(|trouble| trouble.restarts == 0)?.reason;
+        let reason = pod.trouble().filter(|trouble| trouble.restarts == 0 && trouble.exit.is_none())?.reason;
         let message = format!("the new meta's pod {} is in {reason}, and could not take over", pod.object.name());
         Some(Finding::blocker(model::codes::POD_FAILING, message))
     })

@@ -9,7 +9,7 @@ use super::note::{Note, Stage, mark, replicas_of};
 use super::trial::Trial;
 use super::undo::outdated;
 use crate::model::{Ending, Facts, Finding, Next, Object, Operation, Outcome, Progress, Step, Verb, time};
-use crate::systems::evidence;
+use crate::health;
 use crate::systems::risingwave::cluster::Cluster;
 use crate::systems::risingwave::operator::{Operator, STATEFUL_META};
 use crate::systems::risingwave::spec::{Group, Role};
@@ -189,8 +189,7 @@ impl Run<'_> {
         });
         let Some(failure) = new.iter().flat_map(|set| failure::of(set, cluster, self.facts)).chain(overdue).next()
         else {
-            let until = failure::next_deadline(cluster, self.facts.now).map_or(deadline, |next| next.min(deadline));
-            return Some(self.wait(format!("waiting for {starting} to be ready"), Some(until)));
+            return Some(self.wait(format!("waiting for {starting} to be ready"), Some(deadline)));
         };
         if cluster.old_metas().len() < note.workloads.len() {
             return Some(done(Outcome::Failed, [failure]));
@@ -245,7 +244,7 @@ impl Run<'_> {
 
     pub(super) fn progress(&self, summary: impl Into<String>) -> Progress {
         let pods = self.cluster.workloads.iter().flat_map(|workload| &workload.pods);
-        let mut findings = evidence::failing_pods(pods.map(|pod| pod.object));
+        let mut findings = health::pods::warnings(pods.map(|pod| pod.object));
         let message = "the migration is not finished: run it again, or put the old meta back with --abort";
         findings.push(Finding::warning(codes::MIGRATION_OPEN, message).next(self.cluster.suggest("migrate meta")));
         Progress { components: status::components(self.cluster), findings, critical: true, ..Progress::new(summary) }

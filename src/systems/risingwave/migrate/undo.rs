@@ -77,7 +77,7 @@ impl Run<'_> {
         let old = cluster.old_metas().into_iter().find(|old| !old.is_rolled_out())?;
         let failures = failure::of(old, cluster, self.facts);
         Some(if failures.is_empty() {
-            self.wait(format!("waiting for {old} to be ready"), failure::next_deadline(cluster, self.facts.now))
+            self.wait(format!("waiting for {old} to be ready"), None)
         } else {
             done(Outcome::Failed, failures)
         })

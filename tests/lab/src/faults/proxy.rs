@@ -31,6 +31,10 @@ pub enum Treatment {
     Hold,
     /// The server never sees the request, and the client gets this status as the server would word it.
     Answer(u16),
+    /// The server never sees the request, and the client gets this body with status 200.
+    Say(&'static str),
+    /// Passes it on, and dates the reply as a server would whose clock is so many seconds ahead.
+    PassAhead(i64),
     /// The server never sees the request, and the client gets nothing.
     Stall,
     /// The server acts on the request, and the client gets this status.
@@ -169,10 +173,17 @@ impl Shared {
             released.await;
             treatment = Treatment::Pass;
         }
+        if let Treatment::Say(body) = treatment {
+            return Ok(Response::new(Either::Right(body.into())));
+        }
         if !matches!(treatment, Treatment::Answer(_) | Treatment::Stall) {
             lock(&self.log).writes_sent += usize::from(call.is_write);
-            let reply = self.sender().await?.send_request(Request::from_parts(head, body)).await?;
-            if treatment == Treatment::Pass {
+            let mut reply = self.sender().await?.send_request(Request::from_parts(head, body)).await?;
+            if let Treatment::PassAhead(seconds) = treatment {
+                let date = jiff::Timestamp::now() + jiff::SignedDuration::from_secs(seconds);
+                reply.headers_mut().insert(header::DATE, date.strftime("%a, %d %b %Y %T GMT").to_string().parse()?);
+            }
+            if matches!(treatment, Treatment::Pass | Treatment::PassAhead(_)) {
                 return Ok(reply.map(Either::Left));
             }
         }

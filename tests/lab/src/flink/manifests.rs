@@ -22,6 +22,7 @@ pub fn session_cluster(name: &str, image: &str) -> Value {
     let spec = json!({
         "image": image, "flinkVersion": "v1_18", "serviceAccount": "flink",
         "jobManager": resource, "taskManager": resource,
+        "podTemplate": shared_volume("/flink-data"),
         "flinkConfiguration": {
             "high-availability.type": "kubernetes",
             "high-availability.storageDir": format!("file:///flink-data/{name}/ha"),
@@ -32,6 +33,13 @@ pub fn session_cluster(name: &str, image: &str) -> Value {
         },
     });
     manifest(kind::FLINK_DEPLOYMENT, name, spec)
+}
+
+/// A pod template with a claim at this path, so that the state under it outlives the pods.
+pub fn shared_volume(path: &str) -> Value {
+    let main = json!({"name": "flink-main-container", "volumeMounts": [{"name": "state", "mountPath": path}]});
+    let claim = json!({"name": "state", "persistentVolumeClaim": {"claimName": "flink-state"}});
+    json!({"spec": {"containers": [main], "volumes": [claim]}})
 }
 
 /// `jar` is a file name, such as `orders-1.0.jar`.

@@ -1,7 +1,7 @@
 //! Brings the status up to date with the JobManager and the job.
 
 use anyhow::Result;
-use serde_json::json;
+use serde_json::{Value, json};
 
 use super::{EXCEPTIONS, Failure, Turn};
 use crate::flink::backend::JobReport;
@@ -59,7 +59,7 @@ impl Turn<'_> {
             JobManager::Ready
         } else if is_reachable {
             JobManager::DeployedNotReady
-        } else if let Some(failure) = self.pod_failure() {
+        } else if let Some(failure) = self.pod_failure()? {
             // Reported once, so that later turns get as far as a new spec.
             let is_new = self.status.job_manager.replace(JobManager::Error) != Some(JobManager::Error);
             if is_new {
@@ -74,12 +74,30 @@ impl Turn<'_> {
         Ok(())
     }
 
-    fn pod_failure(&self) -> Option<Failure> {
-        let pods = job_manager_pods(self.cx, self.resource.name());
-        let mut containers = pods.iter().flat_map(|pod| pod.items("/status/containerStatuses"));
-        let failing = containers.find(|it| it.text("/state/waiting/reason").ends_with("BackOff"))?;
-        let message = format!("[{}] {}", failing.text("/name"), failing.text("/state/waiting/message"));
-        Some(Failure::new("DeploymentFailedException", failing.text("/state/waiting/reason"), message))
+    /// From 1.12 the operator also looks at init containers, at more reasons, and at the pod's mount events.
+    fn pod_failure(&self) -> Result<Option<Failure>> {
+        let failure = |reason: &str, message| Failure::new("DeploymentFailedException", reason, message);
+        let is_thorough = self.release.since(12);
+        let is_failure = |reason: &str| {
+            ["ImagePullBackOff", "ErrImagePull", "CrashLoopBackOff"].contains(&reason)
+                || (is_thorough && reason == "CreateContainerConfigError")
+        };
+        for pod in job_manager_pods(self.cx, self.resource.name()) {
+            let init = if is_thorough { pod.items("/status/initContainerStatuses") } else { &[] };
+            let mut containers = init.iter().chain(pod.items("/status/containerStatuses"));
+            if let Some(failing) = containers.find(|it| is_failure(it.text("/state/waiting/reason"))) {
+                let message = format!("[{}] {}", failing.text("/name"), failing.text("/state/waiting/message"));
+                return Ok(Some(failure(failing.text("/state/waiting/reason"), message)));
+            }
+            if is_thorough && pod.condition("PodReadyToStartContainers").is_some_and(|it| it["status"] == "False") {
+                let events = self.cx.api().list(kind::EVENT, "")?;
+                let is_failed_mount = |it: &&Value| it["reason"] == "FailedMount" && it["involvedObject"]["uid"] == pod.uid();
+                if let Some(event) = events.iter().find(is_failed_mount) {
+                    return Ok(Some(failure("FailedMount", event.text("/message").to_owned())));
+                }
+            }
+        }
+        Ok(None)
     }
 
     fn observe_cluster(&mut self) -> Result<()> {

@@ -13,7 +13,7 @@ const STRIDE: u64 = 100;
 const EXTRA_OPERATOR: &str = "7df19f87deec5680128845fd9a6ca18d";
 const MAIN_ERROR: &str =
     "org.apache.flink.client.program.ProgramInvocationException: The main method caused an error: it cannot start";
-const JOB_ERROR: &str = "java.lang.IllegalStateException: cannot parse the record";
+pub(super) const JOB_ERROR: &str = "java.lang.IllegalStateException: cannot parse the record";
 
 /// An image or a jar. Words in its tag or file name choose what the job does:
 ///
@@ -119,6 +119,9 @@ pub struct Job {
     pub exception: Option<String>,
     pub(super) restored: Option<Snapshot>,
     pub(super) restores: u64,
+    pub(super) restore_time: i64,
+    /// When it failed over, oldest first.
+    pub(super) failovers: Vec<i64>,
     pub(super) taken: Vec<Snapshot>,
     counter: u64,
 }
@@ -161,6 +164,8 @@ impl Flink {
             exception: restored.clone().err(),
             restored: restored.clone().ok().flatten(),
             restores: u64::from(matches!(restored, Ok(Some(_)))),
+            restore_time: now_millis(),
+            failovers: Vec::new(),
             taken: Vec::new(),
             counter: 0,
         };
@@ -239,6 +244,8 @@ impl Flink {
         let (cluster, mut job) = self.live_job(resource)?;
         job.restored = job.taken.iter().rfind(|taken| !taken.is_savepoint).cloned().or(job.restored);
         job.restores += u64::from(job.restored.is_some());
+        job.restore_time = now_millis();
+        job.failovers.push(job.restore_time);
         self.store(&cluster, job);
         Ok(())
     }

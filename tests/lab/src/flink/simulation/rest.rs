@@ -61,7 +61,7 @@ fn checkpoints(job: &Job) -> Value {
     let latest = |is_savepoint: bool| job.taken.iter().rfind(|it| it.is_savepoint == is_savepoint).map(completed);
     let restored = job.restored.as_ref().map(|snapshot| {
         json!({
-            "id": snapshot.id, "restore_timestamp": job.start_time, "is_savepoint": snapshot.is_savepoint,
+            "id": snapshot.id, "restore_timestamp": job.restore_time, "is_savepoint": snapshot.is_savepoint,
             "external_path": snapshot.path,
         })
     });
@@ -74,9 +74,13 @@ fn checkpoints(job: &Job) -> Value {
 }
 
 fn exceptions(job: &Job) -> Value {
-    let entry = |exception: &String| json!({"exceptionName": exception.split(':').next(), "stacktrace": exception, "timestamp": job.start_time});
+    let entry = |exception: &str, time: i64| {
+        json!({"exceptionName": exception.split(':').next(), "stacktrace": exception, "timestamp": time})
+    };
+    let failovers = job.failovers.iter().rev().map(|time| entry(super::jobs::JOB_ERROR, *time));
+    let entries: Vec<_> = failovers.chain(job.exception.as_deref().map(|text| entry(text, job.start_time))).collect();
     json!({
         "root-exception": job.exception, "timestamp": job.exception.as_ref().map(|_| job.start_time),
-        "exceptionHistory": {"entries": job.exception.iter().map(entry).collect::<Vec<_>>(), "truncated": false},
+        "exceptionHistory": {"entries": entries, "truncated": false},
     })
 }

@@ -1,27 +1,42 @@
 //! A stand-in for the kubelet. It runs nothing: it writes the status and events that a pod's fate would bring.
 
+mod status;
+
 use std::collections::HashMap;
 use std::time::{Duration, Instant};
 
 use anyhow::Result;
 use serde_json::{Value, json};
 
-use crate::object::{merged, now};
+use self::status::{ATTEMPTS, condition, pod_status, warnings};
+use crate::object::merged;
 use crate::{Context, Kind, Object, Running, StandIn, kind};
 
 pub(crate) const NODE: &str = "lab-node";
-/// How often a failing container has been tried by the time anyone looks.
-const ATTEMPTS: u64 = 4;
+/// How long a mount fails in a pod whose image's tag has the word `late`.
+const LATE_MOUNT: Duration = Duration::from_secs(2);
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Fate {
     Ready,
     /// Runs, but fails its readiness probe.
     NotReady,
+    /// The registry says that there is no such image.
     ImagePullBackOff,
+    /// The same state, because the registry cannot be reached.
+    RegistryDown,
+    /// Stays in `ContainerCreating`, and only an event tells of the ConfigMap that it lacks.
+    FailedMount,
+    /// `CreateContainerConfigError`.
+    MissingSecret,
     CrashLoopBackOff,
     /// A crash loop whose last exit was `OOMKilled`.
     OutOfMemory,
+    /// An init container called `fetch-jars` is in a crash loop.
+    InitFails,
+    /// It has exited, and is not restarted: what becomes of a native TaskManager.
+    Exited,
+    Evicted,
     /// Stays in `ContainerCreating`.
     Pending,
     /// Stays pending, with no node and no container statuses.
@@ -31,13 +46,21 @@ pub enum Fate {
 }
 
 impl Fate {
-    /// By the words in the image's tag: `missing`, `crash`, `slow`, or none of them.
+    /// By the words in the image's tag: `missing`, `unreachable`, `crash`, `slow`, or none of them.
     pub fn of_image(image: &str) -> Fate {
-        let file = image.rsplit('/').next().unwrap_or(image);
-        let tag = file.split_once(':').map_or("", |(_, tag)| tag);
-        let words = [("missing", Fate::ImagePullBackOff), ("crash", Fate::CrashLoopBackOff), ("slow", Fate::Pending)];
-        words.into_iter().find(|(word, _)| tag.contains(word)).map_or(Fate::Ready, |(_, fate)| fate)
+        let words = [
+            ("missing", Fate::ImagePullBackOff),
+            ("unreachable", Fate::RegistryDown),
+            ("crash", Fate::CrashLoopBackOff),
+            ("slow", Fate::Pending),
+        ];
+        words.into_iter().find(|(word, _)| tag(image).contains(word)).map_or(Fate::Ready, |(_, fate)| fate)
     }
+}
+
+fn tag(image: &str) -> &str {
+    let file = image.rsplit('/').next().unwrap_or(image);
+    file.split_once(':').map_or("", |(_, tag)| tag)
 }
 
 type Rule = (Box<dyn Fn(&Value) -> bool + Send>, Fate);
@@ -49,6 +72,7 @@ pub struct Kubelet {
     /// By pod UID: the fate last written for each container, and its image.
     written: HashMap<String, Vec<(Fate, String)>>,
     terminating_since: HashMap<String, Instant>,
+    mounting_since: HashMap<String, Instant>,
 }
 
 impl Kubelet {
@@ -58,14 +82,22 @@ impl Kubelet {
         self
     }
 
-    fn fates(&self, pod: &Value) -> Vec<(Fate, String)> {
+    fn fates(&mut self, cx: &Context, pod: &Value) -> Vec<(Fate, String)> {
         let ruled = self.rules.iter().rev().find(|(matches, _)| matches(pod)).map(|(_, fate)| *fate);
-        let images = pod.items("/spec/containers").iter().map(|container| container.text("/image"));
-        images.map(|image| (ruled.unwrap_or_else(|| Fate::of_image(image)), image.to_owned())).collect()
+        let images: Vec<_> = pod.items("/spec/containers").iter().map(|container| container.text("/image")).collect();
+        let mut fate_of_all = ruled;
+        if ruled.is_none() && images.iter().any(|image| tag(image).split('-').any(|word| word == "late")) {
+            let since = self.mounting_since.entry(pod.uid().into()).or_insert_with(Instant::now);
+            if let Some(left) = LATE_MOUNT.checked_sub(since.elapsed()) {
+                cx.again_in(left);
+                fate_of_all = Some(Fate::FailedMount);
+            }
+        }
+        images.into_iter().map(|image| (fate_of_all.unwrap_or_else(|| Fate::of_image(image)), image.into())).collect()
     }
 
     fn tend(&mut self, cx: &Context, pod: &Value) -> Result<()> {
-        let fates = self.fates(pod);
+        let fates = self.fates(cx, pod);
         let any = |wanted: Fate| fates.iter().any(|(fate, _)| *fate == wanted);
         if any(Fate::Untouched) {
             return Ok(());
@@ -160,87 +192,3 @@ pub(crate) fn bind(cx: &Context, pod: &Value) -> Result<()> {
     cx.api().request(http::Method::POST, &path, Some(("application/json", &binding))).map(drop)
 }
 
-fn pod_status(cx: &Context, pod: &Value, fates: &[(Fate, String)]) -> Value {
-    let containers = pod.items("/spec/containers").iter().zip(fates);
-    let statuses: Vec<Value> =
-        containers.map(|(container, (fate, _))| container_status(pod, container, *fate)).collect();
-    let ready = fates.iter().all(|(fate, _)| *fate == Fate::Ready);
-    let pending = fates.iter().any(|(fate, _)| matches!(fate, Fate::Pending | Fate::ImagePullBackOff));
-    let readiness =
-        |kind: &str| merged(condition(pod, kind, ready), json!({"reason": (!ready).then_some("ContainersNotReady")}));
-    let ip = pod["status"]["podIP"].as_str().map(str::to_owned);
-    let ip = ip.unwrap_or_else(|| cx.namespace().lab().network().new_pod_ip().to_string());
-    json!({
-        "phase": if pending { "Pending" } else { "Running" },
-        "conditions": [
-            condition(pod, "Initialized", true), readiness("Ready"), readiness("ContainersReady"),
-            condition(pod, "PodScheduled", true),
-        ],
-        "podIP": ip, "podIPs": [{"ip": ip}], "qosClass": pod["status"]["qosClass"],
-        "startTime": pod["status"]["startTime"].as_str().map_or_else(now, str::to_owned),
-        "containerStatuses": statuses,
-    })
-}
-
-fn condition(pod: &Value, kind: &str, holds: bool) -> Value {
-    let status = if holds { "True" } else { "False" };
-    let unchanged = pod.condition(kind).filter(|old| old["status"] == status);
-    let since = unchanged.map_or_else(now, |old| old.text("/lastTransitionTime").into());
-    json!({"type": kind, "status": status, "lastTransitionTime": since})
-}
-
-fn container_status(pod: &Value, container: &Value, fate: Fate) -> Value {
-    let (name, image) = (container.text("/name"), container.text("/image"));
-    let old = pod.items("/status/containerStatuses").iter().find(|old| old["name"] == name).unwrap_or(&Value::Null);
-    let restarts = old["restartCount"].as_u64().unwrap_or_default();
-    let crash = |reason: &str, exit_code: u8| {
-        let message = format!("back-off 1m20s restarting failed container={name} pod={}", full_name(pod));
-        let last = json!({"exitCode": exit_code, "reason": reason, "startedAt": now(), "finishedAt": now()});
-        json!({
-            "state": {"waiting": {"reason": "CrashLoopBackOff", "message": message}},
-            "lastState": {"terminated": last}, "restartCount": restarts + ATTEMPTS,
-        })
-    };
-    let particulars = match fate {
-        Fate::Ready | Fate::NotReady => {
-            let since = old["state"]["running"]["startedAt"].as_str().map_or_else(now, str::to_owned);
-            json!({"state": {"running": {"startedAt": since}}, "started": true, "ready": fate == Fate::Ready})
-        }
-        Fate::ImagePullBackOff => {
-            let message = format!("Back-off pulling image \"{image}\"");
-            json!({"state": {"waiting": {"reason": "ImagePullBackOff", "message": message}}})
-        }
-        Fate::CrashLoopBackOff => crash("Error", 1),
-        Fate::OutOfMemory => crash("OOMKilled", 137),
-        Fate::Pending | Fate::Unschedulable | Fate::Untouched => {
-            json!({"state": {"waiting": {"reason": "ContainerCreating"}}})
-        }
-    };
-    let usual = json!({
-        "name": name, "image": image, "imageID": "", "ready": false, "started": false, "restartCount": restarts,
-        "lastState": old["lastState"],
-    });
-    merged(usual, particulars)
-}
-
-fn warnings(pod: &Value, container: &Value, fate: Fate) -> Vec<(&'static str, String)> {
-    let (name, image) = (container.text("/name"), container.text("/image"));
-    match fate {
-        Fate::ImagePullBackOff => vec![
-            (
-                "Failed",
-                format!("Failed to pull image \"{image}\": rpc error: code = NotFound desc = {image}: not found"),
-            ),
-            ("Failed", "Error: ImagePullBackOff".into()),
-        ],
-        Fate::CrashLoopBackOff | Fate::OutOfMemory => {
-            vec![("BackOff", format!("Back-off restarting failed container {name} in pod {}", full_name(pod)))]
-        }
-        Fate::NotReady => vec![("Unhealthy", "Readiness probe failed: connection refused".into())],
-        Fate::Ready | Fate::Pending | Fate::Unschedulable | Fate::Untouched => Vec::new(),
-    }
-}
-
-fn full_name(pod: &Value) -> String {
-    format!("{}_{}({})", pod.name(), pod.text("/metadata/namespace"), pod.uid())
-}

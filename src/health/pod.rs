@@ -1,0 +1,301 @@
+//! One pod: whether it runs, and if not, why and since when.
+
+use std::time::Duration;
+
+use jiff::Timestamp;
+use k8s_openapi::api::core::v1::{ContainerStateTerminated, ContainerStatus, PodCondition, PodStatus};
+
+use super::events::Event;
+use crate::model::{Object, time};
+
+/// Reasons for a waiting container that say nothing is wrong yet.
+const STARTING: [&str; 2] = ["ContainerCreating", "PodInitializing"];
+/// What keeps a pod in `ContainerCreating`. Only its events tell of these.
+const SETUP_FAILURES: [&str; 3] = ["FailedMount", "FailedAttachVolume", "FailedCreatePodSandBox"];
+/// The kubelet gets to these only once the pod's volumes and network are there.
+const PAST_SETUP: [&str; 4] = ["Pulling", "Pulled", "Created", "Started"];
+/// The cluster autoscaler's and Karpenter's word that a node is on its way.
+const NODE_COMING: [&str; 2] = ["TriggeredScaleUp", "Nominated"];
+
+pub struct Pod<'o> {
+    pub object: &'o Object,
+    pub status: PodStatus,
+}
+
+/// Why a pod does not run.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Trouble {
+    /// Kubernetes' word for it: `ImagePullBackOff`, `CrashLoopBackOff`, `Unschedulable`, `Evicted`, …
+    pub reason: String,
+    pub detail: Option<String>,
+    /// `None` when it is the whole pod's.
+    pub container: Option<String>,
+    pub image: Option<String>,
+    pub restarts: i32,
+    pub since: Option<Timestamp>,
+    pub exit: Option<Exit>,
+    /// It is the normal course of a slow start, and is worth a mention only.
+    pub is_expected: bool,
+}
+
+/// Which run of a container ended, and so which log has its last words.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Exit {
+    Current,
+    Previous,
+}
+
+/// A container that runs again after it has exited.
+pub struct Rerun {
+    pub trouble: Trouble,
+    pub started: Timestamp,
+    /// How long it lived the time before.
+    pub last_run: Duration,
+}
+
+impl<'o> Pod<'o> {
+    pub fn of(object: &'o Object) -> Self {
+        Self { object, status: object.view("/status").unwrap_or_default() }
+    }
+
+    pub fn is_ready(&self) -> bool {
+        !self.object.is_deleting() && self.condition("Ready").is_some_and(|ready| ready.status == "True")
+    }
+
+    pub fn has_ended(&self) -> bool {
+        matches!(self.status.phase.as_deref(), Some("Failed" | "Succeeded"))
+    }
+
+    /// Whether it is being deleted, and did not die by itself before that. Deleting ends its containers with a signal.
+    pub fn is_leaving(&self) -> bool {
+        const SIGNALLED: [i32; 3] = [0, 137, 143];
+        let mut exits = self.containers().filter_map(current_exit);
+        let has_died = self.has_ended()
+            && exits.any(|exit| !SIGNALLED.contains(&exit.exit_code) || exit.reason.as_deref() == Some("OOMKilled"));
+        self.object.is_deleting() && !has_died
+    }
+
+    /// Whether the container of this name runs, whatever the others do.
+    pub fn runs(&self, container: &str) -> bool {
+        let runs = |found: &ContainerStatus| found.state.as_ref().is_some_and(|state| state.running.is_some());
+        let is_up = !self.object.is_deleting() && !self.has_ended();
+        self.is_ready() || (is_up && self.containers().any(|found| found.name == container && runs(found)))
+    }
+
+    pub fn restarts(&self) -> i64 {
+        self.containers().map(|container| i64::from(container.restart_count)).sum()
+    }
+
+    /// When anything last happened to it.
+    pub fn last_change(&self) -> Option<Timestamp> {
+        let conditions = self.status.conditions.iter().flatten().map(changed_at);
+        let starts = self.containers().map(started_at);
+        conditions.chain(starts).chain([self.object.meta.creation_timestamp]).max().flatten()
+    }
+
+    /// Whether its volumes and network have been set up, so that an event about those is history.
+    pub fn is_past_setup(&self, events: &[Event]) -> bool {
+        let has_started = |container: &ContainerStatus| {
+            started_at(container).is_some() || current_exit(container).is_some() || container.restart_count > 0
+        };
+        self.is_ready()
+            || self.condition("PodReadyToStartContainers").is_some_and(|sandbox| sandbox.status == "True")
+            || self.containers().any(has_started)
+            || events.iter().any(|event| PAST_SETUP.contains(&event.reason.as_str()))
+    }
+
+    /// When the kubelet took it over, or else when it was made.
+    pub fn scheduled_at(&self) -> Option<Timestamp> {
+        self.condition("PodScheduled").and_then(changed_at).max(self.object.meta.creation_timestamp)
+    }
+
+    /// What its status alone shows.
+    pub fn trouble(&self) -> Option<Trouble> {
+        match self.status.phase.as_deref() {
+            Some("Succeeded") => None,
+            Some("Failed") => Some(self.failure()),
+            _ => self.containers().find_map(|container| self.container_trouble(container)).or(self.unscheduled()),
+        }
+    }
+
+    /// What its status and its events show together.
+    pub fn trouble_with(&self, events: &[Event]) -> Option<Trouble> {
+        let latest = |reasons: &[&str]| events.iter().rfind(|event| reasons.contains(&event.reason.as_str()));
+        let Some(mut trouble) = self.trouble() else {
+            return if self.is_past_setup(events) {
+                self.failing_probe(latest(&["Unhealthy"])?)
+            } else {
+                Some(self.trouble_of(latest(&SETUP_FAILURES)?))
+            };
+        };
+        if trouble.reason == "Unschedulable" {
+            trouble.is_expected = latest(&NODE_COMING).is_some();
+        } else if trouble.exit.is_some() {
+            // A container that its probe had killed shows only an exit code.
+            let killed = events.iter().rfind(|event| event.reason == "Killing" && event.message.contains("probe"));
+            if let Some(probe) = killed.and(latest(&["Unhealthy"])) {
+                trouble.detail = Some(format!("{}; {}", trouble.detail.unwrap_or_default(), probe.message));
+            }
+        } else if let Some(image) = &trouble.image {
+            // While it backs off, an older kubelet leaves the registry's answer out of the status.
+            let is_failed_pull =
+                |event: &&Event| event.message.starts_with("Failed to pull image") && event.message.contains(image);
+            let failed_pull = events.iter().rfind(is_failed_pull).filter(|_| trouble.reason.contains("ImagePull"));
+            if let Some(pull) = failed_pull {
+                trouble.detail = Some(pull.message.clone());
+            }
+            // A long pull may have come before the first failure.
+            let first_failure = events.iter().filter(|event| event.reason == "Failed").filter_map(Event::first_time);
+            trouble.since = trouble.since.max(first_failure.min());
+        }
+        Some(trouble)
+    }
+
+    /// The running container that has exited most often.
+    pub fn rerun(&self) -> Option<Rerun> {
+        let rerun = |container: &ContainerStatus| {
+            let (started, exit) = (started_at(container)?, previous_exit(container)?);
+            let lived = exit.started_at.as_ref().zip(exit.finished_at.as_ref());
+            let last_run = lived.map(|(from, to)| time::since(from.0, to.0)).unwrap_or_default();
+            Some(Rerun { trouble: self.exited(container, exit, Exit::Previous), started, last_run })
+        };
+        self.containers().filter_map(rerun).max_by_key(|rerun| rerun.trouble.restarts)
+    }
+
+    /// Why it is being deleted, where somebody left a reason.
+    pub fn disruption(&self) -> Option<&str> {
+        self.condition("DisruptionTarget").and_then(|target| target.message.as_deref().or(target.reason.as_deref()))
+    }
+
+    fn failure(&self) -> Trouble {
+        let exit = self.containers().find_map(|container| {
+            let exit = current_exit(container).filter(|exit| exit.exit_code != 0)?;
+            Some(self.exited(container, exit, Exit::Current))
+        });
+        let since = exit.as_ref().and_then(|exit| exit.since).or(self.last_change());
+        match (self.status.reason.clone(), exit) {
+            (None, Some(exit)) => exit,
+            (reason, _) => Trouble {
+                reason: reason.unwrap_or_else(|| "Failed".to_owned()),
+                detail: self.status.message.clone(),
+                since,
+                ..Trouble::default()
+            },
+        }
+    }
+
+    fn container_trouble(&self, container: &ContainerStatus) -> Option<Trouble> {
+        if let Some(exit) = current_exit(container) {
+            let is_init = self.status.init_container_statuses.iter().flatten().any(|init| init.name == container.name);
+            return (exit.exit_code != 0 || !is_init).then(|| self.exited(container, exit, Exit::Current));
+        }
+        let waiting = container.state.as_ref()?.waiting.as_ref()?;
+        let reason = waiting.reason.clone().filter(|reason| !STARTING.contains(&reason.as_str()))?;
+        let is_crash = ["CrashLoopBackOff", "RunContainerError"].contains(&reason.as_str());
+        let trouble = match previous_exit(container) {
+            Some(exit) if is_crash => self.exited(container, exit, Exit::Previous),
+            exit => Trouble {
+                detail: waiting.message.clone(),
+                since: exit.and_then(finished_at).or(self.initialized_at()),
+                exit: is_crash.then_some(Exit::Previous),
+                ..self.trouble_in(container)
+            },
+        };
+        Some(Trouble { reason, ..trouble })
+    }
+
+    fn exited(&self, container: &ContainerStatus, exit: &ContainerStateTerminated, which: Exit) -> Trouble {
+        let reason = exit.reason.clone().unwrap_or_else(|| "Error".to_owned());
+        let said = exit.message.as_deref().map(|message| format!(": {}", super::log::gist(message)));
+        Trouble {
+            detail: Some(format!("last exit code {} ({reason}){}", exit.exit_code, said.unwrap_or_default())),
+            reason,
+            since: finished_at(exit).or(self.initialized_at()),
+            exit: Some(which),
+            ..self.trouble_in(container)
+        }
+    }
+
+    fn trouble_in(&self, container: &ContainerStatus) -> Trouble {
+        // The status may have the image under another of its names, or none.
+        let lists = ["initContainers", "containers"].map(|list| self.object.spec()[list].as_array());
+        let in_spec = lists.into_iter().flatten().flatten().find(|in_spec| in_spec["name"] == *container.name);
+        let image = in_spec.and_then(|in_spec| in_spec["image"].as_str()).unwrap_or(&container.image);
+        Trouble {
+            container: Some(container.name.clone()),
+            image: (!image.is_empty()).then(|| image.to_owned()),
+            restarts: container.restart_count,
+            ..Trouble::default()
+        }
+    }
+
+    fn unscheduled(&self) -> Option<Trouble> {
+        let scheduled = self.condition("PodScheduled").filter(|scheduled| scheduled.status == "False")?;
+        let reason = scheduled.reason.clone()?;
+        Some(Trouble {
+            is_expected: reason == "SchedulingGated",
+            reason,
+            detail: scheduled.message.clone(),
+            since: self.object.meta.creation_timestamp,
+            ..Trouble::default()
+        })
+    }
+
+    fn failing_probe(&self, event: &Event) -> Option<Trouble> {
+        let unready = self.containers().find(|container| !container.ready && started_at(container).is_some())?;
+        let unready_since = started_at(unready).max(self.condition("Ready").and_then(changed_at));
+        if event.time() < started_at(unready) {
+            return None;
+        }
+        Some(Trouble {
+            reason: event.reason.clone(),
+            detail: Some(event.message.clone()),
+            since: unready_since.max(event.first_time()),
+            // A startup probe exists to fail for a while, and the kubelet ends the container when it has had enough.
+            is_expected: event.message.starts_with("Startup probe"),
+            ..self.trouble_in(unready)
+        })
+    }
+
+    fn trouble_of(&self, event: &Event) -> Trouble {
+        Trouble {
+            reason: event.reason.clone(),
+            detail: Some(event.message.clone()),
+            since: event.first_time().or(self.scheduled_at()),
+            ..Trouble::default()
+        }
+    }
+
+    /// When its turn to start containers came.
+    fn initialized_at(&self) -> Option<Timestamp> {
+        self.condition("Initialized").and_then(changed_at).max(self.scheduled_at())
+    }
+
+    fn condition(&self, kind: &str) -> Option<&PodCondition> {
+        self.status.conditions.iter().flatten().find(|condition| condition.type_ == kind)
+    }
+
+    fn containers(&self) -> impl Iterator<Item = &ContainerStatus> {
+        self.status.init_container_statuses.iter().chain(&self.status.container_statuses).flatten()
+    }
+}
+
+fn changed_at(condition: &PodCondition) -> Option<Timestamp> {
+    Some(condition.last_transition_time.as_ref()?.0)
+}
+
+fn started_at(container: &ContainerStatus) -> Option<Timestamp> {
+    Some(container.state.as_ref()?.running.as_ref()?.started_at.as_ref()?.0)
+}
+
+fn finished_at(exit: &ContainerStateTerminated) -> Option<Timestamp> {
+    Some(exit.finished_at.as_ref()?.0)
+}
+
+fn current_exit(container: &ContainerStatus) -> Option<&ContainerStateTerminated> {
+    container.state.as_ref()?.terminated.as_ref()
+}
+
+fn previous_exit(container: &ContainerStatus) -> Option<&ContainerStateTerminated> {
+    container.last_state.as_ref()?.terminated.as_ref()
+}
