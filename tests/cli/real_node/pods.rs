@@ -15,7 +15,7 @@ use crate::support::*;
 const NOT_READY: &[&str] = &["Progressing", "UpgradeFailed", "Degraded", "Stuck"];
 const FAILED: &[&str] = &["UpgradeFailed", "Degraded", "Stuck"];
 /// How long the kubelet may take to show a failure, its third restart included.
-const SHOWS_WITHIN: Duration = Duration::from_secs(100);
+const SHOWS_WITHIN: Duration = Duration::from_secs(25);
 
 /// None of these gets as far as starting Java, so they run side by side.
 #[test]
@@ -72,7 +72,7 @@ fn held_up_by_a_quota_a_config_map_and_a_secret_that_all_come_right() {
     read_secret(&mut manifest);
     add_sidecar(&mut manifest, "trap exit TERM; sleep 9999 & wait");
     ns.apply(&manifest);
-    let waiting = ns.plugin(&format!("wait {NAME} --error-grace 4m")).spawn();
+    let waiting = ns.plugin(&format!("wait {NAME}")).spawn();
 
     witness.sees("quota", NAME, None, &["Progressing"], &["exceeded quota"]);
     ns.delete(kind::RESOURCE_QUOTA, "small");
@@ -135,10 +135,10 @@ fn of_a_task_manager_that_dies() {
     let stage = Stage::new();
     // Flink deletes a dead TaskManager's pod at once. The finalizer keeps it, as a JobManager that misses its end does.
     let task_manager = json!({"podTemplate": {"metadata": {"finalizers": ["lab.invalid/keep"]}}});
-    let settings = json!({"env.java.opts.taskmanager": "-XX:+NoSuchOption"});
+    let settings = json!({"env.java.opts.taskmanager": "-javaagent:/opt/absent-agent.jar"});
     stage.ns.apply(&stage.manifest(NAME, json!({"flinkConfiguration": settings, "taskManager": task_manager})));
     let mut witness = Witness::of(&stage);
-    witness.sees("dead-task-manager", NAME, Some("taskmanager"), NOT_READY, &["NoSuchOption"]);
+    witness.sees("dead-task-manager", NAME, Some("taskmanager"), NOT_READY, &["absent-agent.jar"]);
     stage.ns.delete(kind::FLINK_DEPLOYMENT, NAME);
     until("the pods to go", || {
         let pods = stage.ns.list(kind::POD, &format!("app={NAME}"));
