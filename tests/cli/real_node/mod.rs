@@ -6,7 +6,10 @@ mod good_upgrades;
 mod job;
 mod lost_state;
 mod pods;
+mod pravega;
 pub mod recording;
+mod risingwave;
+mod site;
 mod stage;
 
 use std::io::Write;

@@ -5,9 +5,11 @@
 
 pub mod flink_images;
 pub mod flink_operator;
+mod go_operator;
 mod image;
 mod programs;
 mod sealed;
+pub mod stand_ins;
 
 use std::env;
 use std::path::PathBuf;
@@ -15,6 +17,7 @@ use std::sync::LazyLock;
 
 use anyhow::{Context, Result};
 
+pub use go_operator::GoOperator;
 pub use image::{Files, Image, Layer};
 pub use sealed::{Node, why_impossible};
 

@@ -2,7 +2,7 @@
 
 mod changes;
 mod kruise;
-mod real;
+pub(crate) mod real;
 mod stand_in;
 
 use serde_json::{Value, json};

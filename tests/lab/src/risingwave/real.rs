@@ -27,7 +27,7 @@ pub fn is_named() -> bool {
     VARIABLES.iter().any(|(_, variable)| std::env::var_os(variable).is_some_and(|path| !path.is_empty()))
 }
 
-fn binary(release: Release) -> Result<PathBuf> {
+pub(crate) fn binary(release: Release) -> Result<PathBuf> {
     let (_, variable) = VARIABLES.iter().find(|(named, _)| *named == release).context("no variable")?;
     let path = std::env::var_os(variable).filter(|path| !path.is_empty());
     path.map(PathBuf::from).with_context(|| format!("set {variable} to the binary of operator {}", release.tag()))
@@ -106,7 +106,7 @@ fn webhook(lab: &Lab, kind: &str, name: &str, url: &str, operations: Value) -> V
 }
 
 /// The operator does not start without the kinds that it watches.
-fn install_other_crds(lab: &Lab) -> Result<()> {
+pub(crate) fn install_other_crds(lab: &Lab) -> Result<()> {
     let group = kind::RISINGWAVE.group();
     for name in ["RisingWaveScaleView", "RisingWavePodTemplate"] {
         let plural = format!("{}s", name.to_lowercase());
