@@ -15,9 +15,10 @@ pub fn last_words(request: LogRequest, facts: &Facts) -> Option<Finding> {
             let excerpt = excerpt(&String::from_utf8_lossy(bytes))?;
             Some(Finding::warning(codes::CONTAINER_LOG, format!("the log of {whose} {excerpt}")))
         }
-        Fact::Forbidden => {
-            Some(Finding::info(codes::CONTAINER_LOG, format!("the log of {whose} is not shown: you may not get pods/log")))
-        }
+        Fact::Forbidden => Some(Finding::info(
+            codes::CONTAINER_LOG,
+            format!("the log of {whose} is not shown: you may not get pods/log"),
+        )),
         Fact::Absent | Fact::Unknown(_) | Fact::Pending => None,
     }
 }
@@ -50,7 +51,8 @@ pub fn gist(message: &str) -> String {
 
 /// The innermost cause of the last exception in `text`. Java prints that last, and so does Python.
 fn root_exception(text: &str) -> Option<&str> {
-    let headings = text.lines().map(|line| line.trim_end()).map(|line| line.strip_prefix("Caused by: ").unwrap_or(line));
+    let headings =
+        text.lines().map(|line| line.trim_end()).map(|line| line.strip_prefix("Caused by: ").unwrap_or(line));
     headings.rev().find(|line| {
         let class = line.split(": ").next().unwrap_or(line);
         let is_class = class.chars().all(|c| c.is_alphanumeric() || "._$".contains(c));

@@ -143,11 +143,12 @@ fn keeps_restarting(pod: &Pod, restarts: i32, facts: &Facts) -> Option<Trouble> 
 }
 
 fn add<'p, 'o>(groups: &mut Vec<Group<'p, 'o>>, new: Group<'p, 'o>) {
-    let is_alike = |group: &&mut Group| {
-        (&group.trouble.reason, &group.trouble.image) == (&new.trouble.reason, &new.trouble.image)
-    };
+    let is_alike =
+        |group: &&mut Group| (&group.trouble.reason, &group.trouble.image) == (&new.trouble.reason, &new.trouble.image);
     match groups.iter_mut().find(is_alike) {
-        Some(group) if urgency(new.course) < urgency(group.course) => *group = Group { others: group.others + 1, ..new },
+        Some(group) if urgency(new.course) < urgency(group.course) => {
+            *group = Group { others: group.others + 1, ..new }
+        }
         Some(group) => group.others += 1,
         None => groups.push(new),
     }

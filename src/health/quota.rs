@@ -38,8 +38,7 @@ pub fn exceeded(namespace: &str, what: &str, demand: Demand, facts: &Facts) -> O
             // Thousandths are not exact as floats.
             (quantity(used)? + needed > quantity(hard)? + 1e-6).then_some((name, hard, used))
         })?;
-        let message =
-            format!("{what} does not fit in the quota {}: {used} of {hard} {name} are in use", quota.name());
+        let message = format!("{what} does not fit in the quota {}: {used} of {hard} {name} are in use", quota.name());
         let look = Suggestion::kubectl(namespace, ["describe", "resourcequota", quota.name()]);
         Some(Finding::warning(codes::POD_NOT_CREATED, message).next(look))
     })

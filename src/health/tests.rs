@@ -44,7 +44,8 @@ fn of_pod(status: Value, events: &[(&str, &str, i64)]) -> (Is, String) {
     let mut facts = Facts::new(NOW);
     facts.learn_objects(Selection::events_about(&pod), events.iter().map(event).collect());
     let symptoms = pods::symptoms([&Pod::of(&pod)], pods::RESTARTS, &facts);
-    let said = symptoms.iter().filter_map(|symptom| symptom.finding.as_ref()).map(|found| found.message.as_str()).collect();
+    let said =
+        symptoms.iter().filter_map(|symptom| symptom.finding.as_ref()).map(|found| found.message.as_str()).collect();
     (verdict(Sample { symptoms, ..Sample::default() }, &facts), said)
 }
 
@@ -68,19 +69,35 @@ fn exit(code: i32, started: i64, finished: i64) -> Value {
 fn an_error_fails_once_it_has_lasted_or_when_it_cannot_pass() {
     let (absent, down) = ("rpc error: code = NotFound desc = app:2: not found", "dial tcp: no such host");
     let creating = || waiting("ContainerCreating", "", 600);
-    let unschedulable = || json!({"conditions": [{"type": "PodScheduled", "status": "False", "reason": "Unschedulable"}]});
+    let unschedulable =
+        || json!({"conditions": [{"type": "PodScheduled", "status": "False", "reason": "Unschedulable"}]});
     let old_kubelets = format!("Failed to pull image \"app:2\": {absent}");
     for (case, status, events, expected) in [
         ("an absent image", waiting("ErrImagePull", absent, 1), vec![], Is::Failed),
-        ("absent by an event", waiting("ImagePullBackOff", "Back-off", 1), vec![("Failed", &*old_kubelets, 1)], Is::Failed),
+        (
+            "absent by an event",
+            waiting("ImagePullBackOff", "Back-off", 1),
+            vec![("Failed", &*old_kubelets, 1)],
+            Is::Failed,
+        ),
         ("a registry that is down", waiting("ErrImagePull", down, 119), vec![], Is::Ailing),
         ("and stays down", waiting("ErrImagePull", down, 120), vec![], Is::Failed),
-        ("a long pull that has just failed", waiting("ErrImagePull", down, 500), vec![("Failed", "Error", 5)], Is::Ailing),
+        (
+            "a long pull that has just failed",
+            waiting("ErrImagePull", down, 500),
+            vec![("Failed", "Error", 5)],
+            Is::Ailing,
+        ),
         ("a late Secret", waiting("CreateContainerConfigError", "secret \"image\": not found", 5), vec![], Is::Ailing),
         ("a slow start", creating(), vec![], Is::Well),
         ("a late ConfigMap", creating(), vec![("FailedMount", "no", 5)], Is::Ailing),
         ("a ConfigMap that never comes", creating(), vec![("FailedMount", "no", 200)], Is::Failed),
-        ("a long pull after a failed mount", creating(), vec![("FailedMount", "no", 200), ("Pulling", "", 199)], Is::Well),
+        (
+            "a long pull after a failed mount",
+            creating(),
+            vec![("FailedMount", "no", 200), ("Pulling", "", 199)],
+            Is::Well,
+        ),
         ("no node", unschedulable(), vec![], Is::Failed),
         ("a node on its way", unschedulable(), vec![("TriggeredScaleUp", "", 500)], Is::Ailing),
     ] {
@@ -146,7 +163,8 @@ fn a_rollout_stalls_after_the_longest_of_ten_minutes_the_operators_deadline_and_
     ] {
         let mut facts = Facts::new(NOW);
         facts.tolerance.error_grace = Duration::from_secs(grace);
-        let sample = Sample { last_change: Some(ago(silence)), deadline: Duration::from_secs(deadline), symptoms: vec![] };
+        let sample =
+            Sample { last_change: Some(ago(silence)), deadline: Duration::from_secs(deadline), symptoms: vec![] };
         assert_eq!(verdict(sample, &facts), expected, "{silence} {deadline} {grace}");
     }
 }
@@ -182,7 +200,11 @@ fn a_checkpoint_is_overdue_after_three_intervals_and_never_within_a_minute() {
         [(2, 0, None, 60), (60, 0, None, 180), (60, 300, None, 1080), (60, 0, Some(600), 780)]
     {
         let seconds = Duration::from_secs;
-        let cadence = Cadence { interval: seconds(interval), last_duration: seconds(last_duration), in_progress: in_progress.map(seconds) };
+        let cadence = Cadence {
+            interval: seconds(interval),
+            last_duration: seconds(last_duration),
+            in_progress: in_progress.map(seconds),
+        };
         assert_eq!(cadence.longest_gap(), seconds(expected));
     }
 }

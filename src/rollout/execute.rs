@@ -169,8 +169,9 @@ impl<'r> Run<'r> {
             (&sent.uid, &sent.spec) == (&live.meta.uid, live.spec()) && sent.generation < live.meta.generation
         };
         if let Some(sent) = self.unrecorded.take_if(landed) {
-            let taken =
-                Vec::from_iter(self.unheard.take().map(|description| TakenStep { description, at: self.driver.cluster.now() }));
+            let taken = Vec::from_iter(
+                self.unheard.take().map(|description| TakenStep { description, at: self.driver.cluster.now() }),
+            );
             self.see_through(proposal, Operation { generation: live.meta.generation, taken, ..sent }, None).await?;
             return Ok(Attempt::Ended);
         }

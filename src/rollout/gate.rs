@@ -11,8 +11,8 @@ use super::gather::read_target;
 use super::observer::{Deadline, Observer};
 use super::{Driver, system_of};
 use crate::model::{
-    Checkpointing, Ending, Facts, Failure, FailureReason, Finding, Object, Outcome, Phase, Progress, RestartMarks, ResultItem, Status, Target,
-    codes, time,
+    Checkpointing, Ending, Facts, Failure, FailureReason, Finding, Object, Outcome, Phase, Progress, RestartMarks,
+    ResultItem, Status, Target, codes, time,
 };
 use crate::output::Tracker;
 
@@ -227,7 +227,8 @@ impl Driver<'_> {
 }
 
 fn passed(gate: &Gate, status: Status, stretch: &Stretch) -> Ending {
-    let mut unseen: Vec<_> = status.findings.into_iter().filter(|finding| finding.code == codes::NOT_READABLE).collect();
+    let mut unseen: Vec<_> =
+        status.findings.into_iter().filter(|finding| finding.code == codes::NOT_READABLE).collect();
     if status.phase == Phase::Ready && !gate.stable_for.is_zero() && stretch.saw_nothing() {
         let message = "no restart could have been seen, so --stable-for proved nothing: it needs to list pods, or for a \
                        Flink job to get services/proxy";

@@ -118,7 +118,11 @@ fn add_rollback(upgrade: &mut ResultItem, rollback: ResultItem) {
     }
     upgrade.outcome = outcome;
     upgrade.findings.push(finding);
-    upgrade.findings.extend(rollback.findings);
+    for finding in rollback.findings {
+        if !upgrade.findings.iter().any(|known| known.code == finding.code && known.message == finding.message) {
+            upgrade.findings.push(finding);
+        }
+    }
     upgrade.steps.extend(rollback.steps);
     upgrade.changed |= rollback.changed;
     if rollback.revision.is_some() || rollback.changed {

@@ -90,8 +90,13 @@ impl<'d> SharedReads<'d> {
                 facts.learn(query, fact);
             }
         }
-        let (mut item, asked) =
-            settle(self.driver, &mut facts, async |query| self.read(query).await, |facts| decide(system, object, facts)).await;
+        let (mut item, asked) = settle(
+            self.driver,
+            &mut facts,
+            async |query| self.read(query).await,
+            |facts| decide(system, object, facts),
+        )
+        .await;
         self.alarm.set(self.alarm.get().into_iter().chain(facts.take_alarm()).min());
         self.previous.replace(Some((target, asked)));
         if let Some(worst) = item.prose().0.iter().map(|finding| finding.severity).min() {

@@ -56,7 +56,12 @@ impl Driver<'_> {
         }
     }
 
-    async fn watched_set(&self, scope: &Scope, shared: &SharedReads<'_>, observer: &mut Observer<'_>) -> Option<Vec<StatusItem>> {
+    async fn watched_set(
+        &self,
+        scope: &Scope,
+        shared: &SharedReads<'_>,
+        observer: &mut Observer<'_>,
+    ) -> Option<Vec<StatusItem>> {
         let listed = |facts: &Facts| {
             let mut objects = Some(Vec::new());
             for kind in &scope.kinds {

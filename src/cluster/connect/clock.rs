@@ -24,7 +24,8 @@ impl ServerClock {
     }
 
     pub(super) fn set_from(&self, headers: &HeaderMap) {
-        let Some(Ok(date)) = headers.get(DATE).map(|date| DateTimeParser::new().parse_timestamp(date.as_bytes())) else {
+        let Some(Ok(date)) = headers.get(DATE).map(|date| DateTimeParser::new().parse_timestamp(date.as_bytes()))
+        else {
             return;
         };
         if self.now().duration_since(date).abs() > NOISE {

@@ -1,6 +1,5 @@
 //! What came before: `history`, `restore-points` and `diff`.
 
-
 use super::{changes_block, field, findings_block, heading, traffic_light, version_cell};
 use crate::model::{DiffItem, Health, RestorePointItem, RevisionItem, time};
 use crate::output::table::{Row, Table};

@@ -104,13 +104,18 @@ fn deleting(situation: &Situation) -> Assessment {
         Finding::warning(codes::SESSION_JOBS, message)
     });
     let own = [held, waits_for_savepoint(situation), operator_error(job)];
-    is(Phase::Deleting, "it is being deleted", [evidence::being_deleted(job.object)].into_iter().chain(own.into_iter().flatten()))
+    is(
+        Phase::Deleting,
+        "it is being deleted",
+        [evidence::being_deleted(job.object)].into_iter().chain(own.into_iter().flatten()),
+    )
 }
 
 fn waits_for_savepoint(situation: &Situation) -> Option<Finding> {
     const OPTION: &str = "job.savepoint-on-deletion";
     let job = situation.job;
-    let is_unwell = job.shape != Shape::SessionCluster && job.state() != JobState::Running && !job.state().is_terminal();
+    let is_unwell =
+        job.shape != Shape::SessionCluster && job.state() != JobState::Running && !job.state().is_terminal();
     if !is_unwell || job.is_stopped() || !situation.config.option(OPTION, false) {
         return None;
     }
@@ -241,7 +246,8 @@ fn deployed(situation: &Situation) -> Assessment {
         (Some(JobManagerState::Error), _) if has_fatal_error => failed(situation, "the JobManager cannot start"),
         // The operator takes this back as soon as the pod starts, so the pod has to tell whether it is a failure.
         (Some(JobManagerState::Error), _) => {
-            let has_run = job.is_stable() && (job.shape == Shape::SessionCluster || job.started() >= job.reconciled_at());
+            let has_run =
+                job.is_stable() && (job.shape == Shape::SessionCluster || job.started() >= job.reconciled_at());
             is(if has_run { Phase::Degraded } else { Phase::Progressing }, "starting the JobManager", [])
         }
         (_, state) if has_fatal_error && (state == JobState::Running || job.shape == Shape::SessionCluster) => {

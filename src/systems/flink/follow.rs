@@ -61,14 +61,15 @@ fn rollout(situation: &Situation, notes: &FlinkNotes, operation: &Operation) -> 
     if phase == Phase::Suspended {
         return Next::Done(suspended(situation, notes));
     }
-    let unacknowledged =
-        notes.needs_acknowledging.is_some() && job.observed_generation().is_some_and(|observed| observed < operation.generation);
+    let unacknowledged = notes.needs_acknowledging.is_some()
+        && job.observed_generation().is_some_and(|observed| observed < operation.generation);
     // A job that was rescaled in place has restored nothing.
     let restarted = notes.needs_acknowledging.as_ref().is_none_or(|before| *before != Run::of(job));
     let assessment = symptoms::judge(situation, assessment);
     let cannot_start = assessment.cannot_start;
     let status = status::describe(situation, assessment);
-    let restarts_nothing = !operation.taken.is_empty() && notes.needs_acknowledging.is_none() && notes.replaces.is_none();
+    let restarts_nothing =
+        !operation.taken.is_empty() && notes.needs_acknowledging.is_none() && notes.replaces.is_none();
     match status.phase {
         _ if situation.facts.is_incomplete() => Next::Wait(status.into()),
         // What ailed the job before is not this write's doing, and no reason to go back on it.

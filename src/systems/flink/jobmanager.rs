@@ -160,7 +160,8 @@ impl Checkpoints {
 
     /// How long the latest completed checkpoint took.
     pub fn last_duration(&self) -> Duration {
-        let triggered = self.latest.completed.as_ref().and_then(|completed| time::from_millis(completed.trigger_timestamp?));
+        let triggered =
+            self.latest.completed.as_ref().and_then(|completed| time::from_millis(completed.trigger_timestamp?));
         triggered.zip(self.completed_at()).map(|(from, to)| time::since(from, to)).unwrap_or_default()
     }
 

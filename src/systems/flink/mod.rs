@@ -169,7 +169,8 @@ impl System for Flink {
         };
         let situation = Situation::live(&job, facts);
         let mut points = points::gather(&situation, past.timeline, deep);
-        let newest = points.candidates.iter().filter(|known| known.trusted).find_map(|known| known.point.path.as_deref());
+        let newest =
+            points.candidates.iter().filter(|known| known.trusted).find_map(|known| known.point.path.as_deref());
         points.findings.extend(newest.and_then(|path| outlook::way_to_restore(&situation, path)));
         Some((points.candidates.into_iter().map(|candidate| candidate.point).collect(), points.findings))
     }

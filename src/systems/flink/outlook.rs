@@ -129,7 +129,8 @@ pub fn way_to_restore(situation: &Situation, path: &str) -> Option<Finding> {
     let job = situation.job;
     let findings = super::assess::assess(situation, None).findings;
     findings.iter().find(|finding| finding.code == codes::MANUAL_RESTORE_REQUIRED)?;
-    let command = if is_bad_release(job) { job.suggest("rollback").args(["--with-state"]) } else { job.suggest("restore") };
+    let command =
+        if is_bad_release(job) { job.suggest("rollback").args(["--with-state"]) } else { job.suggest("restore") };
     let message = "the job must be restored by hand, and this is the newest state that is known to be its own";
     Some(Finding::warning(codes::MANUAL_RESTORE_REQUIRED, message).next(command.args(["--from", path])))
 }

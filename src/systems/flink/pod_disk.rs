@@ -73,7 +73,10 @@ pub fn lost_with_pods(situation: &Situation, what: &str, uri: &str) -> Option<Fi
     }
     let path = Path::new(uri.strip_prefix("file:").unwrap_or(uri));
     // A path under /proc is a link, and where that leads cannot be told from here.
-    if !path.has_root() || path.starts_with("/proc") || (!uri.starts_with("file:") && !situation.config.lacks(&["fs.default-scheme"])) {
+    if !path.has_root()
+        || path.starts_with("/proc")
+        || (!uri.starts_with("file:") && !situation.config.lacks(&["fs.default-scheme"]))
+    {
         return None;
     }
     let deployed = job.deployed().map_or(situation.wanted, |deployed| &deployed.written.spec);
@@ -120,7 +123,8 @@ fn backing(templates: &[&PodTemplate], path: &Path) -> Backing {
     let containers = specs().flat_map(|spec| spec.containers.iter().flatten());
     let main = containers.filter(|container| container.name.as_deref().is_none_or(|name| name == MAIN_CONTAINER));
     let mounts = main.flat_map(|container| container.volume_mounts.iter().flatten());
-    let innermost = mounts.filter(|mount| path.starts_with(&mount.mount_path)).max_by_key(|mount| mount.mount_path.len());
+    let innermost =
+        mounts.filter(|mount| path.starts_with(&mount.mount_path)).max_by_key(|mount| mount.mount_path.len());
     let Some(mount) = innermost else { return Backing::Fleeting("the pod's own disk".to_owned()) };
     match specs().flat_map(|spec| spec.volumes.iter().flatten()).rfind(|volume| volume.name == mount.name) {
         Some(Volume { empty_dir: Some(_), name, .. }) => Backing::Fleeting(format!("the emptyDir volume {name}")),

@@ -39,16 +39,17 @@ pub fn look(situation: &Situation, assessment: &Assessment) -> Seen {
     let lacks_job_manager = !job_managers.iter().any(Pod::is_ready);
     seen.add(&job_managers, lacks_job_manager, facts);
     if lacks_job_manager && seen.symptoms.is_empty() && job.shape != Shape::SessionJob {
-        let refused = listed.filter(|_| job_managers.is_empty() && assessment.phase != Phase::Ready).and_then(|_| {
-            pods::not_created(jobmanager::deployment(job, facts).present()?, facts)
-        });
+        let refused = listed
+            .filter(|_| job_managers.is_empty() && assessment.phase != Phase::Ready)
+            .and_then(|_| pods::not_created(jobmanager::deployment(job, facts).present()?, facts));
         seen.symptoms.extend(refused.or_else(|| reported_by_operator(job, &job_managers, facts)));
     }
     let unready = job_managers.iter().find(|pod| lacks_job_manager && !pod.has_ended() && pod.status.phase.is_some());
     if let Some(pod) = unready.filter(|_| seen.symptoms.is_empty() && assessment.phase == Phase::Ready) {
         // The operator checks a ready JobManager again only after a call to it has failed.
         let summary = format!("the JobManager's pod {} is not ready", pod.object.name());
-        let finding = Finding::warning(general::NOT_READY, format!("{summary}, which the operator has not noticed yet"));
+        let finding =
+            Finding::warning(general::NOT_READY, format!("{summary}, which the operator has not noticed yet"));
         seen.symptoms.push(Symptom::new(summary, Course::Inconclusive, finding));
     }
     for symptom in &mut seen.symptoms {
@@ -161,8 +162,12 @@ fn keep_dying(job: &Job, task_managers: &[Pod], facts: &Facts) -> Option<Symptom
     let summary = "its TaskManagers keep dying";
     let one_lies_dead = task_managers.iter().any(|pod| pod.has_ended() && !pod.is_leaving());
     let course = if one_lies_dead { Course::Final } else { Course::Since(facts.first_seen(summary)) };
-    let message = format!("Flink has had to replace {gone} TaskManager pods; the JobManager's log has their exit codes");
-    let log = Suggestion::kubectl(job.object.namespace(), ["logs", &format!("deployment/{}", job.cluster()), "-c", MAIN_CONTAINER]);
+    let message =
+        format!("Flink has had to replace {gone} TaskManager pods; the JobManager's log has their exit codes");
+    let log = Suggestion::kubectl(
+        job.object.namespace(),
+        ["logs", &format!("deployment/{}", job.cluster()), "-c", MAIN_CONTAINER],
+    );
     Some(Symptom::new(summary, course, Finding::warning(general::POD_FAILING, message).next(log)))
 }
 
@@ -179,6 +184,8 @@ fn over_quota(job: &Job, facts: &Facts) -> Option<Symptom> {
     let finding = quota::exceeded(job.object.namespace(), "a TaskManager", demand, facts)?;
     let summary = "a TaskManager does not fit in the namespace's quota";
     // The job asks for its TaskManagers once it has been submitted.
-    let since = job.state_changed().filter(|changed| job.state() != JobState::Reconciling && Some(*changed) >= job.reconciled_at());
+    let since = job
+        .state_changed()
+        .filter(|changed| job.state() != JobState::Reconciling && Some(*changed) >= job.reconciled_at());
     Some(Symptom::new(summary, Course::Since(since.unwrap_or_else(|| facts.first_seen(summary))), finding))
 }

@@ -106,7 +106,9 @@ pub fn overdue(situation: &Situation) -> Option<Symptom> {
         return None;
     }
     let mut message = match last {
-        Some(last) => format!("the last checkpoint completed at {last:.0}, so a restart goes back {}", time::age(last, facts.now)),
+        Some(last) => {
+            format!("the last checkpoint completed at {last:.0}, so a restart goes back {}", time::age(last, facts.now))
+        }
         None => format!("no checkpoint has completed since the job started to run at {since:.0}"),
     };
     message.push_str(&format!("; one is due every {} at the latest", time::brief(limit)));
@@ -136,7 +138,9 @@ fn longest_gap(situation: &Situation, statistics: &Checkpoints, since: Timestamp
     }
     // The program can set these itself, so the JobManager's word comes first.
     let (interval, timeout) = match jobmanager::checkpoint_config(job, facts) {
-        Some(config) => (Duration::from_millis(config.interval.max(config.min_pause)), Duration::from_millis(config.timeout)),
+        Some(config) => {
+            (Duration::from_millis(config.interval.max(config.min_pause)), Duration::from_millis(config.timeout))
+        }
         None => (
             setting(INTERVAL)?.max(setting("execution.checkpointing.min-pause").unwrap_or_default()),
             setting("execution.checkpointing.timeout").unwrap_or(DEFAULT_CHECKPOINT_TIMEOUT),
@@ -175,7 +179,10 @@ pub fn last_exception(job: &Job, facts: &Facts) -> Option<Finding> {
     }
     let latest = jobmanager::exceptions(job, facts)?.into_iter().max_by_key(|exception| exception.time())?;
     let task = latest.task_name.map(|task| format!(" in task {}", log::gist(&task))).unwrap_or_default();
-    Some(Finding::warning(codes::JOB_EXCEPTION, format!("the job last failed{task} with {}", log::gist(&latest.stacktrace))))
+    Some(Finding::warning(
+        codes::JOB_EXCEPTION,
+        format!("the job last failed{task} with {}", log::gist(&latest.stacktrace)),
+    ))
 }
 
 /// Without HA, the JobManager that the operator keeps after a suspend runs the job anew when its container restarts.

@@ -1,9 +1,9 @@
 //! The two specs that the operator remembers, as history.
 
 use super::job::{Job, JobState, RolloutState, Shape};
-use super::{paths, pods};
 use super::recorded::Recorded;
 use super::spec;
+use super::{paths, pods};
 use crate::model::{Facts, Health, KnownSpec, RestorePoint, Sighting, Source, UpgradeMode};
 
 pub fn sightings(job: &Job, facts: &Facts) -> Vec<Sighting> {

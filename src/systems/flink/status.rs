@@ -73,8 +73,10 @@ pub fn describe(situation: &Situation, assessment: Assessment) -> Status {
     let is_failing =
         matches!(job.state(), JobState::Failed | JobState::Failing | JobState::Restarting) && job.has_picked_up();
     let says_state_is_rejected = || {
-        let messages = events.iter().map(|event| &event.message).chain(status.findings.iter().map(|found| &found.message));
-        messages.into_iter().any(|text| is_state_rejection(text)) || (is_failing && jobmanager::has_rejected_state(job, facts))
+        let messages =
+            events.iter().map(|event| &event.message).chain(status.findings.iter().map(|found| &found.message));
+        messages.into_iter().any(|text| is_state_rejection(text))
+            || (is_failing && jobmanager::has_rejected_state(job, facts))
     };
     let is_known = status.findings.iter().any(|finding| finding.code == codes::STATE_REJECTED);
     if !job.is_stable() && !is_known && says_state_is_rejected() {

@@ -4,8 +4,8 @@
 use super::cluster::Cluster;
 use super::product::Part;
 use super::templates::Template;
-use crate::model::{Component, Facts, Finding, Object, Selection, Severity, resources};
 use crate::health::{Pod, pods};
+use crate::model::{Component, Facts, Finding, Object, Selection, Severity, resources};
 use crate::systems::evidence;
 
 pub struct Member<'f> {

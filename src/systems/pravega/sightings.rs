@@ -8,8 +8,8 @@ use super::cluster::{Cluster, Flag, State};
 use super::product::OLD_PRAVEGA_CLUSTERS;
 use super::spec;
 use super::templates::{self, PastTemplate};
-use crate::model::{Facts, Health, KnownSpec, Sighting, Source, json};
 use crate::health::events::{self, Event};
+use crate::model::{Facts, Health, KnownSpec, Sighting, Source, json};
 
 /// An upgrade that did not roll out.
 struct Attempt<'a> {

@@ -178,7 +178,7 @@ pub fn unready(cluster: &Cluster, members: &Members) -> Option<String> {
         (reported.ready_replicas.into(), reported.members.unready.iter().map(String::as_str).collect())
     };
     let names = if names.is_empty() { String::new() } else { format!(" (not ready: {})", names.join(", ")) };
-    Some(format!("{ready} pods are ready where {total} are wanted{names}"))
+    Some(format!("{ready}/{total} pods ready{names}"))
 }
 
 fn upgrade_requested(cluster: &Cluster, members: &Members) -> Diagnosis {
@@ -264,10 +264,13 @@ fn idle(cluster: &Cluster, members: &Members, facts: &Facts) -> Diagnosis {
         // `PodsReady` gets its first timestamp when it first changes.
         let has_never_run = !cluster.reported.is(Flag::PodsReady)
             && cluster.reported.condition(Flag::PodsReady).is_none_or(|ready| ready.changed().is_none());
-        let (phase, what) = match (is_troubled, has_never_run, is_rolling) {
-            (false, true, _) => (Phase::Progressing, "starting"),
-            (false, false, true) => (Phase::Progressing, "replacing pods"),
-            _ => (Phase::Degraded, "not ready"),
+        // A first start often waits for its volumes, so its pods' trouble is left to `health`.
+        let (phase, what) = if has_never_run {
+            (Phase::Progressing, "starting")
+        } else if is_rolling && !is_troubled {
+            (Phase::Progressing, "replacing pods")
+        } else {
+            (Phase::Degraded, "not ready")
         };
         let severity = if phase == Phase::Degraded { Severity::Warning } else { Severity::Info };
         Diagnosis::new(

@@ -7,8 +7,8 @@ use super::edits::Edits;
 use super::follow::Expected;
 use super::members::Members;
 use super::{codes, failure, neighbours, settings, spec, status};
-use crate::model::{Facts, Finding, Notes, Plan, Severity, StateSource, codes as general};
 use crate::health;
+use crate::model::{Facts, Finding, Notes, Plan, Severity, StateSource, codes as general};
 
 pub fn plan(cluster: &Cluster, wanted: &Value, facts: &Facts) -> Plan {
     let edits = Edits::between(cluster.product, cluster.spec(), wanted);

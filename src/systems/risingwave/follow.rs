@@ -47,10 +47,7 @@ pub fn follow(operation: &Operation, live: &Object, facts: &Facts) -> Next {
             ..Ending::new(Outcome::Succeeded, status.findings)
         }),
         phase if phase.has_failed() => Next::Done(Ending::new(Outcome::Failed, status.findings)),
-        _ => Next::Wait(Progress {
-            critical: !pods_to_delete(&cluster, cluster.spec).is_empty(),
-            ..status.into()
-        }),
+        _ => Next::Wait(Progress { critical: !pods_to_delete(&cluster, cluster.spec).is_empty(), ..status.into() }),
     }
 }
 

@@ -2,9 +2,9 @@
 
 use serde_json::Value;
 
+use crate::health::Pod;
 use crate::model::image::{Image, Version};
 use crate::model::{Facts, Selection, resources};
-use crate::health::Pod;
 
 /// The first release that honours the pause annotation.
 pub const CAN_PAUSE: Version = Version(0, 2, 1);

@@ -74,7 +74,9 @@ fn not_an_image_change(timeline: &[Revision], target: &Revision, cluster: &Clust
 /// Every StatefulSet has had all its pods ready on the wanted image, and no pod has another.
 fn only_other_settings_roll(cluster: &Cluster, facts: &Facts) -> bool {
     let has_its_image = |group: &Group| {
-        cluster.workload(group).is_some_and(|workload| workload.pods.iter().all(|pod| super::workload::image_of(pod) == group.image))
+        cluster
+            .workload(group)
+            .is_some_and(|workload| workload.pods.iter().all(|pod| super::workload::image_of(pod) == group.image))
     };
     cluster.groups.iter().all(has_its_image)
         && last_ready_images(cluster, facts).all(|(group, ran)| group.image == Some(ran))

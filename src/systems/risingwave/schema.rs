@@ -8,8 +8,8 @@ use super::releases::version_of;
 use super::spec::Group;
 use super::stores::Store;
 use super::templates::{self, Template};
-use crate::model::{Facts, Finding, time};
 use crate::health::Pod;
+use crate::model::{Facts, Finding, time};
 
 /// A pod made later than this after its template may have taken the place of one that ran.
 const FIRST_POD: Duration = Duration::from_secs(300);

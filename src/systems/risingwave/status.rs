@@ -23,7 +23,10 @@ pub fn status(cluster: &Cluster, facts: &Facts) -> Status {
     let components = components(cluster);
     let Diagnosis { mut phase, mut summary, mut findings } = diagnose(cluster, &components, facts);
     let pods = || cluster.workloads.iter().flat_map(|workload| &workload.pods);
-    if !findings.iter().any(|finding| [model::codes::POD_FAILING, model::codes::POD_NOT_CREATED].contains(&finding.code)) {
+    if !findings
+        .iter()
+        .any(|finding| [model::codes::POD_FAILING, model::codes::POD_NOT_CREATED].contains(&finding.code))
+    {
         let mut symptoms = pods::symptoms(pods(), failure::RESTARTS, facts);
         if phase != Phase::Ready {
             symptoms.extend(cluster.workloads.iter().filter_map(|workload| pods::not_created(workload.object, facts)));

@@ -104,7 +104,8 @@ fn a_dead_task_manager_is_named_until_another_has_taken_its_place() {
     let metadata = json!({"name": "job-taskmanager-1-2", "labels": pod["metadata"]["labels"]});
     site.kubelet.set_fate("job-taskmanager-1-2", Fate::Ready);
     let containers = json!([{"name": "flink-main-container", "image": "app:1"}]);
-    site.ns.apply(&json!({"apiVersion": "v1", "kind": "Pod", "metadata": metadata, "spec": {"containers": containers}}));
+    site.ns
+        .apply(&json!({"apiVersion": "v1", "kind": "Pod", "metadata": metadata, "spec": {"containers": containers}}));
     site.read("wait job").succeeds();
     site.read("status job").item_has("/findings", json!([]));
 }

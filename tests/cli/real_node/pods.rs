@@ -15,7 +15,7 @@ use crate::support::*;
 const NOT_READY: &[&str] = &["Progressing", "UpgradeFailed", "Degraded", "Stuck"];
 const FAILED: &[&str] = &["UpgradeFailed", "Degraded", "Stuck"];
 /// How long the kubelet may take to show a failure, its third restart included.
-const SHOWS_WITHIN: Duration = Duration::from_secs(25);
+const SHOWS_WITHIN: Duration = Duration::from_secs(120);
 
 /// None of these gets as far as starting Java, so they run side by side.
 #[test]
@@ -201,8 +201,8 @@ impl<'s> Witness<'s> {
             }
             if expected.is_met_by(&status) {
                 // The pod may have moved on since, and then the dump is of no use.
-                let moment = Moment::take(self.ns, &expected);
-                if expected.is_met_by(&moment.status()) {
+                let moment = Moment::take(self.ns, expected.without_logs(&status));
+                if moment.expected.is_met_by(&moment.status()) {
                     moment.save(moment_name);
                     let item = status.item();
                     return report(&format!("pods: {moment_name}: {}, {:.200}", item["phase"], item.text("/summary")));

@@ -30,16 +30,28 @@ impl Expected {
         let said = json!([item["summary"], item["findings"]]).to_string();
         self.phases.iter().any(|phase| item["phase"] == **phase) && self.says.iter().all(|text| said.contains(text))
     }
+
+    /// A dump holds no logs, so it cannot say what `status` found only in one.
+    pub fn without_logs(&self, status: &Outcome) -> Self {
+        let item = status.item();
+        let others: Vec<_> = item.items("/findings").iter().filter(|it| it["code"] != "container-log").collect();
+        let said = json!([item["summary"], others]).to_string();
+        Self { says: self.says.iter().filter(|text| said.contains(*text)).cloned().collect(), ..self.clone() }
+    }
 }
 
 impl Moment {
-    pub fn take(ns: &Namespace, expected: &Expected) -> Self {
+    pub fn take(ns: &Namespace, expected: Expected) -> Self {
         let dump = ns.streamops(&format!("dump {} -o json", expected.job)).succeeds();
         let mut dump: Value = serde_json::from_str(&dump.stdout).unwrap();
         for object in dump["objects"].as_array_mut().unwrap() {
             *object = merged(object.take(), json!({"metadata": {"managedFields": null}}));
         }
-        Self { expected: expected.clone(), dump }
+        Self { expected, dump }
+    }
+
+    pub fn load(name: &str) -> Self {
+        serde_json::from_slice(&std::fs::read(fixture(FOLDER).join(format!("{name}.json"))).unwrap()).unwrap()
     }
 
     pub fn status(&self) -> Outcome {

@@ -191,4 +191,3 @@ pub(crate) fn bind(cx: &Context, pod: &Value) -> Result<()> {
     let path = format!("{}/binding", cx.api().path(kind::POD, pod.name()));
     cx.api().request(http::Method::POST, &path, Some(("application/json", &binding))).map(drop)
 }
-

@@ -24,7 +24,8 @@ pub fn pod_status(cx: &Context, pod: &Value, fates: &[(Fate, String)]) -> Value 
     let has_no_sandbox = has_ended || any(&[Fate::Pending, Fate::FailedMount]);
     let phase = if has_ended {
         "Failed"
-    } else if has_no_sandbox || any(&[Fate::ImagePullBackOff, Fate::RegistryDown, Fate::MissingSecret, Fate::InitFails]) {
+    } else if has_no_sandbox || any(&[Fate::ImagePullBackOff, Fate::RegistryDown, Fate::MissingSecret, Fate::InitFails])
+    {
         "Pending"
     } else {
         "Running"
@@ -63,7 +64,8 @@ fn container_status(pod: &Value, container: &Value, fate: Fate) -> Value {
     let (name, image) = (container.text("/name"), container.text("/image"));
     let old = pod.items("/status/containerStatuses").iter().find(|old| old["name"] == name).unwrap_or(&Value::Null);
     let restarts = old["restartCount"].as_u64().unwrap_or_default();
-    let waiting = |reason: &str, message: Option<String>| json!({"state": {"waiting": {"reason": reason, "message": message}}});
+    let waiting =
+        |reason: &str, message: Option<String>| json!({"state": {"waiting": {"reason": reason, "message": message}}});
     let exit = |reason: &str, code: u8| {
         let now = now();
         json!({"terminated": {"exitCode": code, "reason": reason, "startedAt": now, "finishedAt": now}})
@@ -106,7 +108,10 @@ pub fn warnings(pod: &Value, container: &Value, fate: Fate) -> Vec<(&'static str
             ("Failed", "Error: ImagePullBackOff".into()),
         ],
         Fate::FailedMount => {
-            vec![("FailedMount", "MountVolume.SetUp failed for volume \"rules\" : configmap \"rules\" not found".into())]
+            vec![(
+                "FailedMount",
+                "MountVolume.SetUp failed for volume \"rules\" : configmap \"rules\" not found".into(),
+            )]
         }
         Fate::MissingSecret => vec![("Failed", format!("Error: {MISSING_SECRET}"))],
         Fate::CrashLoopBackOff | Fate::OutOfMemory => vec![back_off(name)],

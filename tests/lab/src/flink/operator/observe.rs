@@ -91,7 +91,8 @@ impl Turn<'_> {
             }
             if is_thorough && pod.condition("PodReadyToStartContainers").is_some_and(|it| it["status"] == "False") {
                 let events = self.cx.api().list(kind::EVENT, "")?;
-                let is_failed_mount = |it: &&Value| it["reason"] == "FailedMount" && it["involvedObject"]["uid"] == pod.uid();
+                let is_failed_mount =
+                    |it: &&Value| it["reason"] == "FailedMount" && it["involvedObject"]["uid"] == pod.uid();
                 if let Some(event) = events.iter().find(is_failed_mount) {
                     return Ok(Some(failure("FailedMount", event.text("/message").to_owned())));
                 }

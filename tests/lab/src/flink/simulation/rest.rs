@@ -74,9 +74,7 @@ fn checkpoints(job: &Job) -> Value {
 }
 
 fn exceptions(job: &Job) -> Value {
-    let entry = |exception: &str, time: i64| {
-        json!({"exceptionName": exception.split(':').next(), "stacktrace": exception, "timestamp": time})
-    };
+    let entry = |exception: &str, time: i64| json!({"exceptionName": exception.split(':').next(), "stacktrace": exception, "timestamp": time});
     let failovers = job.failovers.iter().rev().map(|time| entry(super::jobs::JOB_ERROR, *time));
     let entries: Vec<_> = failovers.chain(job.exception.as_deref().map(|text| entry(text, job.start_time))).collect();
     json!({
