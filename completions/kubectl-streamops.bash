@@ -257,7 +257,7 @@ _kubectl__streamops() {
             return 0
             ;;
         kubectl__streamops__subcmd__check)
-            opts="-l -A -o -n -s -v -h --selector --all --all-namespaces --for --deep --operator-version --from-dump --storage-map --storage-instance-credentials --output --no-headers --namespace --context --kubeconfig --cluster --user --server --certificate-authority --client-certificate --client-key --tls-server-name --insecure-skip-tls-verify --token --username --password --as --as-uid --as-group --as-user-extra --request-timeout --disable-compression --cache-dir --warnings-as-errors --v --help"
+            opts="-l -A -o -n -s -v -h --selector --all --all-namespaces --for --deep --operator-version --error-grace --max-checkpoint-age --from-dump --storage-map --storage-instance-credentials --output --no-headers --namespace --context --kubeconfig --cluster --user --server --certificate-authority --client-certificate --client-key --tls-server-name --insecure-skip-tls-verify --token --username --password --as --as-uid --as-group --as-user-extra --request-timeout --disable-compression --cache-dir --warnings-as-errors --v --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -292,6 +292,14 @@ _kubectl__streamops() {
                     return 0
                     ;;
                 --operator-version)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --error-grace)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --max-checkpoint-age)
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
                     ;;
@@ -1494,7 +1502,7 @@ _kubectl__streamops() {
             return 0
             ;;
         kubectl__streamops__subcmd__migrate__subcmd__meta)
-            opts="-l -A -y -m -o -n -s -v -h --selector --all --all-namespaces --prepare --abort --dry-run --yes --accept --wait --timeout --stable-for --require-proof --message --if-current --request-id --no-record --history-store --history-max --field-manager --max-in-flight --max-failures --output --no-headers --namespace --context --kubeconfig --cluster --user --server --certificate-authority --client-certificate --client-key --tls-server-name --insecure-skip-tls-verify --token --username --password --as --as-uid --as-group --as-user-extra --request-timeout --disable-compression --cache-dir --warnings-as-errors --v --help"
+            opts="-l -A -y -m -o -n -s -v -h --selector --all --all-namespaces --prepare --abort --dry-run --yes --accept --wait --timeout --stable-for --error-grace --max-checkpoint-age --require-proof --message --if-current --request-id --no-record --history-store --history-max --field-manager --max-in-flight --max-failures --output --no-headers --namespace --context --kubeconfig --cluster --user --server --certificate-authority --client-certificate --client-key --tls-server-name --insecure-skip-tls-verify --token --username --password --as --as-uid --as-group --as-user-extra --request-timeout --disable-compression --cache-dir --warnings-as-errors --v --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 3 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -1553,6 +1561,14 @@ _kubectl__streamops() {
                     return 0
                     ;;
                 --stable-for)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --error-grace)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --max-checkpoint-age)
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
                     ;;
@@ -1771,7 +1787,7 @@ _kubectl__streamops() {
             return 0
             ;;
         kubectl__streamops__subcmd__record)
-            opts="-l -A -y -m -o -n -s -v -h --selector --all --all-namespaces --dry-run --yes --accept --wait --timeout --stable-for --require-proof --message --if-current --request-id --no-record --history-store --history-max --field-manager --max-in-flight --max-failures --output --no-headers --namespace --context --kubeconfig --cluster --user --server --certificate-authority --client-certificate --client-key --tls-server-name --insecure-skip-tls-verify --token --username --password --as --as-uid --as-group --as-user-extra --request-timeout --disable-compression --cache-dir --warnings-as-errors --v --help"
+            opts="-l -A -y -m -o -n -s -v -h --selector --all --all-namespaces --dry-run --yes --accept --wait --timeout --stable-for --error-grace --max-checkpoint-age --require-proof --message --if-current --request-id --no-record --history-store --history-max --field-manager --max-in-flight --max-failures --output --no-headers --namespace --context --kubeconfig --cluster --user --server --certificate-authority --client-certificate --client-key --tls-server-name --insecure-skip-tls-verify --token --username --password --as --as-uid --as-group --as-user-extra --request-timeout --disable-compression --cache-dir --warnings-as-errors --v --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -1822,6 +1838,14 @@ _kubectl__streamops() {
                     return 0
                     ;;
                 --stable-for)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --error-grace)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --max-checkpoint-age)
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
                     ;;
@@ -2040,7 +2064,7 @@ _kubectl__streamops() {
             return 0
             ;;
         kubectl__streamops__subcmd__restart)
-            opts="-l -A -y -m -o -n -s -v -h --selector --all --all-namespaces --dry-run --yes --accept --wait --timeout --stable-for --require-proof --message --if-current --request-id --no-record --history-store --history-max --field-manager --max-in-flight --max-failures --output --no-headers --namespace --context --kubeconfig --cluster --user --server --certificate-authority --client-certificate --client-key --tls-server-name --insecure-skip-tls-verify --token --username --password --as --as-uid --as-group --as-user-extra --request-timeout --disable-compression --cache-dir --warnings-as-errors --v --help"
+            opts="-l -A -y -m -o -n -s -v -h --selector --all --all-namespaces --dry-run --yes --accept --wait --timeout --stable-for --error-grace --max-checkpoint-age --require-proof --message --if-current --request-id --no-record --history-store --history-max --field-manager --max-in-flight --max-failures --output --no-headers --namespace --context --kubeconfig --cluster --user --server --certificate-authority --client-certificate --client-key --tls-server-name --insecure-skip-tls-verify --token --username --password --as --as-uid --as-group --as-user-extra --request-timeout --disable-compression --cache-dir --warnings-as-errors --v --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -2091,6 +2115,14 @@ _kubectl__streamops() {
                     return 0
                     ;;
                 --stable-for)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --error-grace)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --max-checkpoint-age)
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
                     ;;
@@ -2309,7 +2341,7 @@ _kubectl__streamops() {
             return 0
             ;;
         kubectl__streamops__subcmd__restore)
-            opts="-A -y -m -o -n -s -v -h --all-namespaces --from --allow-non-restored-state --storage-map --storage-instance-credentials --dry-run --yes --accept --wait --timeout --stable-for --require-proof --message --if-current --request-id --no-record --history-store --history-max --field-manager --output --no-headers --namespace --context --kubeconfig --cluster --user --server --certificate-authority --client-certificate --client-key --tls-server-name --insecure-skip-tls-verify --token --username --password --as --as-uid --as-group --as-user-extra --request-timeout --disable-compression --cache-dir --warnings-as-errors --v --help"
+            opts="-A -y -m -o -n -s -v -h --all-namespaces --from --allow-non-restored-state --storage-map --storage-instance-credentials --dry-run --yes --accept --wait --timeout --stable-for --error-grace --max-checkpoint-age --require-proof --message --if-current --request-id --no-record --history-store --history-max --field-manager --output --no-headers --namespace --context --kubeconfig --cluster --user --server --certificate-authority --client-certificate --client-key --tls-server-name --insecure-skip-tls-verify --token --username --password --as --as-uid --as-group --as-user-extra --request-timeout --disable-compression --cache-dir --warnings-as-errors --v --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -2364,6 +2396,14 @@ _kubectl__streamops() {
                     return 0
                     ;;
                 --stable-for)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --error-grace)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --max-checkpoint-age)
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
                     ;;
@@ -2786,7 +2826,7 @@ _kubectl__streamops() {
             return 0
             ;;
         kubectl__streamops__subcmd__resume)
-            opts="-l -A -y -m -o -n -s -v -h --include-foreign --selector --all --all-namespaces --dry-run --yes --accept --wait --timeout --stable-for --require-proof --message --if-current --request-id --no-record --history-store --history-max --field-manager --max-in-flight --max-failures --output --no-headers --namespace --context --kubeconfig --cluster --user --server --certificate-authority --client-certificate --client-key --tls-server-name --insecure-skip-tls-verify --token --username --password --as --as-uid --as-group --as-user-extra --request-timeout --disable-compression --cache-dir --warnings-as-errors --v --help"
+            opts="-l -A -y -m -o -n -s -v -h --include-foreign --selector --all --all-namespaces --dry-run --yes --accept --wait --timeout --stable-for --error-grace --max-checkpoint-age --require-proof --message --if-current --request-id --no-record --history-store --history-max --field-manager --max-in-flight --max-failures --output --no-headers --namespace --context --kubeconfig --cluster --user --server --certificate-authority --client-certificate --client-key --tls-server-name --insecure-skip-tls-verify --token --username --password --as --as-uid --as-group --as-user-extra --request-timeout --disable-compression --cache-dir --warnings-as-errors --v --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -2841,6 +2881,14 @@ _kubectl__streamops() {
                     return 0
                     ;;
                 --stable-for)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --error-grace)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --max-checkpoint-age)
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
                     ;;
@@ -3059,7 +3107,7 @@ _kubectl__streamops() {
             return 0
             ;;
         kubectl__streamops__subcmd__rollback)
-            opts="-A -y -m -o -n -s -v -h --all-namespaces --to-revision --with-state --from --upgrade-mode --allow-non-restored-state --dry-run --yes --accept --wait --timeout --stable-for --require-proof --message --if-current --request-id --no-record --history-store --history-max --field-manager --output --no-headers --namespace --context --kubeconfig --cluster --user --server --certificate-authority --client-certificate --client-key --tls-server-name --insecure-skip-tls-verify --token --username --password --as --as-uid --as-group --as-user-extra --request-timeout --disable-compression --cache-dir --warnings-as-errors --v --help"
+            opts="-A -y -m -o -n -s -v -h --all-namespaces --to-revision --with-state --from --upgrade-mode --allow-non-restored-state --dry-run --yes --accept --wait --timeout --stable-for --error-grace --max-checkpoint-age --require-proof --message --if-current --request-id --no-record --history-store --history-max --field-manager --output --no-headers --namespace --context --kubeconfig --cluster --user --server --certificate-authority --client-certificate --client-key --tls-server-name --insecure-skip-tls-verify --token --username --password --as --as-uid --as-group --as-user-extra --request-timeout --disable-compression --cache-dir --warnings-as-errors --v --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -3118,6 +3166,14 @@ _kubectl__streamops() {
                     return 0
                     ;;
                 --stable-for)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --error-grace)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --max-checkpoint-age)
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
                     ;;
@@ -3328,7 +3384,7 @@ _kubectl__streamops() {
             return 0
             ;;
         kubectl__streamops__subcmd__savepoint)
-            opts="-l -A -y -m -o -n -s -v -h --selector --all --all-namespaces --dry-run --yes --accept --wait --timeout --stable-for --require-proof --message --if-current --request-id --no-record --history-store --history-max --field-manager --max-in-flight --max-failures --output --no-headers --namespace --context --kubeconfig --cluster --user --server --certificate-authority --client-certificate --client-key --tls-server-name --insecure-skip-tls-verify --token --username --password --as --as-uid --as-group --as-user-extra --request-timeout --disable-compression --cache-dir --warnings-as-errors --v --help"
+            opts="-l -A -y -m -o -n -s -v -h --selector --all --all-namespaces --dry-run --yes --accept --wait --timeout --stable-for --error-grace --max-checkpoint-age --require-proof --message --if-current --request-id --no-record --history-store --history-max --field-manager --max-in-flight --max-failures --output --no-headers --namespace --context --kubeconfig --cluster --user --server --certificate-authority --client-certificate --client-key --tls-server-name --insecure-skip-tls-verify --token --username --password --as --as-uid --as-group --as-user-extra --request-timeout --disable-compression --cache-dir --warnings-as-errors --v --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -3379,6 +3435,14 @@ _kubectl__streamops() {
                     return 0
                     ;;
                 --stable-for)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --error-grace)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --max-checkpoint-age)
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
                     ;;
@@ -3597,7 +3661,7 @@ _kubectl__streamops() {
             return 0
             ;;
         kubectl__streamops__subcmd__status)
-            opts="-l -A -w -o -n -s -v -h --selector --all --all-namespaces --watch --from-dump --output --no-headers --namespace --context --kubeconfig --cluster --user --server --certificate-authority --client-certificate --client-key --tls-server-name --insecure-skip-tls-verify --token --username --password --as --as-uid --as-group --as-user-extra --request-timeout --disable-compression --cache-dir --warnings-as-errors --v --help"
+            opts="-l -A -w -o -n -s -v -h --selector --all --all-namespaces --watch --error-grace --max-checkpoint-age --from-dump --output --no-headers --namespace --context --kubeconfig --cluster --user --server --certificate-authority --client-certificate --client-key --tls-server-name --insecure-skip-tls-verify --token --username --password --as --as-uid --as-group --as-user-extra --request-timeout --disable-compression --cache-dir --warnings-as-errors --v --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -3629,6 +3693,14 @@ _kubectl__streamops() {
                     ;;
                 -w)
                     COMPREPLY=($(compgen -W "true false" -- "${cur}"))
+                    return 0
+                    ;;
+                --error-grace)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --max-checkpoint-age)
+                    COMPREPLY=($(compgen -f "${cur}"))
                     return 0
                     ;;
                 --from-dump)
@@ -3817,7 +3889,7 @@ _kubectl__streamops() {
             return 0
             ;;
         kubectl__streamops__subcmd__suspend)
-            opts="-l -A -y -m -o -n -s -v -h --selector --all --all-namespaces --dry-run --yes --accept --wait --timeout --stable-for --require-proof --message --if-current --request-id --no-record --history-store --history-max --field-manager --max-in-flight --max-failures --output --no-headers --namespace --context --kubeconfig --cluster --user --server --certificate-authority --client-certificate --client-key --tls-server-name --insecure-skip-tls-verify --token --username --password --as --as-uid --as-group --as-user-extra --request-timeout --disable-compression --cache-dir --warnings-as-errors --v --help"
+            opts="-l -A -y -m -o -n -s -v -h --selector --all --all-namespaces --dry-run --yes --accept --wait --timeout --stable-for --error-grace --max-checkpoint-age --require-proof --message --if-current --request-id --no-record --history-store --history-max --field-manager --max-in-flight --max-failures --output --no-headers --namespace --context --kubeconfig --cluster --user --server --certificate-authority --client-certificate --client-key --tls-server-name --insecure-skip-tls-verify --token --username --password --as --as-uid --as-group --as-user-extra --request-timeout --disable-compression --cache-dir --warnings-as-errors --v --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -3868,6 +3940,14 @@ _kubectl__streamops() {
                     return 0
                     ;;
                 --stable-for)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --error-grace)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --max-checkpoint-age)
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
                     ;;
@@ -4086,7 +4166,7 @@ _kubectl__streamops() {
             return 0
             ;;
         kubectl__streamops__subcmd__upgrade)
-            opts="-l -A -f -y -m -o -n -s -v -h --selector --all --all-namespaces --image --to-version --set --filename --rollback-on-failure --savepoint --dry-run --yes --accept --wait --timeout --stable-for --require-proof --message --if-current --request-id --no-record --history-store --history-max --field-manager --max-in-flight --max-failures --output --no-headers --namespace --context --kubeconfig --cluster --user --server --certificate-authority --client-certificate --client-key --tls-server-name --insecure-skip-tls-verify --token --username --password --as --as-uid --as-group --as-user-extra --request-timeout --disable-compression --cache-dir --warnings-as-errors --v --help"
+            opts="-l -A -f -y -m -o -n -s -v -h --selector --all --all-namespaces --image --to-version --set --filename --rollback-on-failure --savepoint --dry-run --yes --accept --wait --timeout --stable-for --error-grace --max-checkpoint-age --require-proof --message --if-current --request-id --no-record --history-store --history-max --field-manager --max-in-flight --max-failures --output --no-headers --namespace --context --kubeconfig --cluster --user --server --certificate-authority --client-certificate --client-key --tls-server-name --insecure-skip-tls-verify --token --username --password --as --as-uid --as-group --as-user-extra --request-timeout --disable-compression --cache-dir --warnings-as-errors --v --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -4165,6 +4245,14 @@ _kubectl__streamops() {
                     return 0
                     ;;
                 --stable-for)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --error-grace)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --max-checkpoint-age)
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
                     ;;
@@ -4560,7 +4648,7 @@ _kubectl__streamops() {
             return 0
             ;;
         kubectl__streamops__subcmd__wait)
-            opts="-l -A -o -n -s -v -h --selector --all --all-namespaces --for --stable-for --timeout --from-dump --output --no-headers --namespace --context --kubeconfig --cluster --user --server --certificate-authority --client-certificate --client-key --tls-server-name --insecure-skip-tls-verify --token --username --password --as --as-uid --as-group --as-user-extra --request-timeout --disable-compression --cache-dir --warnings-as-errors --v --help"
+            opts="-l -A -o -n -s -v -h --selector --all --all-namespaces --for --stable-for --timeout --error-grace --max-checkpoint-age --from-dump --output --no-headers --namespace --context --kubeconfig --cluster --user --server --certificate-authority --client-certificate --client-key --tls-server-name --insecure-skip-tls-verify --token --username --password --as --as-uid --as-group --as-user-extra --request-timeout --disable-compression --cache-dir --warnings-as-errors --v --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -4587,7 +4675,7 @@ _kubectl__streamops() {
                     return 0
                     ;;
                 --for)
-                    COMPREPLY=($(compgen -W "ready suspended" -- "${cur}"))
+                    COMPREPLY=($(compgen -W "ready suspended checkpoint" -- "${cur}"))
                     return 0
                     ;;
                 --stable-for)
@@ -4595,6 +4683,14 @@ _kubectl__streamops() {
                     return 0
                     ;;
                 --timeout)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --error-grace)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --max-checkpoint-age)
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
                     ;;

@@ -80,6 +80,8 @@ complete -c kubectl-streamops -n "__fish_kubectl_streamops_using_subcommand stat
 false\t''"
 complete -c kubectl-streamops -n "__fish_kubectl_streamops_using_subcommand status" -s w -l watch -d 'Keep showing it as it changes' -r -f -a "true\t''
 false\t''"
+complete -c kubectl-streamops -n "__fish_kubectl_streamops_using_subcommand status" -l error-grace -d 'How long an error that can pass, such as a failed mount or pull, may stand before it is a failure' -r
+complete -c kubectl-streamops -n "__fish_kubectl_streamops_using_subcommand status" -l max-checkpoint-age -d 'Count a job as degraded when its last checkpoint is older [default: three of its intervals]' -r
 complete -c kubectl-streamops -n "__fish_kubectl_streamops_using_subcommand status" -l from-dump -d 'Read saved objects instead of a cluster: a `dump`, or `kubectl get -o yaml` (repeatable; - is stdin)' -r -F
 complete -c kubectl-streamops -n "__fish_kubectl_streamops_using_subcommand status" -s o -l output -d 'wide, json, yaml, name or jsonpath=TEMPLATE; with --dry-run also patch or manifest' -r
 complete -c kubectl-streamops -n "__fish_kubectl_streamops_using_subcommand status" -l no-headers -d 'Leave the header out of tables' -r -f -a "true\t''
@@ -193,6 +195,8 @@ upgrade\t'Its spec is changed now'"
 complete -c kubectl-streamops -n "__fish_kubectl_streamops_using_subcommand check" -l deep -d 'Follow HA metadata to every state file, with your own storage credentials' -r -f -a "true\t''
 false\t''"
 complete -c kubectl-streamops -n "__fish_kubectl_streamops_using_subcommand check" -l operator-version -d 'Also check what an upgrade of the operator to this release would break' -r
+complete -c kubectl-streamops -n "__fish_kubectl_streamops_using_subcommand check" -l error-grace -d 'How long an error that can pass, such as a failed mount or pull, may stand before it is a failure' -r
+complete -c kubectl-streamops -n "__fish_kubectl_streamops_using_subcommand check" -l max-checkpoint-age -d 'Count a job as degraded when its last checkpoint is older [default: three of its intervals]' -r
 complete -c kubectl-streamops -n "__fish_kubectl_streamops_using_subcommand check" -l from-dump -d 'Read saved objects instead of a cluster: a `dump`, or `kubectl get -o yaml` (repeatable; - is stdin)' -r -F
 complete -c kubectl-streamops -n "__fish_kubectl_streamops_using_subcommand check" -l storage-map -d 'Read storage paths that start with FROM at TO instead: a local directory or another bucket. A file: path names the pod\'s disk, and is read only through such a map' -r
 complete -c kubectl-streamops -n "__fish_kubectl_streamops_using_subcommand check" -l storage-instance-credentials -d 'With no storage credentials in the environment, use those of this machine, from its cloud\'s metadata service' -r -f -a "true\t''
@@ -233,9 +237,12 @@ false\t''"
 complete -c kubectl-streamops -n "__fish_kubectl_streamops_using_subcommand wait" -s A -l all-namespaces -d 'Look in every namespace' -r -f -a "true\t''
 false\t''"
 complete -c kubectl-streamops -n "__fish_kubectl_streamops_using_subcommand wait" -l for -d 'The state to wait for' -r -f -a "ready\t'The live spec runs and is healthy, or its job has finished'
-suspended\t'The job is stopped, as its spec asks'"
+suspended\t'The job is stopped, as its spec asks'
+checkpoint\t'As ready, and the job has completed a checkpoint since it last started or failed over'"
 complete -c kubectl-streamops -n "__fish_kubectl_streamops_using_subcommand wait" -l stable-for -d 'Pass only once it has been so for this long, without a restart' -r
 complete -c kubectl-streamops -n "__fish_kubectl_streamops_using_subcommand wait" -l timeout -d 'Give up after this long; 0 looks once' -r
+complete -c kubectl-streamops -n "__fish_kubectl_streamops_using_subcommand wait" -l error-grace -d 'How long an error that can pass, such as a failed mount or pull, may stand before it is a failure' -r
+complete -c kubectl-streamops -n "__fish_kubectl_streamops_using_subcommand wait" -l max-checkpoint-age -d 'Count a job as degraded when its last checkpoint is older [default: three of its intervals]' -r
 complete -c kubectl-streamops -n "__fish_kubectl_streamops_using_subcommand wait" -l from-dump -d 'Read saved objects instead of a cluster: a `dump`, or `kubectl get -o yaml` (repeatable; - is stdin)' -r -F
 complete -c kubectl-streamops -n "__fish_kubectl_streamops_using_subcommand wait" -s o -l output -d 'wide, json, yaml, name or jsonpath=TEMPLATE; with --dry-run also patch or manifest' -r
 complete -c kubectl-streamops -n "__fish_kubectl_streamops_using_subcommand wait" -l no-headers -d 'Leave the header out of tables' -r -f -a "true\t''
@@ -363,6 +370,8 @@ complete -c kubectl-streamops -n "__fish_kubectl_streamops_using_subcommand roll
 false\t''"
 complete -c kubectl-streamops -n "__fish_kubectl_streamops_using_subcommand rollback" -l timeout -d 'Stop following a target after this long; 0 is no limit' -r
 complete -c kubectl-streamops -n "__fish_kubectl_streamops_using_subcommand rollback" -l stable-for -d 'Count it a failure if it restarts within this time of starting' -r
+complete -c kubectl-streamops -n "__fish_kubectl_streamops_using_subcommand rollback" -l error-grace -d 'How long an error that can pass, such as a failed mount or pull, may stand before it is a failure' -r
+complete -c kubectl-streamops -n "__fish_kubectl_streamops_using_subcommand rollback" -l max-checkpoint-age -d 'Count a job as degraded when its last checkpoint is older [default: three of its intervals]' -r
 complete -c kubectl-streamops -n "__fish_kubectl_streamops_using_subcommand rollback" -l require-proof -d 'Exit 6 unless the job itself confirms the state that it restored' -r -f -a "true\t''
 false\t''"
 complete -c kubectl-streamops -n "__fish_kubectl_streamops_using_subcommand rollback" -s m -l message -d 'Why, for history' -r
@@ -427,6 +436,8 @@ complete -c kubectl-streamops -n "__fish_kubectl_streamops_using_subcommand upgr
 false\t''"
 complete -c kubectl-streamops -n "__fish_kubectl_streamops_using_subcommand upgrade" -l timeout -d 'Stop following a target after this long; 0 is no limit' -r
 complete -c kubectl-streamops -n "__fish_kubectl_streamops_using_subcommand upgrade" -l stable-for -d 'Count it a failure if it restarts within this time of starting' -r
+complete -c kubectl-streamops -n "__fish_kubectl_streamops_using_subcommand upgrade" -l error-grace -d 'How long an error that can pass, such as a failed mount or pull, may stand before it is a failure' -r
+complete -c kubectl-streamops -n "__fish_kubectl_streamops_using_subcommand upgrade" -l max-checkpoint-age -d 'Count a job as degraded when its last checkpoint is older [default: three of its intervals]' -r
 complete -c kubectl-streamops -n "__fish_kubectl_streamops_using_subcommand upgrade" -l require-proof -d 'Exit 6 unless the job itself confirms the state that it restored' -r -f -a "true\t''
 false\t''"
 complete -c kubectl-streamops -n "__fish_kubectl_streamops_using_subcommand upgrade" -s m -l message -d 'Why, for history' -r
@@ -488,6 +499,8 @@ complete -c kubectl-streamops -n "__fish_kubectl_streamops_using_subcommand rest
 false\t''"
 complete -c kubectl-streamops -n "__fish_kubectl_streamops_using_subcommand restore" -l timeout -d 'Stop following a target after this long; 0 is no limit' -r
 complete -c kubectl-streamops -n "__fish_kubectl_streamops_using_subcommand restore" -l stable-for -d 'Count it a failure if it restarts within this time of starting' -r
+complete -c kubectl-streamops -n "__fish_kubectl_streamops_using_subcommand restore" -l error-grace -d 'How long an error that can pass, such as a failed mount or pull, may stand before it is a failure' -r
+complete -c kubectl-streamops -n "__fish_kubectl_streamops_using_subcommand restore" -l max-checkpoint-age -d 'Count a job as degraded when its last checkpoint is older [default: three of its intervals]' -r
 complete -c kubectl-streamops -n "__fish_kubectl_streamops_using_subcommand restore" -l require-proof -d 'Exit 6 unless the job itself confirms the state that it restored' -r -f -a "true\t''
 false\t''"
 complete -c kubectl-streamops -n "__fish_kubectl_streamops_using_subcommand restore" -s m -l message -d 'Why, for history' -r
@@ -544,6 +557,8 @@ complete -c kubectl-streamops -n "__fish_kubectl_streamops_using_subcommand save
 false\t''"
 complete -c kubectl-streamops -n "__fish_kubectl_streamops_using_subcommand savepoint" -l timeout -d 'Stop following a target after this long; 0 is no limit' -r
 complete -c kubectl-streamops -n "__fish_kubectl_streamops_using_subcommand savepoint" -l stable-for -d 'Count it a failure if it restarts within this time of starting' -r
+complete -c kubectl-streamops -n "__fish_kubectl_streamops_using_subcommand savepoint" -l error-grace -d 'How long an error that can pass, such as a failed mount or pull, may stand before it is a failure' -r
+complete -c kubectl-streamops -n "__fish_kubectl_streamops_using_subcommand savepoint" -l max-checkpoint-age -d 'Count a job as degraded when its last checkpoint is older [default: three of its intervals]' -r
 complete -c kubectl-streamops -n "__fish_kubectl_streamops_using_subcommand savepoint" -l require-proof -d 'Exit 6 unless the job itself confirms the state that it restored' -r -f -a "true\t''
 false\t''"
 complete -c kubectl-streamops -n "__fish_kubectl_streamops_using_subcommand savepoint" -s m -l message -d 'Why, for history' -r
@@ -602,6 +617,8 @@ complete -c kubectl-streamops -n "__fish_kubectl_streamops_using_subcommand susp
 false\t''"
 complete -c kubectl-streamops -n "__fish_kubectl_streamops_using_subcommand suspend" -l timeout -d 'Stop following a target after this long; 0 is no limit' -r
 complete -c kubectl-streamops -n "__fish_kubectl_streamops_using_subcommand suspend" -l stable-for -d 'Count it a failure if it restarts within this time of starting' -r
+complete -c kubectl-streamops -n "__fish_kubectl_streamops_using_subcommand suspend" -l error-grace -d 'How long an error that can pass, such as a failed mount or pull, may stand before it is a failure' -r
+complete -c kubectl-streamops -n "__fish_kubectl_streamops_using_subcommand suspend" -l max-checkpoint-age -d 'Count a job as degraded when its last checkpoint is older [default: three of its intervals]' -r
 complete -c kubectl-streamops -n "__fish_kubectl_streamops_using_subcommand suspend" -l require-proof -d 'Exit 6 unless the job itself confirms the state that it restored' -r -f -a "true\t''
 false\t''"
 complete -c kubectl-streamops -n "__fish_kubectl_streamops_using_subcommand suspend" -s m -l message -d 'Why, for history' -r
@@ -662,6 +679,8 @@ complete -c kubectl-streamops -n "__fish_kubectl_streamops_using_subcommand resu
 false\t''"
 complete -c kubectl-streamops -n "__fish_kubectl_streamops_using_subcommand resume" -l timeout -d 'Stop following a target after this long; 0 is no limit' -r
 complete -c kubectl-streamops -n "__fish_kubectl_streamops_using_subcommand resume" -l stable-for -d 'Count it a failure if it restarts within this time of starting' -r
+complete -c kubectl-streamops -n "__fish_kubectl_streamops_using_subcommand resume" -l error-grace -d 'How long an error that can pass, such as a failed mount or pull, may stand before it is a failure' -r
+complete -c kubectl-streamops -n "__fish_kubectl_streamops_using_subcommand resume" -l max-checkpoint-age -d 'Count a job as degraded when its last checkpoint is older [default: three of its intervals]' -r
 complete -c kubectl-streamops -n "__fish_kubectl_streamops_using_subcommand resume" -l require-proof -d 'Exit 6 unless the job itself confirms the state that it restored' -r -f -a "true\t''
 false\t''"
 complete -c kubectl-streamops -n "__fish_kubectl_streamops_using_subcommand resume" -s m -l message -d 'Why, for history' -r
@@ -720,6 +739,8 @@ complete -c kubectl-streamops -n "__fish_kubectl_streamops_using_subcommand rest
 false\t''"
 complete -c kubectl-streamops -n "__fish_kubectl_streamops_using_subcommand restart" -l timeout -d 'Stop following a target after this long; 0 is no limit' -r
 complete -c kubectl-streamops -n "__fish_kubectl_streamops_using_subcommand restart" -l stable-for -d 'Count it a failure if it restarts within this time of starting' -r
+complete -c kubectl-streamops -n "__fish_kubectl_streamops_using_subcommand restart" -l error-grace -d 'How long an error that can pass, such as a failed mount or pull, may stand before it is a failure' -r
+complete -c kubectl-streamops -n "__fish_kubectl_streamops_using_subcommand restart" -l max-checkpoint-age -d 'Count a job as degraded when its last checkpoint is older [default: three of its intervals]' -r
 complete -c kubectl-streamops -n "__fish_kubectl_streamops_using_subcommand restart" -l require-proof -d 'Exit 6 unless the job itself confirms the state that it restored' -r -f -a "true\t''
 false\t''"
 complete -c kubectl-streamops -n "__fish_kubectl_streamops_using_subcommand restart" -s m -l message -d 'Why, for history' -r
@@ -778,6 +799,8 @@ complete -c kubectl-streamops -n "__fish_kubectl_streamops_using_subcommand reco
 false\t''"
 complete -c kubectl-streamops -n "__fish_kubectl_streamops_using_subcommand record" -l timeout -d 'Stop following a target after this long; 0 is no limit' -r
 complete -c kubectl-streamops -n "__fish_kubectl_streamops_using_subcommand record" -l stable-for -d 'Count it a failure if it restarts within this time of starting' -r
+complete -c kubectl-streamops -n "__fish_kubectl_streamops_using_subcommand record" -l error-grace -d 'How long an error that can pass, such as a failed mount or pull, may stand before it is a failure' -r
+complete -c kubectl-streamops -n "__fish_kubectl_streamops_using_subcommand record" -l max-checkpoint-age -d 'Count a job as degraded when its last checkpoint is older [default: three of its intervals]' -r
 complete -c kubectl-streamops -n "__fish_kubectl_streamops_using_subcommand record" -l require-proof -d 'Exit 6 unless the job itself confirms the state that it restored' -r -f -a "true\t''
 false\t''"
 complete -c kubectl-streamops -n "__fish_kubectl_streamops_using_subcommand record" -s m -l message -d 'Why, for history' -r
@@ -871,6 +894,8 @@ complete -c kubectl-streamops -n "__fish_kubectl_streamops_using_subcommand migr
 false\t''"
 complete -c kubectl-streamops -n "__fish_kubectl_streamops_using_subcommand migrate; and __fish_seen_subcommand_from meta" -l timeout -d 'Stop following a target after this long; 0 is no limit' -r
 complete -c kubectl-streamops -n "__fish_kubectl_streamops_using_subcommand migrate; and __fish_seen_subcommand_from meta" -l stable-for -d 'Count it a failure if it restarts within this time of starting' -r
+complete -c kubectl-streamops -n "__fish_kubectl_streamops_using_subcommand migrate; and __fish_seen_subcommand_from meta" -l error-grace -d 'How long an error that can pass, such as a failed mount or pull, may stand before it is a failure' -r
+complete -c kubectl-streamops -n "__fish_kubectl_streamops_using_subcommand migrate; and __fish_seen_subcommand_from meta" -l max-checkpoint-age -d 'Count a job as degraded when its last checkpoint is older [default: three of its intervals]' -r
 complete -c kubectl-streamops -n "__fish_kubectl_streamops_using_subcommand migrate; and __fish_seen_subcommand_from meta" -l require-proof -d 'Exit 6 unless the job itself confirms the state that it restored' -r -f -a "true\t''
 false\t''"
 complete -c kubectl-streamops -n "__fish_kubectl_streamops_using_subcommand migrate; and __fish_seen_subcommand_from meta" -s m -l message -d 'Why, for history' -r
