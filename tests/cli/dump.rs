@@ -36,9 +36,11 @@ fn kubectl_get(ns: &Namespace, words: &str) -> String {
 }
 
 fn with_secrets(image: &str, password: &str) -> Value {
-    let container = json!({"name": "flink-main-container", "env": [{"name": "DB_PASSWORD", "value": "env-S3cret"}]});
+    let job = application("job", image, "last-state");
+    let env = json!({"env": [{"name": "DB_PASSWORD", "value": "env-S3cret"}]});
+    let container = merged(job["spec"]["podTemplate"]["spec"]["containers"][0].clone(), env);
     merged(
-        application("job", image, "last-state"),
+        job,
         json!({"spec": {
             "flinkConfiguration": {"s3.secret-key": password, "sink.url": "jdbc:postgresql://app:url-S3cret@db/shop"},
             "podTemplate": {"spec": {"containers": [container]}},
@@ -261,7 +263,8 @@ fn a_dump_reads_the_same_however_it_was_saved() {
     for (form, bytes) in crate::manifests::as_people_save(&text) {
         assert_eq!(read(bytes).stdout, clean.stdout, "{form}");
     }
-    offline("check job -o json", &text).succeeds().item_has("/verdict", "safe");
+    // The sample's job has no volume under its checkpoints.
+    offline("check job -o json", &text).exits(3).finds("state-on-pod-disk");
 }
 
 #[test]

@@ -20,6 +20,10 @@ spec:
     resource: {cpu: 1, memory: 2048m}
   taskManager:
     <<: *sized
+  podTemplate:
+    spec:
+      containers: [{name: flink-main-container, volumeMounts: [{name: state, mountPath: /flink-data}]}]
+      volumes: [{name: state, persistentVolumeClaim: {claimName: flink-state}}]
   flinkConfiguration:
     high-availability.type: kubernetes
     high-availability.storageDir: file:///flink-data/job/ha
@@ -89,7 +93,7 @@ fn one_file_upgrades_several_jobs_and_leaves_other_kinds_alone() {
     let misspelt = file.replace(r#""parallelism""#, r#""paralelism""#);
     from_file(&ns, "upgrade --yes", misspelt)
         .exits(3)
-        .says("job.yaml:30: unknown field spec.job.paralelism")
+        .says("job.yaml:34: unknown field spec.job.paralelism")
         .writes_nothing();
 
     let done = ns.plugin("upgrade --yes -o json -f -").stdin(file.clone()).run().succeeds();
@@ -133,7 +137,7 @@ fn a_faulty_file_is_named_with_its_line_and_changes_nothing() {
         (JOB.replace("  name: job", "  name: job\n  namespace: elsewhere"), "job.yaml:6: the namespace"),
         (JOB.replace("name: job", "name: new"), "create it with kubectl"),
         (format!("{JOB}---\n{JOB}"), "is also at"),
-        (format!("{JOB}{JOB}"), "job.yaml:27: a second object"),
+        (format!("{JOB}{JOB}"), "job.yaml:31: a second object"),
         (OTHER_KIND.to_owned(), "no resource of a supported kind"),
         (String::new(), "no resource of a supported kind"),
     ] {
@@ -142,8 +146,8 @@ fn a_faulty_file_is_named_with_its_line_and_changes_nothing() {
         }
     }
     let misspelt = JOB.replace("upgradeMode", "upgrademode");
-    from_file(&ns, "diff", &misspelt).exits(1).says("job.yaml:24: unknown field spec.job.upgrademode");
-    from_file(&ns, "upgrade --yes", &misspelt).exits(3).says("job.yaml:24: unknown field").writes_nothing();
+    from_file(&ns, "diff", &misspelt).exits(1).says("job.yaml:28: unknown field spec.job.upgrademode");
+    from_file(&ns, "upgrade --yes", &misspelt).exits(3).says("job.yaml:28: unknown field").writes_nothing();
     ns.streamops("diff -f absent.yaml").exits(1).says("cannot read absent.yaml");
 }
 

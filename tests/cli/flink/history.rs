@@ -22,7 +22,7 @@ fn first_contact_reads_all_four_formats_of_the_recorded_specs() {
     site.ns.apply(&application("job", "app:2", "savepoint"));
     for (stable, reconciled) in [("1.0", "1.0"), ("1.1", "1.1"), ("1.2", "1.2"), ("1.10", "1.10"), ("1.0", "1.10")] {
         let reconciliation = json!({"state": "DEPLOYED", "lastStableSpec": recorded(stable, "app:1"), "lastReconciledSpec": recorded(reconciled, "app:2")});
-        let status = json!({"jobManagerDeploymentStatus": "ERROR", "reconciliationStatus": reconciliation});
+        let status = json!({"jobManagerDeploymentStatus": "READY", "jobStatus": {"state": "FAILED"}, "reconciliationStatus": reconciliation});
         site.ns.set_status(kind::FLINK_DEPLOYMENT, "job", status);
         assert_eq!(site.history("job"), ["1 app:1 good", "2* app:2 failed"], "{stable} {reconciled}");
         site.read("diff job").item_has("/changes", json!([{"path": "spec.image", "from": "app:1", "to": "app:2"}]));

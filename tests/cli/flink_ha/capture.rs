@@ -87,6 +87,7 @@ impl Capture {
         let mut spec = json!({
             "image": "orders:1", "flinkVersion": format!("v{declared}"), "serviceAccount": "flink",
             "flinkConfiguration": config, "jobManager": resource, "taskManager": resource,
+            "podTemplate": streamops_lab::flink::manifests::shared_volume(POD_ROOT),
         });
         let job =
             json!({"jarURI": "local:///orders.jar", "parallelism": 2, "upgradeMode": "last-state", "state": "running"});

@@ -71,7 +71,7 @@ fn a_start_in_which_nothing_moves_expires() {
 
 #[test]
 fn check_says_how_far_back_a_restart_would_go() {
-    run("check refunds -o json", "health-checkpoints-failing").succeeds().finds("checkpoints-overdue").says("back 3d");
+    run("check refunds -o json", "health-checkpoints-failing").succeeds().finds("checkpoints-overdue").says("back 2d");
     run("check orders -o json", "healthy-job").succeeds().never_says("overdue");
     run("status orders", "healthy-job").stdout_has("20s");
 }

@@ -12,7 +12,8 @@ fn every_captured_object_has_the_right_phase_history_and_rollback() {
     let rolled_back = "0.5.0 good, 0.6.0 rolled-back";
     let cases = [
         ("ready", "Ready", "", "0.5.0 good", 3),
-        ("upgrading", "Progressing", "", "0.5.0 good, 0.6.0 unknown", 3),
+        // A plain file is judged as of now, which is long after the operator's deadline.
+        ("upgrading", "Stuck", "operator-silent", "0.5.0 good, 0.6.0 unknown", 3),
         ("upgraded", "Ready", "", "0.5.0 good, 0.6.0 good", 3),
         ("pending-unready", "Pending", "not-ready", "0.5.0 unknown, 0.6.0 unknown", 3),
         ("upgrade-failed", "UpgradeFailed", "cluster-upgrade-failed", "0.5.0 good, 0.6.0 failed", 0),
@@ -70,7 +71,7 @@ impl Moment {
 
     fn decide<T>(&self, decision: impl Fn(&Facts) -> T) -> T {
         let answer = |query: &Query| {
-            let Query::Objects(selection) = query else { panic!("only objects were recorded") };
+            let Query::Objects(selection) = query else { return Fact::Forbidden };
             self.others.as_ref().map_or(Fact::Forbidden, |all| matching(selection, all.iter().cloned()))
         };
         decide_with(&mut Facts::new(jiff::Timestamp::UNIX_EPOCH), answer, decision)
