@@ -26,11 +26,19 @@ const TOOLS: &[Tool] = &[
         packages: &[Package("etcd", "3.4.16", "0ecaf7feef2caa0eb0d9f7fb5054c40a54d269167020ec870f8697617361e8a4")],
     },
     Tool {
-        programs: &["kube-apiserver", "kube-controller-manager", "kube-scheduler", "kube-proxy", "kubelet"],
+        programs: &["kube-apiserver", "kube-controller-manager", "kube-scheduler"],
         packages: &[Package(
             "kubernetes-server",
             "1.34.3",
             "631a0431adb3dde7c9599b4dc0f8b8b2c53d2c7bb3b1dc558f66adef0024c907",
+        )],
+    },
+    Tool {
+        programs: &["kubelet", "kube-proxy"],
+        packages: &[Package(
+            "kubernetes-node",
+            "1.34.3",
+            "d1f62e267993e810823d9feecd9937b0295115d285a703e345630a9df4131c16",
         )],
     },
     Tool {
@@ -85,7 +93,9 @@ pub fn find_or_install(program: &str) -> Result<PathBuf> {
     }
     let advice = || format!("cannot install {program}; name a folder that has it in KUBEBUILDER_ASSETS");
     let tool = TOOLS.iter().find(|tool| tool.programs.contains(&program)).with_context(advice)?;
-    Ok(tool.install(&cache()?).with_context(advice)?.join("bin").join(program))
+    let installed = tool.install(&cache()?).with_context(advice)?.join("bin").join(program);
+    ensure!(is_program(&installed), "the package that is pinned for {program} does not hold it");
+    Ok(installed)
 }
 
 /// The path of one of the system's own programs, such as curl, which the lab does not pin.
