@@ -45,7 +45,7 @@ pub fn symptoms<'p, 'o: 'p>(pods: impl IntoIterator<Item = &'p Pod<'o>>, restart
     }
     groups.sort_by_key(|group| (group.trouble.is_expected, urgency(group.course)));
     let symptom = |(place, group): (usize, &Group)| {
-        let summary = format!("pod {} is in {}", group.pod.object.name(), group.trouble.reason);
+        let summary = format!("pod {} {}", group.pod.object.name(), in_words(&group.trouble));
         let log = if place < MOST_LOGS { log_of(group.pod, &group.trouble) } else { None };
         Symptom { summary, course: group.course, finding: Some(finding(group)), log }
     };
@@ -163,13 +163,21 @@ fn urgency(course: Course) -> Timestamp {
     }
 }
 
+fn in_words(trouble: &Trouble) -> String {
+    match trouble.reason.as_str() {
+        "Unhealthy" if trouble.is_expected => "has yet to pass its startup probe".to_owned(),
+        "Unhealthy" => "fails a probe".to_owned(),
+        reason => format!("is in {reason}"),
+    }
+}
+
 fn finding(Group { pod, trouble, others, .. }: &Group) -> Finding {
     let name = pod.object.name();
     let mut message = format!("pod {name}");
     if *others > 0 {
         message.push_str(&format!(" (and {others} more)"));
     }
-    message.push_str(&format!(" is in {}", trouble.reason));
+    message.push_str(&format!(" {}", in_words(trouble)));
     if let Some(image) = &trouble.image {
         message.push_str(&format!(" with image {image}"));
     }

@@ -195,7 +195,8 @@ fn plan(intent: &Intent, proposal: &Proposal, facts: &Facts) -> Plan {
         Wish::Plain(request) => (request.clone(), Choice::default()),
     };
     let past = Past { live, exists: proposal.exists, timeline: &history.timeline };
-    let mut plan = system.plan(&Planning { past, request: &request, choice, token: &token(intent, proposal) }, facts);
+    let (is_automatic, token) = (matches!(intent.wish, Wish::Undo { .. }), token(intent, proposal));
+    let mut plan = system.plan(&Planning { past, request: &request, choice, is_automatic, token: &token }, facts);
     if matches!(intent.wish, Wish::ResumeOurs) && plan.first.is_some() && !suspended_by_us(history, live) {
         let message = "left suspended: `suspend` did not stop it, or its spec has been changed since";
         return Plan::nothing(

@@ -131,6 +131,8 @@ pub struct Planning<'p> {
     pub request: &'p Request,
     /// For a rollback: where history would go back to.
     pub choice: Choice<'p>,
+    /// It is the rollback of `--rollback-on-failure`, so nobody is there to pick another way.
+    pub is_automatic: bool,
     /// A few letters and digits that are the same on a rerun of this request, to name what it creates.
     pub token: &'p str,
 }

@@ -3,6 +3,7 @@
 use jiff::Timestamp;
 
 use super::assess::Assessment;
+use super::error::is_state_rejection;
 use super::job::{Job, JobManagerState, JobState, Shape};
 use super::situation::Situation;
 use super::{codes, jobmanager, settings};
@@ -93,6 +94,15 @@ pub fn job_manager_has_failed(job: &Job, facts: &Facts) -> bool {
     let job_managers = of(job, JOB_MANAGER, facts);
     let symptoms = pods::symptoms(&job_managers, RESTARTS, facts);
     symptoms.into_iter().chain(reported_by_operator(job, &job_managers, facts)).any(|symptom| symptom.is_failure(facts))
+}
+
+/// Whether a JobManager went down because the program has no place for some of the state at `path`.
+pub fn has_logged_rejection_of(path: &str, job: &Job, facts: &Facts) -> bool {
+    // Flink writes `file:/a` for `file:///a`, so only the folder's own name is compared.
+    let name = path.trim_end_matches('/').rsplit('/').next().unwrap_or(path);
+    let logs = of(job, JOB_MANAGER, facts).into_iter().filter_map(|pod| pods::log_of(&pod, &pod.rerun()?.trouble));
+    logs.filter_map(|request| facts.log(request).present())
+        .any(|log| String::from_utf8_lossy(log).lines().any(|line| is_state_rejection(line) && line.contains(name)))
 }
 
 /// None where they cannot be read.

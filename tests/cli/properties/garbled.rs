@@ -102,7 +102,7 @@ fn decide_everything(live: &model::Object, facts: &Facts) -> usize {
     requests.extend([MigrationStage::Prepare, MigrationStage::Finish, MigrationStage::Abort].map(Request::MigrateMeta));
     for request in &requests {
         let choice = history::choose(&history, None, live, system);
-        let plan = system.plan(&Planning { past: past(), request, choice, token: "token" }, facts);
+        let plan = system.plan(&Planning { past: past(), request, choice, is_automatic: true, token: "token" }, facts);
         findings += plan.findings.len();
         let operation = Operation {
             target: target.clone(),

@@ -64,7 +64,8 @@ fn next_line(outcome: &Outcome) -> String {
 #[ignore = "needs a real node: cargo lab node --all"]
 fn checkpoints_on_the_pods_own_disk_are_lost_as_predicted() {
     let stage = Stage::new();
-    let settings = json!({"state.checkpoints.dir": "file:///tmp/checkpoints"});
+    // Flink keeps a state of less than 20 KB inside the HA metadata, where it would survive.
+    let settings = json!({"state.checkpoints.dir": "file:///tmp/checkpoints", "state.storage.fs.memory-threshold": "0"});
     let job = Job::running(&stage, json!({"job": {"upgradeMode": "last-state"}, "flinkConfiguration": settings}));
     loses_its_state_as_predicted(&job, "the pod's disk", "/tmp/checkpoints");
 }
@@ -85,7 +86,7 @@ fn loses_its_state_as_predicted(job: &Job, place: &str, folder: &str) {
     assert_eq!(job.continuity(), Continuity::Undisturbed);
 
     let start = Instant::now();
-    job.upgrade("v2", &format!("--accept {ON_POD_DISK}")).exits(4);
+    job.upgrade("v2", &format!("--accept {ON_POD_DISK} --error-grace 30s")).exits(4);
     // Flink's own word that the files went with the pod, and the journal's that nothing was restored.
     until("Flink to miss the files", || {
         let logs: String = job.pods("jobmanager").iter().map(|pod| job.stage.log(pod, MAIN_CONTAINER)).collect();

@@ -119,11 +119,11 @@ impl Stage {
         format!("file://{VOLUME}={to}")
     }
 
-    /// The log of a pod's container, or why there is none.
+    /// The log of a pod's container, after that of its run before.
     pub fn log(&self, pod: &Value, container: &str) -> String {
         let pod = self.ns.api().within(pod.text("/metadata/namespace")).path(kind::POD, pod.name());
-        let log = self.ns.api().get_path(&format!("{pod}/log?container={container}"));
-        log.map_or_else(|error| format!("{error:#}"), |log| log.text("").into())
+        let read = |previous| self.ns.api().get_path(&format!("{pod}/log?container={container}&previous={previous}"));
+        [true, false].into_iter().flat_map(read).map(|log| log.text("").to_owned()).collect()
     }
 
     fn volume(&self) -> Value {

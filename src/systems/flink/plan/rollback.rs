@@ -14,7 +14,7 @@ use crate::systems::Planning;
 use crate::systems::flink::job::{Job, JobState, RolloutState, Shape};
 use crate::systems::flink::situation::Situation;
 use crate::systems::flink::spec::{self, Spec};
-use crate::systems::flink::{codes, points, restore_checks};
+use crate::systems::flink::{codes, pods, points, restore_checks, sightings};
 
 pub fn plan(job: &Job, planning: &Planning, options: &RollbackOptions, facts: &Facts) -> Plan {
     let choice = &planning.choice;
@@ -41,7 +41,14 @@ pub fn plan(job: &Job, planning: &Planning, options: &RollbackOptions, facts: &F
             ..Plan::default()
         },
         () if options.with_state => with_state(job, planning, revision, wanted, options.from.as_deref(), facts),
-        () => keeping_state(job, planning, revision, wanted, options, facts),
+        () => {
+            let plan = keeping_state(job, planning, revision, wanted.clone(), options, facts);
+            if plan.is_blocked() && planning.is_automatic {
+                from_rejected_savepoint(job, planning, revision, wanted, facts).unwrap_or(plan)
+            } else {
+                plan
+            }
+        }
     };
     plan.toward = Some(revision.number);
     plan.findings.extend(choice.findings.iter().cloned());
@@ -107,6 +114,29 @@ fn keeping_state(
         plan.findings.push(Finding::warning(codes::HA_RESTORE_RISK, message).next(via_savepoint));
     }
     plan
+}
+
+/// A release that rejected its savepoint has never run, so going back to that savepoint rewinds nothing. It takes a
+/// redeploy, since Flink deletes the HA metadata of such a job, and the operator then waits for ever.
+fn from_rejected_savepoint(
+    job: &Job,
+    planning: &Planning,
+    revision: &Revision,
+    wanted: Value,
+    facts: &Facts,
+) -> Option<Plan> {
+    let given = sightings::started_from(job)?.path?;
+    if job.is_stable() || !pods::has_logged_rejection_of(&given, job, facts) {
+        return None;
+    }
+    let mut plan = with_state(job, planning, revision, wanted, None, facts);
+    let planned = plan.state.as_ref()?.point.as_ref()?.path.as_deref()?;
+    if !paths::same_path(planned, &given) {
+        return None;
+    }
+    // Flink has just read it.
+    plan.findings.retain(|finding| finding.code != codes::PATH_NOT_VERIFIED);
+    Some(plan)
 }
 
 /// A rollback keeps the live steering, so it must say when that came with the bad release.
@@ -208,7 +238,7 @@ fn state_before_leaving(situation: &Situation, timeline: &[Revision], revision: 
             .filter(|deployed| spec::program(&deployed.written.raw) == spec::program(leaving.spec()));
         deployed
             .filter(|_| revision.seen.last_good || leaving.current)
-            .and_then(|_| crate::systems::flink::sightings::started_from(situation.job))
+            .and_then(|_| sightings::started_from(situation.job))
     };
     let known = points::gather(situation, timeline, false).candidates;
     // A release that something else deployed may have been restarted since, from a savepoint of its own.
