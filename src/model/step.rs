@@ -3,13 +3,15 @@
 use serde_json::{Value, json};
 
 use super::json;
-use super::{Object, Resource, Target};
+use super::{Finding, Object, Resource, Target};
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Step {
     /// In the imperative: `scale deployment/x-meta to 0`. Also how a step is recognised in `Operation::taken`.
     pub description: String,
     pub action: Action,
+    /// Why it is taken, where the step itself removes what shows that. It is reported with the outcome.
+    pub evidence: Vec<Finding>,
 }
 
 /// Any object's type, namespace and name.
@@ -45,12 +47,12 @@ impl Step {
     pub fn create(description: impl Into<String>, resource: Resource, body: Value) -> Self {
         let field = |key| json::get(&body, &["metadata", key]).and_then(Value::as_str).unwrap_or_default().to_owned();
         let object = Address { resource, namespace: field("namespace"), name: field("name") };
-        Self { description: description.into(), action: Action::Create { object, body } }
+        Self { description: description.into(), action: Action::Create { object, body }, evidence: Vec::new() }
     }
 
     pub fn delete(description: impl Into<String>, object: &Object) -> Self {
         let action = Action::Delete { object: Address::of(object), uid: object.meta.uid.clone() };
-        Self { description: description.into(), action }
+        Self { description: description.into(), action, evidence: Vec::new() }
     }
 }
 
@@ -108,6 +110,6 @@ impl<'o> Edit<'o> {
     pub fn step(mut self, description: impl Into<String>) -> Step {
         self.tests.append(&mut self.changes);
         let action = Action::Patch { object: Address::of(self.object), operations: self.tests };
-        Step { description: description.into(), action }
+        Step { description: description.into(), action, evidence: Vec::new() }
     }
 }

@@ -28,6 +28,7 @@ impl Run<'_> {
             wait: options.wait,
             before: before.as_ref(),
             live: None,
+            evidence: Vec::new(),
         };
         self.result.revision = entry.as_ref().map(|entry| entry.record.revision).or(self.result.revision);
         let ending = if all_sent {
@@ -66,6 +67,7 @@ impl Run<'_> {
 
     async fn follow_and_soak(&mut self, following: &mut Following<'_>) -> Result<Ending, Failure> {
         let mut ending = self.driver.follow(following, &mut self.tracker).await?;
+        ending.findings.append(&mut following.evidence);
         let stable_for = self.intent.options.stable_for;
         let started = ending.outcome == Outcome::Succeeded && ending.tried_spec;
         if started && following.wait && !stable_for.is_zero() {

@@ -198,7 +198,10 @@ fn decide_all(target: &Target, live: Option<&Object>, facts: &Facts) {
     let mut wanted = live.spec().clone();
     if system.set_version(&mut wanted, &VersionChange::Version(ANY_RELEASE.to_string())).is_ok() {
         let request = Request::Upgrade { wanted };
-        system.plan(&Planning { past, request: &request, choice: Choice::default(), is_automatic: false, token: "dump" }, facts);
+        system.plan(
+            &Planning { past, request: &request, choice: Choice::default(), is_automatic: false, token: "dump" },
+            facts,
+        );
     }
 }
 

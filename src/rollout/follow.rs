@@ -28,6 +28,8 @@ pub struct Following<'f> {
     pub before: Option<&'f Value>,
     /// The resource as last seen.
     pub live: Option<Object>,
+    /// That of the steps so far.
+    pub evidence: Vec<Finding>,
 }
 
 impl Following<'_> {
@@ -114,6 +116,7 @@ impl Driver<'_> {
                     None => return Ok(timed_out(last)),
                     Some(Ok(_)) => {
                         tracker.log(&step.description);
+                        following.evidence.extend(step.evidence);
                         following
                             .operation
                             .taken

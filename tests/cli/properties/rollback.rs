@@ -62,7 +62,13 @@ fn it_never_weakens_the_mode_or_moves_a_nonce_and_keeps_unknown_fields() {
             let past = Past { live: &object, exists: true, timeline: &history.timeline };
             let choice = history::choose(&history, Some(&"1".parse().unwrap()), &object, system);
             system.plan(
-                &Planning { past, request: &Request::Rollback(RollbackOptions::default()), choice, is_automatic: false, token: "" },
+                &Planning {
+                    past,
+                    request: &Request::Rollback(RollbackOptions::default()),
+                    choice,
+                    is_automatic: false,
+                    token: "",
+                },
                 facts,
             )
         });

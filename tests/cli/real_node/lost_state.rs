@@ -65,7 +65,8 @@ fn next_line(outcome: &Outcome) -> String {
 fn checkpoints_on_the_pods_own_disk_are_lost_as_predicted() {
     let stage = Stage::new();
     // Flink keeps a state of less than 20 KB inside the HA metadata, where it would survive.
-    let settings = json!({"state.checkpoints.dir": "file:///tmp/checkpoints", "state.storage.fs.memory-threshold": "0"});
+    let settings =
+        json!({"state.checkpoints.dir": "file:///tmp/checkpoints", "state.storage.fs.memory-threshold": "0"});
     let job = Job::running(&stage, json!({"job": {"upgradeMode": "last-state"}, "flinkConfiguration": settings}));
     loses_its_state_as_predicted(&job, "the pod's disk", "/tmp/checkpoints");
 }

@@ -187,19 +187,28 @@ impl Run<'_> {
                 format!("{starting} was not ready within {}", time::brief(START)),
             )
         });
-        let Some(failure) = new.iter().flat_map(|set| failure::of(set, cluster, self.facts)).chain(overdue).next()
-        else {
+        let mut failures: Vec<_> =
+            new.iter().flat_map(|set| failure::of(set, cluster, self.facts)).chain(overdue).collect();
+        let Some(cause) = failures.first().map(|first| first.message.clone()) else {
             return Some(self.wait(format!("waiting for {starting} to be ready"), Some(deadline)));
         };
         if cluster.old_metas().len() < note.workloads.len() {
-            return Some(done(Outcome::Failed, [failure]));
+            return Some(done(Outcome::Failed, failures));
         }
         Some(match outdated(cluster, self.facts) {
             Some(why) => {
                 let message = format!("no meta is ready, and the old one was not put back: {}", why.message);
-                done(Outcome::Failed, [failure, Finding { message, ..why }.next(cluster.suggest("status"))])
+                failures.push(Finding { message, ..why }.next(cluster.suggest("status")));
+                done(Outcome::Failed, failures)
             }
-            None => self.pause_again(note, &format!("as {}", failure.message)),
+            None => {
+                let mut next = self.pause_again(note, &format!("as {cause}"));
+                if let Next::Step(step) = &mut next {
+                    // The failed pod goes, and its log with it, so there will be nothing left to look at.
+                    step.evidence = failures.into_iter().map(|found| Finding { next: None, ..found }).collect();
+                }
+                next
+            }
         })
     }
 
