@@ -19,7 +19,7 @@ fn every_captured_object_has_the_right_phase_history_and_rollback() {
         ("upgrade-failed", "UpgradeFailed", "cluster-upgrade-failed", "0.5.0 good, 0.6.0 failed", 0),
         ("upgrade-failed-deadline", "UpgradeFailed", "cluster-upgrade-failed", "0.5.0 good, 0.6.0 failed", 0),
         ("upgrade-failed-spurious", "UpgradeFailed", "operator-race", "0.5.0 good, 0.6.0 failed", 0),
-        ("rolling-back", "RollingBack", "", "0.5.0 good, 0.5.0 unknown", 0),
+        ("rolling-back", "Stuck", "operator-silent", "0.5.0 good, 0.5.0 unknown", 0),
         ("rolled-back", "Ready", "", "0.5.0 good", 3),
         ("rollback-failed", "RollbackFailed", "manual-way-out", &format!("{rolled_back}, 0.5.0 failed"), 0),
         ("rollback-failed-pods-ready", "RollbackFailed", "manual-way-out", &format!("{rolled_back}, 0.5.0 failed"), 0),

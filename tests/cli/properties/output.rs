@@ -70,7 +70,7 @@ fn no_command_shows_a_secret_or_an_escape_no_read_writes_and_no_mask_is_written(
         json!({
             "flinkConfiguration": {"s3.secret-key": format!("PLANTED-key-{round}"), "pipeline.name": format!("{ESCAPES}{round}"), "copy": format!("PLANTED-key-{round}")},
             "job": {"args": ["--password", format!("PLANTED-arg-{round}")], "jarURI": format!("https://me:PLANTED-url-{round}@repo.example.com/a.jar")},
-            "podTemplate": {"spec": {"containers": [{"name": "flink-main-container", "env": [{"name": "API_TOKEN", "value": format!("PLANTED-env-{round}")}]}]}},
+            "podTemplate": {"spec": {"containers": [{"name": "flink-main-container", "volumeMounts": [{"name": "state", "mountPath": "/flink-data"}], "env": [{"name": "API_TOKEN", "value": format!("PLANTED-env-{round}")}]}]}},
         })
     };
     site.job("job", "last-state");

@@ -179,8 +179,8 @@ fn decide<T>(world: &World, decision: impl Fn(&model::Object, &Facts) -> T) -> O
     };
     let objects: Vec<_> = world.iter().map(object).collect();
     let live = objects.iter().find(|object| object.resource == RISINGWAVES)?;
-    // A recording has no clock, so no error gets a grace.
-    let mut facts = Facts::new(live.meta.creation_timestamp.unwrap());
+    // A recording has no clock, so each moment is judged from after the run's end, and no error gets a grace.
+    let mut facts = Facts::new(live.meta.creation_timestamp.unwrap() + Duration::from_secs(300));
     facts.tolerance.error_grace = Duration::ZERO;
     let answer = |query: &Query| match query {
         Query::Objects(selection) => matching(selection, objects.iter().cloned()),

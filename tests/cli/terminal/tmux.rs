@@ -139,18 +139,20 @@ impl Terminal {
 
 /// Fixes times, ages, ids, the user and the spinner, and keeps columns where they are.
 fn normalised(screen: &str) -> String {
-    static PATTERNS: std::sync::LazyLock<[Regex; 5]> = std::sync::LazyLock::new(|| {
+    static PATTERNS: std::sync::LazyLock<[Regex; 6]> = std::sync::LazyLock::new(|| {
         [
             r"\d\d:\d\d:\d\dZ",
             r"admin-\d+",
             r"(?m)^[\u{2800}-\u{28ff} ]( +\d+[sm] [a-z])",
             r"( *)\b(?:\d+m)?\d+[sm]\b( *)",
             r"\b[0-9a-f]{6,}\b",
+            r"(pod \S+)-[a-z0-9]+-[a-z0-9]{5}\b",
         ]
         .map(|pattern| Regex::new(pattern).unwrap())
     });
-    let [time, user, spinner, age, id] = &*PATTERNS;
+    let [time, user, spinner, age, id, pod] = &*PATTERNS;
     let screen = time.replace_all(screen, "03:12:45Z");
+    let screen = pod.replace_all(&screen, "$1-4f1c9a7be2-w28fg");
     let screen = user.replace_all(&screen, "admin");
     let screen = spinner.replace_all(&screen, "⠒$1");
     let screen = age.replace_all(&screen, |found: &Captures| {
