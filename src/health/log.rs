@@ -64,12 +64,13 @@ fn is_stack_frame(line: &str) -> bool {
     (line.starts_with("at ") && line.contains('(')) || (line.starts_with("... ") && line.ends_with(" more"))
 }
 
-/// Cut at a space, so that no half of a secret is left for masking to miss.
+/// Cut at a space or a quote, so that masking still finds the password in a URL.
 fn shortened(text: &str, longest: usize) -> String {
     if text.len() <= longest {
         return text.to_owned();
     }
-    let spaces = text.char_indices().take_while(|(at, _)| *at <= longest).filter(|(_, c)| c.is_whitespace());
+    let spaces =
+        text.char_indices().take_while(|(at, _)| *at <= longest).filter(|(_, c)| c.is_whitespace() || *c == '"');
     match spaces.last() {
         Some((end, _)) => format!("{} …", &text[..end]),
         None => "…".to_owned(),

@@ -23,6 +23,12 @@ struct Group<'p, 'o> {
     others: usize,
 }
 
+impl Group<'_, '_> {
+    fn has(&self, trouble: &Trouble) -> bool {
+        self.trouble.reason == trouble.reason && self.trouble.image == trouble.image
+    }
+}
+
 /// One symptom for each kind of trouble among `pods`. `restarts` is the system's number for [`RESTARTS`].
 pub fn symptoms<'p, 'o: 'p>(pods: impl IntoIterator<Item = &'p Pod<'o>>, restarts: i32, facts: &Facts) -> Vec<Symptom> {
     let mut staying: Vec<&Pod> = pods.into_iter().filter(|pod| !pod.is_leaving()).collect();
@@ -30,16 +36,18 @@ pub fn symptoms<'p, 'o: 'p>(pods: impl IntoIterator<Item = &'p Pod<'o>>, restart
     let mut groups: Vec<Group> = Vec::new();
     let mut event_reads = 0;
     for pod in staying {
-        let mut events = Vec::new();
-        if !pod.is_ready() && event_reads < MOST_EVENT_READS {
-            event_reads += 1;
-            events = events::about(pod.object, facts);
-        }
+        let are_events_read = !pod.is_ready() && event_reads < MOST_EVENT_READS;
+        event_reads += usize::from(are_events_read);
+        let events = if are_events_read { events::about(pod.object, facts) } else { Vec::new() };
         let seen = match pod.trouble_with(&events) {
             Some(trouble) => Some((course(&trouble, restarts, facts), trouble)),
             None => keeps_restarting(pod, restarts, facts).map(|trouble| (Course::Inconclusive, trouble)),
         };
-        if let Some((course, trouble)) = seen {
+        if let Some((mut course, trouble)) = seen {
+            // Its events might excuse it, so it goes by the pods like it whose events were read.
+            if !are_events_read && course != Course::Final && groups.iter().any(|group| group.has(&trouble)) {
+                course = Course::Inconclusive;
+            }
             add(&mut groups, Group { pod, trouble, course, others: 0 });
         }
     }
@@ -143,9 +151,7 @@ fn keeps_restarting(pod: &Pod, restarts: i32, facts: &Facts) -> Option<Trouble> 
 }
 
 fn add<'p, 'o>(groups: &mut Vec<Group<'p, 'o>>, new: Group<'p, 'o>) {
-    let is_alike =
-        |group: &&mut Group| (&group.trouble.reason, &group.trouble.image) == (&new.trouble.reason, &new.trouble.image);
-    match groups.iter_mut().find(is_alike) {
+    match groups.iter_mut().find(|group| group.has(&new.trouble)) {
         Some(group) if urgency(new.course) < urgency(group.course) => {
             *group = Group { others: group.others + 1, ..new }
         }

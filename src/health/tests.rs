@@ -239,6 +239,8 @@ fn a_log_is_cut_down_to_its_root_exception_and_its_last_lines() {
     );
     assert_eq!(log::excerpt("one\r\n\r\ntwo\r\n").unwrap(), "ends with: one | two");
     assert_eq!(log::excerpt(" \n"), None);
+    let compact = format!(r#"{{"error":"no-licence","id":"{}"}}"#, "x".repeat(400));
+    assert!(log::excerpt(&compact).unwrap().contains("no-licence"));
     assert_eq!(log::excerpt(&format!("token {}", "é".repeat(9000))).unwrap(), "ends with: token …");
     assert!(log::excerpt(&format!("{}\n", "word ".repeat(9000)).repeat(400)).unwrap().len() < 1600);
 }

@@ -103,6 +103,13 @@ fn words(name: &str) -> Vec<String> {
     words
 }
 
+/// The first words of `secret`, where `text` ends with them.
+fn beginning_of(secret: &str, text: &str) -> Option<Range<usize>> {
+    let mut breaks = secret.rmatch_indices(|c: char| c.is_whitespace() || c == '"').map(|(at, _)| at);
+    let length = breaks.find(|at| *at > 0 && text.ends_with(&secret[..*at]))?;
+    Some(text.len() - length..text.len())
+}
+
 /// The secrets met so far.
 #[derive(Clone, Debug, Default)]
 pub struct Secrets {
@@ -147,9 +154,14 @@ impl Secrets {
         cover(text, self.known_places(text).filter(|place| !is_plain_word(&text[place.clone()])).collect()).into_owned()
     }
 
+    /// A message may quote only some lines of a secret, or be cut short in the middle of one.
     fn known_places(&self, text: &str) -> impl Iterator<Item = Range<usize>> {
-        let known = self.known.iter().filter(|secret| secret.len() >= SHORTEST_HUNTED);
-        known.flat_map(move |secret| text.match_indices(secret)).map(|(at, found)| at..at + found.len())
+        let lines = self.known.iter().filter(|secret| secret.contains('\n')).flat_map(|secret| secret.lines());
+        let hunted = self.known.iter().map(String::as_str).chain(lines.map(str::trim));
+        hunted.filter(|secret| secret.len() >= SHORTEST_HUNTED).flat_map(move |secret| {
+            let whole = text.match_indices(secret).map(|(at, found)| at..at + found.len());
+            whole.chain(text.match_indices(" …").filter_map(move |(cut, _)| beginning_of(secret, &text[..cut])))
+        })
     }
 
     /// Notes the secrets in `value`, but for any that is part of its owner's name: a password of `postgres` must not

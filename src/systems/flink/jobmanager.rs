@@ -93,6 +93,13 @@ pub struct CheckpointConfig {
     pub min_pause: u64,
 }
 
+impl CheckpointConfig {
+    /// Flink gives the largest `long` as the interval of a job that takes no periodic checkpoints.
+    pub fn is_off(&self) -> bool {
+        self.interval >= i64::MAX.unsigned_abs()
+    }
+}
+
 /// An entry in the job's exception history: one failover, or the failure that ended the job.
 #[derive(Debug, Default, Deserialize)]
 #[serde(default, rename_all = "camelCase")]

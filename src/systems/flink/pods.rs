@@ -171,7 +171,8 @@ fn keep_dying(job: &Job, task_managers: &[Pod], facts: &Facts) -> Option<Symptom
     }
     let summary = "its TaskManagers keep dying";
     let one_lies_dead = task_managers.iter().any(|pod| pod.has_ended() && !pod.is_leaving());
-    let course = if one_lies_dead { Course::Final } else { Course::Since(facts.first_seen(summary)) };
+    let since = job.started().max(job.reconciled_at()).unwrap_or_else(|| facts.first_seen(summary));
+    let course = if one_lies_dead { Course::Final } else { Course::Since(since) };
     let message =
         format!("Flink has had to replace {gone} TaskManager pods; the JobManager's log has their exit codes");
     let log = Suggestion::kubectl(

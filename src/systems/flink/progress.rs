@@ -35,7 +35,9 @@ fn restarting(situation: &Situation) -> Option<Symptom> {
     let failures = failures(job, facts);
     let course = match job.state() {
         JobState::Restarting | JobState::Failing => {
-            let known = failures.map(|failures| if failures.is_loop() { failures.first } else { failures.last });
+            // A rescale restarts the job too, so a failure that the job has outlived says nothing of this restart.
+            let in_loop = failures.filter(|failures| failures.is_loop() && !facts.has_passed(failures.outlived_at()));
+            let known = in_loop.map(|failures| failures.first);
             let first_seen = facts.first_seen(&format!("restarting at generation {}", job.object.meta.generation));
             Course::Since(known.or(job.state_changed()).map_or(first_seen, |known| known.min(first_seen)))
         }
@@ -107,7 +109,8 @@ pub fn overdue(situation: &Situation) -> Option<Symptom> {
     }
     let mut message = match last {
         Some(last) => {
-            format!("the last checkpoint completed at {last:.0}, so a restart goes back {}", time::age(last, facts.now))
+            let age = time::brief(time::since(last, facts.now).saturating_add(statistics.last_duration()));
+            format!("the last checkpoint completed at {last:.0}, so a restart goes back {age}")
         }
         None => format!("no checkpoint has completed since the job started to run at {since:.0}"),
     };
@@ -158,7 +161,7 @@ fn longest_gap(situation: &Situation, statistics: &Checkpoints, since: Timestamp
 pub fn is_settling(situation: &Situation) -> bool {
     let (job, facts) = (situation.job, situation.facts);
     let Some(statistics) = of_running(job, facts) else { return false };
-    if statistics.has_completed_since_restore() || situation.deployed_config().lacks(&[INTERVAL]) {
+    if statistics.has_completed_since_restore() {
         return false;
     }
     let after_start = job.state_changed().map(|changed| time::after(changed, SETTLING));
@@ -213,6 +216,9 @@ pub fn checkpointing(job: &Job, facts: &Facts) -> Checkpointing {
     }
     match jobmanager::checkpoints(job, facts) {
         Ok(statistics) if statistics.has_completed_since_restore() => Checkpointing::Completed,
+        Ok(_) if jobmanager::checkpoint_config(job, facts).is_some_and(|config| config.is_off()) => {
+            Checkpointing::Never
+        }
         Err(why) if why == jobmanager::FORBIDDEN => Checkpointing::Forbidden(why),
         // Flink answers so for a job that it does not know, too.
         Err(why) if why == jobmanager::NO_STATISTICS && jobmanager::exceptions(job, facts).is_some() => {

@@ -15,6 +15,7 @@ fn what_is_wrong_is_named_with_its_cause() {
         ("health-meta-oom-loop", "views", "Degraded", "pod-failing", "OOMKilled"),
         ("error-deploy-throws", "prices", "UpgradeFailed", "job-failed", "the parts exceed the total"),
         ("error-redeploy-loop", "stock", "Stuck", "job-failed", "nodes is forbidden"),
+        ("error-task-managers-keep-dying", "orders", "UpgradeFailed", "pod-failing", "had to replace"),
         ("stall-deletion-savepoint", "emails", "Deleting", "deletion-waits", "needs a running job"),
         ("stall-init-container", "parcels", "UpgradeFailed", "pod-failing", "-c fetch-jar"),
         ("stall-quota", "search", "UpgradeFailed", "pod-not-created", "team-cpu"),
@@ -40,6 +41,20 @@ fn the_healthy_twins_raise_no_alarm() {
         run(&format!("status {name} -o json"), case).item_has("/phase", phase).item_has("/findings", json!([]));
     }
     run("status ledgers -o json", "other-bookie-restarted-once").item_has("/phase", "Ready");
+}
+
+#[test]
+fn what_is_only_slow_is_neither_failed_nor_ready() {
+    for case in ["healthy-rescale-after-old-failure", "healthy-five-pods-await-nodes", "stall-checkpoints-set-in-code"]
+    {
+        run("status orders -o json", case).item_has("/phase", "Progressing");
+    }
+}
+
+#[test]
+fn no_part_of_a_secret_shows_in_an_exception_that_is_cut_short() {
+    run("status orders", "error-quotes-long-secret").says("<masked>").never_says("correct");
+    run("status orders", "error-quotes-secret-lines").says("<masked>").never_says("SECRET");
 }
 
 #[test]
@@ -71,7 +86,7 @@ fn a_start_in_which_nothing_moves_expires() {
 
 #[test]
 fn check_says_how_far_back_a_restart_would_go() {
-    run("check refunds -o json", "health-checkpoints-failing").succeeds().finds("checkpoints-overdue").says("back 2d");
+    run("check refunds -o json", "health-checkpoints-failing").succeeds().finds("checkpoints-overdue").says("back 3d");
     run("check orders -o json", "healthy-job").succeeds().never_says("overdue");
     run("status orders", "healthy-job").stdout_has("20s");
 }
@@ -86,5 +101,6 @@ fn check_knows_state_that_goes_with_the_pods() {
 fn a_wait_for_a_checkpoint_needs_one_since_the_last_restore() {
     run("wait orders --for checkpoint", "healthy-job").succeeds();
     run("wait scores --for checkpoint --max-checkpoint-age 9h", "health-failover-loop").exits(5);
+    run("wait orders --for checkpoint -o json", "healthy-no-periodic-checkpoints").exits(3).finds("unsupported");
     run("wait views --for checkpoint -o json", "healthy-risingwave").exits(3).finds("unsupported");
 }

@@ -41,6 +41,18 @@ fn a_restart_loop() {
     is_rolled_back("savepoint", Release::V1, Release::Restarts.tag(), "this release cannot read its input");
 }
 
+#[test]
+#[ignore = "needs a real node: cargo lab node --all"]
+fn last_state_and_an_absent_image() {
+    is_rolled_back("last-state", Release::V1, "missing", "not found");
+}
+
+#[test]
+#[ignore = "needs a real node: cargo lab node --all"]
+fn last_state_and_a_main_method_that_throws() {
+    is_rolled_back("last-state", Release::V1, Release::Broken.tag(), "this release cannot start");
+}
+
 fn is_rolled_back(mode: &str, good: Release, bad: &str, cause: &str) {
     let stage = Stage::new();
     let mut job = Job::running(&stage, json!({"image": counter_image(good.tag()), "job": {"upgradeMode": mode}}));
