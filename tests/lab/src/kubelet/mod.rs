@@ -121,13 +121,15 @@ impl Kubelet {
             if pod["spec"]["nodeName"].is_null() {
                 bind(cx, pod)?;
             }
-            // Events first: whoever sees the status can then find its explanation.
+            // The status is dated before the events, because a probe cannot fail before its container has started.
+            let status = pod_status(cx, pod, &fates);
+            // The events are written first, so that whoever sees the status can find its explanation.
             for (container, (fate, _)) in pod.items("/spec/containers").iter().zip(&fates) {
                 for (reason, message) in warnings(pod, container, *fate) {
                     cx.repeated_event(pod, "kubelet", ("Warning", reason, &message), ATTEMPTS)?;
                 }
             }
-            cx.set_status(pod, &pod_status(cx, pod, &fates))?;
+            cx.set_status(pod, &status)?;
         }
         self.written.insert(pod.uid().into(), fates);
         Ok(())
