@@ -9,6 +9,7 @@ use super::{finish, until};
 use crate::support::*;
 
 pub const NAME: &str = "counter";
+const MOST_STEPS: usize = 5;
 
 pub struct Job<'s> {
     pub stage: &'s Stage,
@@ -51,6 +52,29 @@ impl<'s> Job<'s> {
     #[track_caller]
     pub fn upgrade(&self, tag: &str, flags: &str) -> Outcome {
         self.run("upgrade", &format!("--image {} --yes {flags}", node::counter_image(tag)))
+    }
+
+    /// Runs `verb`, and then each command's first `next:` line, until a write has restored the job. Returns the verbs.
+    #[track_caller]
+    pub fn follow_advice(&self, verb: &str) -> Vec<String> {
+        let ns = &self.stage.ns;
+        let mut followed = vec![format!("{verb} {NAME} -n {}", ns.name())];
+        loop {
+            let words = &followed[followed.len() - 1];
+            let mut plugin = ns.plugin(words).without_namespace_flag();
+            // These two flags are what a person brings: credentials for the storage, and an answer to the prompt.
+            if words.starts_with("restore ") || words.contains("--deep") {
+                plugin = plugin.arg("--storage-map").arg(self.stage.storage_map());
+            }
+            let is_write = words.starts_with("restore ") || words.starts_with("rollback ");
+            let outcome = finish(if is_write { plugin.arg("--yes") } else { plugin });
+            if is_write && outcome.code == Some(0) {
+                outcome.says("restored from checkpoint");
+                return followed.iter().filter_map(|words| words.split(' ').next()).map(str::to_owned).collect();
+            }
+            assert!(followed.len() < MOST_STEPS, "the advice leads nowhere: {followed:#?}");
+            followed.push(next_line(&outcome));
+        }
     }
 
     /// Waits until this release has started and checkpointed, and asserts that no start lost any of the count.
@@ -107,5 +131,14 @@ impl<'s> Job<'s> {
         let journal = self.journal();
         let latest = journal.entries().iter().rfind(|entry| entry.event != Event::Snapshot);
         latest.is_some_and(|entry| entry.event == Event::Completed)
+    }
+}
+
+#[track_caller]
+fn next_line(outcome: &Outcome) -> String {
+    let mut lines = outcome.stdout.lines().chain(outcome.stderr.lines());
+    match lines.find_map(|line| line.split_once("next: kubectl streamops ")) {
+        Some((_, words)) => words.into(),
+        None => panic!("it does not say what to do next\n{outcome}"),
     }
 }

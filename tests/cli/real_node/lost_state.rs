@@ -6,11 +6,10 @@ use streamops_lab::real_flink::{Continuity, Release};
 
 use super::job::{Job, NAME};
 use super::stage::{MAIN_CONTAINER, Stage};
-use super::{finish, report, until};
+use super::{report, until};
 use crate::support::*;
 
 const ON_POD_DISK: &str = "state-on-pod-disk";
-const MOST_STEPS: usize = 5;
 
 #[test]
 #[ignore = "needs a real node: cargo lab node --all"]
@@ -28,36 +27,10 @@ fn the_next_lines_restore_a_job_that_lost_its_job_manager_and_ha_metadata() {
     until("the operator to give up", || job.resource().text("/status/error").contains("to restore from last state"));
     job.run("check", "").exits(3).item_has("/verdict", "unsafe").finds("manual-restore-required");
 
-    let mut followed = vec![format!("check {NAME} -n {}", ns.name())];
-    loop {
-        let words = &followed[followed.len() - 1];
-        let mut plugin = ns.plugin(words).without_namespace_flag();
-        // These two flags are what a person brings: credentials for the storage, and an answer to the prompt.
-        let is_write = words.starts_with("restore ") || words.starts_with("rollback ");
-        if is_write || words.contains("--deep") {
-            plugin = plugin.arg("--storage-map").arg(stage.storage_map());
-        }
-        let outcome = finish(if is_write { plugin.arg("--yes") } else { plugin });
-        if is_write && outcome.code == Some(0) {
-            outcome.says("restored from checkpoint");
-            break;
-        }
-        assert!(followed.len() < MOST_STEPS, "the advice leads nowhere: {followed:#?}");
-        followed.push(next_line(&outcome));
-    }
+    let verbs = job.follow_advice("check");
     let count = job.carries_on(Release::V1);
     job.run("check", "").succeeds().item_has("/verdict", "safe");
-    let verbs: Vec<_> = followed.iter().filter_map(|words| words.split(' ').next()).collect();
     report(&format!("lost HA metadata: {verbs:?} restored it, carried on from {count}, {:.0?}", start.elapsed()));
-}
-
-#[track_caller]
-fn next_line(outcome: &Outcome) -> String {
-    let mut lines = outcome.stdout.lines().chain(outcome.stderr.lines());
-    match lines.find_map(|line| line.split_once("next: kubectl streamops ")) {
-        Some((_, words)) => words.into(),
-        None => panic!("it does not say what to do next\n{outcome}"),
-    }
 }
 
 #[test]
