@@ -128,7 +128,14 @@ fn if_storage_lasts(situation: &Situation, way: &Way) -> Outlook {
 pub fn way_to_restore(situation: &Situation, path: &str) -> Option<Finding> {
     let job = situation.job;
     let findings = super::assess::assess(situation, None).findings;
-    findings.iter().find(|finding| finding.code == codes::MANUAL_RESTORE_REQUIRED)?;
+    let has_given_up = findings.iter().any(|finding| finding.code == codes::MANUAL_RESTORE_REQUIRED);
+    // The operator says nothing about an ended job until somebody changes the spec.
+    let would_give_up = || {
+        job.state().is_terminal() && !job.is_stopped() && matches!(super::predict::upgrade(situation), Way::Stuck(_))
+    };
+    if !has_given_up && !would_give_up() {
+        return None;
+    }
     let command =
         if is_bad_release(job) { job.suggest("rollback").args(["--with-state"]) } else { job.suggest("restore") };
     let message = "the job must be restored by hand, and this is the newest state that is known to be its own";

@@ -47,7 +47,7 @@ fn last_state_and_an_absent_image() {
     is_rolled_back("last-state", Release::V1, "missing", "not found");
 }
 
-/// Flink ends such a job as failed, and deletes its HA metadata. Only storage then knows the latest checkpoint.
+/// Flink ends such a job as failed, and the operator then ignores its HA metadata. Only storage knows the path.
 #[test]
 #[ignore = "needs a real node: cargo lab node --all"]
 fn last_state_and_a_main_method_that_throws_is_left_for_the_advice_to_restore() {
