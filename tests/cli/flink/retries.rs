@@ -72,7 +72,10 @@ fn a_restore_left_open_long_ago_is_planned_anew() {
     site.write("savepoint job").succeeds();
     delete(&site);
     site.flink.pause();
-    site.write("restore job --from latest --timeout 1s").exits(5);
+    let restore = site.ns.plugin("restore job --from latest --yes").spawn();
+    let applied = "streamops/revision=3,streamops/stage=applied";
+    eventually("the write to be recorded", || !site.ns.list(kind::SECRET, applied).is_empty());
+    restore.kill();
     site.flink.resume();
     site.flink.settled("job");
     age(&site, 3);
