@@ -14,15 +14,21 @@ pub fn name(target: &str) -> String {
 }
 
 pub fn pack(binary: &Path, binary_name: &str) -> Result<Vec<u8>> {
-    let read = |path: &Path| fs::read(path).with_context(|| format!("cannot read {}", path.display()));
+    let read =
+        |path: &Path| fs::read(path).with_context(|| format!("cannot read {}", path.display()));
     let root = Path::new(ROOT);
     let mut files = BTreeMap::from([(binary_name.to_owned(), read(binary)?)]);
     files.insert("LICENSE".into(), read(&root.join("LICENSE"))?);
     for entry in fs::read_dir(root.join("completions"))? {
         let entry = entry?;
-        files.insert(format!("completions/{}", entry.file_name().display()), read(&entry.path())?);
+        files.insert(
+            format!("completions/{}", entry.file_name().display()),
+            read(&entry.path())?,
+        );
     }
-    let mut command = Cli::command().name("kubectl-streamops").disable_help_subcommand(true);
+    let mut command = Cli::command()
+        .name("kubectl-streamops")
+        .disable_help_subcommand(true);
     command.build();
     add_man_pages(&command, &mut files)?;
 
@@ -30,7 +36,11 @@ pub fn pack(binary: &Path, binary_name: &str) -> Result<Vec<u8>> {
     for (path, bytes) in files {
         let mut header = tar::Header::new_gnu();
         header.set_size(bytes.len() as u64);
-        header.set_mode(if path == binary_name || bytes.starts_with(b"#!") { 0o755 } else { 0o644 });
+        header.set_mode(if path == binary_name || bytes.starts_with(b"#!") {
+            0o755
+        } else {
+            0o644
+        });
         header.set_uid(0);
         header.set_gid(0);
         header.set_mtime(tar::DETERMINISTIC_TIMESTAMP);
@@ -40,9 +50,17 @@ pub fn pack(binary: &Path, binary_name: &str) -> Result<Vec<u8>> {
 }
 
 fn add_man_pages(command: &clap::Command, files: &mut BTreeMap<String, Vec<u8>>) -> Result<()> {
-    let page = clap_mangen::Man::new(command.clone()).source(concat!("kubectl-streamops ", env!("CARGO_PKG_VERSION")));
-    page.render(files.entry(format!("man/man1/{}", page.get_filename())).or_default())?;
-    command.get_subcommands().filter(|verb| !verb.is_hide_set()).try_for_each(|verb| add_man_pages(verb, files))
+    let page = clap_mangen::Man::new(command.clone())
+        .source(concat!("kubectl-streamops ", env!("CARGO_PKG_VERSION")));
+    page.render(
+        files
+            .entry(format!("man/man1/{}", page.get_filename()))
+            .or_default(),
+    )?;
+    command
+        .get_subcommands()
+        .filter(|verb| !verb.is_hide_set())
+        .try_for_each(|verb| add_man_pages(verb, files))
 }
 
 #[cfg(test)]
@@ -56,7 +74,12 @@ mod tests {
         assert!(bytes == pack());
         let mut archive = tar::Archive::new(flate2::read::GzDecoder::new(bytes.as_slice()));
         let modes: BTreeMap<_, _> = (archive.entries().unwrap().map(Result::unwrap))
-            .map(|entry| (entry.path().unwrap().display().to_string(), entry.header().mode().unwrap()))
+            .map(|entry| {
+                (
+                    entry.path().unwrap().display().to_string(),
+                    entry.header().mode().unwrap(),
+                )
+            })
             .collect();
         for (path, mode) in [
             ("kubectl-streamops", 0o755),

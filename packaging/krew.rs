@@ -28,14 +28,27 @@ pub struct Manifest {
 impl Manifest {
     pub fn from_template() -> Result<Self> {
         let documents = manifest::read(&Path::new(ROOT).join("krew-manifest.yaml"))?;
-        let template = documents.into_iter().next().context("krew-manifest.yaml is empty")?.value;
-        Ok(Self { supported: Vec::deserialize(&template["spec"]["platforms"])?, template, packed: Vec::new() })
+        let template = documents
+            .into_iter()
+            .next()
+            .context("krew-manifest.yaml is empty")?
+            .value;
+        Ok(Self {
+            supported: Vec::deserialize(&template["spec"]["platforms"])?,
+            template,
+            packed: Vec::new(),
+        })
     }
 
     pub fn platform(&self, target: &str) -> Result<Platform> {
         let name = format!("/{}", archive::name(target));
-        let platform = self.supported.iter().find(|platform| platform.uri.ends_with(&name));
-        platform.cloned().with_context(|| format!("krew-manifest.yaml has no platform for the target {target}"))
+        let platform = self
+            .supported
+            .iter()
+            .find(|platform| platform.uri.ends_with(&name));
+        platform
+            .cloned()
+            .with_context(|| format!("krew-manifest.yaml has no platform for the target {target}"))
     }
 
     pub fn add(&mut self, platform: Platform) {
@@ -57,8 +70,11 @@ mod tests {
     fn the_template_has_our_version_and_the_targets_that_the_release_workflow_builds() {
         let krew = Manifest::from_template().unwrap();
         assert_eq!(krew.template["spec"]["version"], VERSION);
-        let workflow = manifest::read(&Path::new(ROOT).join(".github/workflows/release.yml")).unwrap();
-        let builds = workflow[0].value["jobs"]["build"]["strategy"]["matrix"]["include"].as_array().unwrap();
+        let workflow =
+            manifest::read(&Path::new(ROOT).join(".github/workflows/release.yml")).unwrap();
+        let builds = workflow[0].value["jobs"]["build"]["strategy"]["matrix"]["include"]
+            .as_array()
+            .unwrap();
         assert_eq!(builds.len(), krew.supported.len());
         for build in builds {
             krew.platform(build["target"].as_str().unwrap()).unwrap();

@@ -39,7 +39,12 @@ struct Options {
 }
 
 fn main() -> Result<()> {
-    let Options { mut target, binary: mut binaries, base_url, out } = Options::parse();
+    let Options {
+        mut target,
+        binary: mut binaries,
+        base_url,
+        out,
+    } = Options::parse();
     if target.is_empty() && binaries.is_empty() {
         target.push(host_target());
     }
@@ -64,7 +69,11 @@ fn main() -> Result<()> {
         let sha256 = format!("{:x}", Sha256::digest(&bytes));
         write(&name, &bytes)?;
         writeln!(checksums, "{sha256}  {name}")?;
-        manifest.add(krew::Platform { uri: format!("{}/{name}", base_url.trim_end_matches('/')), sha256, ..platform });
+        manifest.add(krew::Platform {
+            uri: format!("{}/{name}", base_url.trim_end_matches('/')),
+            sha256,
+            ..platform
+        });
     }
     write("SHA256SUMS", checksums.as_bytes())?;
     // krew wants the file to be named after the plugin.
@@ -83,15 +92,29 @@ fn host_target() -> String {
 
 fn build(target: &str) -> Result<PathBuf> {
     let cargo = Command::new(env::var_os("CARGO").unwrap_or_else(|| "cargo".into()))
-        .args(["build", "--release", "--locked", "--package", env!("CARGO_PKG_NAME"), "--target", target])
+        .args([
+            "build",
+            "--release",
+            "--locked",
+            "--package",
+            env!("CARGO_PKG_NAME"),
+            "--target",
+            target,
+        ])
         .arg("--message-format=json-render-diagnostics")
         .current_dir(ROOT)
         .stderr(std::process::Stdio::inherit())
         .output()
         .context("cannot run cargo")?;
-    ensure!(cargo.status.success(), "the build failed; it needs `rustup target add {target}` and a C compiler for it");
-    let messages = serde_json::Deserializer::from_slice(&cargo.stdout).into_iter::<serde_json::Value>();
-    let binary = messages.map_while(Result::ok).find_map(|message| message["executable"].as_str().map(PathBuf::from));
+    ensure!(
+        cargo.status.success(),
+        "the build failed; it needs `rustup target add {target}` and a C compiler for it"
+    );
+    let messages =
+        serde_json::Deserializer::from_slice(&cargo.stdout).into_iter::<serde_json::Value>();
+    let binary = messages
+        .map_while(Result::ok)
+        .find_map(|message| message["executable"].as_str().map(PathBuf::from));
     binary.context("cargo named no binary")
 }
 

@@ -47,16 +47,23 @@ pub async fn run(args: Args, context: &Context) -> Answer<CheckItem> {
     let scope = args.set.scope_to_read()?;
     let mut driver = context.reader(&args.source, &args.storage).await?;
     driver.tolerance = args.tolerance.into();
-    let options = CheckOptions { purpose: args.purpose, deep: args.deep, operator_version: args.operator_version };
+    let options = CheckOptions {
+        purpose: args.purpose,
+        deep: args.deep,
+        operator_version: args.operator_version,
+    };
     let checks = driver.check(&scope, &options).await?;
     if checks.items.is_empty() && checks.skipped.is_empty() {
         return Err(driver.empty_set(&scope));
     }
     let exit = Exit::of_checks(&checks.items, &checks.skipped);
     let ui = &context.ui;
-    ui.show(&mut Document::new(checks.items).skipping(checks.skipped), |items| match items {
-        [only] if scope.name.is_some() => views::check_detail(ui, only),
-        _ => views::check_table(ui, items, scope.all_namespaces),
-    });
+    ui.show(
+        &mut Document::new(checks.items).skipping(checks.skipped),
+        |items| match items {
+            [only] if scope.name.is_some() => views::check_detail(ui, only),
+            _ => views::check_table(ui, items, scope.all_namespaces),
+        },
+    );
     Ok(exit.into())
 }

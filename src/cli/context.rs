@@ -45,8 +45,16 @@ pub struct SourceFlags {
 }
 
 impl Context {
-    pub fn new(format: Format, no_headers: bool, connection: ConnectionFlags, arguments: &[OsString]) -> Self {
-        let mut words = arguments.iter().skip(1).map(|word| word.to_string_lossy().into_owned());
+    pub fn new(
+        format: Format,
+        no_headers: bool,
+        connection: ConnectionFlags,
+        arguments: &[OsString],
+    ) -> Self {
+        let mut words = arguments
+            .iter()
+            .skip(1)
+            .map(|word| word.to_string_lossy().into_owned());
         let mut kept = Vec::new();
         while let Some(word) = words.next() {
             match word.split_once('=') {
@@ -56,24 +64,40 @@ impl Context {
             }
         }
         let ui = Ui::new(format, no_headers, connection.reproduce());
-        Self { ui, connection, again: Suggestion::again(kept), warnings: RefCell::default() }
+        Self {
+            ui,
+            connection,
+            again: Suggestion::again(kept),
+            warnings: RefCell::default(),
+        }
     }
 
-    pub async fn reader(&self, source: &SourceFlags, storage: &StorageFlags) -> Result<Driver<'_>, Failure> {
+    pub async fn reader(
+        &self,
+        source: &SourceFlags,
+        storage: &StorageFlags,
+    ) -> Result<Driver<'_>, Failure> {
         if self.ui.format.is_for_git() {
-            return Err(Failure::usage("-o patch and -o manifest go with --dry-run on a write"));
+            return Err(Failure::usage(
+                "-o patch and -o manifest go with --dry-run on a write",
+            ));
         }
         if source.from_dump.is_empty() {
             return self.writer(FIELD_MANAGER, storage).await;
         }
         let mut saved = Saved::default();
         for path in &source.from_dump {
-            let documents = crate::manifest::read(path).map_err(|error| Failure::new(FailureReason::Input, error))?;
+            let documents = crate::manifest::read(path)
+                .map_err(|error| Failure::new(FailureReason::Input, error))?;
             if documents.is_empty() {
-                return Err(Failure::new(FailureReason::Input, format!("{} holds no objects", path.display())));
+                return Err(Failure::new(
+                    FailureReason::Input,
+                    format!("{} holds no objects", path.display()),
+                ));
             }
             for document in documents {
-                let fault = |why| Failure::new(FailureReason::Input, format!("{}: {why}", document.origin));
+                let fault =
+                    |why| Failure::new(FailureReason::Input, format!("{}: {why}", document.origin));
                 saved.add(document.value).map_err(fault)?;
             }
         }
@@ -81,16 +105,29 @@ impl Context {
         if let Some(time) = saved.time().filter(|_| !self.ui.format.is_document()) {
             self.ui.note(&format!("From a dump taken at {time:.0}."));
         }
-        let namespace = self.connection.namespace.clone().unwrap_or_else(|| saved.home_namespace());
+        let namespace = self
+            .connection
+            .namespace
+            .clone()
+            .unwrap_or_else(|| saved.home_namespace());
         self.driver(Cluster::Saved(saved), namespace, storage)
     }
 
-    pub async fn writer(&self, field_manager: &str, storage: &StorageFlags) -> Result<Driver<'_>, Failure> {
+    pub async fn writer(
+        &self,
+        field_manager: &str,
+        storage: &StorageFlags,
+    ) -> Result<Driver<'_>, Failure> {
         let connection = connect(&self.connection, self.ui.notice()).await;
-        let connection = connection.map_err(|error| Failure::new(FailureReason::Connection, error))?;
+        let connection =
+            connection.map_err(|error| Failure::new(FailureReason::Connection, error))?;
         self.warnings.replace(Some(connection.warnings));
         let driver = self.driver(
-            Cluster::Live(ApiServer::new(connection.client, connection.clock, field_manager)),
+            Cluster::Live(ApiServer::new(
+                connection.client,
+                connection.clock,
+                field_manager,
+            )),
             connection.namespace,
             storage,
         )?;
@@ -102,9 +139,16 @@ impl Context {
         })
     }
 
-    fn driver(&self, cluster: Cluster, namespace: String, storage: &StorageFlags) -> Result<Driver<'_>, Failure> {
+    fn driver(
+        &self,
+        cluster: Cluster,
+        namespace: String,
+        storage: &StorageFlags,
+    ) -> Result<Driver<'_>, Failure> {
         if !crate::model::is_namespace_name(&namespace) {
-            return Err(Failure::usage(format!("{namespace:?} is not the name of a namespace")));
+            return Err(Failure::usage(format!(
+                "{namespace:?} is not the name of a namespace"
+            )));
         }
         Ok(Driver {
             ui: &self.ui,
@@ -141,7 +185,8 @@ impl Context {
             Err(failure) if failure.reason == FailureReason::Usage => self.fail(&failure),
             Err(failure) => {
                 let exit = Exit::of_failure(&failure);
-                self.ui.show(&mut Document::<T>::failed(failure), |_| Vec::new());
+                self.ui
+                    .show(&mut Document::<T>::failed(failure), |_| Vec::new());
                 exit
             }
         }
@@ -167,10 +212,19 @@ impl Context {
 
     /// A success is none if its output was lost, or if warnings were to count as errors.
     pub fn finish(&self, exit: Exit) -> Exit {
-        let warned =
-            self.connection.warnings_as_errors && self.warnings.borrow().as_ref().is_some_and(|seen| seen.count() > 0);
-        let lost = self.ui.lost_output().map(|why| format!("cannot write the output: {why}"));
-        match lost.or_else(|| warned.then(|| "the server sent warnings, and --warnings-as-errors is set".to_owned())) {
+        let warned = self.connection.warnings_as_errors
+            && self
+                .warnings
+                .borrow()
+                .as_ref()
+                .is_some_and(|seen| seen.count() > 0);
+        let lost = self
+            .ui
+            .lost_output()
+            .map(|why| format!("cannot write the output: {why}"));
+        match lost.or_else(|| {
+            warned.then(|| "the server sent warnings, and --warnings-as-errors is set".to_owned())
+        }) {
             Some(message) => exit.min(self.fail(&Failure::new(FailureReason::Other, message))),
             None => exit,
         }
@@ -179,9 +233,13 @@ impl Context {
 
 /// Masks the value of a `--set` that holds a secret. A command that is pasted with the mask in it is refused.
 fn without_secret_value(word: String) -> String {
-    let (flag, typed) = word.strip_prefix("--set=").map_or(("", &*word), |typed| ("--set=", typed));
+    let (flag, typed) = word
+        .strip_prefix("--set=")
+        .map_or(("", &*word), |typed| ("--set=", typed));
     match typed.parse::<Assignment>() {
-        Ok(assignment) if assignment.holds_secret() => format!("{flag}{}={}", assignment.path, mask::MASK),
+        Ok(assignment) if assignment.holds_secret() => {
+            format!("{flag}{}={}", assignment.path, mask::MASK)
+        }
         _ => word,
     }
 }
@@ -194,7 +252,9 @@ async fn interruption() {
         }
     };
     #[cfg(unix)]
-    if let Ok(mut terminate) = tokio::signal::unix::signal(tokio::signal::unix::SignalKind::terminate()) {
+    if let Ok(mut terminate) =
+        tokio::signal::unix::signal(tokio::signal::unix::SignalKind::terminate())
+    {
         return tokio::select! { () = interrupt => {}, _ = terminate.recv() => {} };
     }
     interrupt.await;

@@ -47,22 +47,59 @@ pub struct Args {
 
 pub async fn run(args: Args, context: &Context) -> Answer<DiffItem> {
     let diffs = if args.filename.is_empty() {
-        let scope = crate::rollout::Scope { all_namespaces: args.all_namespaces, ..targets::named(&args.words)? };
-        let range = DiffRange { from: args.from_revision, to: args.to_revision };
-        context.reader(&args.source, &StorageFlags::default()).await?.diff_revisions(&scope, &range).await?
+        let scope = crate::rollout::Scope {
+            all_namespaces: args.all_namespaces,
+            ..targets::named(&args.words)?
+        };
+        let range = DiffRange {
+            from: args.from_revision,
+            to: args.to_revision,
+        };
+        context
+            .reader(&args.source, &StorageFlags::default())
+            .await?
+            .diff_revisions(&scope, &range)
+            .await?
     } else {
         let manifests = manifests::read(&args.filename)?;
-        let driver = context.reader(&args.source, &StorageFlags::default()).await?;
+        let driver = context
+            .reader(&args.source, &StorageFlags::default())
+            .await?;
         let mut items = Vec::new();
         for (live, document) in manifests.find(&driver, context).await? {
-            items.push(driver.diff_upgrade(&live, Changes { manifest: Some(document), ..Changes::default() }).await?);
+            items.push(
+                driver
+                    .diff_upgrade(
+                        &live,
+                        Changes {
+                            manifest: Some(document),
+                            ..Changes::default()
+                        },
+                    )
+                    .await?,
+            );
         }
-        Survey { items, skipped: manifests.skipped }
+        Survey {
+            items,
+            skipped: manifests.skipped,
+        }
     };
     let differs = diffs.items.iter().any(|item| !item.changes.is_empty());
     let ui = &context.ui;
-    ui.show(&mut Document::new(diffs.items).skipping(diffs.skipped), |items| {
-        items.iter().map(|item| views::diff_detail(ui, item)).collect::<Vec<_>>().join(&String::new())
-    });
-    Ok(if differs && args.exit_code { Exit::Refused } else { Exit::Done }.into())
+    ui.show(
+        &mut Document::new(diffs.items).skipping(diffs.skipped),
+        |items| {
+            items
+                .iter()
+                .map(|item| views::diff_detail(ui, item))
+                .collect::<Vec<_>>()
+                .join(&String::new())
+        },
+    );
+    Ok(if differs && args.exit_code {
+        Exit::Refused
+    } else {
+        Exit::Done
+    }
+    .into())
 }

@@ -54,18 +54,33 @@ pub async fn run(args: Args, context: &Context) -> Answer<NoItem> {
         return Err(Failure::usage("a dump is written as yaml or json"));
     }
     let scope = args.set.scope_to_read()?;
-    let dump = context.reader(&args.source, &StorageFlags::default()).await?.dump(&scope).await?;
-    let value = serde_json::to_value(&dump).map_err(|error| Failure::new(FailureReason::Other, error))?;
-    let content = if ui.format == Format::Json { format!("{value:#}\n") } else { manifest::to_yaml(&value) };
+    let dump = context
+        .reader(&args.source, &StorageFlags::default())
+        .await?
+        .dump(&scope)
+        .await?;
+    let value =
+        serde_json::to_value(&dump).map_err(|error| Failure::new(FailureReason::Other, error))?;
+    let content = if ui.format == Format::Json {
+        format!("{value:#}\n")
+    } else {
+        manifest::to_yaml(&value)
+    };
     let content = text::escape_in_document(&content);
     match args.output_file.filter(|path| path != Path::new("-")) {
-        Some(path) => save(&path, &content)
-            .map_err(|error| Failure::new(FailureReason::Other, format!("cannot write {}: {error}", path.display())))?,
+        Some(path) => save(&path, &content).map_err(|error| {
+            Failure::new(
+                FailureReason::Other,
+                format!("cannot write {}: {error}", path.display()),
+            )
+        })?,
         None => ui.emit(&content),
     }
     gaps(&dump).iter().for_each(|gap| ui.note(gap));
     if content.len() as u64 > manifest::MAX_BYTES {
-        ui.note("warning: the dump is too large for --from-dump to read; dump one namespace at a time");
+        ui.note(
+            "warning: the dump is too large for --from-dump to read; dump one namespace at a time",
+        );
     }
     Ok(Exit::Done.into())
 }
@@ -75,7 +90,12 @@ fn save(path: &Path, content: &str) -> std::io::Result<()> {
     let mut options = std::fs::File::options();
     #[cfg(unix)]
     std::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o600);
-    options.write(true).create(true).truncate(true).open(path)?.write_all(content.as_bytes())
+    options
+        .write(true)
+        .create(true)
+        .truncate(true)
+        .open(path)?
+        .write_all(content.as_bytes())
 }
 
 /// Once for each kind and reason.
@@ -86,7 +106,10 @@ fn gaps(dump: &Dump) -> BTreeSet<String> {
             Answered::Unknown(why) => why,
             Answered::Present | Answered::Absent => return None,
         };
-        Some(format!("warning: the dump lacks some objects of kind {} ({why})", asked.question.kind))
+        Some(format!(
+            "warning: the dump lacks some objects of kind {} ({why})",
+            asked.question.kind
+        ))
     });
     gaps.collect()
 }

@@ -1,6 +1,8 @@
 //! Exit codes, which are public.
 
-use crate::model::{CheckItem, Failure, FailureReason, Outcome, ResultItem, Skipped, StateProof, Verdict};
+use crate::model::{
+    CheckItem, Failure, FailureReason, Outcome, ResultItem, Skipped, StateProof, Verdict,
+};
 use crate::rollout::WriteOptions;
 
 /// Ordered by precedence: over a set, the first that occurred is the exit.
@@ -52,7 +54,11 @@ impl Exit {
 
     /// A set that could not be listed whole is no all-clear.
     pub fn of_skipped(skipped: &[Skipped]) -> Self {
-        if skipped.is_empty() { Exit::Done } else { Exit::Unknown }
+        if skipped.is_empty() {
+            Exit::Done
+        } else {
+            Exit::Unknown
+        }
     }
 
     /// `write` is `None` for `wait`.
@@ -66,13 +72,22 @@ impl Exit {
             Outcome::Refused => Exit::Refused,
             _ if item.met_error() => Exit::Error,
             _ if item.went_unobserved() => Exit::Unknown,
-            _ if item.lacks_proof() && write.is_some_and(|write| write.require_proof) => Exit::Unknown,
+            _ if item.lacks_proof() && write.is_some_and(|write| write.require_proof) => {
+                Exit::Unknown
+            }
             // It was followed, and nothing showed whether it took effect.
             Outcome::Submitted if write.is_some_and(|write| write.wait) => Exit::Unknown,
             _ => Exit::Done,
         };
-        let left_out = |item: &ResultItem| matches!(item.outcome, Outcome::Refused | Outcome::NotAttempted);
-        let in_part = items.len() > 1 && items.iter().any(|item| item.changed) && items.iter().any(left_out);
-        items.iter().map(of_one).chain(in_part.then_some(Exit::Failed)).min().unwrap_or(Exit::Done)
+        let left_out =
+            |item: &ResultItem| matches!(item.outcome, Outcome::Refused | Outcome::NotAttempted);
+        let in_part =
+            items.len() > 1 && items.iter().any(|item| item.changed) && items.iter().any(left_out);
+        items
+            .iter()
+            .map(of_one)
+            .chain(in_part.then_some(Exit::Failed))
+            .min()
+            .unwrap_or(Exit::Done)
     }
 }

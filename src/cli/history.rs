@@ -28,12 +28,17 @@ pub struct Args {
 
 pub async fn run(args: Args, context: &Context) -> Answer<RevisionItem> {
     let scope = args.target.scope()?;
-    let driver = context.reader(&args.source, &StorageFlags::default()).await?;
+    let driver = context
+        .reader(&args.source, &StorageFlags::default())
+        .await?;
     let history = driver.history(&scope, args.revision.as_ref()).await?;
     let ui = &context.ui;
-    ui.show(&mut Document::new(history.items).skipping(history.skipped), |items| match items {
-        [only] if args.revision.is_some() => views::revision_detail(ui, only),
-        _ => views::history_table(ui, items),
-    });
+    ui.show(
+        &mut Document::new(history.items).skipping(history.skipped),
+        |items| match items {
+            [only] if args.revision.is_some() => views::revision_detail(ui, only),
+            _ => views::history_table(ui, items),
+        },
+    );
     Ok(Exit::Done.into())
 }

@@ -77,23 +77,43 @@ pub struct RestartArgs {
 impl JobArgs {
     async fn run(self, context: &Context, wish: Wish, done: &str) -> Answer<ResultItem> {
         let scope = self.set.scope_to_write()?;
-        self.write.connect(context, Some(self.waves), &StorageFlags::default()).await?.write(&scope, wish, done).await
+        self.write
+            .connect(context, Some(self.waves), &StorageFlags::default())
+            .await?
+            .write(&scope, wish, done)
+            .await
     }
 }
 
 pub async fn savepoint(args: SavepointArgs, context: &Context) -> Answer<ResultItem> {
-    args.job.run(context, Wish::Plain(Request::Savepoint), SAVED).await
+    args.job
+        .run(context, Wish::Plain(Request::Savepoint), SAVED)
+        .await
 }
 
 pub async fn suspend(args: SuspendArgs, context: &Context) -> Answer<ResultItem> {
-    args.job.run(context, Wish::Plain(Request::Suspend), "suspended").await
+    args.job
+        .run(context, Wish::Plain(Request::Suspend), "suspended")
+        .await
 }
 
 pub async fn resume(args: ResumeArgs, context: &Context) -> Answer<ResultItem> {
     let any = args.include_foreign || args.job.set.scope_to_write()?.name.is_some();
-    args.job.run(context, if any { Wish::Plain(Request::Resume) } else { Wish::ResumeOurs }, "resumed").await
+    args.job
+        .run(
+            context,
+            if any {
+                Wish::Plain(Request::Resume)
+            } else {
+                Wish::ResumeOurs
+            },
+            "resumed",
+        )
+        .await
 }
 
 pub async fn restart(args: RestartArgs, context: &Context) -> Answer<ResultItem> {
-    args.job.run(context, Wish::Plain(Request::Restart), "restarted").await
+    args.job
+        .run(context, Wish::Plain(Request::Restart), "restarted")
+        .await
 }

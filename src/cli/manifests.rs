@@ -43,26 +43,45 @@ fn text<'d>(document: &'d Document, path: &[&str]) -> Option<&'d str> {
 
 fn fault(document: &Document, path: &[&str], message: impl std::fmt::Display) -> Failure {
     let line = document.line_of(path).unwrap_or(document.origin.line);
-    Failure::new(FailureReason::Input, format!("{}:{line}: {message}", document.origin.file))
+    Failure::new(
+        FailureReason::Input,
+        format!("{}:{line}: {message}", document.origin.file),
+    )
 }
 
 pub fn read(paths: &[PathBuf]) -> Result<Manifests, Failure> {
-    let mut manifests = Manifests { supported: Vec::new(), skipped: Vec::new() };
-    for path in paths.iter().map(|path| files(path)).collect::<Result<Vec<_>, _>>()?.concat() {
-        for document in manifest::read(&path).map_err(|error| Failure::new(FailureReason::Input, error))? {
+    let mut manifests = Manifests {
+        supported: Vec::new(),
+        skipped: Vec::new(),
+    };
+    for path in paths
+        .iter()
+        .map(|path| files(path))
+        .collect::<Result<Vec<_>, _>>()?
+        .concat()
+    {
+        for document in
+            manifest::read(&path).map_err(|error| Failure::new(FailureReason::Input, error))?
+        {
             match kind_of(&document)? {
                 Some(kind) => manifests.supported.push((kind, Rc::new(document))),
                 None => manifests.skipped.push(Skipped {
                     kind: text(&document, &["kind"]).unwrap_or_default().to_owned(),
                     namespace: text(&document, &["metadata", "namespace"]).map(str::to_owned),
                     name: text(&document, &["metadata", "name"]).map(str::to_owned),
-                    reason: format!("not a supported kind ({}); apply it with kubectl", document.origin),
+                    reason: format!(
+                        "not a supported kind ({}); apply it with kubectl",
+                        document.origin
+                    ),
                 }),
             }
         }
     }
     if manifests.supported.is_empty() {
-        let files: Vec<_> = paths.iter().map(|path| path.display().to_string()).collect();
+        let files: Vec<_> = paths
+            .iter()
+            .map(|path| path.display().to_string())
+            .collect();
         return Err(Failure::new(
             FailureReason::Input,
             format!("{}: no resource of a supported kind", files.join(", ")),
@@ -76,11 +95,19 @@ fn files(path: &Path) -> Result<Vec<PathBuf>, Failure> {
     if path == Path::new("-") || !path.is_dir() {
         return Ok(vec![path.to_owned()]);
     }
-    let listed = path.read_dir().and_then(|entries| entries.map(|entry| Ok(entry?.path())).collect());
-    let mut files: Vec<PathBuf> = listed
-        .map_err(|error| Failure::new(FailureReason::Input, format!("cannot read {}: {error}", path.display())))?;
+    let listed = path
+        .read_dir()
+        .and_then(|entries| entries.map(|entry| Ok(entry?.path())).collect());
+    let mut files: Vec<PathBuf> = listed.map_err(|error| {
+        Failure::new(
+            FailureReason::Input,
+            format!("cannot read {}: {error}", path.display()),
+        )
+    })?;
     files.retain(|file| {
-        let is_manifest = file.extension().is_some_and(|it| it == "yaml" || it == "yml" || it == "json");
+        let is_manifest = file
+            .extension()
+            .is_some_and(|it| it == "yaml" || it == "yml" || it == "json");
         is_manifest && !file.is_dir() && file.file_stem().is_none_or(|stem| stem != "kustomization")
     });
     files.sort();
@@ -90,69 +117,131 @@ fn files(path: &Path) -> Result<Vec<PathBuf>, Failure> {
 /// `None` for an object that is none of our business; an error for one that only a typo keeps from being so.
 fn kind_of(document: &Document) -> Result<Option<&'static Kind>, Failure> {
     let required = |field: &str| {
-        text(document, &[field]).ok_or_else(|| fault(document, &[], format!("the object has no {field}")))
+        text(document, &[field])
+            .ok_or_else(|| fault(document, &[], format!("the object has no {field}")))
     };
     let (kind_name, api_version) = (required("kind")?, required("apiVersion")?);
     let group = api_version.split('/').next().unwrap_or_default();
     let Some(kind) = systems::kinds().find(|kind| kind.resource.kind == kind_name) else {
-        let of_group =
-            || systems::kinds().filter(|kind| kind.resource.group == group).map(|kind| kind.resource.kind.to_owned());
+        let of_group = || {
+            systems::kinds()
+                .filter(|kind| kind.resource.group == group)
+                .map(|kind| kind.resource.kind.to_owned())
+        };
         let in_other_case = of_group().find(|kind| kind.eq_ignore_ascii_case(kind_name));
         return match in_other_case.or_else(|| crate::model::nearest(kind_name, of_group())) {
-            Some(near) => Err(fault(document, &["kind"], format!("unknown kind {kind_name:?}; did you mean {near}?"))),
+            Some(near) => Err(fault(
+                document,
+                &["kind"],
+                format!("unknown kind {kind_name:?}; did you mean {near}?"),
+            )),
             None => Ok(None),
         };
     };
-    if !kind.versions().any(|resource| resource.api_version() == api_version) {
+    if !kind
+        .versions()
+        .any(|resource| resource.api_version() == api_version)
+    {
         return Err(fault(
             document,
             &["apiVersion"],
-            format!("a {kind_name} has apiVersion {}", kind.resource.api_version()),
+            format!(
+                "a {kind_name} has apiVersion {}",
+                kind.resource.api_version()
+            ),
         ));
     }
-    let mut fields = document.value.as_object().into_iter().flat_map(serde_json::Map::keys);
+    let mut fields = document
+        .value
+        .as_object()
+        .into_iter()
+        .flat_map(serde_json::Map::keys);
     // Keys such as `x-defaults` only hold anchors.
-    if let Some(unknown) = fields.find(|field| !TOP_LEVEL.contains(&field.as_str()) && !field.starts_with(['.', 'x'])) {
-        return Err(fault(document, &[unknown], format!("unknown field {unknown:?}")));
+    if let Some(unknown) =
+        fields.find(|field| !TOP_LEVEL.contains(&field.as_str()) && !field.starts_with(['.', 'x']))
+    {
+        return Err(fault(
+            document,
+            &[unknown],
+            format!("unknown field {unknown:?}"),
+        ));
     }
-    let mut fields = document.value["metadata"].as_object().into_iter().flat_map(serde_json::Map::keys);
+    let mut fields = document.value["metadata"]
+        .as_object()
+        .into_iter()
+        .flat_map(serde_json::Map::keys);
     if let Some(unknown) = fields.find(|field| !METADATA.contains(&field.as_str())) {
-        return Err(fault(document, &["metadata", unknown], format!("unknown field \"metadata.{unknown}\"")));
+        return Err(fault(
+            document,
+            &["metadata", unknown],
+            format!("unknown field \"metadata.{unknown}\""),
+        ));
     }
-    match (text(document, &["metadata", "name"]), document.value.get("spec").is_some_and(Value::is_object)) {
-        (None, _) => Err(fault(document, &["metadata"], "the object has no metadata.name")),
+    match (
+        text(document, &["metadata", "name"]),
+        document.value.get("spec").is_some_and(Value::is_object),
+    ) {
+        (None, _) => Err(fault(
+            document,
+            &["metadata"],
+            "the object has no metadata.name",
+        )),
         (_, false) => Err(fault(document, &["spec"], "the object has no spec")),
         _ => Ok(Some(kind)),
     }
 }
 
 impl Manifests {
-    pub async fn find(&self, driver: &Driver<'_>, context: &Context) -> Result<Vec<(Object, Rc<Document>)>, Failure> {
+    pub async fn find(
+        &self,
+        driver: &Driver<'_>,
+        context: &Context,
+    ) -> Result<Vec<(Object, Rc<Document>)>, Failure> {
         let mut found: Vec<(Object, Rc<Document>)> = Vec::new();
         for (kind, document) in &self.supported {
             let place = ["metadata", "namespace"];
-            let namespace =
-                text(document, &place).filter(|namespace| !namespace.is_empty()).unwrap_or(&driver.namespace);
-            if context.connection.namespace.as_ref().is_some_and(|flag| flag != namespace)
+            let namespace = text(document, &place)
+                .filter(|namespace| !namespace.is_empty())
+                .unwrap_or(&driver.namespace);
+            if context
+                .connection
+                .namespace
+                .as_ref()
+                .is_some_and(|flag| flag != namespace)
                 || !crate::model::is_namespace_name(namespace)
             {
                 return Err(fault(
                     document,
                     &place,
-                    format!("the namespace {namespace:?} does not match {:?}", driver.namespace),
+                    format!(
+                        "the namespace {namespace:?} does not match {:?}",
+                        driver.namespace
+                    ),
                 ));
             }
             let name = text(document, &["metadata", "name"]).unwrap_or_default();
             let (name, namespace) = (Some(name.to_owned()), Some(namespace.to_owned()));
-            let scope = Scope { kinds: vec![kind], kinds_named: true, name, namespace, ..Scope::default() };
-            let live = driver.find(&scope).await.map_err(|failure| match failure.reason {
-                FailureReason::NotFound => Failure {
-                    message: format!("{}: {}; create it with kubectl", document.origin, failure.message),
-                    next: None,
-                    ..failure
-                },
-                _ => failure,
-            })?;
+            let scope = Scope {
+                kinds: vec![kind],
+                kinds_named: true,
+                name,
+                namespace,
+                ..Scope::default()
+            };
+            let live = driver
+                .find(&scope)
+                .await
+                .map_err(|failure| match failure.reason {
+                    FailureReason::NotFound => Failure {
+                        message: format!(
+                            "{}: {}; create it with kubectl",
+                            document.origin, failure.message
+                        ),
+                        next: None,
+                        ..failure
+                    },
+                    _ => failure,
+                })?;
             // Another version has another schema, and writing through it can erase fields.
             if text(document, &["apiVersion"]) != Some(&live.resource.api_version()) {
                 return Err(fault(
@@ -161,11 +250,14 @@ impl Manifests {
                     format!("the cluster serves it as {}", live.resource.api_version()),
                 ));
             }
-            if let Some((_, first)) = found
-                .iter()
-                .find(|(other, _)| other.meta.uid == live.meta.uid && Target::of(other) == Target::of(&live))
-            {
-                return Err(fault(document, &[], format!("{} is also at {}", Target::of(&live), first.origin)));
+            if let Some((_, first)) = found.iter().find(|(other, _)| {
+                other.meta.uid == live.meta.uid && Target::of(other) == Target::of(&live)
+            }) {
+                return Err(fault(
+                    document,
+                    &[],
+                    format!("{} is also at {}", Target::of(&live), first.origin),
+                ));
             }
             driver.ui.learn(&live, &document.value);
             found.push((live, Rc::clone(document)));

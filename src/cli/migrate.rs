@@ -51,7 +51,12 @@ struct MetaArgs {
     waves: WaveFlags,
 }
 
-pub async fn run(Args { migration: Migration::Meta(args) }: Args, context: &Context) -> Answer<ResultItem> {
+pub async fn run(
+    Args {
+        migration: Migration::Meta(args),
+    }: Args,
+    context: &Context,
+) -> Answer<ResultItem> {
     let (stage, done) = match (args.prepare, args.abort) {
         (true, true) => return Err(Failure::usage("--prepare does not go with --abort")),
         (true, false) => (MigrationStage::Prepare, "prepared"),
@@ -59,9 +64,16 @@ pub async fn run(Args { migration: Migration::Meta(args) }: Args, context: &Cont
         (false, false) => (MigrationStage::Finish, "migrated"),
     };
     if !args.write.wait {
-        return Err(Failure::usage("a migration has steps to take to its end, so it does not go with --wait=false"));
+        return Err(Failure::usage(
+            "a migration has steps to take to its end, so it does not go with --wait=false",
+        ));
     }
     let scope = args.set.scope_to_write()?;
-    let writer = args.write.connect(context, Some(args.waves), &StorageFlags::default()).await?;
-    writer.write(&scope, Wish::Plain(Request::MigrateMeta(stage)), done).await
+    let writer = args
+        .write
+        .connect(context, Some(args.waves), &StorageFlags::default())
+        .await?;
+    writer
+        .write(&scope, Wish::Plain(Request::MigrateMeta(stage)), done)
+        .await
 }

@@ -38,7 +38,12 @@ use crate::output::Format;
 /// It never loses state, and never reports a success that it did not see. A TARGET is KIND/NAME, KIND NAME, or a bare
 /// NAME; a SET is a TARGET, or [KIND] with -l SELECTOR or --all.
 #[derive(Parser)]
-#[command(name = "kubectl-streamops", bin_name = "kubectl streamops", version, args_override_self = true)]
+#[command(
+    name = "kubectl-streamops",
+    bin_name = "kubectl streamops",
+    version,
+    args_override_self = true
+)]
 #[command(max_term_width = 100, after_help = EXAMPLES)]
 pub struct Cli {
     #[command(subcommand)]
@@ -95,9 +100,15 @@ enum Command {
 
 /// Every finding code, by name.
 pub fn finding_codes() -> Vec<Code> {
-    let of_systems = crate::systems::SYSTEMS.iter().flat_map(|system| system.codes());
-    let mut codes: Vec<_> =
-        crate::model::codes::ALL.iter().chain(crate::ownership::codes::ALL).copied().chain(of_systems).collect();
+    let of_systems = crate::systems::SYSTEMS
+        .iter()
+        .flat_map(|system| system.codes());
+    let mut codes: Vec<_> = crate::model::codes::ALL
+        .iter()
+        .chain(crate::ownership::codes::ALL)
+        .copied()
+        .chain(of_systems)
+        .collect();
     codes.sort_by_key(|code| code.name);
     // Pravega and BookKeeper share theirs.
     codes.dedup();
@@ -113,9 +124,17 @@ pub fn main(arguments: Vec<OsString>) -> Exit {
         Err(error) => return usage::show_usage(&error),
     };
     let context = Context::new(cli.output, cli.no_headers, cli.connection, &arguments);
-    let runtime = match tokio::runtime::Builder::new_current_thread().enable_all().build() {
+    let runtime = match tokio::runtime::Builder::new_current_thread()
+        .enable_all()
+        .build()
+    {
         Ok(runtime) => runtime,
-        Err(error) => return context.fail(&crate::model::Failure::new(crate::model::FailureReason::Other, error)),
+        Err(error) => {
+            return context.fail(&crate::model::Failure::new(
+                crate::model::FailureReason::Other,
+                error,
+            ));
+        }
     };
     let exit = runtime.block_on(Box::pin(run(cli.command, &context)));
     // A name lookup that hangs must not hold up the exit.

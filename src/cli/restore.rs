@@ -55,7 +55,10 @@ pub async fn run(args: Args, context: &Context) -> Answer<ResultItem> {
         }
     };
     let from = Some(from).filter(|from| from != "latest");
-    let wish = Wish::Plain(Request::Restore { from, allow_non_restored_state: args.allow_non_restored_state });
+    let wish = Wish::Plain(Request::Restore {
+        from,
+        allow_non_restored_state: args.allow_non_restored_state,
+    });
     writer.write_even_deleted(&scope, wish, "restored").await
 }
 
@@ -68,8 +71,19 @@ async fn pick(driver: &Driver<'_>, scope: &Scope) -> Result<String, Failure> {
             "no restore point is known; find one in the job's storage and pass --from PATH",
         ));
     }
-    let choices: Vec<_> = points.items.iter().map(|item| views::restore_point_choice(driver.ui, item)).collect();
-    let picked =
-        driver.ui.pick("Restore from", &choices)?.and_then(|index| points.items.get(index)?.point.path.clone());
-    picked.ok_or_else(|| Failure::new(FailureReason::Interrupted, "nothing was picked, and nothing was changed"))
+    let choices: Vec<_> = points
+        .items
+        .iter()
+        .map(|item| views::restore_point_choice(driver.ui, item))
+        .collect();
+    let picked = driver
+        .ui
+        .pick("Restore from", &choices)?
+        .and_then(|index| points.items.get(index)?.point.path.clone());
+    picked.ok_or_else(|| {
+        Failure::new(
+            FailureReason::Interrupted,
+            "nothing was picked, and nothing was changed",
+        )
+    })
 }

@@ -36,7 +36,11 @@ pub async fn run(args: Args, context: &Context) -> Answer<RestorePointItem> {
     if points.items.is_empty() && !ui.format.is_document() {
         ui.note("No restore points are known.");
     }
-    let exit = if args.deep && findings.iter().any(Finding::blocks) { Exit::Unknown } else { Exit::Done };
+    let exit = if args.deep && findings.iter().any(Finding::blocks) {
+        Exit::Unknown
+    } else {
+        Exit::Done
+    };
     let mut document = Document::new(points.items).skipping(points.skipped);
     document.findings = findings;
     ui.show(&mut document, |items| views::restore_point_table(ui, items));

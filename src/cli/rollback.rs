@@ -48,13 +48,29 @@ pub struct Args {
 pub async fn run(args: Args, context: &Context) -> Answer<ResultItem> {
     let scope = args.target.scope()?;
     if args.from.is_some() && !args.with_state {
-        return Err(crate::model::Failure::usage("--from rewinds the state, so it needs --with-state"));
+        return Err(crate::model::Failure::usage(
+            "--from rewinds the state, so it needs --with-state",
+        ));
     }
-    let Args { with_state, from, upgrade_mode, allow_non_restored_state, .. } = args;
+    let Args {
+        with_state,
+        from,
+        upgrade_mode,
+        allow_non_restored_state,
+        ..
+    } = args;
     let wish = Wish::Rollback {
         to: args.to_revision,
-        options: RollbackOptions { with_state, from, upgrade_mode, allow_non_restored_state },
+        options: RollbackOptions {
+            with_state,
+            from,
+            upgrade_mode,
+            allow_non_restored_state,
+        },
     };
-    let writer = args.write.connect(context, None, &StorageFlags::default()).await?;
+    let writer = args
+        .write
+        .connect(context, None, &StorageFlags::default())
+        .await?;
     writer.write_even_deleted(&scope, wish, "rolled back").await
 }

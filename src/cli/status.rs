@@ -34,7 +34,9 @@ pub struct Args {
 
 pub async fn run(args: Args, context: &Context) -> Answer<StatusItem> {
     let scope = args.set.scope_to_read()?;
-    let mut driver = context.reader(&args.source, &StorageFlags::default()).await?;
+    let mut driver = context
+        .reader(&args.source, &StorageFlags::default())
+        .await?;
     driver.tolerance = args.tolerance.into();
     let ui = &context.ui;
     let redraws = args.watch && Stream::Out.width().is_some();
@@ -44,12 +46,16 @@ pub async fn run(args: Args, context: &Context) -> Answer<StatusItem> {
         if survey.items.is_empty() && !ui.format.is_document() && !redraws {
             ui.note(&none_found);
         }
-        ui.show_frame(&mut Document::new(survey.items).skipping(survey.skipped), args.watch, |items| match items {
-            _ if args.watch && !redraws => log.news(ui, items, scope.all_namespaces),
-            [only] if scope.name.is_some() => views::status_detail(ui, only),
-            [] => vec![Ui::plain(&none_found)],
-            _ => views::status_table(ui, items, scope.all_namespaces),
-        });
+        ui.show_frame(
+            &mut Document::new(survey.items).skipping(survey.skipped),
+            args.watch,
+            |items| match items {
+                _ if args.watch && !redraws => log.news(ui, items, scope.all_namespaces),
+                [only] if scope.name.is_some() => views::status_detail(ui, only),
+                [] => vec![Ui::plain(&none_found)],
+                _ => views::status_table(ui, items, scope.all_namespaces),
+            },
+        );
     };
     if args.watch {
         driver.watch_status(&scope, show).await?;

@@ -37,7 +37,10 @@ pub struct SetArgs {
 
 impl TargetArgs {
     pub fn scope(&self) -> Result<Scope, Failure> {
-        Ok(Scope { all_namespaces: self.all_namespaces, ..named(&self.words)? })
+        Ok(Scope {
+            all_namespaces: self.all_namespaces,
+            ..named(&self.words)?
+        })
     }
 }
 
@@ -52,7 +55,10 @@ impl SetArgs {
 
     /// For a read: a lone word is a kind if it can be, and nothing at all means everything.
     pub fn scope_to_read(&self) -> Result<Scope, Failure> {
-        let is_kind = |word: &String| word.split(',').all(|word| systems::kinds().any(|kind| kind.answers_to(word)));
+        let is_kind = |word: &String| {
+            word.split(',')
+                .all(|word| systems::kinds().any(|kind| kind.answers_to(word)))
+        };
         self.scope(match self.words.as_slice() {
             [] => true,
             [word] => is_kind(word),
@@ -63,7 +69,9 @@ impl SetArgs {
     /// For a write: a lone word is always a name, since clusters are often called `pravega` or `risingwave`.
     pub fn scope_to_write(&self) -> Result<Scope, Failure> {
         if !self.is_given() {
-            return Err(Failure::usage("name a resource, or choose a set with -l SELECTOR or --all"));
+            return Err(Failure::usage(
+                "name a resource, or choose a set with -l SELECTOR or --all",
+            ));
         }
         self.scope(false)
     }
@@ -71,37 +79,75 @@ impl SetArgs {
     fn scope(&self, whole_kind: bool) -> Result<Scope, Failure> {
         let scope = match self.words.as_slice() {
             words if !whole_kind && !self.all && self.selector.is_none() => named(words)?,
-            [] => Scope { kinds: systems::kinds().collect(), ..Scope::default() },
-            [kind] if !kind.contains('/') => Scope { kinds: kinds(kind)?, kinds_named: true, ..Scope::default() },
+            [] => Scope {
+                kinds: systems::kinds().collect(),
+                ..Scope::default()
+            },
+            [kind] if !kind.contains('/') => Scope {
+                kinds: kinds(kind)?,
+                kinds_named: true,
+                ..Scope::default()
+            },
             _ => return Err(Failure::usage("a name does not go with -l or --all")),
         };
-        Ok(Scope { labels: self.selector.clone().unwrap_or_default(), all_namespaces: self.all_namespaces, ..scope })
+        Ok(Scope {
+            labels: self.selector.clone().unwrap_or_default(),
+            all_namespaces: self.all_namespaces,
+            ..scope
+        })
     }
 }
 
 pub fn named(words: &[String]) -> Result<Scope, Failure> {
     let (kind, name) = match words {
-        [word] => word.split_once('/').map_or((None, word.as_str()), |(kind, name)| (Some(kind), name)),
+        [word] => word
+            .split_once('/')
+            .map_or((None, word.as_str()), |(kind, name)| (Some(kind), name)),
         [kind, name] if !kind.contains('/') => (Some(kind.as_str()), name.as_str()),
-        _ => return Err(Failure::usage("expected one resource: KIND/NAME, KIND NAME or NAME")),
+        _ => {
+            return Err(Failure::usage(
+                "expected one resource: KIND/NAME, KIND NAME or NAME",
+            ));
+        }
     };
     if name.is_empty() || name.contains('/') {
-        return Err(Failure::usage(format!("{name:?} is not the name of a resource")));
+        return Err(Failure::usage(format!(
+            "{name:?} is not the name of a resource"
+        )));
     }
     let kinds = kind.map_or_else(|| Ok(systems::kinds().collect()), kinds)?;
-    Ok(Scope { kinds, kinds_named: kind.is_some(), name: Some(name.to_owned()), ..Scope::default() })
+    Ok(Scope {
+        kinds,
+        kinds_named: kind.is_some(),
+        name: Some(name.to_owned()),
+        ..Scope::default()
+    })
 }
 
 /// One spelling of a kind, or several with commas between.
 fn kinds(typed: &str) -> Result<Vec<&'static Kind>, Failure> {
-    if let Some(word) = typed.split(',').find(|word| !systems::kinds().any(|kind| kind.answers_to(word))) {
-        let names: Vec<_> = systems::kinds().map(|kind| kind.resource.kind.to_ascii_lowercase()).collect();
-        let aliases = systems::kinds().flat_map(|kind| kind.aliases).map(|alias| (*alias).to_owned());
-        let hint = match nearest(&word.to_ascii_lowercase(), names.iter().cloned().chain(aliases)) {
+    if let Some(word) = typed
+        .split(',')
+        .find(|word| !systems::kinds().any(|kind| kind.answers_to(word)))
+    {
+        let names: Vec<_> = systems::kinds()
+            .map(|kind| kind.resource.kind.to_ascii_lowercase())
+            .collect();
+        let aliases = systems::kinds()
+            .flat_map(|kind| kind.aliases)
+            .map(|alias| (*alias).to_owned());
+        let hint = match nearest(
+            &word.to_ascii_lowercase(),
+            names.iter().cloned().chain(aliases),
+        ) {
             Some(near) => format!("did you mean {near}?"),
             None => format!("the kinds are {}", names.join(", ")),
         };
-        return Err(Failure::usage(format!("{word:?} is not a supported kind; {hint}")));
+        return Err(Failure::usage(format!(
+            "{word:?} is not a supported kind; {hint}"
+        )));
     }
-    Ok(systems::kinds().filter(|kind| typed.split(',').any(|word| kind.answers_to(word))).collect())
+    Ok(systems::kinds()
+        .filter(|kind| typed.split(',').any(|word| kind.answers_to(word)))
+        .collect())
 }

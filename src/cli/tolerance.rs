@@ -18,6 +18,9 @@ pub struct ToleranceFlags {
 
 impl From<ToleranceFlags> for Tolerance {
     fn from(flags: ToleranceFlags) -> Self {
-        Self { error_grace: flags.error_grace, max_checkpoint_age: flags.max_checkpoint_age }
+        Self {
+            error_grace: flags.error_grace,
+            max_checkpoint_age: flags.max_checkpoint_age,
+        }
     }
 }

@@ -60,16 +60,25 @@ fn word(typed: &str) -> Result<String, &'static str> {
     let whole = !typed.is_empty()
         && !typed.contains(|c: char| c.is_whitespace() || c.is_control())
         && !typed.ends_with([':', '@']);
-    if whole { Ok(typed.to_owned()) } else { Err("it is empty, cut short or holds white space") }
+    if whole {
+        Ok(typed.to_owned())
+    } else {
+        Err("it is empty, cut short or holds white space")
+    }
 }
 
 pub async fn run(args: Args, context: &Context) -> Answer<ResultItem> {
     if args.rollback_on_failure && !args.write.wait {
-        return Err(Failure::usage("--rollback-on-failure does not go with --wait=false"));
+        return Err(Failure::usage(
+            "--rollback-on-failure does not go with --wait=false",
+        ));
     }
     let changes = Changes {
         manifest: None,
-        version: args.image.map(VersionChange::Image).or(args.to_version.map(VersionChange::Version)),
+        version: args
+            .image
+            .map(VersionChange::Image)
+            .or(args.to_version.map(VersionChange::Version)),
         assignments: args.assignments,
         savepoint_first: args.savepoint,
         rollback_on_failure: args.rollback_on_failure,
@@ -85,13 +94,33 @@ pub async fn run(args: Args, context: &Context) -> Answer<ResultItem> {
             .await;
     }
     if !args.set.is_empty() {
-        return Err(Failure::usage("with -f, the manifests say what to upgrade; leave the name, -l, --all and -A out"));
+        return Err(Failure::usage(
+            "with -f, the manifests say what to upgrade; leave the name, -l, --all and -A out",
+        ));
     }
-    let writer = args.write.connect(context, Some(args.waves), &storage).await?;
+    let writer = args
+        .write
+        .connect(context, Some(args.waves), &storage)
+        .await?;
     let manifests = manifests::read(&args.filename)?;
-    let tasks = manifests.find(&writer.driver, context).await?.into_iter().map(|(live, document)| {
-        (Target::of(&live), Some(live), Wish::Upgrade(Changes { manifest: Some(document), ..changes.clone() }))
-    });
-    let batch = Batch { tasks: tasks.collect(), selected: false, skipped: manifests.skipped };
+    let tasks = manifests
+        .find(&writer.driver, context)
+        .await?
+        .into_iter()
+        .map(|(live, document)| {
+            (
+                Target::of(&live),
+                Some(live),
+                Wish::Upgrade(Changes {
+                    manifest: Some(document),
+                    ..changes.clone()
+                }),
+            )
+        });
+    let batch = Batch {
+        tasks: tasks.collect(),
+        selected: false,
+        skipped: manifests.skipped,
+    };
     writer.write_batch(batch, "upgraded").await.map(Into::into)
 }

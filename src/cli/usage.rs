@@ -5,7 +5,11 @@ use crate::output::{Format, Stream, Ui, mask, text};
 
 /// Help, the version, or what is wrong with the command line.
 pub fn show_usage(error: &clap::Error) -> Exit {
-    let (stream, exit) = if error.use_stderr() { (Stream::Err, Exit::Usage) } else { (Stream::Out, Exit::Done) };
+    let (stream, exit) = if error.use_stderr() {
+        (Stream::Err, Exit::Usage)
+    } else {
+        (Stream::Out, Exit::Done)
+    };
     let help = error.render();
     let lines: Vec<_> = if error.use_stderr() {
         // clap quotes the offending word, which may hold a secret or an escape sequence.
@@ -13,10 +17,20 @@ pub fn show_usage(error: &clap::Error) -> Exit {
             line if line.starts_with("error:") => stream.fold("", &line, 2),
             line => vec![line.into_owned()],
         };
-        without_bool_values(&help.to_string()).lines().flat_map(fold).collect()
+        without_bool_values(&help.to_string())
+            .lines()
+            .flat_map(fold)
+            .collect()
     } else {
-        let help = if stream.has_colour() { help.ansi().to_string() } else { help.to_string() };
-        without_bool_values(&help).lines().map(|line| line.trim_end().to_owned()).collect()
+        let help = if stream.has_colour() {
+            help.ansi().to_string()
+        } else {
+            help.to_string()
+        };
+        without_bool_values(&help)
+            .lines()
+            .map(|line| line.trim_end().to_owned())
+            .collect()
     };
     Ui::new(Format::Table, false, Vec::new()).print(stream, &lines);
     exit
@@ -25,5 +39,6 @@ pub fn show_usage(error: &clap::Error) -> Exit {
 /// Every switch takes `=true` and `=false`, which is noise when said of each. The columns stay aligned.
 fn without_bool_values(help: &str) -> String {
     const VALUE: &str = "[=<BOOL>]";
-    help.replace(&format!("{VALUE}  "), &" ".repeat(VALUE.len() + 2)).replace(VALUE, "")
+    help.replace(&format!("{VALUE}  "), &" ".repeat(VALUE.len() + 2))
+        .replace(VALUE, "")
 }

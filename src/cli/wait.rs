@@ -45,11 +45,18 @@ pub struct Args {
 }
 
 pub async fn run(args: Args, context: &Context) -> Answer<ResultItem> {
-    if args.stable_for.is_some_and(|stable_for| !stable_for.is_zero() && stable_for >= args.timeout) {
-        return Err(Failure::usage("--stable-for must be shorter than --timeout, or the wait could never pass"));
+    if args
+        .stable_for
+        .is_some_and(|stable_for| !stable_for.is_zero() && stable_for >= args.timeout)
+    {
+        return Err(Failure::usage(
+            "--stable-for must be shorter than --timeout, or the wait could never pass",
+        ));
     }
     let scope = args.set.scope_to_read()?;
-    let mut driver = context.reader(&args.source, &StorageFlags::default()).await?;
+    let mut driver = context
+        .reader(&args.source, &StorageFlags::default())
+        .await?;
     driver.tolerance = args.tolerance.into();
     driver.limit_requests(args.timeout);
     let gate = Gate::new(args.goal, args.stable_for.unwrap_or_default(), args.timeout);
@@ -61,6 +68,11 @@ pub async fn run(args: Args, context: &Context) -> Answer<ResultItem> {
         Goal::Checkpoint => "has completed a checkpoint",
         Goal::Ready | Goal::AsSpecified => "is ready",
     };
-    show_results(&context.ui, results, targets.skipped, &super::write::Wording { done, suffix: "" });
+    show_results(
+        &context.ui,
+        results,
+        targets.skipped,
+        &super::write::Wording { done, suffix: "" },
+    );
     Ok(exit.into())
 }

@@ -18,7 +18,11 @@ use crate::storage::StorageFlags;
 pub struct WriteFlags {
     /// Show the plan and change nothing; with =server, let the server and its webhooks try it too
     #[arg(long, value_name = "HOW", num_args = 0..=1, require_equals = true, default_missing_value = "client")]
-    #[arg(default_value = "none", hide_default_value = true, hide_possible_values = true)]
+    #[arg(
+        default_value = "none",
+        hide_default_value = true,
+        hide_possible_values = true
+    )]
     dry_run: DryRun,
 
     /// Do not ask. This accepts no risk
@@ -75,7 +79,12 @@ pub struct WriteFlags {
     history_store: Store,
 
     /// How many records to keep
-    #[arg(long, value_name = "COUNT", default_value = "20", hide_short_help = true)]
+    #[arg(
+        long,
+        value_name = "COUNT",
+        default_value = "20",
+        hide_short_help = true
+    )]
     history_max: NonZeroUsize,
 
     /// The name under which the server tracks the fields written
@@ -96,12 +105,19 @@ pub struct WaveFlags {
 }
 
 fn finding_code(typed: &str) -> Result<String, String> {
-    let names: Vec<_> = super::finding_codes().iter().map(|code| code.name.to_owned()).collect();
+    let names: Vec<_> = super::finding_codes()
+        .iter()
+        .map(|code| code.name.to_owned())
+        .collect();
     if names.iter().any(|name| name == typed) {
         return Ok(typed.to_owned());
     }
-    let hint = crate::model::nearest(typed, names.into_iter()).map(|near| format!("; did you mean {near}?"));
-    Err(format!("no finding has this code{}", hint.unwrap_or_default()))
+    let hint = crate::model::nearest(typed, names.into_iter())
+        .map(|near| format!("; did you mean {near}?"));
+    Err(format!(
+        "no finding has this code{}",
+        hint.unwrap_or_default()
+    ))
 }
 
 /// A write whose flags have been found to make sense, with its connection.
@@ -127,7 +143,9 @@ impl WriteFlags {
             ));
         }
         if !self.wait && (self.stable_for.is_some() || self.require_proof) {
-            return Err(Failure::usage("--stable-for and --require-proof do not go with --wait=false"));
+            return Err(Failure::usage(
+                "--stable-for and --require-proof do not go with --wait=false",
+            ));
         }
         let options = WriteOptions {
             dry_run: self.dry_run,
@@ -162,16 +180,37 @@ impl Writer<'_> {
     pub async fn write(&self, scope: &Scope, wish: Wish, done: &str) -> Answer<ResultItem> {
         let found = self.driver.targets(scope).await?;
         let unseen = Exit::of_skipped(&found.skipped);
-        let tasks = found.items.into_iter().map(|live| (Target::of(&live), Some(live), wish.clone())).collect();
-        let exit =
-            self.write_batch(Batch { tasks, selected: scope.name.is_none(), skipped: found.skipped }, done).await?;
+        let tasks = found
+            .items
+            .into_iter()
+            .map(|live| (Target::of(&live), Some(live), wish.clone()))
+            .collect();
+        let exit = self
+            .write_batch(
+                Batch {
+                    tasks,
+                    selected: scope.name.is_none(),
+                    skipped: found.skipped,
+                },
+                done,
+            )
+            .await?;
         Ok(exit.min(unseen).into())
     }
 
     /// For a write that may find its resource deleted, by somebody else or by its own first half.
-    pub async fn write_even_deleted(&self, scope: &Scope, wish: Wish, done: &str) -> Answer<ResultItem> {
+    pub async fn write_even_deleted(
+        &self,
+        scope: &Scope,
+        wish: Wish,
+        done: &str,
+    ) -> Answer<ResultItem> {
         let (target, live) = self.driver.find_even_deleted(scope).await?;
-        let batch = Batch { tasks: vec![(target, live, wish)], selected: false, skipped: Vec::new() };
+        let batch = Batch {
+            tasks: vec![(target, live, wish)],
+            selected: false,
+            skipped: Vec::new(),
+        };
         self.write_batch(batch, done).await.map(Into::into)
     }
 
@@ -210,7 +249,10 @@ pub fn show_results(ui: &Ui, results: Vec<ResultItem>, skipped: Vec<Skipped>, wo
         .find(|finding| finding.code == crate::model::codes::ERROR);
     let error = first_error.map(|finding| Failure {
         next: finding.next.clone(),
-        ..Failure::new(finding.reason.unwrap_or(crate::model::FailureReason::Other), &finding.message)
+        ..Failure::new(
+            finding.reason.unwrap_or(crate::model::FailureReason::Other),
+            &finding.message,
+        )
     });
     document.error = error.filter(|_| ui.format.is_document());
     ui.print(Stream::Err, &views::news(ui, &document.items));
@@ -222,11 +264,17 @@ pub fn show_results(ui: &Ui, results: Vec<ResultItem>, skipped: Vec<Skipped>, wo
                 .as_ref()
                 .and_then(|point| point.path.as_deref())
                 .filter(|_| wording.done == super::jobs::SAVED);
-            let path = path.filter(|_| matches!(only.outcome, Outcome::Succeeded | Outcome::Unchanged));
-            views::result_lines(only, wording.done, wording.suffix).into_iter().chain(path.map(Ui::plain)).collect()
+            let path =
+                path.filter(|_| matches!(only.outcome, Outcome::Succeeded | Outcome::Unchanged));
+            views::result_lines(only, wording.done, wording.suffix)
+                .into_iter()
+                .chain(path.map(Ui::plain))
+                .collect()
         }
         _ => {
-            let spread = items.windows(2).any(|pair| pair[0].target.namespace != pair[1].target.namespace);
+            let spread = items
+                .windows(2)
+                .any(|pair| pair[0].target.namespace != pair[1].target.namespace);
             views::result_table(ui, items, spread)
         }
     });

@@ -17,7 +17,11 @@ const LARGEST_SERVICE_REPLY: usize = 16 << 20;
 /// Enough to reach back over a JVM's shutdown messages to the stack trace that caused them.
 const LOG_LINES: usize = 400;
 const LARGEST_LOG: usize = 1 << 20;
-const PATH_SEGMENT: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'_').remove(b'.').remove(b':');
+const PATH_SEGMENT: &AsciiSet = &NON_ALPHANUMERIC
+    .remove(b'-')
+    .remove(b'_')
+    .remove(b'.')
+    .remove(b':');
 
 #[derive(Clone)]
 pub struct ApiServer {
@@ -30,27 +34,38 @@ pub struct ApiServer {
 
 impl ApiServer {
     pub fn new(client: kube::Client, clock: ServerClock, field_manager: &str) -> Self {
-        Self { client, field_manager: field_manager.to_owned(), patience: Duration::MAX, clock }
+        Self {
+            client,
+            field_manager: field_manager.to_owned(),
+            patience: Duration::MAX,
+            clock,
+        }
     }
 
     /// A named selection that matches nothing is an empty list; a type that is not served is an error.
     pub async fn objects(&self, selection: &Selection) -> Result<Vec<Object>, ApiError> {
-        let whole_address = selection.namespace.is_some() || selection.resource == crate::model::resources::CRDS;
+        let whole_address =
+            selection.namespace.is_some() || selection.resource == crate::model::resources::CRDS;
         if let Some(Key::Name(name)) = &selection.key
             && whole_address
             && selection.can_match()
         {
             let mut path = collection(selection.resource, selection.namespace.as_deref());
             path.push(name);
-            return match self.expect_success(Method::GET, url(&path, &[]), None).await {
+            return match self
+                .expect_success(Method::GET, url(&path, &[]), None)
+                .await
+            {
                 Ok(body) => Ok(vec![parse(selection.resource, &body)?]),
                 Err(ApiError::NotFound) => Ok(Vec::new()),
                 Err(error) => Err(error),
             };
         }
         let mut objects = Vec::new();
-        self.each_item(selection, async |item| parse(selection.resource, item.as_bytes()).map(|it| objects.push(it)))
-            .await?;
+        self.each_item(selection, async |item| {
+            parse(selection.resource, item.as_bytes()).map(|it| objects.push(it))
+        })
+        .await?;
         Ok(objects)
     }
 
@@ -58,7 +73,10 @@ impl ApiServer {
     pub async fn act(&self, action: &Action, dry_run: bool) -> Result<Option<Object>, ApiError> {
         let object = action.object();
         let mut path = collection(object.resource, Some(&object.namespace));
-        let mut query = vec![("fieldManager", self.field_manager.clone()), ("fieldValidation", "Strict".to_owned())];
+        let mut query = vec![
+            ("fieldManager", self.field_manager.clone()),
+            ("fieldValidation", "Strict".to_owned()),
+        ];
         query.extend(dry_run.then(|| ("dryRun", "All".to_owned())));
         let (method, body) = match action {
             Action::Create { body, .. } => (Method::POST, body.clone()),
@@ -76,20 +94,36 @@ impl ApiServer {
         if method != Method::POST {
             path.push(&object.name);
         }
-        let reply = self.expect_success(method.clone(), url(&path, &query), Some(&body)).await?;
-        if method == Method::DELETE { Ok(None) } else { parse(object.resource, &reply).map(Some) }
+        let reply = self
+            .expect_success(method.clone(), url(&path, &query), Some(&body))
+            .await?;
+        if method == Method::DELETE {
+            Ok(None)
+        } else {
+            parse(object.resource, &reply).map(Some)
+        }
     }
 
     pub async fn call_service(&self, call: &ServiceCall) -> Result<Bytes, ApiError> {
         let service = format!("{}:{}", call.service, call.port);
         let mut path = collection(crate::model::resources::SERVICES, Some(&call.namespace));
         path.extend([service.as_str(), "proxy"]);
-        path.extend(call.path.iter().map(String::as_str).filter(|segment| !segment.starts_with('.')));
-        match self.send(Method::GET, url(&path, &[]), None, LARGEST_SERVICE_REPLY).await? {
+        path.extend(
+            call.path
+                .iter()
+                .map(String::as_str)
+                .filter(|segment| !segment.starts_with('.')),
+        );
+        match self
+            .send(Method::GET, url(&path, &[]), None, LARGEST_SERVICE_REPLY)
+            .await?
+        {
             (code, body) if code.is_success() => Ok(body),
             (code, body) => Err(match ApiError::from_reply(code, &body) {
                 // A 404 that names an object is the API server's own, about the Service.
-                ApiError::NotFound => ApiError::Unavailable(format!("there is no Service {}", call.service)),
+                ApiError::NotFound => {
+                    ApiError::Unavailable(format!("there is no Service {}", call.service))
+                }
                 other => other,
             }),
         }
@@ -105,11 +139,14 @@ impl ApiServer {
             ("tailLines", LOG_LINES.to_string()),
             ("limitBytes", LARGEST_LOG.to_string()),
         ];
-        match self.send(Method::GET, url(&path, &query), None, LARGEST_SERVICE_REPLY).await? {
+        match self
+            .send(Method::GET, url(&path, &query), None, LARGEST_SERVICE_REPLY)
+            .await?
+        {
             // The limit cuts off the end, which is what we want, and may cut a secret in half.
-            (code, body) if code.is_success() && body.len() >= LARGEST_LOG => {
-                Err(ApiError::Unavailable("its last lines are too long".to_owned()))
-            }
+            (code, body) if code.is_success() && body.len() >= LARGEST_LOG => Err(
+                ApiError::Unavailable("its last lines are too long".to_owned()),
+            ),
             (code, body) if code.is_success() => Ok(body),
             (code, body) => Err(ApiError::from_reply(code, &body)),
         }
@@ -124,9 +161,16 @@ impl ApiServer {
     /// The name that the server knows us by.
     pub async fn who_am_i(&self) -> Option<String> {
         let review = json!({"apiVersion": "authentication.k8s.io/v1", "kind": "SelfSubjectReview"});
-        let url = url(&["apis", "authentication.k8s.io", "v1", "selfsubjectreviews"], &[]);
-        let reply = self.expect_success(Method::POST, url, Some(&review)).await.ok()?;
-        let review: k8s_openapi::api::authentication::v1::SelfSubjectReview = serde_json::from_slice(&reply).ok()?;
+        let url = url(
+            &["apis", "authentication.k8s.io", "v1", "selfsubjectreviews"],
+            &[],
+        );
+        let reply = self
+            .expect_success(Method::POST, url, Some(&review))
+            .await
+            .ok()?;
+        let review: k8s_openapi::api::authentication::v1::SelfSubjectReview =
+            serde_json::from_slice(&reply).ok()?;
         review.status?.user_info?.username
     }
 
@@ -149,42 +193,70 @@ impl ApiServer {
         body: Option<&Value>,
         limit: usize,
     ) -> Result<(StatusCode, Bytes), ApiError> {
-        let content_type = if method == Method::PATCH { "application/json-patch+json" } else { "application/json" };
-        let mut request = Request::builder().method(method).uri(url).header(header::ACCEPT, "application/json");
+        let content_type = if method == Method::PATCH {
+            "application/json-patch+json"
+        } else {
+            "application/json"
+        };
+        let mut request = Request::builder()
+            .method(method)
+            .uri(url)
+            .header(header::ACCEPT, "application/json");
         if body.is_some() {
             request = request.header(header::CONTENT_TYPE, content_type);
         }
-        let body = body.map_or_else(kube::client::Body::empty, |body| body.to_string().into_bytes().into());
-        let request = request.body(body).map_err(|error| ApiError::Rejected(error.to_string()))?;
+        let body = body.map_or_else(kube::client::Body::empty, |body| {
+            body.to_string().into_bytes().into()
+        });
+        let request = request
+            .body(body)
+            .map_err(|error| ApiError::Rejected(error.to_string()))?;
         let exchange = async {
-            let (head, body) =
-                self.client.send(request).await.map_err(|error| ApiError::from_kube(&error))?.into_parts();
+            let (head, body) = self
+                .client
+                .send(request)
+                .await
+                .map_err(|error| ApiError::from_kube(&error))?
+                .into_parts();
             // Frame by frame: collecting them first would hold a large page twice.
             let (mut frames, mut body) = (Limited::new(body, limit), Vec::new());
             while let Some(frame) = frames.frame().await {
-                let frame = frame.map_err(|error| ApiError::Unavailable(format!("the reply broke off: {error}")))?;
+                let frame = frame.map_err(|error| {
+                    ApiError::Unavailable(format!("the reply broke off: {error}"))
+                })?;
                 body.extend_from_slice(frame.data_ref().map_or(&[], |data| data));
             }
             Ok((head.status, body.into()))
         };
-        let silent = |_| ApiError::Unavailable("no answer from the API server within --timeout".to_owned());
-        tokio::time::timeout(self.patience, exchange).await.map_err(silent)?
+        let silent =
+            |_| ApiError::Unavailable("no answer from the API server within --timeout".to_owned());
+        tokio::time::timeout(self.patience, exchange)
+            .await
+            .map_err(silent)?
     }
 }
 
 pub(super) fn parse(resource: Resource, json: &[u8]) -> Result<Object, ApiError> {
-    Object::new(resource, serde_json::from_slice(json).map_err(|_| ApiError::garbled())?).map_err(ApiError::Unavailable)
+    Object::new(
+        resource,
+        serde_json::from_slice(json).map_err(|_| ApiError::garbled())?,
+    )
+    .map_err(ApiError::Unavailable)
 }
 
 /// The label and field selector parameters. `Selection::can_match` has seen to it that the key needs no escaping.
 pub(super) fn selectors(selection: &Selection) -> Vec<(&'static str, String)> {
-    let mut labels = Vec::from_iter((!selection.labels.is_empty()).then(|| selection.labels.to_string()));
+    let mut labels =
+        Vec::from_iter((!selection.labels.is_empty()).then(|| selection.labels.to_string()));
     let mut parameters = Vec::new();
     match &selection.key {
         Some(Key::Name(name)) => return vec![("fieldSelector", format!("metadata.name={name}"))],
         Some(Key::Label(label, value)) => labels.push(format!("{label}={value}")),
         Some(Key::About(kind, name)) => {
-            parameters.push(("fieldSelector", format!("involvedObject.kind={kind},involvedObject.name={name}")));
+            parameters.push((
+                "fieldSelector",
+                format!("involvedObject.kind={kind},involvedObject.name={name}"),
+            ));
         }
         None => {}
     }
@@ -193,15 +265,32 @@ pub(super) fn selectors(selection: &Selection) -> Vec<(&'static str, String)> {
 }
 
 pub(super) fn collection(resource: Resource, namespace: Option<&str>) -> Vec<&str> {
-    let mut path = if resource.group.is_empty() { vec!["api"] } else { vec!["apis", resource.group] };
+    let mut path = if resource.group.is_empty() {
+        vec!["api"]
+    } else {
+        vec!["apis", resource.group]
+    };
     path.push(resource.version);
-    path.extend(namespace.into_iter().flat_map(|namespace| ["namespaces", namespace]));
+    path.extend(
+        namespace
+            .into_iter()
+            .flat_map(|namespace| ["namespaces", namespace]),
+    );
     path.push(resource.plural);
     path
 }
 
 pub(super) fn url(path: &[&str], query: &[(&str, String)]) -> String {
-    let path: String = path.iter().map(|segment| format!("/{}", utf8_percent_encode(segment, PATH_SEGMENT))).collect();
-    let query = url::form_urlencoded::Serializer::new(String::new()).extend_pairs(query).finish();
-    if query.is_empty() { path } else { format!("{path}?{query}") }
+    let path: String = path
+        .iter()
+        .map(|segment| format!("/{}", utf8_percent_encode(segment, PATH_SEGMENT)))
+        .collect();
+    let query = url::form_urlencoded::Serializer::new(String::new())
+        .extend_pairs(query)
+        .finish();
+    if query.is_empty() {
+        path
+    } else {
+        format!("{path}?{query}")
+    }
 }

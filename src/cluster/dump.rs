@@ -73,14 +73,24 @@ pub struct Replied {
 
 impl Dump {
     pub fn read(value: Value) -> Result<Self, String> {
-        if let Some(later) = value.get("format").and_then(Value::as_u64).filter(|format| *format > FORMAT.into()) {
-            return Err(format!("the dump has format {later}, from a later release of this plugin"));
+        if let Some(later) = value
+            .get("format")
+            .and_then(Value::as_u64)
+            .filter(|format| *format > FORMAT.into())
+        {
+            return Err(format!(
+                "the dump has format {later}, from a later release of this plugin"
+            ));
         }
         // The parser's own message could quote a value.
-        let dump: Self = serde_json::from_value(value).map_err(|_| "the dump is cut short or damaged")?;
+        let dump: Self =
+            serde_json::from_value(value).map_err(|_| "the dump is cut short or damaged")?;
         match dump.objects.len() {
             held if held == dump.total_objects => Ok(dump),
-            held => Err(format!("the dump is cut short or edited: it holds {held} objects of {}", dump.total_objects)),
+            held => Err(format!(
+                "the dump is cut short or edited: it holds {held} objects of {}",
+                dump.total_objects
+            )),
         }
     }
 }
@@ -92,7 +102,8 @@ impl Question {
             Key::Label(label, value) => format!("labelled {label} {value}"),
             Key::About(kind, name) => format!("about {kind} {name}"),
         });
-        let uses_labels = !selection.labels.is_empty() && !matches!(selection.key, Some(Key::Name(_)));
+        let uses_labels =
+            !selection.labels.is_empty() && !matches!(selection.key, Some(Key::Name(_)));
         Self {
             api_version: selection.resource.api_version(),
             kind: selection.resource.kind.to_owned(),
@@ -105,9 +116,18 @@ impl Question {
     /// Itself, then the questions whose answers include its own.
     pub fn widenings(self) -> Vec<Self> {
         let mut all = vec![self];
-        all.extend(all.clone().into_iter().map(|question| Self { key: None, ..question }));
-        all.extend(all.clone().into_iter().map(|question| Self { labels: None, ..question }));
-        all.extend(all.clone().into_iter().map(|question| Self { namespace: None, ..question }));
+        all.extend(all.clone().into_iter().map(|question| Self {
+            key: None,
+            ..question
+        }));
+        all.extend(all.clone().into_iter().map(|question| Self {
+            labels: None,
+            ..question
+        }));
+        all.extend(all.clone().into_iter().map(|question| Self {
+            namespace: None,
+            ..question
+        }));
         all
     }
 }
@@ -126,12 +146,20 @@ impl Answered {
         match self {
             Self::Present => Ok(()),
             Self::Absent => Err(ApiError::NotServed),
-            Self::Forbidden => Err(ApiError::Forbidden("it was forbidden when the dump was taken".to_owned())),
+            Self::Forbidden => Err(ApiError::Forbidden(
+                "it was forbidden when the dump was taken".to_owned(),
+            )),
             Self::Unknown(why) => Err(ApiError::Unavailable(why.clone())),
         }
     }
 }
 
 pub fn describe_call(call: &ServiceCall) -> String {
-    format!("{}/{}:{}/{}", call.namespace, call.service, call.port, call.path.join("/"))
+    format!(
+        "{}/{}:{}/{}",
+        call.namespace,
+        call.service,
+        call.port,
+        call.path.join("/")
+    )
 }

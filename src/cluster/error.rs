@@ -44,18 +44,26 @@ pub enum ApiError {
 impl ApiError {
     pub fn from_reply(code: StatusCode, body: &[u8]) -> Self {
         let status: Status = serde_json::from_slice(body).unwrap_or_default();
-        Self::from_status(&Status { code: code.as_u16(), ..status })
+        Self::from_status(&Status {
+            code: code.as_u16(),
+            ..status
+        })
     }
 
     pub fn from_status(status: &Status) -> Self {
-        let names_object = status.details.as_ref().is_some_and(|details| !details.name.is_empty());
+        let names_object = status
+            .details
+            .as_ref()
+            .is_some_and(|details| !details.name.is_empty());
         let message = || match without_values(&status.message) {
             message if message.is_empty() => format!("the server answered {}", status.code),
             message => message,
         };
         let from_webhook = status.message.starts_with("admission webhook");
         match status.code {
-            400 if status.message.contains("does not support dry run") => Self::Unavailable(message()),
+            400 if status.message.contains("does not support dry run") => {
+                Self::Unavailable(message())
+            }
             _ if from_webhook => Self::Rejected(message()),
             401 => Self::Unauthorized,
             403 => Self::Forbidden(message()),
@@ -120,7 +128,12 @@ impl ApiError {
 }
 
 fn unknown_fields(faults: &str) -> Vec<String> {
-    faults.split("unknown field \"").skip(1).filter_map(|rest| rest.split('"').next()).map(str::to_owned).collect()
+    faults
+        .split("unknown field \"")
+        .skip(1)
+        .filter_map(|rest| rest.split('"').next())
+        .map(str::to_owned)
+        .collect()
 }
 
 /// Cuts the echoed value out of each `Invalid value: VALUE: reason`.
@@ -132,10 +145,20 @@ fn without_values(message: &str) -> String {
         let value_end = match quoted.next() {
             Some(Ok(_)) => quoted.byte_offset(),
             // Go's rendering of a map or struct, or of a string with escapes that JSON lacks.
-            _ => ["}: ", "]: ", "\": "].iter().filter_map(|end| part.rfind(end)).max().map_or_else(
-                || if part.contains(['{', '[', '"']) { part.len() } else { part.find(": ").unwrap_or(part.len()) },
-                |at| at + 1,
-            ),
+            _ => ["}: ", "]: ", "\": "]
+                .iter()
+                .filter_map(|end| part.rfind(end))
+                .max()
+                .map_or_else(
+                    || {
+                        if part.contains(['{', '[', '"']) {
+                            part.len()
+                        } else {
+                            part.find(": ").unwrap_or(part.len())
+                        }
+                    },
+                    |at| at + 1,
+                ),
         };
         kept.push_str("Invalid value");
         kept.push_str(part.get(value_end..).unwrap_or_default());
@@ -150,11 +173,26 @@ mod tests {
     #[test]
     fn echoed_values_are_cut_out() {
         for (message, expected) in [
-            (r#"x: Invalid value: "a\": hunter2": must be short"#, "x: Invalid value: must be short"),
-            (r#"x: Invalid value: v1.Store{Password:"hunter2"}: is immutable"#, "x: Invalid value: is immutable"),
-            ("x: Invalid value: map[password:hunter2]: no", "x: Invalid value: no"),
-            ("x: Invalid value: 123456: too big", "x: Invalid value: too big"),
-            (r#"x: Invalid value: "{\"password\":\"hunter2"#, "x: Invalid value"),
+            (
+                r#"x: Invalid value: "a\": hunter2": must be short"#,
+                "x: Invalid value: must be short",
+            ),
+            (
+                r#"x: Invalid value: v1.Store{Password:"hunter2"}: is immutable"#,
+                "x: Invalid value: is immutable",
+            ),
+            (
+                "x: Invalid value: map[password:hunter2]: no",
+                "x: Invalid value: no",
+            ),
+            (
+                "x: Invalid value: 123456: too big",
+                "x: Invalid value: too big",
+            ),
+            (
+                r#"x: Invalid value: "{\"password\":\"hunter2"#,
+                "x: Invalid value",
+            ),
         ] {
             assert_eq!(without_values(message), expected);
         }

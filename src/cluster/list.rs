@@ -64,7 +64,13 @@ impl ApiServer {
         let mut query = selectors(selection);
         query.push(("limit", PAGE_SIZE.to_owned()));
         query.extend(token.map(|token| ("continue", token)));
-        let (api, url) = (self.clone(), url(&collection(selection.resource, selection.namespace.as_deref()), &query));
+        let (api, url) = (
+            self.clone(),
+            url(
+                &collection(selection.resource, selection.namespace.as_deref()),
+                &query,
+            ),
+        );
         async move { api.expect_success(Method::GET, url, None).await }
     }
 }

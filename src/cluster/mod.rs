@@ -30,7 +30,11 @@ impl Cluster {
     }
 
     /// Like `objects`, one at a time, so that a long list is never in memory whole.
-    pub async fn each(&self, selection: &Selection, mut visit: impl AsyncFnMut(Object)) -> Result<(), ApiError> {
+    pub async fn each(
+        &self,
+        selection: &Selection,
+        mut visit: impl AsyncFnMut(Object),
+    ) -> Result<(), ApiError> {
         let Cluster::Live(api) = self else {
             for object in self.objects(selection).await? {
                 visit(object).await;

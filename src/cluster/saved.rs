@@ -39,15 +39,28 @@ impl Saved {
             return self.plain.add(document);
         }
         if document["kind"] != dump::KIND {
-            return Err(format!("expected kind {}; other output of the plugin cannot be read back", dump::KIND));
+            return Err(format!(
+                "expected kind {}; other output of the plugin cannot be read back",
+                dump::KIND
+            ));
         }
         let dump = Dump::read(document)?;
         let mut objects = Objects::default();
-        dump.objects.into_iter().try_for_each(|object| objects.add(object))?;
+        dump.objects
+            .into_iter()
+            .try_for_each(|object| objects.add(object))?;
         self.dumps.push(Dumped {
             objects,
-            answers: dump.queries.into_iter().map(|asked| (asked.question, asked.result)).collect(),
-            replies: dump.replies.into_iter().map(|replied| (replied.call.clone(), replied)).collect(),
+            answers: dump
+                .queries
+                .into_iter()
+                .map(|asked| (asked.question, asked.result))
+                .collect(),
+            replies: dump
+                .replies
+                .into_iter()
+                .map(|replied| (replied.call.clone(), replied))
+                .collect(),
             namespace: dump.namespace,
             time: dump.time,
         });
@@ -62,25 +75,47 @@ impl Saved {
     pub fn home_namespace(&self) -> String {
         let types = self.layers().flat_map(|objects| &objects.0);
         let custom = types.filter(|((api_version, _), _)| api_version.contains('.'));
-        let namespaces: BTreeSet<_> =
-            custom.flat_map(|(_, by_namespace)| by_namespace.keys()).filter(|name| !name.is_empty()).collect();
-        let only = namespaces.first().copied().filter(|_| namespaces.len() == 1);
-        only.or(self.dumps.last().map(|dump| &dump.namespace)).map_or("default", |name| name).to_owned()
+        let namespaces: BTreeSet<_> = custom
+            .flat_map(|(_, by_namespace)| by_namespace.keys())
+            .filter(|name| !name.is_empty())
+            .collect();
+        let only = namespaces
+            .first()
+            .copied()
+            .filter(|_| namespaces.len() == 1);
+        only.or(self.dumps.last().map(|dump| &dump.namespace))
+            .map_or("default", |name| name)
+            .to_owned()
     }
 
     pub fn objects(&self, selection: &Selection) -> Result<Vec<Object>, ApiError> {
         if let Some((dump, answered)) = self.answered(selection) {
-            return answered.to_result().and_then(|()| select([&dump.objects], selection));
+            return answered
+                .to_result()
+                .and_then(|()| select([&dump.objects], selection));
         }
         if is_custom(selection.resource) {
-            let appears = self.layers().any(|objects| objects.of_type(selection).next().is_some());
-            return if appears { select(self.layers(), selection) } else { Err(ApiError::NotSaved) };
+            let appears = self
+                .layers()
+                .any(|objects| objects.of_type(selection).next().is_some());
+            return if appears {
+                select(self.layers(), selection)
+            } else {
+                Err(ApiError::NotSaved)
+            };
         }
         // One job's ConfigMaps or pods in a file say nothing about another's.
         let found = select([&self.plain], selection)?;
         let is_whole = selection.resource == resources::CONFIG_MAPS
-            && self.plain.of_type(selection).any(|map| map["metadata"]["name"] == IN_EVERY_NAMESPACE);
-        if found.is_empty() && !is_whole { Err(ApiError::NotSaved) } else { Ok(found) }
+            && self
+                .plain
+                .of_type(selection)
+                .any(|map| map["metadata"]["name"] == IN_EVERY_NAMESPACE);
+        if found.is_empty() && !is_whole {
+            Err(ApiError::NotSaved)
+        } else {
+            Ok(found)
+        }
     }
 
     /// Whether the files tell which objects match: a dump asked, or plain output has the kind.
@@ -90,43 +125,86 @@ impl Saved {
 
     pub fn reply(&self, call: &ServiceCall) -> Option<Fact<&str>> {
         let call = dump::describe_call(call);
-        let replied = self.dumps.iter().rev().find_map(|dump| dump.replies.get(&call))?;
-        Some(replied.result.to_result().map_or_else(ApiError::into_fact, |()| Fact::Present(&*replied.body)))
+        let replied = self
+            .dumps
+            .iter()
+            .rev()
+            .find_map(|dump| dump.replies.get(&call))?;
+        Some(
+            replied
+                .result
+                .to_result()
+                .map_or_else(ApiError::into_fact, |()| Fact::Present(&*replied.body)),
+        )
     }
 
     /// The last dump that asked this, or something wider with success.
     fn answered(&self, selection: &Selection) -> Option<(&Dumped, &Answered)> {
         let questions = Question::of(selection).widenings();
         self.dumps.iter().rev().find_map(|dump| {
-            let mut answers = questions.iter().filter_map(|question| dump.answers.get(question));
-            let certain = answers.find(|answer| matches!(answer, Answered::Present | Answered::Absent));
-            Some((dump, certain.or_else(|| dump.answers.get(questions.first()?))?))
+            let mut answers = questions
+                .iter()
+                .filter_map(|question| dump.answers.get(question));
+            let certain =
+                answers.find(|answer| matches!(answer, Answered::Present | Answered::Absent));
+            Some((
+                dump,
+                certain.or_else(|| dump.answers.get(questions.first()?))?,
+            ))
         })
     }
 
     fn layers(&self) -> impl Iterator<Item = &Objects> {
-        self.dumps.iter().map(|dump| &dump.objects).chain([&self.plain])
+        self.dumps
+            .iter()
+            .map(|dump| &dump.objects)
+            .chain([&self.plain])
     }
 }
 
 impl Objects {
     fn add(&mut self, object: Value) -> Result<(), String> {
-        let text = |path: &[&str]| json::get(&object, path).and_then(Value::as_str).map(str::to_owned);
-        let (Some(api_version), Some(kind), Some(_)) =
-            (text(&["apiVersion"]), text(&["kind"]), text(&["metadata", "name"]))
-        else {
-            return Err("expected a dump, or objects with apiVersion, kind and metadata.name".to_owned());
+        let text = |path: &[&str]| {
+            json::get(&object, path)
+                .and_then(Value::as_str)
+                .map(str::to_owned)
+        };
+        let (Some(api_version), Some(kind), Some(_)) = (
+            text(&["apiVersion"]),
+            text(&["kind"]),
+            text(&["metadata", "name"]),
+        ) else {
+            return Err(
+                "expected a dump, or objects with apiVersion, kind and metadata.name".to_owned(),
+            );
         };
         let namespace = text(&["metadata", "namespace"]).unwrap_or_default();
-        self.0.entry((api_version, kind)).or_default().entry(namespace).or_default().push(object);
+        self.0
+            .entry((api_version, kind))
+            .or_default()
+            .entry(namespace)
+            .or_default()
+            .push(object);
         Ok(())
     }
 
     /// Those of the selection's type and namespace.
     fn of_type<'o>(&'o self, selection: &'o Selection) -> impl Iterator<Item = &'o Value> {
-        let by_namespace = self.0.get(&(selection.resource.api_version(), selection.resource.kind.to_owned()));
-        let wanted = |namespace: &String| selection.namespace.as_ref().is_none_or(|wanted| wanted == namespace);
-        by_namespace.into_iter().flatten().filter(move |(namespace, _)| wanted(namespace)).flat_map(|(_, all)| all)
+        let by_namespace = self.0.get(&(
+            selection.resource.api_version(),
+            selection.resource.kind.to_owned(),
+        ));
+        let wanted = |namespace: &String| {
+            selection
+                .namespace
+                .as_ref()
+                .is_none_or(|wanted| wanted == namespace)
+        };
+        by_namespace
+            .into_iter()
+            .flatten()
+            .filter(move |(namespace, _)| wanted(namespace))
+            .flat_map(|(_, all)| all)
     }
 }
 
@@ -138,11 +216,21 @@ fn select<'o>(
     layers: impl IntoIterator<Item = &'o Objects>,
     selection: &'o Selection,
 ) -> Result<Vec<Object>, ApiError> {
-    let candidates = layers.into_iter().flat_map(|objects| objects.of_type(selection));
+    let candidates = layers
+        .into_iter()
+        .flat_map(|objects| objects.of_type(selection));
     let mut found = BTreeMap::new();
-    for value in candidates.filter(|value| selection.key.as_ref().is_none_or(|key| key.fits(value))) {
-        let object = Object::new(selection.resource, value.clone()).map_err(ApiError::Unavailable)?;
-        found.insert((object.namespace().to_owned(), object.name().to_owned()), object);
+    for value in candidates.filter(|value| selection.key.as_ref().is_none_or(|key| key.fits(value)))
+    {
+        let object =
+            Object::new(selection.resource, value.clone()).map_err(ApiError::Unavailable)?;
+        found.insert(
+            (object.namespace().to_owned(), object.name().to_owned()),
+            object,
+        );
     }
-    Ok(found.into_values().filter(|object| selection.matches(object)).collect())
+    Ok(found
+        .into_values()
+        .filter(|object| selection.matches(object))
+        .collect())
 }

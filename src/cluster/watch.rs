@@ -26,7 +26,10 @@ struct Watch {
 impl ApiServer {
     /// The whole selection, at the start and after each change. It never ends: after an error it lists again, which
     /// for a user who may list but not watch comes down to slow polling.
-    pub fn watch(&self, selection: &Selection) -> LocalBoxStream<'static, Result<Vec<Object>, ApiError>> {
+    pub fn watch(
+        &self,
+        selection: &Selection,
+    ) -> LocalBoxStream<'static, Result<Vec<Object>, ApiError>> {
         if !selection.can_match() {
             return stream::pending().boxed_local();
         }
@@ -37,7 +40,10 @@ impl ApiServer {
             objects: BTreeMap::new(),
             pause: Duration::ZERO,
         };
-        stream::unfold(watch, async |mut watch| Some((watch.next_snapshot().await, watch))).boxed_local()
+        stream::unfold(watch, async |mut watch| {
+            Some((watch.next_snapshot().await, watch))
+        })
+        .boxed_local()
     }
 }
 
@@ -54,7 +60,9 @@ impl Watch {
             };
             let event = match events.next().await {
                 Some(Ok(event)) => event,
-                Some(Err(watcher::Error::InitialListFailed(error))) => return Err(ApiError::from_kube(&error)),
+                Some(Err(watcher::Error::InitialListFailed(error))) => {
+                    return Err(ApiError::from_kube(&error));
+                }
                 Some(Err(_)) | None => continue,
             };
             self.events = Some(events);
@@ -69,7 +77,10 @@ impl Watch {
                 }
                 Event::Delete(object) => {
                     let meta = object.metadata;
-                    self.objects.remove(&(meta.namespace.unwrap_or_default(), meta.name.unwrap_or_default()));
+                    self.objects.remove(&(
+                        meta.namespace.unwrap_or_default(),
+                        meta.name.unwrap_or_default(),
+                    ));
                     break;
                 }
             }
@@ -80,7 +91,10 @@ impl Watch {
     fn keep(&mut self, object: DynamicObject) -> Result<(), ApiError> {
         let value = serde_json::to_value(object).map_err(|_| ApiError::garbled())?;
         let object = Object::new(self.selection.resource, value).map_err(ApiError::Unavailable)?;
-        self.objects.insert((object.namespace().to_owned(), object.name().to_owned()), object);
+        self.objects.insert(
+            (object.namespace().to_owned(), object.name().to_owned()),
+            object,
+        );
         Ok(())
     }
 
@@ -98,9 +112,16 @@ impl Watch {
             Some(namespace) => Api::namespaced_with(client, namespace, &described),
             None => Api::all_with(client, &described),
         };
-        let config = selectors(&self.selection).iter().fold(watcher::Config::default(), |config, (name, value)| {
-            if *name == "labelSelector" { config.labels(value) } else { config.fields(value) }
-        });
+        let config = selectors(&self.selection).iter().fold(
+            watcher::Config::default(),
+            |config, (name, value)| {
+                if *name == "labelSelector" {
+                    config.labels(value)
+                } else {
+                    config.fields(value)
+                }
+            },
+        );
         watcher::watcher(api, config).boxed()
     }
 }

@@ -36,17 +36,34 @@ impl Event {
     }
 
     pub fn first_time(&self) -> Option<Timestamp> {
-        self.first_timestamp.or(self.event_time).or(self.created).or(self.last_timestamp)
+        self.first_timestamp
+            .or(self.event_time)
+            .or(self.created)
+            .or(self.last_timestamp)
     }
 }
 
 /// The events about `object`, and not about an earlier one of its name, oldest first. Empty where they cannot be read.
 pub fn about(object: &Object, facts: &Facts) -> Vec<Event> {
-    let listed = facts.list(&Selection::events_about(object)).present().unwrap_or_default();
+    let listed = facts
+        .list(&Selection::events_about(object))
+        .present()
+        .unwrap_or_default();
     let mut events: Vec<Event> = listed
         .iter()
-        .filter_map(|event| Some(Event { created: event.meta.creation_timestamp, ..event.view("").ok()? }))
-        .filter(|event| event.involved_object.uid.as_ref().is_none_or(|uid| *uid == object.meta.uid))
+        .filter_map(|event| {
+            Some(Event {
+                created: event.meta.creation_timestamp,
+                ..event.view("").ok()?
+            })
+        })
+        .filter(|event| {
+            event
+                .involved_object
+                .uid
+                .as_ref()
+                .is_none_or(|uid| *uid == object.meta.uid)
+        })
         .collect();
     events.sort_by_key(Event::time);
     events
@@ -55,17 +72,35 @@ pub fn about(object: &Object, facts: &Facts) -> Vec<Event> {
 /// The latest events that are not `Normal`, each shown once with its count.
 pub fn warnings(events: &[Event]) -> Vec<Finding> {
     let mut distinct: Vec<(&Event, u64)> = Vec::new();
-    for event in events.iter().rev().filter(|event| event.severity != "Normal") {
+    for event in events
+        .iter()
+        .rev()
+        .filter(|event| event.severity != "Normal")
+    {
         let count = event.count.unwrap_or(1).max(1);
-        match distinct.iter().position(|(seen, _)| seen.reason == event.reason && seen.message == event.message) {
+        match distinct
+            .iter()
+            .position(|(seen, _)| seen.reason == event.reason && seen.message == event.message)
+        {
             Some(at) => distinct[at].1 = distinct[at].1.saturating_add(count),
             None if distinct.len() < MOST_SHOWN => distinct.push((event, count)),
             None => {}
         }
     }
     let finding = |(event, count): (&Event, u64)| {
-        let repeats = if count > 1 { format!(" (x{count})") } else { String::new() };
-        Finding::info(codes::EVENT, format!("{}{repeats}: {}", event.reason, super::log::gist(&event.message)))
+        let repeats = if count > 1 {
+            format!(" (x{count})")
+        } else {
+            String::new()
+        };
+        Finding::info(
+            codes::EVENT,
+            format!(
+                "{}{repeats}: {}",
+                event.reason,
+                super::log::gist(&event.message)
+            ),
+        )
     };
     distinct.into_iter().map(finding).collect()
 }

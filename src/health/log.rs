@@ -13,7 +13,10 @@ pub fn last_words(request: LogRequest, facts: &Facts) -> Option<Finding> {
     match facts.log(request) {
         Fact::Present(bytes) => {
             let excerpt = excerpt(&String::from_utf8_lossy(bytes))?;
-            Some(Finding::warning(codes::CONTAINER_LOG, format!("the log of {whose} {excerpt}")))
+            Some(Finding::warning(
+                codes::CONTAINER_LOG,
+                format!("the log of {whose} {excerpt}"),
+            ))
         }
         Fact::Forbidden => Some(Finding::info(
             codes::CONTAINER_LOG,
@@ -29,15 +32,23 @@ pub(super) fn excerpt(log: &str) -> Option<String> {
     if log.starts_with("unable to retrieve container logs") {
         return None;
     }
-    let telling = log.lines().map(str::trim).filter(|line| !line.is_empty() && !is_stack_frame(line));
+    let telling = log
+        .lines()
+        .map(str::trim)
+        .filter(|line| !line.is_empty() && !is_stack_frame(line));
     let mut last: Vec<&str> = telling.rev().take(LAST_LINES).collect();
     last.reverse();
-    let ending = last.iter().map(|line| shortened(line, LONGEST_LINE)).collect::<Vec<_>>().join(" | ");
+    let ending = last
+        .iter()
+        .map(|line| shortened(line, LONGEST_LINE))
+        .collect::<Vec<_>>()
+        .join(" | ");
     match root_exception(log) {
         _ if last.is_empty() => None,
-        Some(root) if !last.iter().any(|line| line.ends_with(root)) => {
-            Some(format!("has the exception {} | and ends with: {ending}", shortened(root, LONGEST_LINE)))
-        }
+        Some(root) if !last.iter().any(|line| line.ends_with(root)) => Some(format!(
+            "has the exception {} | and ends with: {ending}",
+            shortened(root, LONGEST_LINE)
+        )),
         _ => Some(format!("ends with: {ending}")),
     }
 }
@@ -45,23 +56,36 @@ pub(super) fn excerpt(log: &str) -> Option<String> {
 /// A message that may be a whole stack trace, as its root cause alone.
 pub fn gist(message: &str) -> String {
     let is_trace = message.lines().any(|line| is_stack_frame(line.trim()));
-    let root = if is_trace { root_exception(message) } else { None };
+    let root = if is_trace {
+        root_exception(message)
+    } else {
+        None
+    };
     shortened(root.unwrap_or(message), LONGEST_MESSAGE)
 }
 
 /// The innermost cause of the last exception in `text`. Java prints that last, and so does Python.
 fn root_exception(text: &str) -> Option<&str> {
-    let headings =
-        text.lines().map(|line| line.trim_end()).map(|line| line.strip_prefix("Caused by: ").unwrap_or(line));
+    let headings = text
+        .lines()
+        .map(|line| line.trim_end())
+        .map(|line| line.strip_prefix("Caused by: ").unwrap_or(line));
     headings.rev().find(|line| {
         let class = line.split(": ").next().unwrap_or(line);
-        let is_class = class.chars().all(|c| c.is_alphanumeric() || "._$".contains(c));
-        is_class && class.len() > "Exception".len() && ["Exception", "Error"].iter().any(|end| class.ends_with(end))
+        let is_class = class
+            .chars()
+            .all(|c| c.is_alphanumeric() || "._$".contains(c));
+        is_class
+            && class.len() > "Exception".len()
+            && ["Exception", "Error"]
+                .iter()
+                .any(|end| class.ends_with(end))
     })
 }
 
 fn is_stack_frame(line: &str) -> bool {
-    (line.starts_with("at ") && line.contains('(')) || (line.starts_with("... ") && line.ends_with(" more"))
+    (line.starts_with("at ") && line.contains('('))
+        || (line.starts_with("... ") && line.ends_with(" more"))
 }
 
 /// Cut at a space or a quote, so that masking still finds the password in a URL.
@@ -69,8 +93,10 @@ fn shortened(text: &str, longest: usize) -> String {
     if text.len() <= longest {
         return text.to_owned();
     }
-    let spaces =
-        text.char_indices().take_while(|(at, _)| *at <= longest).filter(|(_, c)| c.is_whitespace() || *c == '"');
+    let spaces = text
+        .char_indices()
+        .take_while(|(at, _)| *at <= longest)
+        .filter(|(_, c)| c.is_whitespace() || *c == '"');
     match spaces.last() {
         Some((end, _)) => format!("{} …", &text[..end]),
         None => "…".to_owned(),

@@ -3,7 +3,9 @@
 use std::time::Duration;
 
 use jiff::Timestamp;
-use k8s_openapi::api::core::v1::{ContainerStateTerminated, ContainerStatus, PodCondition, PodStatus};
+use k8s_openapi::api::core::v1::{
+    ContainerStateTerminated, ContainerStatus, PodCondition, PodStatus,
+};
 
 use super::events::Event;
 use crate::model::{Object, time};
@@ -11,7 +13,11 @@ use crate::model::{Object, time};
 /// Reasons for a waiting container that say nothing is wrong yet.
 const STARTING: [&str; 2] = ["ContainerCreating", "PodInitializing"];
 /// What keeps a pod in `ContainerCreating`. Only its events tell of these.
-const SETUP_FAILURES: [&str; 3] = ["FailedMount", "FailedAttachVolume", "FailedCreatePodSandBox"];
+const SETUP_FAILURES: [&str; 3] = [
+    "FailedMount",
+    "FailedAttachVolume",
+    "FailedCreatePodSandBox",
+];
 /// The kubelet gets to these only once the pod's volumes and network are there.
 const PAST_SETUP: [&str; 4] = ["Pulling", "Pulled", "Created", "Started"];
 /// The cluster autoscaler's and Karpenter's word that a node is on its way.
@@ -55,11 +61,17 @@ pub struct Rerun {
 
 impl<'o> Pod<'o> {
     pub fn of(object: &'o Object) -> Self {
-        Self { object, status: object.view("/status").unwrap_or_default() }
+        Self {
+            object,
+            status: object.view("/status").unwrap_or_default(),
+        }
     }
 
     pub fn is_ready(&self) -> bool {
-        !self.object.is_deleting() && self.condition("Ready").is_some_and(|ready| ready.status == "True")
+        !self.object.is_deleting()
+            && self
+                .condition("Ready")
+                .is_some_and(|ready| ready.status == "True")
     }
 
     pub fn has_ended(&self) -> bool {
@@ -71,42 +83,67 @@ impl<'o> Pod<'o> {
         const SIGNALLED: [i32; 3] = [0, 137, 143];
         let mut exits = self.containers().filter_map(current_exit);
         let has_died = self.has_ended()
-            && exits.any(|exit| !SIGNALLED.contains(&exit.exit_code) || exit.reason.as_deref() == Some("OOMKilled"));
+            && exits.any(|exit| {
+                !SIGNALLED.contains(&exit.exit_code) || exit.reason.as_deref() == Some("OOMKilled")
+            });
         self.object.is_deleting() && !has_died
     }
 
     /// Whether the container of this name runs, whatever the others do.
     pub fn runs(&self, container: &str) -> bool {
-        let runs = |found: &ContainerStatus| found.state.as_ref().is_some_and(|state| state.running.is_some());
+        let runs = |found: &ContainerStatus| {
+            found
+                .state
+                .as_ref()
+                .is_some_and(|state| state.running.is_some())
+        };
         let is_up = !self.object.is_deleting() && !self.has_ended();
-        self.is_ready() || (is_up && self.containers().any(|found| found.name == container && runs(found)))
+        self.is_ready()
+            || (is_up
+                && self
+                    .containers()
+                    .any(|found| found.name == container && runs(found)))
     }
 
     pub fn restarts(&self) -> i64 {
-        self.containers().map(|container| i64::from(container.restart_count)).sum()
+        self.containers()
+            .map(|container| i64::from(container.restart_count))
+            .sum()
     }
 
     /// When anything last happened to it.
     pub fn last_change(&self) -> Option<Timestamp> {
         let conditions = self.status.conditions.iter().flatten().map(changed_at);
         let starts = self.containers().map(started_at);
-        conditions.chain(starts).chain([self.object.meta.creation_timestamp]).max().flatten()
+        conditions
+            .chain(starts)
+            .chain([self.object.meta.creation_timestamp])
+            .max()
+            .flatten()
     }
 
     /// Whether its volumes and network have been set up, so that an event about those is history.
     pub fn is_past_setup(&self, events: &[Event]) -> bool {
         let has_started = |container: &ContainerStatus| {
-            started_at(container).is_some() || current_exit(container).is_some() || container.restart_count > 0
+            started_at(container).is_some()
+                || current_exit(container).is_some()
+                || container.restart_count > 0
         };
         self.is_ready()
-            || self.condition("PodReadyToStartContainers").is_some_and(|sandbox| sandbox.status == "True")
+            || self
+                .condition("PodReadyToStartContainers")
+                .is_some_and(|sandbox| sandbox.status == "True")
             || self.containers().any(has_started)
-            || events.iter().any(|event| PAST_SETUP.contains(&event.reason.as_str()))
+            || events
+                .iter()
+                .any(|event| PAST_SETUP.contains(&event.reason.as_str()))
     }
 
     /// When the kubelet took it over, or else when it was made.
     pub fn scheduled_at(&self) -> Option<Timestamp> {
-        self.condition("PodScheduled").and_then(changed_at).max(self.object.meta.creation_timestamp)
+        self.condition("PodScheduled")
+            .and_then(changed_at)
+            .max(self.object.meta.creation_timestamp)
     }
 
     /// What its status alone shows.
@@ -114,13 +151,20 @@ impl<'o> Pod<'o> {
         match self.status.phase.as_deref() {
             Some("Succeeded") => None,
             Some("Failed") => Some(self.failure()),
-            _ => self.containers().find_map(|container| self.container_trouble(container)).or(self.unscheduled()),
+            _ => self
+                .containers()
+                .find_map(|container| self.container_trouble(container))
+                .or(self.unscheduled()),
         }
     }
 
     /// What its status and its events show together.
     pub fn trouble_with(&self, events: &[Event]) -> Option<Trouble> {
-        let latest = |reasons: &[&str]| events.iter().rfind(|event| reasons.contains(&event.reason.as_str()));
+        let latest = |reasons: &[&str]| {
+            events
+                .iter()
+                .rfind(|event| reasons.contains(&event.reason.as_str()))
+        };
         let Some(mut trouble) = self.trouble() else {
             return if self.is_past_setup(events) {
                 self.failing_probe(latest(&["Unhealthy"])?)
@@ -132,20 +176,33 @@ impl<'o> Pod<'o> {
             trouble.is_expected = latest(&NODE_COMING).is_some();
         } else if trouble.exit.is_some() {
             // A container that its probe had killed shows only an exit code.
-            let killed = events.iter().rfind(|event| event.reason == "Killing" && event.message.contains("probe"));
+            let killed = events
+                .iter()
+                .rfind(|event| event.reason == "Killing" && event.message.contains("probe"));
             if let Some(probe) = killed.and(latest(&["Unhealthy"])) {
-                trouble.detail = Some(format!("{}; {}", trouble.detail.unwrap_or_default(), probe.message));
+                trouble.detail = Some(format!(
+                    "{}; {}",
+                    trouble.detail.unwrap_or_default(),
+                    probe.message
+                ));
             }
         } else if let Some(image) = &trouble.image {
             // While it backs off, an older kubelet leaves the registry's answer out of the status.
-            let is_failed_pull =
-                |event: &&Event| event.message.starts_with("Failed to pull image") && event.message.contains(image);
-            let failed_pull = events.iter().rfind(is_failed_pull).filter(|_| trouble.reason.contains("ImagePull"));
+            let is_failed_pull = |event: &&Event| {
+                event.message.starts_with("Failed to pull image") && event.message.contains(image)
+            };
+            let failed_pull = events
+                .iter()
+                .rfind(is_failed_pull)
+                .filter(|_| trouble.reason.contains("ImagePull"));
             if let Some(pull) = failed_pull {
                 trouble.detail = Some(pull.message.clone());
             }
             // A long pull may have come before the first failure.
-            let first_failure = events.iter().filter(|event| event.reason == "Failed").filter_map(Event::first_time);
+            let first_failure = events
+                .iter()
+                .filter(|event| event.reason == "Failed")
+                .filter_map(Event::first_time);
             trouble.since = trouble.since.max(first_failure.min());
         }
         Some(trouble)
@@ -156,15 +213,24 @@ impl<'o> Pod<'o> {
         let rerun = |container: &ContainerStatus| {
             let (started, exit) = (started_at(container)?, previous_exit(container)?);
             let lived = exit.started_at.as_ref().zip(exit.finished_at.as_ref());
-            let last_run = lived.map(|(from, to)| time::since(from.0, to.0)).unwrap_or_default();
-            Some(Rerun { trouble: self.exited(container, exit, Exit::Previous), started, last_run })
+            let last_run = lived
+                .map(|(from, to)| time::since(from.0, to.0))
+                .unwrap_or_default();
+            Some(Rerun {
+                trouble: self.exited(container, exit, Exit::Previous),
+                started,
+                last_run,
+            })
         };
-        self.containers().filter_map(rerun).max_by_key(|rerun| rerun.trouble.restarts)
+        self.containers()
+            .filter_map(rerun)
+            .max_by_key(|rerun| rerun.trouble.restarts)
     }
 
     /// Why it is being deleted, where somebody left a reason.
     pub fn disruption(&self) -> Option<&str> {
-        self.condition("DisruptionTarget").and_then(|target| target.message.as_deref().or(target.reason.as_deref()))
+        self.condition("DisruptionTarget")
+            .and_then(|target| target.message.as_deref().or(target.reason.as_deref()))
     }
 
     fn failure(&self) -> Trouble {
@@ -172,7 +238,10 @@ impl<'o> Pod<'o> {
             let exit = current_exit(container).filter(|exit| exit.exit_code != 0)?;
             Some(self.exited(container, exit, Exit::Current))
         });
-        let since = exit.as_ref().and_then(|exit| exit.since).or(self.last_change());
+        let since = exit
+            .as_ref()
+            .and_then(|exit| exit.since)
+            .or(self.last_change());
         match (self.status.reason.clone(), exit) {
             (None, Some(exit)) => exit,
             (reason, _) => Trouble {
@@ -186,11 +255,20 @@ impl<'o> Pod<'o> {
 
     fn container_trouble(&self, container: &ContainerStatus) -> Option<Trouble> {
         if let Some(exit) = current_exit(container) {
-            let is_init = self.status.init_container_statuses.iter().flatten().any(|init| init.name == container.name);
-            return (exit.exit_code != 0 || !is_init).then(|| self.exited(container, exit, Exit::Current));
+            let is_init = self
+                .status
+                .init_container_statuses
+                .iter()
+                .flatten()
+                .any(|init| init.name == container.name);
+            return (exit.exit_code != 0 || !is_init)
+                .then(|| self.exited(container, exit, Exit::Current));
         }
         let waiting = container.state.as_ref()?.waiting.as_ref()?;
-        let reason = waiting.reason.clone().filter(|reason| !STARTING.contains(&reason.as_str()))?;
+        let reason = waiting
+            .reason
+            .clone()
+            .filter(|reason| !STARTING.contains(&reason.as_str()))?;
         let is_crash = ["CrashLoopBackOff", "RunContainerError"].contains(&reason.as_str());
         let trouble = match previous_exit(container) {
             Some(exit) if is_crash => self.exited(container, exit, Exit::Previous),
@@ -204,11 +282,23 @@ impl<'o> Pod<'o> {
         Some(Trouble { reason, ..trouble })
     }
 
-    fn exited(&self, container: &ContainerStatus, exit: &ContainerStateTerminated, which: Exit) -> Trouble {
+    fn exited(
+        &self,
+        container: &ContainerStatus,
+        exit: &ContainerStateTerminated,
+        which: Exit,
+    ) -> Trouble {
         let reason = exit.reason.clone().unwrap_or_else(|| "Error".to_owned());
-        let said = exit.message.as_deref().map(|message| format!(": {}", super::log::gist(message)));
+        let said = exit
+            .message
+            .as_deref()
+            .map(|message| format!(": {}", super::log::gist(message)));
         Trouble {
-            detail: Some(format!("last exit code {} ({reason}){}", exit.exit_code, said.unwrap_or_default())),
+            detail: Some(format!(
+                "last exit code {} ({reason}){}",
+                exit.exit_code,
+                said.unwrap_or_default()
+            )),
             reason,
             since: finished_at(exit).or(self.initialized_at()),
             exit: Some(which),
@@ -218,9 +308,16 @@ impl<'o> Pod<'o> {
 
     fn trouble_in(&self, container: &ContainerStatus) -> Trouble {
         // The status may have the image under another of its names, or none.
-        let lists = ["initContainers", "containers"].map(|list| self.object.spec()[list].as_array());
-        let in_spec = lists.into_iter().flatten().flatten().find(|in_spec| in_spec["name"] == *container.name);
-        let image = in_spec.and_then(|in_spec| in_spec["image"].as_str()).unwrap_or(&container.image);
+        let lists =
+            ["initContainers", "containers"].map(|list| self.object.spec()[list].as_array());
+        let in_spec = lists
+            .into_iter()
+            .flatten()
+            .flatten()
+            .find(|in_spec| in_spec["name"] == *container.name);
+        let image = in_spec
+            .and_then(|in_spec| in_spec["image"].as_str())
+            .unwrap_or(&container.image);
         Trouble {
             container: Some(container.name.clone()),
             image: (!image.is_empty()).then(|| image.to_owned()),
@@ -230,7 +327,9 @@ impl<'o> Pod<'o> {
     }
 
     fn unscheduled(&self) -> Option<Trouble> {
-        let scheduled = self.condition("PodScheduled").filter(|scheduled| scheduled.status == "False")?;
+        let scheduled = self
+            .condition("PodScheduled")
+            .filter(|scheduled| scheduled.status == "False")?;
         let reason = scheduled.reason.clone()?;
         Some(Trouble {
             is_expected: reason == "SchedulingGated",
@@ -242,7 +341,9 @@ impl<'o> Pod<'o> {
     }
 
     fn failing_probe(&self, event: &Event) -> Option<Trouble> {
-        let unready = self.containers().find(|container| !container.ready && started_at(container).is_some())?;
+        let unready = self
+            .containers()
+            .find(|container| !container.ready && started_at(container).is_some())?;
         let unready_since = started_at(unready).max(self.condition("Ready").and_then(changed_at));
         if event.time() < started_at(unready) {
             return None;
@@ -268,15 +369,25 @@ impl<'o> Pod<'o> {
 
     /// When its turn to start containers came.
     fn initialized_at(&self) -> Option<Timestamp> {
-        self.condition("Initialized").and_then(changed_at).max(self.scheduled_at())
+        self.condition("Initialized")
+            .and_then(changed_at)
+            .max(self.scheduled_at())
     }
 
     fn condition(&self, kind: &str) -> Option<&PodCondition> {
-        self.status.conditions.iter().flatten().find(|condition| condition.type_ == kind)
+        self.status
+            .conditions
+            .iter()
+            .flatten()
+            .find(|condition| condition.type_ == kind)
     }
 
     fn containers(&self) -> impl Iterator<Item = &ContainerStatus> {
-        self.status.init_container_statuses.iter().chain(&self.status.container_statuses).flatten()
+        self.status
+            .init_container_statuses
+            .iter()
+            .chain(&self.status.container_statuses)
+            .flatten()
     }
 }
 
@@ -285,7 +396,16 @@ fn changed_at(condition: &PodCondition) -> Option<Timestamp> {
 }
 
 fn started_at(container: &ContainerStatus) -> Option<Timestamp> {
-    Some(container.state.as_ref()?.running.as_ref()?.started_at.as_ref()?.0)
+    Some(
+        container
+            .state
+            .as_ref()?
+            .running
+            .as_ref()?
+            .started_at
+            .as_ref()?
+            .0,
+    )
 }
 
 fn finished_at(exit: &ContainerStateTerminated) -> Option<Timestamp> {

@@ -31,20 +31,45 @@ impl Failures {
     pub fn latest(mut times: Vec<Timestamp>) -> Option<Self> {
         times.sort();
         let last = times.pop()?;
-        let last_run = times.last().map(|before| time::since(*before, last)).filter(|run| *run < STALL);
-        let mut failures = Self { count: 1, first: last, last, last_run: last_run.unwrap_or_default() };
-        while let Some(earlier) = times.pop().filter(|earlier| time::since(*earlier, failures.first) < STALL) {
-            failures = Self { count: failures.count + 1, first: earlier, ..failures };
+        let last_run = times
+            .last()
+            .map(|before| time::since(*before, last))
+            .filter(|run| *run < STALL);
+        let mut failures = Self {
+            count: 1,
+            first: last,
+            last,
+            last_run: last_run.unwrap_or_default(),
+        };
+        while let Some(earlier) = times
+            .pop()
+            .filter(|earlier| time::since(*earlier, failures.first) < STALL)
+        {
+            failures = Self {
+                count: failures.count + 1,
+                first: earlier,
+                ..failures
+            };
         }
         Some(failures)
     }
 
     /// Where only their number and the last one's time are known, they are taken to be evenly spread.
     pub fn spread(count: u64, started: Timestamp, last: Timestamp) -> Option<Self> {
-        let last_run = time::since(started, last).checked_div(u32::try_from(count).unwrap_or(u32::MAX))?;
+        let last_run =
+            time::since(started, last).checked_div(u32::try_from(count).unwrap_or(u32::MAX))?;
         let run = if last_run < STALL { count } else { 1 };
-        let first = if run > 1 { time::after(started, last_run) } else { last };
-        Some(Self { count: run, first, last, last_run: if run > 1 { last_run } else { Duration::ZERO } })
+        let first = if run > 1 {
+            time::after(started, last_run)
+        } else {
+            last
+        };
+        Some(Self {
+            count: run,
+            first,
+            last,
+            last_run: if run > 1 { last_run } else { Duration::ZERO },
+        })
     }
 
     pub fn is_loop(&self) -> bool {
@@ -63,7 +88,11 @@ impl Failures {
             return None;
         }
         let has_lasted = self.last >= time::after(self.first, facts.tolerance.error_grace);
-        Some(if has_lasted { Course::Final } else { Course::Inconclusive })
+        Some(if has_lasted {
+            Course::Final
+        } else {
+            Course::Inconclusive
+        })
     }
 }
 
@@ -81,7 +110,12 @@ pub struct Cadence {
 impl Cadence {
     /// How old the last checkpoint may be, where `--max-checkpoint-age` does not say.
     pub fn longest_gap(&self) -> Duration {
-        let usual = self.interval.saturating_add(self.last_duration).saturating_mul(INTERVALS);
-        usual.max(LEAST_CHECKPOINT_AGE).saturating_add(self.in_progress.unwrap_or_default())
+        let usual = self
+            .interval
+            .saturating_add(self.last_duration)
+            .saturating_mul(INTERVALS);
+        usual
+            .max(LEAST_CHECKPOINT_AGE)
+            .saturating_add(self.in_progress.unwrap_or_default())
     }
 }

@@ -22,13 +22,20 @@ struct Usage {
 
 /// The quota in `namespace` that `what`, a pod with this demand, does not fit in.
 pub fn exceeded(namespace: &str, what: &str, demand: Demand, facts: &Facts) -> Option<Finding> {
-    let quotas = facts.list(&Selection::within(resources::RESOURCE_QUOTAS, namespace)).present()?;
+    let quotas = facts
+        .list(&Selection::within(resources::RESOURCE_QUOTAS, namespace))
+        .present()?;
     // Whether a scope takes in the pod cannot be told without the pod.
-    let covers_all = |quota: &&Object| quota.spec()["scopes"].is_null() && quota.spec()["scopeSelector"].is_null();
+    let covers_all = |quota: &&Object| {
+        quota.spec()["scopes"].is_null() && quota.spec()["scopeSelector"].is_null()
+    };
     quotas.iter().filter(covers_all).find_map(|quota| {
         let usage: Usage = quota.view("/status").ok()?;
         let (name, hard, used) = usage.hard.iter().find_map(|(name, hard)| {
-            let needed = match name.trim_start_matches("requests.").trim_start_matches("limits.") {
+            let needed = match name
+                .trim_start_matches("requests.")
+                .trim_start_matches("limits.")
+            {
                 "cpu" => demand.cpus,
                 "memory" => demand.memory_bytes,
                 "pods" | "count/pods" => 1.0,
@@ -38,7 +45,10 @@ pub fn exceeded(namespace: &str, what: &str, demand: Demand, facts: &Facts) -> O
             // Thousandths are not exact as floats.
             (quantity(used)? + needed > quantity(hard)? + 1e-6).then_some((name, hard, used))
         })?;
-        let message = format!("{what} does not fit in the quota {}: {used} of {hard} {name} are in use", quota.name());
+        let message = format!(
+            "{what} does not fit in the quota {}: {used} of {hard} {name} are in use",
+            quota.name()
+        );
         let look = Suggestion::kubectl(namespace, ["describe", "resourcequota", quota.name()]);
         Some(Finding::warning(codes::POD_NOT_CREATED, message).next(look))
     })

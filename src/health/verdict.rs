@@ -34,7 +34,12 @@ pub enum Course {
 
 impl Symptom {
     pub fn new(summary: impl Into<String>, course: Course, finding: Finding) -> Self {
-        Self { summary: summary.into(), course, finding: Some(finding), log: None }
+        Self {
+            summary: summary.into(),
+            course,
+            finding: Some(finding),
+            log: None,
+        }
     }
 
     pub fn into_findings(self, facts: &Facts) -> Vec<Finding> {
@@ -48,7 +53,9 @@ impl Symptom {
     pub fn is_failure(&self, facts: &Facts) -> bool {
         match self.course {
             Course::Final => true,
-            Course::Since(since) => facts.has_passed(time::after(since, facts.tolerance.error_grace)),
+            Course::Since(since) => {
+                facts.has_passed(time::after(since, facts.tolerance.error_grace))
+            }
             Course::Inconclusive => false,
         }
     }
@@ -85,27 +92,44 @@ pub struct Judgement {
 pub fn judge(sample: Sample, facts: &Facts) -> Judgement {
     // Whoever allows an error more than the usual time would not want silence to count sooner.
     let limit = STALL.max(sample.deadline).max(facts.tolerance.error_grace);
-    let failure = sample.symptoms.iter().find(|symptom| symptom.is_failure(facts));
-    let stalled_since = sample.last_change.filter(|change| facts.has_passed(time::after(*change, limit)));
+    let failure = sample
+        .symptoms
+        .iter()
+        .find(|symptom| symptom.is_failure(facts));
+    let stalled_since = sample
+        .last_change
+        .filter(|change| facts.has_passed(time::after(*change, limit)));
     let mut findings = Vec::new();
     let verdict = match (failure, stalled_since, sample.symptoms.first()) {
         (Some(failure), _, _) => Verdict::Failed(failure.summary.clone()),
         (None, Some(since), _) => {
-            let message = format!("nothing has moved since {since:.0}, which is more than {}", time::brief(limit));
+            let message = format!(
+                "nothing has moved since {since:.0}, which is more than {}",
+                time::brief(limit)
+            );
             findings.push(Finding::refusal(codes::STALLED, message));
             Verdict::Stalled
         }
         (None, None, Some(symptom)) => Verdict::Ailing(symptom.summary.clone()),
         (None, None, None) => Verdict::Well,
     };
-    findings.extend(sample.symptoms.into_iter().flat_map(|symptom| symptom.into_findings(facts)));
+    findings.extend(
+        sample
+            .symptoms
+            .into_iter()
+            .flat_map(|symptom| symptom.into_findings(facts)),
+    );
     Judgement { verdict, findings }
 }
 
 impl Judgement {
     /// Makes blockers of the warnings about pods, for a system in which nothing else says that the rollout failed.
     pub fn blaming_pods(mut self) -> Self {
-        for finding in self.findings.iter_mut().filter(|finding| finding.code == codes::POD_FAILING) {
+        for finding in self
+            .findings
+            .iter_mut()
+            .filter(|finding| finding.code == codes::POD_FAILING)
+        {
             finding.severity = Severity::Blocker;
         }
         self

@@ -9,7 +9,9 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use super::store::{Plain, read_plain};
-use crate::model::{Fact, Facts, Health, KnownSpec, Object, Selection, Sighting, Skipped, Source, json, resources};
+use crate::model::{
+    Fact, Facts, Health, KnownSpec, Object, Selection, Sighting, Skipped, Source, json, resources,
+};
 use crate::systems::{self, System};
 use crate::{manifest, ownership};
 
@@ -70,8 +72,15 @@ impl<'f> Releases<'f> {
     /// `None`, and no read, for a resource that Helm did not deploy.
     pub fn list(live: &'f Object, facts: &'f Facts) -> Option<Self> {
         let (namespace, name) = ownership::helm_release(live)?;
-        let selection = Selection::within(resources::SECRETS, namespace).label("owner", "helm").keyed("name", name);
-        Some(Self { live, namespace, name, listed: facts.list(&selection) })
+        let selection = Selection::within(resources::SECRETS, namespace)
+            .label("owner", "helm")
+            .keyed("name", name);
+        Some(Self {
+            live,
+            namespace,
+            name,
+            listed: facts.list(&selection),
+        })
     }
 
     /// Each version of the resource, oldest first, and what could not be read.
@@ -84,29 +93,56 @@ impl<'f> Releases<'f> {
         };
         let secrets = match self.listed.clone().known() {
             Ok(Some(secrets)) if !secrets.is_empty() => secrets,
-            Ok(_) => return (Vec::new(), vec![skip(None, "it has no Secrets here; Helm may store it elsewhere")]),
-            Err(why) => return (Vec::new(), vec![skip(None, &format!("its Secrets could not be read ({why})"))]),
+            Ok(_) => {
+                return (
+                    Vec::new(),
+                    vec![skip(
+                        None,
+                        "it has no Secrets here; Helm may store it elsewhere",
+                    )],
+                );
+            }
+            Err(why) => {
+                return (
+                    Vec::new(),
+                    vec![skip(
+                        None,
+                        &format!("its Secrets could not be read ({why})"),
+                    )],
+                );
+            }
         };
-        let mut numbered: Vec<(u32, &Object)> =
-            secrets.iter().filter_map(|secret| Some((secret.label("version")?.parse().ok()?, secret))).collect();
+        let mut numbered: Vec<(u32, &Object)> = secrets
+            .iter()
+            .filter_map(|secret| Some((secret.label("version")?.parse().ok()?, secret)))
+            .collect();
         numbered.sort_by_key(|(number, _)| *number);
         let surplus = numbered.len().saturating_sub(MOST_RELEASES);
-        let mut skipped = Vec::from_iter(
-            (surplus > 0).then(|| skip(None, &format!("only its last {MOST_RELEASES} revisions are read"))),
-        );
+        let mut skipped = Vec::from_iter((surplus > 0).then(|| {
+            skip(
+                None,
+                &format!("only its last {MOST_RELEASES} revisions are read"),
+            )
+        }));
         let mut sightings: Vec<Sighting> = Vec::new();
         for (number, secret) in numbered.into_iter().skip(surplus) {
             let sighting = match open(secret) {
                 Ok(release) => self.sighting(&release, number, secret),
                 Err(why) => {
-                    skipped.push(skip(Some(secret.name()), &format!("revision {number} cannot be opened: {why}")));
+                    skipped.push(skip(
+                        Some(secret.name()),
+                        &format!("revision {number} cannot be opened: {why}"),
+                    ));
                     None
                 }
             };
             let Some(sighting) = sighting else { continue };
             let canonical = |sighting: &Sighting| system.canonical(sighting.spec.value());
             // An upgrade that changed only other objects is no revision of this one, but may be a failed one's retry.
-            match sightings.last_mut().filter(|last| canonical(last) == canonical(&sighting)) {
+            match sightings
+                .last_mut()
+                .filter(|last| canonical(last) == canonical(&sighting))
+            {
                 Some(last) if last.health == Health::Failed => *last = sighting,
                 Some(_) => {}
                 None => sightings.push(sighting),
@@ -118,20 +154,41 @@ impl<'f> Releases<'f> {
     fn sighting(&self, release: &Release, number: u32, secret: &Object) -> Option<Sighting> {
         let live = self.live;
         let is_ours = |object: &&Value| {
-            let text = |path: &[&str]| json::get(object, path).and_then(Value::as_str).filter(|text| !text.is_empty());
+            let text = |path: &[&str]| {
+                json::get(object, path)
+                    .and_then(Value::as_str)
+                    .filter(|text| !text.is_empty())
+            };
             // Another API version has another schema.
             text(&["apiVersion"]) == Some(&live.resource.api_version())
                 && text(&["kind"]) == Some(live.resource.kind)
                 && text(&["metadata", "name"]) == Some(live.name())
-                && text(&["metadata", "namespace"]).is_none_or(|namespace| namespace == live.namespace())
+                && text(&["metadata", "namespace"])
+                    .is_none_or(|namespace| namespace == live.namespace())
         };
-        let spec = release.objects.iter().find(is_ours)?.get("spec").filter(|spec| spec.is_object())?;
+        let spec = release
+            .objects
+            .iter()
+            .find(is_ours)?
+            .get("spec")
+            .filter(|spec| spec.is_object())?;
         let Release { info, chart, .. } = release;
         // To Helm, "deployed" means that the API server took the object; it says nothing of the job.
-        let health = if info.status == "failed" { Health::Failed } else { Health::Unknown };
-        let cause = format!("Helm revision {number} ({}-{}): {}", chart.name, chart.version, info.description);
+        let health = if info.status == "failed" {
+            Health::Failed
+        } else {
+            Health::Unknown
+        };
+        let cause = format!(
+            "Helm revision {number} ({}-{}): {}",
+            chart.name, chart.version, info.description
+        );
         Some(Sighting {
-            time: info.last_deployed.parse::<Timestamp>().ok().or(secret.meta.creation_timestamp),
+            time: info
+                .last_deployed
+                .parse::<Timestamp>()
+                .ok()
+                .or(secret.meta.creation_timestamp),
             cause: Some(cause),
             user: Some("helm".to_owned()),
             ..Sighting::new(Source::Helm, KnownSpec::Whole(spec.clone()), health)
@@ -141,12 +198,14 @@ impl<'f> Releases<'f> {
 }
 
 fn is_live(sighting: &Sighting, live: &Object) -> bool {
-    systems::system_of(live.resource).is_some_and(|it| it.program(sighting.spec.value()) == it.program(live.spec()))
+    systems::system_of(live.resource)
+        .is_some_and(|it| it.program(sighting.spec.value()) == it.program(live.spec()))
 }
 
 /// For a dump, a release's Secret in the form that `open` also reads. `None` for any other object.
 pub fn plain(secret: &Object) -> Option<Plain> {
-    (secret.resource == resources::SECRETS && secret.label("owner") == Some("helm")).then(|| Plain::of(open(secret)))
+    (secret.resource == resources::SECRETS && secret.label("owner") == Some("helm"))
+        .then(|| Plain::of(open(secret)))
 }
 
 fn open(secret: &Object) -> Result<Release, String> {
@@ -155,25 +214,48 @@ fn open(secret: &Object) -> Result<Release, String> {
     }
     let text = json::get(secret.value(), &["data", "release"]).and_then(Value::as_str);
     // Helm encodes it once, and the Secret again.
-    let packed = text.and_then(|text| BASE64_STANDARD.decode(BASE64_STANDARD.decode(text).ok()?).ok());
+    let packed = text.and_then(|text| {
+        BASE64_STANDARD
+            .decode(BASE64_STANDARD.decode(text).ok()?)
+            .ok()
+    });
     let packed = packed.ok_or("it holds no release")?;
     let mut unpacked = Vec::new();
-    let read = flate2::read::GzDecoder::new(packed.as_slice()).take(LARGEST_RELEASE + 1).read_to_end(&mut unpacked);
+    let read = flate2::read::GzDecoder::new(packed.as_slice())
+        .take(LARGEST_RELEASE + 1)
+        .read_to_end(&mut unpacked);
     if read.map_err(|_| "it is not gzip, or is cut short")? as u64 > LARGEST_RELEASE {
-        return Err(format!("it unpacks to more than {} MiB", LARGEST_RELEASE >> 20));
+        return Err(format!(
+            "it unpacks to more than {} MiB",
+            LARGEST_RELEASE >> 20
+        ));
     }
-    let payload: Payload = serde_json::from_slice(&unpacked).map_err(|_| "it is not a release of Helm 3 or 4")?;
-    Ok(Release { objects: supported_objects(&payload.manifest)?, info: payload.info, chart: payload.chart.metadata })
+    let payload: Payload =
+        serde_json::from_slice(&unpacked).map_err(|_| "it is not a release of Helm 3 or 4")?;
+    Ok(Release {
+        objects: supported_objects(&payload.manifest)?,
+        info: payload.info,
+        chart: payload.chart.metadata,
+    })
 }
 
 /// Parses only the documents that may hold one, so that the size and the faults of the rest do not matter.
 fn supported_objects(manifest: &str) -> Result<Vec<Value>, String> {
     let mut objects = Vec::new();
-    for text in manifest.split("\n---\n").filter(|text| systems::kinds().any(|kind| text.contains(kind.resource.kind)))
+    for text in manifest
+        .split("\n---\n")
+        .filter(|text| systems::kinds().any(|kind| text.contains(kind.resource.kind)))
     {
-        let documents = manifest::parse("its manifest", text.as_bytes()).map_err(|error| error.to_string())?;
-        let is_supported = |object: &Value| systems::kinds().any(|kind| object["kind"] == kind.resource.kind);
-        objects.extend(documents.into_iter().map(|document| document.value).filter(is_supported));
+        let documents =
+            manifest::parse("its manifest", text.as_bytes()).map_err(|error| error.to_string())?;
+        let is_supported =
+            |object: &Value| systems::kinds().any(|kind| object["kind"] == kind.resource.kind);
+        objects.extend(
+            documents
+                .into_iter()
+                .map(|document| document.value)
+                .filter(is_supported),
+        );
     }
     Ok(objects)
 }

@@ -3,12 +3,17 @@
 use serde_json::Value;
 
 use super::{Record, Stored, weave};
-use crate::model::{Health, KnownSpec, Object, Revision, RevisionRef, Sighting, Source, Verb, json};
+use crate::model::{
+    Health, KnownSpec, Object, Revision, RevisionRef, Sighting, Source, Verb, json,
+};
 use crate::systems::System;
 
 pub fn revision_id(spec: &Value, system: &dyn System) -> String {
     let hash = json::hash(&system.canonical(spec), 64);
-    hash.trim_start_matches(|c: char| c.is_ascii_digit()).chars().take(RevisionRef::ID_LENGTH).collect()
+    hash.trim_start_matches(|c: char| c.is_ascii_digit())
+        .chars()
+        .take(RevisionRef::ID_LENGTH)
+        .collect()
 }
 
 pub fn timeline(
@@ -18,7 +23,10 @@ pub fn timeline(
     live: Option<&Object>,
     system: &dyn System,
 ) -> Vec<Revision> {
-    let records: Vec<&Record> = stored.iter().filter_map(|stored| stored.record.as_ref().ok()).collect();
+    let records: Vec<&Record> = stored
+        .iter()
+        .filter_map(|stored| stored.record.as_ref().ok())
+        .collect();
     let mut timeline = recorded(&records, live, system);
     if let Some(live) = live {
         let highest = stored.last().map_or(0, |stored| stored.number);
@@ -42,11 +50,18 @@ fn recorded(records: &[&Record], live: Option<&Object>, system: &dyn System) -> 
     let mut timeline = Vec::new();
     for (age, record) in records.iter().rev().enumerate() {
         let mut revision = record.to_revision(system);
-        let landed =
-            age == 0 && record.is_open() && live.map_or(record.recreates(), |live| record.has_landed_on(live, system));
+        let landed = age == 0
+            && record.is_open()
+            && live.map_or(record.recreates(), |live| {
+                record.has_landed_on(live, system)
+            });
         revision.applied |= landed;
         revision.earlier_life = !landed && !life.contains(&record.uid.as_str());
-        if let Some(write) = record.write.as_ref().filter(|write| write.recreates && revision.is_in_line()) {
+        if let Some(write) = record
+            .write
+            .as_ref()
+            .filter(|write| write.recreates && revision.is_in_line())
+        {
             life.push(&write.base_uid);
         }
         timeline.push(revision);
@@ -68,7 +83,11 @@ pub(super) fn same_program(a: &KnownSpec, b: &KnownSpec, system: &dyn System) ->
 }
 
 /// Makes the last sighting the live spec, as the user wrote it.
-fn ending_in_live(mut sightings: Vec<Sighting>, live: &Object, system: &dyn System) -> Vec<Sighting> {
+fn ending_in_live(
+    mut sightings: Vec<Sighting>,
+    live: &Object,
+    system: &dyn System,
+) -> Vec<Sighting> {
     let spec = KnownSpec::Whole(live.spec().clone());
     let mut last = sightings
         .pop_if(|last| same_revision(&last.spec, &spec, system))
@@ -76,8 +95,15 @@ fn ending_in_live(mut sightings: Vec<Sighting>, live: &Object, system: &dyn Syst
     let writer = live.spec_writers().pop();
     last.time = last.time.or(writer.as_ref().and_then(|writer| writer.time));
     last.user = last.user.or(writer.map(|writer| writer.manager.to_owned()));
-    last.cause = live.annotation("kubernetes.io/change-cause").map(str::to_owned).or(last.cause);
-    sightings.push(Sighting { spec, generation: Some(live.meta.generation), ..last });
+    last.cause = live
+        .annotation("kubernetes.io/change-cause")
+        .map(str::to_owned)
+        .or(last.cause);
+    sightings.push(Sighting {
+        spec,
+        generation: Some(live.meta.generation),
+        ..last
+    });
     sightings
 }
 
@@ -88,20 +114,40 @@ fn align(
     mut sightings: Vec<Sighting>,
     system: &dyn System,
 ) -> Vec<Sighting> {
-    let mut line: Vec<&mut Revision> = timeline.iter_mut().filter(|revision| revision.is_in_line()).collect();
+    let mut line: Vec<&mut Revision> = timeline
+        .iter_mut()
+        .filter(|revision| revision.is_in_line())
+        .collect();
     // The newest record that is also sighted. Behind a good record, the same spec would be a return to it.
-    let oldest_anchor = line.iter().rposition(|revision| revision.seen.health == Health::Good).unwrap_or(0);
+    let oldest_anchor = line
+        .iter()
+        .rposition(|revision| revision.seen.health == Health::Good)
+        .unwrap_or(0);
     // From the first of Helm's on, the sightings are newer than every record. Only the live one has a generation.
     let older = sightings
         .split(|sighting| sighting.source == Source::Helm && sighting.generation.is_none())
         .next()
         .unwrap_or_default();
-    let anchor = line.iter().enumerate().skip(oldest_anchor).rev().find_map(|(index, revision)| {
-        let spec = &revision.seen.spec;
-        let exact = older.iter().rposition(|sighting| same_revision(&sighting.spec, spec, system));
-        let rescaled = || older.iter().rposition(|sighting| same_program(&sighting.spec, spec, system));
-        exact.map(|at| at + 1).or_else(rescaled).map(|first_new| (index, first_new))
-    });
+    let anchor = line
+        .iter()
+        .enumerate()
+        .skip(oldest_anchor)
+        .rev()
+        .find_map(|(index, revision)| {
+            let spec = &revision.seen.spec;
+            let exact = older
+                .iter()
+                .rposition(|sighting| same_revision(&sighting.spec, spec, system));
+            let rescaled = || {
+                older
+                    .iter()
+                    .rposition(|sighting| same_program(&sighting.spec, spec, system))
+            };
+            exact
+                .map(|at| at + 1)
+                .or_else(rescaled)
+                .map(|first_new| (index, first_new))
+        });
     let live = sightings.last().cloned();
     let (anchored, first_new) = anchor.map_or((0, 0), |(index, first_new)| (index + 1, first_new));
     let mut unrecorded = sightings.split_off(first_new);
@@ -111,17 +157,27 @@ fn align(
 
     let mut unmatched = anchored;
     for sighting in sightings.iter().rev() {
-        let matching =
-            line[..unmatched].iter().rposition(|revision| same_revision(&revision.seen.spec, &sighting.spec, system));
+        let matching = line[..unmatched]
+            .iter()
+            .rposition(|revision| same_revision(&revision.seen.spec, &sighting.spec, system));
         if let Some(index) = matching {
-            let record = records.iter().find(|record| record.revision == line[index].number);
-            update(&mut line[index].seen, sighting, record.is_some_and(|record| record.relapsed));
+            let record = records
+                .iter()
+                .find(|record| record.revision == line[index].number);
+            update(
+                &mut line[index].seen,
+                sighting,
+                record.is_some_and(|record| record.relapsed),
+            );
             unmatched = index;
         }
     }
 
-    let last = unrecorded.last().or(line.last().map(|revision| &revision.seen));
-    let live = live.filter(|live| last.is_none_or(|last| !same_revision(&last.spec, &live.spec, system)));
+    let last = unrecorded
+        .last()
+        .or(line.last().map(|revision| &revision.seen));
+    let live =
+        live.filter(|live| last.is_none_or(|last| !same_revision(&last.spec, &live.spec, system)));
     unrecorded.extend(live);
     unrecorded
 }
@@ -138,12 +194,19 @@ fn update(known: &mut Sighting, sighting: &Sighting, relapsed: bool) {
     known.job_id = known.job_id.take().or_else(|| sighting.job_id.clone());
 }
 
-fn append(timeline: &mut Vec<Revision>, sightings: Vec<Sighting>, highest: u32, live: &Object, system: &dyn System) {
+fn append(
+    timeline: &mut Vec<Revision>,
+    sightings: Vec<Sighting>,
+    highest: u32,
+    live: &Object,
+    system: &dyn System,
+) {
     let last_generation = match timeline.iter().rfind(|revision| revision.is_in_line()) {
         Some(last) => last.seen.generation,
         None => Some(0),
     };
-    let changes = last_generation.map_or(i64::MAX, |last| live.meta.generation.saturating_sub(last));
+    let changes =
+        last_generation.map_or(i64::MAX, |last| live.meta.generation.saturating_sub(last));
     let unseen_changes = !system.sees_every_change() && changes > sightings.len() as i64;
     for (seen, step) in sightings.into_iter().zip(1..) {
         let vouched_for = timeline.iter().any(|revision| revision.seen.last_good);
@@ -172,15 +235,24 @@ fn append(timeline: &mut Vec<Revision>, sightings: Vec<Sighting>, highest: u32, 
 
 /// A rollback condemns the program that it left, wherever that ran before.
 fn mark_rolled_back(timeline: &mut [Revision], system: &dyn System) {
-    if !timeline.iter().any(|revision| revision.verb == Some(Verb::Rollback)) {
+    if !timeline
+        .iter()
+        .any(|revision| revision.verb == Some(Verb::Rollback))
+    {
         return;
     }
-    let mut line: Vec<_> =
-        timeline.iter_mut().filter(|r| r.is_in_line()).map(|r| (system.program(r.spec()), r)).collect();
+    let mut line: Vec<_> = timeline
+        .iter_mut()
+        .filter(|r| r.is_in_line())
+        .map(|r| (system.program(r.spec()), r))
+        .collect();
     for index in 1..line.len() {
         let left = line[index - 1].0.clone();
         if line[index].1.verb == Some(Verb::Rollback) && line[index].0 != left {
-            for (_, revision) in line[..index].iter_mut().filter(|(program, _)| *program == left) {
+            for (_, revision) in line[..index]
+                .iter_mut()
+                .filter(|(program, _)| *program == left)
+            {
                 revision.seen.health = Health::RolledBack;
             }
         }

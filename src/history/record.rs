@@ -7,8 +7,8 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use crate::model::{
-    Health, KnownSpec, Notes, Object, Operation, Outcome, RestorePoint, Revision, Sighting, Source, StateProof, Target,
-    Verb,
+    Health, KnownSpec, Notes, Object, Operation, Outcome, RestorePoint, Revision, Sighting, Source,
+    StateProof, Target, Verb,
 };
 use crate::systems::System;
 
@@ -108,7 +108,9 @@ impl Record {
             verb: write.map(|write| write.verb),
             outcome: write.and_then(|write| write.outcome),
             proof: write.and_then(|write| write.proof),
-            accepted: write.map(|write| write.accepted.clone()).unwrap_or_default(),
+            accepted: write
+                .map(|write| write.accepted.clone())
+                .unwrap_or_default(),
             follows_gap: self.follows_gap,
             started_from: write.and_then(|write| write.started_from.clone()),
             seen: Sighting {
@@ -128,14 +130,17 @@ impl Record {
         if let Some(write) = &mut self.write {
             // Not null, since an object is read without its nulls.
             let nothing = Value::Object(serde_json::Map::new());
-            (write.notes, write.arguments, write.saved) = (Notes::of(&nothing), nothing, Vec::new());
+            (write.notes, write.arguments, write.saved) =
+                (Notes::of(&nothing), nothing, Vec::new());
         }
         self
     }
 
     /// A write whose end nobody has seen.
     pub fn is_open(&self) -> bool {
-        self.write.as_ref().is_some_and(|write| write.outcome.is_none())
+        self.write
+            .as_ref()
+            .is_some_and(|write| write.outcome.is_none())
     }
 
     pub fn recreates(&self) -> bool {
@@ -144,7 +149,11 @@ impl Record {
 
     /// Whether `live` shows this record's write, which may have landed without the record hearing of it.
     pub fn has_landed_on(&self, live: &Object, system: &dyn System) -> bool {
-        let Some(write) = self.write.as_ref().filter(|write| write.changes_spec || write.recreates) else {
+        let Some(write) = self
+            .write
+            .as_ref()
+            .filter(|write| write.changes_spec || write.recreates)
+        else {
             return false;
         };
         if write.recreates {
@@ -153,7 +162,9 @@ impl Record {
         let moved = live.meta.uid == write.base_uid && live.meta.generation > write.base_generation;
         // The server may have filled in defaults, so what we wrote need only be part of what is there.
         let wanted = self.spec.value();
-        moved && is_part_of(wanted, live.spec()) && system.program(wanted) == system.program(live.spec())
+        moved
+            && is_part_of(wanted, live.spec())
+            && system.program(wanted) == system.program(live.spec())
     }
 
     /// The resource as it could be created again.
@@ -181,11 +192,15 @@ impl Record {
 fn is_part_of(part: &Value, whole: &Value) -> bool {
     match (part, whole) {
         (Value::Null, _) => true,
-        (Value::Object(part), Value::Object(whole)) => {
-            part.iter().all(|(key, member)| is_part_of(member, whole.get(key).unwrap_or(&Value::Null)))
-        }
+        (Value::Object(part), Value::Object(whole)) => part
+            .iter()
+            .all(|(key, member)| is_part_of(member, whole.get(key).unwrap_or(&Value::Null))),
         (Value::Array(part), Value::Array(whole)) => {
-            part.len() == whole.len() && part.iter().zip(whole).all(|(part, whole)| is_part_of(part, whole))
+            part.len() == whole.len()
+                && part
+                    .iter()
+                    .zip(whole)
+                    .all(|(part, whole)| is_part_of(part, whole))
         }
         // The server writes 1.0 as 1.
         (Value::Number(part), Value::Number(whole)) if part.is_f64() || whole.is_f64() => {

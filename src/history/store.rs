@@ -52,18 +52,22 @@ impl Plain {
     pub const FIELD: &str = "unpacked";
 
     pub(super) fn of(opened: Result<impl Serialize, String>) -> Self {
-        opened.map_or_else(Self::Unreadable, |content| Self::Content(serde_json::to_value(content).unwrap_or_default()))
+        opened.map_or_else(Self::Unreadable, |content| {
+            Self::Content(serde_json::to_value(content).unwrap_or_default())
+        })
     }
 }
 
 /// `None` for an object that is not from a dump.
 pub(super) fn read_plain<T: DeserializeOwned>(object: &Object) -> Option<Result<T, String>> {
     let damaged = || "it is damaged in the dump".to_owned();
-    Some(match Plain::deserialize(object.value().get(Plain::FIELD)?) {
-        Ok(Plain::Content(content)) => serde_json::from_value(content).map_err(|_| damaged()),
-        Ok(Plain::Unreadable(why)) => Err(why),
-        Err(_) => Err(damaged()),
-    })
+    Some(
+        match Plain::deserialize(object.value().get(Plain::FIELD)?) {
+            Ok(Plain::Content(content)) => serde_json::from_value(content).map_err(|_| damaged()),
+            Ok(Plain::Unreadable(why)) => Err(why),
+            Err(_) => Err(damaged()),
+        },
+    )
 }
 
 impl Store {
@@ -84,31 +88,51 @@ impl Store {
     }
 
     pub fn selection(self, target: &Target) -> Selection {
-        Selection::within(self.resource(), &target.namespace).keyed(RESOURCE_LABEL, &resource_hash(target))
+        Selection::within(self.resource(), &target.namespace)
+            .keyed(RESOURCE_LABEL, &resource_hash(target))
     }
 
     /// `None` for an object that only happens to carry our label.
     pub fn open(self, object: &Object) -> Option<Stored> {
         let number = object.label(REVISION_LABEL)?.parse().ok()?;
-        let record = self.decode(object).map(|record| Record { revision: number, ..record });
-        Some(Stored { store: self, address: Address::of(object), uid: object.meta.uid.clone(), number, record })
+        let record = self.decode(object).map(|record| Record {
+            revision: number,
+            ..record
+        });
+        Some(Stored {
+            store: self,
+            address: Address::of(object),
+            uid: object.meta.uid.clone(),
+            number,
+            record,
+        })
     }
 
     fn decode(self, object: &Object) -> Result<Record, String> {
         if let Some(record) = read_plain(object) {
             return record;
         }
-        match object.label(FORMAT_LABEL).and_then(|format| format.parse().ok()) {
+        match object
+            .label(FORMAT_LABEL)
+            .and_then(|format| format.parse().ok())
+        {
             Some(FORMAT) => {}
             Some(later) if later > FORMAT => {
-                return Err(format!("it has format {later}, from a later release of this plugin"));
+                return Err(format!(
+                    "it has format {later}, from a later release of this plugin"
+                ));
             }
             _ => return Err("it is damaged (no format version)".to_owned()),
         }
-        let text = json::get(object.value(), &[self.data_field(), DATA_KEY]).and_then(Value::as_str);
-        let packed = text.and_then(|text| BASE64_STANDARD.decode(text).ok()).ok_or("it is damaged (no data)")?;
+        let text =
+            json::get(object.value(), &[self.data_field(), DATA_KEY]).and_then(Value::as_str);
+        let packed = text
+            .and_then(|text| BASE64_STANDARD.decode(text).ok())
+            .ok_or("it is damaged (no data)")?;
         let mut unpacked = Vec::new();
-        let read = flate2::read::GzDecoder::new(packed.as_slice()).take(LARGEST_RECORD).read_to_end(&mut unpacked);
+        let read = flate2::read::GzDecoder::new(packed.as_slice())
+            .take(LARGEST_RECORD)
+            .read_to_end(&mut unpacked);
         read.map_err(|_| "it is damaged (not gzip, or cut short)")?;
         serde_json::from_slice(&unpacked).map_err(|_| "it is damaged (not a record)".to_owned())
     }
@@ -132,30 +156,52 @@ impl Store {
         if self == Store::Secret {
             json::set(&mut body, &["type"], SECRET_TYPE.into());
         }
-        Action::Create { object: address, body }
+        Action::Create {
+            object: address,
+            body,
+        }
     }
 
     /// With `was`, only if the record is still at that one's stage: a slower run must not reopen a closed record.
     pub fn update(self, target: &Target, record: &Record, was: Option<&Record>) -> Action {
         let stage_path = json::pointer(&["metadata", "labels", STAGE_LABEL]);
-        let mut operations =
-            Vec::from_iter(was.map(|was| json!({"op": "test", "path": stage_path, "value": stage(was)})));
+        let mut operations = Vec::from_iter(
+            was.map(|was| json!({"op": "test", "path": stage_path, "value": stage(was)})),
+        );
         operations.push(json!({"op": "add", "path": stage_path, "value": stage(record)}));
         operations
             .push(json!({"op": "add", "path": json::pointer(&[self.data_field(), DATA_KEY]), "value": encode(record)}));
-        Action::Patch { object: self.address(target, record.revision), operations }
+        Action::Patch {
+            object: self.address(target, record.revision),
+            operations,
+        }
     }
 
     fn address(self, target: &Target, number: u32) -> Address {
-        let readable: String = target.name.chars().map(|c| if c == '.' { '-' } else { c }).take(40).collect();
-        let name = format!("streamops.{readable}-{}.v{number}", &resource_hash(target)[..10]);
-        Address { resource: self.resource(), namespace: target.namespace.clone(), name }
+        let readable: String = target
+            .name
+            .chars()
+            .map(|c| if c == '.' { '-' } else { c })
+            .take(40)
+            .collect();
+        let name = format!(
+            "streamops.{readable}-{}.v{number}",
+            &resource_hash(target)[..10]
+        );
+        Address {
+            resource: self.resource(),
+            namespace: target.namespace.clone(),
+            name,
+        }
     }
 }
 
 /// A name can be four times as long as a label's value.
 fn resource_hash(target: &Target) -> String {
-    json::hash_text(&format!("{}/{}", target.resource.qualified_plural(), target.name), 32)
+    json::hash_text(
+        &format!("{}/{}", target.resource.qualified_plural(), target.name),
+        32,
+    )
 }
 
 fn stage(record: &Record) -> &'static str {
@@ -170,5 +216,10 @@ fn encode(record: &Record) -> String {
     let mut packer = flate2::write::GzEncoder::new(Vec::new(), flate2::Compression::default());
     // Neither can fail: the record has only string keys, and the sink is memory.
     let json = serde_json::to_vec(record).unwrap_or_default();
-    BASE64_STANDARD.encode(packer.write_all(&json).and_then(|()| packer.finish()).unwrap_or_default())
+    BASE64_STANDARD.encode(
+        packer
+            .write_all(&json)
+            .and_then(|()| packer.finish())
+            .unwrap_or_default(),
+    )
 }

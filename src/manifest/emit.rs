@@ -9,8 +9,14 @@ use super::scalars::{Word, classify};
 
 pub fn to_yaml(value: &Value) -> String {
     let json = value.to_string();
-    let marker = (0_u64..).map(|n| format!("Q{n}q")).find(|marker| !json.contains(marker)).unwrap_or_default();
-    let mut placeholders = Placeholders { marker, quoted: Vec::new() };
+    let marker = (0_u64..)
+        .map(|n| format!("Q{n}q"))
+        .find(|marker| !json.contains(marker))
+        .unwrap_or_default();
+    let mut placeholders = Placeholders {
+        marker,
+        quoted: Vec::new(),
+    };
     match serde_yaml::to_string(&placeholders.insert(value)) {
         Ok(yaml) => placeholders.replace(&yaml),
         // JSON is YAML too.
@@ -28,9 +34,14 @@ impl Placeholders {
     fn insert(&mut self, value: &Value) -> serde_yaml::Value {
         match value {
             Value::String(text) => self.string(text),
-            Value::Array(items) => serde_yaml::Value::Sequence(items.iter().map(|item| self.insert(item)).collect()),
+            Value::Array(items) => {
+                serde_yaml::Value::Sequence(items.iter().map(|item| self.insert(item)).collect())
+            }
             Value::Object(fields) => serde_yaml::Value::Mapping(
-                fields.iter().map(|(key, field)| (self.string(key), self.insert(field))).collect(),
+                fields
+                    .iter()
+                    .map(|(key, field)| (self.string(key), self.insert(field)))
+                    .collect(),
             ),
             other => serde_yaml::to_value(other).unwrap_or_default(),
         }
@@ -46,9 +57,21 @@ impl Placeholders {
     }
 
     fn replace(&self, yaml: &str) -> String {
-        let quoted = |index: &str| self.quoted.get(index.parse::<usize>().ok()?).map(String::as_str);
+        let quoted = |index: &str| {
+            self.quoted
+                .get(index.parse::<usize>().ok()?)
+                .map(String::as_str)
+        };
         let pieces = yaml.split(&self.marker).enumerate();
-        pieces.map(|(position, piece)| if position % 2 == 1 { quoted(piece).unwrap_or(piece) } else { piece }).collect()
+        pieces
+            .map(|(position, piece)| {
+                if position % 2 == 1 {
+                    quoted(piece).unwrap_or(piece)
+                } else {
+                    piece
+                }
+            })
+            .collect()
     }
 }
 
@@ -56,8 +79,13 @@ fn needs_quotes(text: &str) -> bool {
     // kubectl keeps `12:30` and `2024-01-31` as strings, but other YAML 1.1 readers of the same file do not.
     let is_time = text.starts_with(|c: char| c.is_ascii_digit())
         && text.contains([':', '-'])
-        && text.chars().all(|c| c.is_ascii_digit() || ":-+._ TtZ".contains(c));
-    classify(text) != Word::Text || is_time || matches!(text, "<<" | "=") || text.contains(is_invisible)
+        && text
+            .chars()
+            .all(|c| c.is_ascii_digit() || ":-+._ TtZ".contains(c));
+    classify(text) != Word::Text
+        || is_time
+        || matches!(text, "<<" | "=")
+        || text.contains(is_invisible)
 }
 
 /// Characters that YAML versions disagree on, or that a terminal would act on.
@@ -67,6 +95,12 @@ fn is_invisible(character: char) -> bool {
 }
 
 fn quote(text: &str) -> String {
-    let escape = |c: char| if is_invisible(c) { format!("\\u{:04x}", u32::from(c)) } else { c.to_string() };
+    let escape = |c: char| {
+        if is_invisible(c) {
+            format!("\\u{:04x}", u32::from(c))
+        } else {
+            c.to_string()
+        }
+    };
     Value::from(text).to_string().chars().map(escape).collect()
 }

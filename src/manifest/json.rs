@@ -22,23 +22,43 @@ pub fn load(text: &str) -> Result<Vec<Parsed>, Fault> {
         rest = rest.trim_start_matches(|c: char| c.is_ascii_whitespace() || c == '\u{feff}');
         let line = lines.of(rest);
         let mut stream = Deserializer::from_str(rest).into_iter::<Value>();
-        let Some(value) = stream.next() else { return Ok(documents) };
+        let Some(value) = stream.next() else {
+            return Ok(documents);
+        };
         let mut value = value.map_err(|error| syntax(line, &error))?;
         normalize_numbers(&mut value);
-        let (source, after) = rest.split_at_checked(stream.byte_offset()).unwrap_or((rest, ""));
-        let list = value.get("items").and_then(|_| serde_json::from_str::<Items>(source).ok());
-        let item_lines = list.iter().flat_map(|list| &list.items).map(|item| lines.of(item.get())).collect();
-        documents.push(Parsed { value, root: Root::Json { offset: text.len() - rest.len() }, line, item_lines });
+        let (source, after) = rest
+            .split_at_checked(stream.byte_offset())
+            .unwrap_or((rest, ""));
+        let list = value
+            .get("items")
+            .and_then(|_| serde_json::from_str::<Items>(source).ok());
+        let item_lines = list
+            .iter()
+            .flat_map(|list| &list.items)
+            .map(|item| lines.of(item.get()))
+            .collect();
+        documents.push(Parsed {
+            value,
+            root: Root::Json {
+                offset: text.len() - rest.len(),
+            },
+            line,
+            item_lines,
+        });
         rest = after;
     }
 }
 
 pub fn line_of(text: &str, offset: usize, path: &[&str]) -> Option<usize> {
-    let mut value = <&RawValue>::deserialize(&mut Deserializer::from_str(text.get(offset..)?)).ok()?;
+    let mut value =
+        <&RawValue>::deserialize(&mut Deserializer::from_str(text.get(offset..)?)).ok()?;
     for &step in path {
         value = match serde_json::from_str::<Vec<&RawValue>>(value.get()) {
             Ok(items) => items.get(step.parse::<usize>().ok()?).copied()?,
-            Err(_) => serde_json::from_str::<BTreeMap<String, &RawValue>>(value.get()).ok()?.remove(step)?,
+            Err(_) => serde_json::from_str::<BTreeMap<String, &RawValue>>(value.get())
+                .ok()?
+                .remove(step)?,
         };
     }
     Some(Lines::new(text).of(value.get()))
@@ -53,8 +73,12 @@ fn check_limits(text: &str) -> Result<(), Fault> {
             (_, b'\n') => (line, in_string) = (line + 1, false),
             (_, b'"') => in_string = !in_string,
             (true, b'\\') => drop(bytes.next()),
-            (false, b'{' | b'[') if depth == MAX_DEPTH => return Err(Fault(line, Problem::TooDeep)),
-            (false, b'{' | b'[' | b',') if values == MAX_VALUES => return Err(Fault(line, Problem::TooManyValues)),
+            (false, b'{' | b'[') if depth == MAX_DEPTH => {
+                return Err(Fault(line, Problem::TooDeep));
+            }
+            (false, b'{' | b'[' | b',') if values == MAX_VALUES => {
+                return Err(Fault(line, Problem::TooManyValues));
+            }
             (false, b'{' | b'[') => (depth, values) = (depth + 1, values + 1),
             (false, b',') => values += 1,
             (false, b'}' | b']') => depth = depth.saturating_sub(1),
@@ -68,7 +92,10 @@ fn check_limits(text: &str) -> Result<(), Fault> {
 fn syntax(first_line: usize, error: &serde_json::Error) -> Fault {
     let message = error.to_string();
     let message = message.split(" at line ").next().unwrap_or_default();
-    Fault(first_line + error.line().saturating_sub(1), Problem::Syntax(format!("not valid JSON: {message}")))
+    Fault(
+        first_line + error.line().saturating_sub(1),
+        Problem::Syntax(format!("not valid JSON: {message}")),
+    )
 }
 
 fn normalize_numbers(value: &mut Value) {
@@ -92,11 +119,17 @@ struct Lines<'a> {
 
 impl<'a> Lines<'a> {
     fn new(text: &'a str) -> Self {
-        Self { rest: text, line: 1 }
+        Self {
+            rest: text,
+            line: 1,
+        }
     }
 
     fn of(&mut self, part: &'a str) -> usize {
-        let distance = part.as_ptr().addr().saturating_sub(self.rest.as_ptr().addr());
+        let distance = part
+            .as_ptr()
+            .addr()
+            .saturating_sub(self.rest.as_ptr().addr());
         if let Some((passed, rest)) = self.rest.split_at_checked(distance) {
             self.line += count_lines(passed.as_bytes());
             self.rest = rest;

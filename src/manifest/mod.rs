@@ -105,14 +105,24 @@ struct Fault(usize, Problem);
 
 /// Reads every object in a file; `-` is standard input.
 pub fn read(path: &Path) -> Result<Vec<Document>, ManifestError> {
-    if path == Path::new("-") { read_from("<stdin>", io::stdin().lock()) } else { read_file(path) }
+    if path == Path::new("-") {
+        read_from("<stdin>", io::stdin().lock())
+    } else {
+        read_file(path)
+    }
 }
 
 /// Like [`read`], but `-` is just a name.
 pub fn read_file(path: &Path) -> Result<Vec<Document>, ManifestError> {
     let name = path.display().to_string();
-    let file = File::open(path).map_err(|cause| ManifestError::Read { file: name.clone(), cause })?;
-    if file.metadata().is_ok_and(|metadata| metadata.len() > MAX_BYTES) {
+    let file = File::open(path).map_err(|cause| ManifestError::Read {
+        file: name.clone(),
+        cause,
+    })?;
+    if file
+        .metadata()
+        .is_ok_and(|metadata| metadata.len() > MAX_BYTES)
+    {
         return Err(ManifestError::TooLarge { file: name });
     }
     read_from(&name, file)
@@ -121,7 +131,10 @@ pub fn read_file(path: &Path) -> Result<Vec<Document>, ManifestError> {
 fn read_from(name: &str, source: impl Read) -> Result<Vec<Document>, ManifestError> {
     let mut bytes = Vec::new();
     let read = source.take(MAX_BYTES + 1).read_to_end(&mut bytes);
-    read.map_err(|cause| ManifestError::Read { file: name.to_owned(), cause })?;
+    read.map_err(|cause| ManifestError::Read {
+        file: name.to_owned(),
+        cause,
+    })?;
     parse_owned(name, bytes)
 }
 
@@ -132,28 +145,56 @@ pub fn parse(name: &str, bytes: &[u8]) -> Result<Vec<Document>, ManifestError> {
 
 fn parse_owned(name: &str, bytes: Vec<u8>) -> Result<Vec<Document>, ManifestError> {
     if bytes.len() as u64 > MAX_BYTES {
-        return Err(ManifestError::TooLarge { file: name.to_owned() });
+        return Err(ManifestError::TooLarge {
+            file: name.to_owned(),
+        });
     }
-    let origin = |line| Origin { file: name.to_owned(), line };
-    let invalid = |Fault(line, problem)| ManifestError::Invalid { origin: origin(line), problem };
+    let origin = |line| Origin {
+        file: name.to_owned(),
+        line,
+    };
+    let invalid = |Fault(line, problem)| ManifestError::Invalid {
+        origin: origin(line),
+        problem,
+    };
     let text = Arc::new(encoding::decode(bytes).map_err(invalid)?);
     let mut documents = Vec::new();
-    for Parsed { value, root, line, item_lines } in load(&text).map_err(invalid)? {
+    for Parsed {
+        value,
+        root,
+        line,
+        item_lines,
+    } in load(&text).map_err(invalid)?
+    {
         if !value.is_null() {
-            let document = Document { value, origin: origin(line), text: text.clone(), root, prefix: Vec::new() };
-            document.flatten(&item_lines, &mut documents).map_err(invalid)?;
+            let document = Document {
+                value,
+                origin: origin(line),
+                text: text.clone(),
+                root,
+                prefix: Vec::new(),
+            };
+            document
+                .flatten(&item_lines, &mut documents)
+                .map_err(invalid)?;
         }
     }
     Ok(documents)
 }
 
 fn load(text: &str) -> Result<Vec<Parsed>, Fault> {
-    let Some(rest) = text.trim_start().strip_prefix('{') else { return yaml::load(text) };
+    let Some(rest) = text.trim_start().strip_prefix('{') else {
+        return yaml::load(text);
+    };
     match json::load(text) {
         // A brace may also open YAML's flow style, or JSON that has comments or `---` lines in it.
-        Err(as_json @ Fault(_, Problem::Syntax(_))) => {
-            yaml::load(text).map_err(|as_yaml| if rest.trim_start().starts_with('"') { as_json } else { as_yaml })
-        }
+        Err(as_json @ Fault(_, Problem::Syntax(_))) => yaml::load(text).map_err(|as_yaml| {
+            if rest.trim_start().starts_with('"') {
+                as_json
+            } else {
+                as_yaml
+            }
+        }),
         loaded => loaded,
     }
 }
@@ -168,10 +209,13 @@ pub fn scalar(text: &str) -> Result<Value, ManifestError> {
     if !text.starts_with(['"', '\'', '[', '{']) {
         return scalars::plain(text).map_err(ManifestError::Value);
     }
-    let mut documents = yaml::load(text).map_err(|Fault(_, problem)| ManifestError::Value(problem))?;
+    let mut documents =
+        yaml::load(text).map_err(|Fault(_, problem)| ManifestError::Value(problem))?;
     match (documents.pop(), documents.is_empty()) {
         (Some(only), true) => Ok(only.value),
-        _ => Err(ManifestError::Value(Problem::Syntax("expected one value".into()))),
+        _ => Err(ManifestError::Value(Problem::Syntax(
+            "expected one value".into(),
+        ))),
     }
 }
 
@@ -179,11 +223,17 @@ impl Document {
     /// The line of a field, if the object has it. A list's entries are named `"0"`, `"1"` and so on. For a field that
     /// comes from an alias or a `<<`, this is the line of the nearest field around it.
     pub fn line_of(&self, path: &[&str]) -> Option<usize> {
-        path.iter().try_fold(&self.value, |value, &step| match value {
-            Value::Array(items) => items.get(step.parse::<usize>().ok()?),
-            value => value.get(step),
-        })?;
-        let path: Vec<&str> = self.prefix.iter().map(String::as_str).chain(path.iter().copied()).collect();
+        path.iter()
+            .try_fold(&self.value, |value, &step| match value {
+                Value::Array(items) => items.get(step.parse::<usize>().ok()?),
+                value => value.get(step),
+            })?;
+        let path: Vec<&str> = self
+            .prefix
+            .iter()
+            .map(String::as_str)
+            .chain(path.iter().copied())
+            .collect();
         let line = match self.root {
             Root::Json { offset } => json::line_of(&self.text, offset, &path),
             Root::Yaml { index } => yaml::line_of(&self.text, index, &path),
@@ -192,28 +242,50 @@ impl Document {
     }
 
     fn flatten(mut self, item_lines: &[usize], into: &mut Vec<Document>) -> Result<(), Fault> {
-        let Value::Object(fields) = &mut self.value else { return Err(Fault(self.origin.line, Problem::NotAnObject)) };
-        let item_kind = fields.get("kind").and_then(Value::as_str).and_then(|kind| kind.strip_suffix("List"));
+        let Value::Object(fields) = &mut self.value else {
+            return Err(Fault(self.origin.line, Problem::NotAnObject));
+        };
+        let item_kind = fields
+            .get("kind")
+            .and_then(Value::as_str)
+            .and_then(|kind| kind.strip_suffix("List"));
         let (Some(item_kind), Some(Value::Array(_) | Value::Null)) =
             (item_kind.map(str::to_owned), fields.get("items"))
         else {
             into.push(self);
             return Ok(());
         };
-        let Some(Value::Array(items)) = fields.remove("items") else { return Ok(()) };
+        let Some(Value::Array(items)) = fields.remove("items") else {
+            return Ok(());
+        };
         for (index, mut value) in items.into_iter().enumerate() {
             // The server leaves the type out of the items of a typed list.
-            if let Some(item) = value.as_object_mut().filter(|item| !item_kind.is_empty() && !item.contains_key("kind"))
+            if let Some(item) = value
+                .as_object_mut()
+                .filter(|item| !item_kind.is_empty() && !item.contains_key("kind"))
             {
                 item.insert("kind".into(), item_kind.as_str().into());
                 if let Some(version) = fields.get("apiVersion") {
                     item.entry("apiVersion").or_insert_with(|| version.clone());
                 }
             }
-            let origin =
-                Origin { line: item_lines.get(index).copied().unwrap_or(self.origin.line), ..self.origin.clone() };
-            let prefix = [self.prefix.as_slice(), &["items".to_owned(), index.to_string()]].concat();
-            Document { value, origin, text: self.text.clone(), root: self.root, prefix }.flatten(&[], into)?;
+            let origin = Origin {
+                line: item_lines.get(index).copied().unwrap_or(self.origin.line),
+                ..self.origin.clone()
+            };
+            let prefix = [
+                self.prefix.as_slice(),
+                &["items".to_owned(), index.to_string()],
+            ]
+            .concat();
+            Document {
+                value,
+                origin,
+                text: self.text.clone(),
+                root: self.root,
+                prefix,
+            }
+            .flatten(&[], into)?;
         }
         Ok(())
     }

@@ -17,14 +17,21 @@ pub enum Word {
 pub fn classify(text: &str) -> Word {
     match text {
         "" | "~" | "null" | "Null" | "NULL" => Word::Null,
-        "y" | "Y" | "yes" | "Yes" | "YES" | "true" | "True" | "TRUE" | "on" | "On" | "ON" => Word::Bool(true),
-        "n" | "N" | "no" | "No" | "NO" | "false" | "False" | "FALSE" | "off" | "Off" | "OFF" => Word::Bool(false),
+        "y" | "Y" | "yes" | "Yes" | "YES" | "true" | "True" | "TRUE" | "on" | "On" | "ON" => {
+            Word::Bool(true)
+        }
+        "n" | "N" | "no" | "No" | "NO" | "false" | "False" | "FALSE" | "off" | "Off" | "OFF" => {
+            Word::Bool(false)
+        }
         ".nan" | ".NaN" | ".NAN" => Word::Float(f64::NAN),
         ".inf" | ".Inf" | ".INF" | "+.inf" | "+.Inf" | "+.INF" => Word::Float(f64::INFINITY),
         "-.inf" | "-.Inf" | "-.INF" => Word::Float(f64::NEG_INFINITY),
         _ if text.starts_with(|c: char| c.is_ascii_digit() || c == '+' || c == '-') => {
             let digits = text.replace('_', "");
-            integer(&digits).map(Word::Integer).or_else(|| float(&digits)).unwrap_or(Word::Text)
+            integer(&digits)
+                .map(Word::Integer)
+                .or_else(|| float(&digits))
+                .unwrap_or(Word::Text)
         }
         // After a leading point, an underscore counts only between two digits.
         _ if text.starts_with('.') && underscores_join_digits(text) => {
@@ -53,13 +60,20 @@ fn integer(text: &str) -> Option<i128> {
         _ if unsigned.starts_with('0') => (8, unsigned),
         _ => (10, unsigned),
     };
-    let size = i128::from(u64::from_str_radix(digits, radix).ok().filter(|_| !digits.starts_with('+'))?);
+    let size = i128::from(
+        u64::from_str_radix(digits, radix)
+            .ok()
+            .filter(|_| !digits.starts_with('+'))?,
+    );
     let value = if text.starts_with('-') { -size } else { size };
     (unsigned == text || i64::try_from(value).is_ok()).then_some(value)
 }
 
 fn float(text: &str) -> Option<Word> {
-    text.parse().ok().filter(|value: &f64| value.is_finite()).map(Word::Float)
+    text.parse()
+        .ok()
+        .filter(|value: &f64| value.is_finite())
+        .map(Word::Float)
 }
 
 /// A float as the server would get it: Go writes `1.0` as `1`.
@@ -72,11 +86,15 @@ pub fn number(value: f64) -> Option<Value> {
 
 /// The value of an unquoted, untagged word.
 pub fn plain(text: &str) -> Result<Value, Problem> {
-    let finite = |value| number(value).ok_or_else(|| Problem::Syntax("JSON has no infinity or NaN; quote it".into()));
+    let finite = |value| {
+        number(value).ok_or_else(|| Problem::Syntax("JSON has no infinity or NaN; quote it".into()))
+    };
     match classify(text) {
         Word::Null => Ok(Value::Null),
         Word::Bool(value) => Ok(value.into()),
-        Word::Integer(value) => i64::try_from(value).map(Value::from).or_else(|_| finite(value as f64)),
+        Word::Integer(value) => i64::try_from(value)
+            .map(Value::from)
+            .or_else(|_| finite(value as f64)),
         Word::Float(value) => finite(value),
         Word::Text => Ok(text.into()),
     }
@@ -90,7 +108,9 @@ pub fn tagged(tag: &str, text: &str) -> Result<Value, Problem> {
         ("int" | "float", Word::Integer(_)) | ("float", Word::Float(_)) => plain(text),
         ("null" | "bool" | "int" | "float", _) => Err(mismatch()),
         ("binary", _) => {
-            let bytes = STANDARD.decode(text.replace(['\r', '\n'], "")).map_err(|_| mismatch())?;
+            let bytes = STANDARD
+                .decode(text.replace(['\r', '\n'], ""))
+                .map_err(|_| mismatch())?;
             Ok(String::from_utf8_lossy(&bytes).into())
         }
         _ => Ok(text.into()),
@@ -111,9 +131,15 @@ pub fn key(text: &str) -> Result<String, Problem> {
 /// Go's `%g` at single precision.
 fn float_key(value: f32) -> String {
     let scientific = format!("{value:e}");
-    match scientific.split_once('e').and_then(|(digits, exponent)| Some((digits, exponent.parse::<i32>().ok()?))) {
+    match scientific
+        .split_once('e')
+        .and_then(|(digits, exponent)| Some((digits, exponent.parse::<i32>().ok()?)))
+    {
         Some((_, -4..6)) => value.to_string(),
         Some((digits, exponent)) => format!("{digits}e{exponent:+03}"),
-        None => scientific.to_lowercase().replace("inf", ".inf").replace("nan", ".nan"),
+        None => scientific
+            .to_lowercase()
+            .replace("inf", ".inf")
+            .replace("nan", ".nan"),
     }
 }

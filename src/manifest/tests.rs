@@ -4,7 +4,11 @@ use serde_json::json;
 use super::*;
 
 fn values(bytes: impl AsRef<[u8]>) -> Vec<Value> {
-    parse("f", bytes.as_ref()).unwrap().into_iter().map(|document| document.value).collect()
+    parse("f", bytes.as_ref())
+        .unwrap()
+        .into_iter()
+        .map(|document| document.value)
+        .collect()
 }
 
 fn error(bytes: impl AsRef<[u8]>) -> String {
@@ -13,16 +17,39 @@ fn error(bytes: impl AsRef<[u8]>) -> String {
 
 #[test]
 fn every_ordinary_way_of_saving_reads_alike() {
-    let expected = [json!({"kind": "A", "text": "é\n😀\n"}), json!({"kind": "B", "cpu": 1})];
-    let yaml = ["# first\n---\nkind: A\ntext: |\n  é\n  😀\n", "---\n# nothing\n---\nkind: B # last\ncpu: 1.0\n...\n"];
-    let json = ["{\n\t\"kind\": \"A\", \"text\": \"é\\n\\ud83d\\ude00\\n\"\n}", "{\"kind\": \"B\", \"cpu\": 1.0}\n"];
-    let mixed = ["{\"kind\": \"A\", \"text\": \"é\\n😀\\n\"}\n", "---\n{kind: B, cpu: 1}"];
+    let expected = [
+        json!({"kind": "A", "text": "é\n😀\n"}),
+        json!({"kind": "B", "cpu": 1}),
+    ];
+    let yaml = [
+        "# first\n---\nkind: A\ntext: |\n  é\n  😀\n",
+        "---\n# nothing\n---\nkind: B # last\ncpu: 1.0\n...\n",
+    ];
+    let json = [
+        "{\n\t\"kind\": \"A\", \"text\": \"é\\n\\ud83d\\ude00\\n\"\n}",
+        "{\"kind\": \"B\", \"cpu\": 1.0}\n",
+    ];
+    let mixed = [
+        "{\"kind\": \"A\", \"text\": \"é\\n😀\\n\"}\n",
+        "---\n{kind: B, cpu: 1}",
+    ];
     for files in [yaml, json, mixed] {
-        for (mark, newline) in [("", "\n"), ("", "\r\n"), ("\u{feff}", "\n"), ("\u{feff}", "\r\n")] {
-            let text = files.map(|file| format!("{mark}{}", file.replace('\n', newline))).concat();
+        for (mark, newline) in [
+            ("", "\n"),
+            ("", "\r\n"),
+            ("\u{feff}", "\n"),
+            ("\u{feff}", "\r\n"),
+        ] {
+            let text = files
+                .map(|file| format!("{mark}{}", file.replace('\n', newline)))
+                .concat();
             assert_eq!(values(&text), expected, "{text:?}");
             for order in [u16::to_le_bytes, u16::to_be_bytes] {
-                assert_eq!(values(text.encode_utf16().flat_map(order).collect::<Vec<_>>()), expected, "{text:?}");
+                assert_eq!(
+                    values(text.encode_utf16().flat_map(order).collect::<Vec<_>>()),
+                    expected,
+                    "{text:?}"
+                );
             }
         }
     }
@@ -31,20 +58,31 @@ fn every_ordinary_way_of_saving_reads_alike() {
 #[test]
 fn lists_become_their_items() {
     let typed = json!({"apiVersion": "v1", "kind": "PodList", "items": [{"a": 1}]});
-    let list = json!({"kind": "List", "items": [{"kind": "A"}, typed, {"kind": "List", "items": null}]});
-    let expected = [json!({"kind": "A"}), json!({"apiVersion": "v1", "kind": "Pod", "a": 1})];
+    let list =
+        json!({"kind": "List", "items": [{"kind": "A"}, typed, {"kind": "List", "items": null}]});
+    let expected = [
+        json!({"kind": "A"}),
+        json!({"apiVersion": "v1", "kind": "Pod", "a": 1}),
+    ];
     assert_eq!(values(list.to_string()), expected);
     assert_eq!(values(to_yaml(&list)), expected);
-    assert_eq!(values("kind: AllowList\nspec: {}"), [json!({"kind": "AllowList", "spec": {}})]);
+    assert_eq!(
+        values("kind: AllowList\nspec: {}"),
+        [json!({"kind": "AllowList", "spec": {}})]
+    );
 }
 
 #[test]
 fn objects_and_fields_know_their_lines() {
-    let yaml = "a: 1\n---\nkind: List\nitems:\n- x: {y: [1]}\n- spec:\n    args:\n    - a\n    - b\n";
+    let yaml =
+        "a: 1\n---\nkind: List\nitems:\n- x: {y: [1]}\n- spec:\n    args:\n    - a\n    - b\n";
     let json = "{\"a\": 1}\n\n{\"kind\": \"List\",\n\"items\": [\n{},\n{\"spec\": {\n\"args\": [\n\"a\",\n\"b\"]}}]}";
     for text in [yaml, json] {
         let documents = parse("f", text.as_bytes()).unwrap();
-        let origins: Vec<_> = documents.iter().map(|document| document.origin.to_string()).collect();
+        let origins: Vec<_> = documents
+            .iter()
+            .map(|document| document.origin.to_string())
+            .collect();
         assert_eq!(origins, ["f:1", "f:5", "f:6"]);
         assert_eq!(documents[2].line_of(&["spec", "args"]), Some(7));
         assert_eq!(documents[2].line_of(&["spec", "args", "1"]), Some(9));
@@ -59,18 +97,30 @@ fn errors_give_the_line_and_quote_nothing() {
     for (text, start) in [
         (&b"a: 1\nb: hunter2: x\n"[..], "f:2: not valid YAML"),
         (b"a: 1\nb: *hunter2\n", "f:2: not valid YAML"),
-        (b"a: 1\nb: !!int hunter2\n", "f:2: the value does not fit its !!int tag"),
+        (
+            b"a: 1\nb: !!int hunter2\n",
+            "f:2: the value does not fit its !!int tag",
+        ),
         (b"{\"a\": 1}\n{\"b\":\n\"hunter2", "f:3: not valid JSON"),
         (b"a: 1\n---\nhunter2\n", "f:3: expected an object"),
-        (b"kind: List\nitems:\n- hunter2\n", "f:3: expected an object"),
+        (
+            b"kind: List\nitems:\n- hunter2\n",
+            "f:3: expected an object",
+        ),
         (b"a: 1\nb: hunter2\xff\n", "f:2: not UTF-8"),
         (b"a: 1\n\0b: hunter2\n", "f:2: not UTF-8"),
-        (b"kind: A\nx: hunter2\nkind: B\n", "f:3: a second object begins"),
+        (
+            b"kind: A\nx: hunter2\nkind: B\n",
+            "f:3: a second object begins",
+        ),
         (b"a: 1\nb: {{ hunter2 }}\n", "f:2: a key must be a string"),
         (b"a: &x [*x]\n", "f:1: an anchor contains itself"),
     ] {
         let message = error(text);
-        assert!(message.starts_with(start) && !message.contains("hunter2"), "{message}");
+        assert!(
+            message.starts_with(start) && !message.contains("hunter2"),
+            "{message}"
+        );
     }
 }
 
@@ -78,19 +128,37 @@ fn errors_give_the_line_and_quote_nothing() {
 fn limits_are_exact_and_cover_aliases() {
     let nested = |depth: usize| format!("{}{}", "[".repeat(depth), "]".repeat(depth));
     for (open, close) in [("a: ", ""), ("{\"a\": ", "}")] {
-        assert_eq!(values(format!("{open}{}{close}", nested(MAX_DEPTH - 1))).len(), 1);
+        assert_eq!(
+            values(format!("{open}{}{close}", nested(MAX_DEPTH - 1))).len(),
+            1
+        );
         for depth in [MAX_DEPTH, 100_000] {
-            assert!(error(format!("{open}{}{close}", nested(depth))).contains("limit of 100 levels"));
+            assert!(
+                error(format!("{open}{}{close}", nested(depth))).contains("limit of 100 levels")
+            );
         }
     }
-    assert!(error(format!("a: &a {}\nb: [*a]", nested(MAX_DEPTH - 1))).contains("limit of 100 levels"));
+    assert!(
+        error(format!("a: &a {}\nb: [*a]", nested(MAX_DEPTH - 1))).contains("limit of 100 levels")
+    );
 
     let level = |n: usize| format!("a{n}: &a{n} [{}]\n", format!("*a{}, ", n - 1).repeat(9));
-    assert!(error(format!("a0: &a0 x\n{}", (1..30).map(level).collect::<String>())).contains("aliases expand past"));
+    assert!(
+        error(format!(
+            "a0: &a0 x\n{}",
+            (1..30).map(level).collect::<String>()
+        ))
+        .contains("aliases expand past")
+    );
 
     let file = tempfile::NamedTempFile::new().unwrap();
     file.as_file().set_len(MAX_BYTES + 1).unwrap();
-    assert!(read(file.path()).unwrap_err().to_string().ends_with("larger than the limit of 256 MiB"));
+    assert!(
+        read(file.path())
+            .unwrap_err()
+            .to_string()
+            .ends_with("larger than the limit of 256 MiB")
+    );
 }
 
 #[test]
@@ -111,7 +179,8 @@ fn a_set_value_has_syntax_only_in_quotes_and_brackets() {
 
 #[test]
 fn yaml_is_plain_where_it_can_be() {
-    let value = json!({"image": "flink:1.20", "on": ["no", "1_000", "0644", "Q0q", 1.5], "text": "a\nb\n"});
+    let value =
+        json!({"image": "flink:1.20", "on": ["no", "1_000", "0644", "Q0q", 1.5], "text": "a\nb\n"});
     let yaml = "image: flink:1.20\n\"on\":\n- \"no\"\n- \"1_000\"\n- \"0644\"\n- Q0q\n- 1.5\ntext: |\n  a\n  b\n";
     assert_eq!(to_yaml(&value), yaml);
 }

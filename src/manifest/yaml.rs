@@ -14,14 +14,26 @@ use super::{Fault, MAX_ALIAS_BYTES, MAX_DEPTH, MAX_VALUES, Parsed, Problem, Root
 const BYTES_PER_VALUE: usize = 128;
 
 pub fn load(text: &str) -> Result<Vec<Parsed>, Fault> {
-    let mut loader =
-        Loader { events: Events::new(text), anchors: HashMap::new(), values: 0, copied: 0, item_lines: Vec::new() };
+    let mut loader = Loader {
+        events: Events::new(text),
+        anchors: HashMap::new(),
+        values: 0,
+        copied: 0,
+        item_lines: Vec::new(),
+    };
     let mut documents = Vec::new();
     while let Some(first) = loader.events.next_document()? {
         let line = loader.events.line;
         let value = loader.node(first, 0, false)?;
         let item_lines = std::mem::take(&mut loader.item_lines);
-        documents.push(Parsed { value, root: Root::Yaml { index: documents.len() }, line, item_lines });
+        documents.push(Parsed {
+            value,
+            root: Root::Yaml {
+                index: documents.len(),
+            },
+            line,
+            item_lines,
+        });
         loader.anchors.clear();
     }
     Ok(documents)
@@ -33,7 +45,9 @@ pub fn line_of(text: &str, document: usize, path: &[&str]) -> Option<usize> {
     let mut node = std::iter::from_fn(|| events.next_document().ok()?).nth(document)?;
     let mut line = None;
     for step in path {
-        let Some((child, child_line)) = events.enter(&node, step) else { break };
+        let Some((child, child_line)) = events.enter(&node, step) else {
+            break;
+        };
         (node, line) = (child, Some(child_line));
     }
     line
@@ -48,13 +62,18 @@ struct Events<'a> {
 impl<'a> Events<'a> {
     fn new(text: &'a str) -> Self {
         Self {
-            parser: Parser::new_from_str_with_options(text, granit_parser::options! { emit_comments: false }),
+            parser: Parser::new_from_str_with_options(
+                text,
+                granit_parser::options! { emit_comments: false },
+            ),
             line: 1,
         }
     }
 
     fn next(&mut self) -> Result<Event<'a>, Fault> {
-        let Some(next) = self.parser.next() else { return Ok(Event::StreamEnd) };
+        let Some(next) = self.parser.next() else {
+            return Ok(Event::StreamEnd);
+        };
         let (event, span) = next.map_err(|error| syntax(&error))?;
         self.line = span.start.line();
         Ok(event)
@@ -73,8 +92,12 @@ impl<'a> Events<'a> {
 
     /// The first event of the open collection's next entry.
     fn next_entry(&mut self) -> Result<Option<Event<'a>>, Fault> {
-        Ok(Some(self.next()?)
-            .filter(|event| !matches!(event, Event::SequenceEnd | Event::MappingEnd | Event::StreamEnd)))
+        Ok(Some(self.next()?).filter(|event| {
+            !matches!(
+                event,
+                Event::SequenceEnd | Event::MappingEnd | Event::StreamEnd
+            )
+        }))
     }
 
     /// Moves to one entry of the collection that `node` opened, and gives its first event and line.
@@ -84,9 +107,10 @@ impl<'a> Events<'a> {
             let line = self.line;
             let (found, value) = match node {
                 Event::SequenceStart(..) => (step.parse() == Ok(index), entry),
-                Event::MappingStart(..) => {
-                    (written_key(&entry).is_some_and(|key| key.is_ok_and(|key| key == step)), self.next().ok()?)
-                }
+                Event::MappingStart(..) => (
+                    written_key(&entry).is_some_and(|key| key.is_ok_and(|key| key == step)),
+                    self.next().ok()?,
+                ),
                 _ => return None,
             };
             if found {
@@ -137,7 +161,10 @@ impl<'a> Loader<'a> {
                 scalar(&text, style, tag.as_deref()).map_err(|problem| self.fault(problem))?
             }
             Event::Alias(id) => {
-                let value = self.anchors.get(&id).ok_or_else(|| self.malformed("an anchor contains itself"))?;
+                let value = self
+                    .anchors
+                    .get(&id)
+                    .ok_or_else(|| self.malformed("an anchor contains itself"))?;
                 copy(value, depth, &mut self.copied).map_err(|problem| self.fault(problem))?
             }
             _ if depth >= MAX_DEPTH => return Err(self.fault(Problem::TooDeep)),
@@ -146,7 +173,8 @@ impl<'a> Loader<'a> {
             _ => return Err(self.malformed("expected a value")),
         };
         if let Some(id) = anchor {
-            let kept = copy(&value, depth, &mut self.copied).map_err(|problem| self.fault(problem))?;
+            let kept =
+                copy(&value, depth, &mut self.copied).map_err(|problem| self.fault(problem))?;
             self.anchors.insert(id, kept);
         }
         Ok(value)
@@ -168,7 +196,8 @@ impl<'a> Loader<'a> {
         let mut fields = Map::new();
         let mut has_own_kind = false;
         while let Some(first) = self.events.next_entry()? {
-            let is_merge = matches!(&first, Event::Scalar(text, ScalarStyle::Plain, _, None) if text == "<<");
+            let is_merge =
+                matches!(&first, Event::Scalar(text, ScalarStyle::Plain, _, None) if text == "<<");
             let key = self.key(first, depth)?;
             // kubectl would quietly keep only the last of two objects that were joined with `cat`.
             if depth == 1 && key == "kind" && std::mem::replace(&mut has_own_kind, true) {
@@ -177,7 +206,10 @@ impl<'a> Loader<'a> {
             let first = self.events.next()?;
             match self.node(first, depth, depth == 1 && key == "items")? {
                 Value::Array(sources) if is_merge => {
-                    sources.into_iter().rev().try_for_each(|source| self.merge(source, &mut fields))?;
+                    sources
+                        .into_iter()
+                        .rev()
+                        .try_for_each(|source| self.merge(source, &mut fields))?;
                 }
                 source if is_merge => self.merge(source, &mut fields)?,
                 value => drop(fields.insert(key, value)),
@@ -187,7 +219,9 @@ impl<'a> Loader<'a> {
     }
 
     fn merge(&self, source: Value, into: &mut Map<String, Value>) -> Result<(), Fault> {
-        let Value::Object(fields) = source else { return Err(self.malformed("`<<` needs a map or a list of maps")) };
+        let Value::Object(fields) = source else {
+            return Err(self.malformed("`<<` needs a map or a list of maps"));
+        };
         into.extend(fields);
         Ok(())
     }
@@ -199,7 +233,10 @@ impl<'a> Loader<'a> {
         match self.node(first, depth, false)? {
             Value::String(key) => Ok(key),
             key @ (Value::Bool(_) | Value::Number(_)) => Ok(key.to_string()),
-            _ => Err(self.malformed("a key must be a string; is this a template that was not rendered?")),
+            _ => {
+                Err(self
+                    .malformed("a key must be a string; is this a template that was not rendered?"))
+            }
         }
     }
 }
@@ -230,7 +267,9 @@ fn charge(value: &Value, depth: usize, copied: &mut usize) -> Result<(), Problem
     match value {
         _ if *copied > MAX_ALIAS_BYTES => Err(Problem::TooManyAliases),
         Value::Array(_) | Value::Object(_) if depth >= MAX_DEPTH => Err(Problem::TooDeep),
-        Value::Array(items) => items.iter().try_for_each(|item| charge(item, depth + 1, copied)),
+        Value::Array(items) => items
+            .iter()
+            .try_for_each(|item| charge(item, depth + 1, copied)),
         Value::Object(fields) => fields.iter().try_for_each(|(key, field)| {
             *copied += BYTES_PER_VALUE + key.len();
             charge(field, depth + 1, copied)
@@ -243,7 +282,10 @@ fn charge(value: &Value, depth: usize, copied: &mut usize) -> Result<(), Problem
 fn syntax(error: &ScanError) -> Fault {
     let problem = match error.kind() {
         ErrorKind::RecursionLimitExceeded => Problem::TooDeep,
-        _ => Problem::Syntax(format!("not valid YAML: {}", error.info().replace(char::is_control, "?"))),
+        _ => Problem::Syntax(format!(
+            "not valid YAML: {}",
+            error.info().replace(char::is_control, "?")
+        )),
     };
     Fault(error.marker().line(), problem)
 }

@@ -86,13 +86,22 @@ impl RestorePoint {
     }
 
     pub fn at(source: RestoreSource, path: &str) -> Self {
-        Self { path: Some(path.to_owned()), ..Self::new(source) }
+        Self {
+            path: Some(path.to_owned()),
+            ..Self::new(source)
+        }
     }
 
     /// In words, with its age: `checkpoint 5 (s3://…/chk-5, 2m old)`.
     pub fn describe(&self, now: Timestamp) -> String {
-        let age = self.time.map_or("age unknown".to_owned(), |time| format!("{} old", super::time::age(time, now)));
-        let age = if self.may_be_deleted { format!("{age}, possibly deleted") } else { age };
+        let age = self.time.map_or("age unknown".to_owned(), |time| {
+            format!("{} old", super::time::age(time, now))
+        });
+        let age = if self.may_be_deleted {
+            format!("{age}, possibly deleted")
+        } else {
+            age
+        };
         match (self.checkpoint_id, &self.path) {
             (Some(id), Some(path)) => format!("checkpoint {id} ({path}, {age})"),
             (Some(id), None) => format!("checkpoint {id} ({age})"),

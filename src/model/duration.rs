@@ -3,8 +3,16 @@
 use std::time::Duration;
 
 /// Longer spellings first, so that `ms` is not taken for `m`.
-const NANOS_PER_UNIT: [(&str, f64); 8] =
-    [("ns", 1.0), ("us", 1e3), ("µs", 1e3), ("μs", 1e3), ("ms", 1e6), ("s", 1e9), ("m", 60e9), ("h", 3600e9)];
+const NANOS_PER_UNIT: [(&str, f64); 8] = [
+    ("ns", 1.0),
+    ("us", 1e3),
+    ("µs", 1e3),
+    ("μs", 1e3),
+    ("ms", 1e6),
+    ("s", 1e9),
+    ("m", 60e9),
+    ("h", 3600e9),
+];
 
 /// Go's own limit, about 292 years. It also keeps `Instant + Duration` from overflowing.
 const MAX_NANOS: f64 = i64::MAX as f64;
@@ -29,7 +37,9 @@ fn nanos(mut text: &str) -> Option<f64> {
     let mut total = 0.0;
     while !text.is_empty() {
         let (number, rest) = text.split_at(text.find(|c: char| !c.is_ascii_digit() && c != '.')?);
-        let (rest, scale) = NANOS_PER_UNIT.iter().find_map(|(unit, scale)| Some((rest.strip_prefix(unit)?, scale)))?;
+        let (rest, scale) = NANOS_PER_UNIT
+            .iter()
+            .find_map(|(unit, scale)| Some((rest.strip_prefix(unit)?, scale)))?;
         total += number.parse::<f64>().ok()? * scale;
         text = rest;
     }
@@ -42,16 +52,37 @@ mod tests {
 
     #[test]
     fn reads_go_durations_and_bare_seconds() {
-        for (text, millis) in
-            [("0", 0), ("45", 45_000), ("1h30m", 5_400_000), ("1.5s", 1500), (".5m", 30_000), ("+2m250ms", 120_250)]
-        {
-            assert_eq!(parse_duration(text), Ok(Duration::from_millis(millis)), "{text}");
+        for (text, millis) in [
+            ("0", 0),
+            ("45", 45_000),
+            ("1h30m", 5_400_000),
+            ("1.5s", 1500),
+            (".5m", 30_000),
+            ("+2m250ms", 120_250),
+        ] {
+            assert_eq!(
+                parse_duration(text),
+                Ok(Duration::from_millis(millis)),
+                "{text}"
+            );
         }
     }
 
     #[test]
     fn refuses_the_rest() {
-        for text in ["", "s", "1.5", "1d", "5 m", "1m30", "-1s", "1..2s", "1e3s", "infs", "99999999999999999999h"] {
+        for text in [
+            "",
+            "s",
+            "1.5",
+            "1d",
+            "5 m",
+            "1m30",
+            "-1s",
+            "1..2s",
+            "1e3s",
+            "infs",
+            "99999999999999999999h",
+        ] {
             assert!(parse_duration(text).is_err(), "{text}");
         }
     }

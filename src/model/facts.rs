@@ -116,7 +116,10 @@ pub struct Tolerance {
 
 impl Default for Tolerance {
     fn default() -> Self {
-        Self { error_grace: Duration::from_secs(120), max_checkpoint_age: None }
+        Self {
+            error_grace: Duration::from_secs(120),
+            max_checkpoint_age: None,
+        }
     }
 }
 
@@ -157,7 +160,10 @@ pub struct Facts {
 
 impl Facts {
     pub fn new(now: Timestamp) -> Self {
-        Self { now, ..Self::default() }
+        Self {
+            now,
+            ..Self::default()
+        }
     }
 
     pub fn list(&self, selection: &Selection) -> Fact<&[Object]> {
@@ -166,7 +172,8 @@ impl Facts {
 
     /// The object that a named selection names.
     pub fn get(&self, selection: &Selection) -> Fact<&Object> {
-        self.list(selection).and_then(|objects| objects.first().map_or(Fact::Absent, Fact::Present))
+        self.list(selection)
+            .and_then(|objects| objects.first().map_or(Fact::Absent, Fact::Present))
     }
 
     /// A second read. Ask for it only once the reads that it should come after are no longer pending.
@@ -191,7 +198,11 @@ impl Facts {
     /// Time is watched like any other fact: if `moment` is still to come, the decision is made again then.
     pub fn has_passed(&self, moment: Timestamp) -> bool {
         if moment > self.now {
-            self.alarm.set(Some(self.alarm.get().map_or(moment, |earlier| earlier.min(moment))));
+            self.alarm.set(Some(
+                self.alarm
+                    .get()
+                    .map_or(moment, |earlier| earlier.min(moment)),
+            ));
         }
         moment <= self.now
     }
@@ -205,9 +216,18 @@ impl Facts {
     /// absent, since operators clear theirs for a moment on each pass.
     pub fn first_seen(&self, error: &str) -> Timestamp {
         if self.is_incomplete() {
-            return self.first_sights.borrow().get(error).copied().unwrap_or(self.now);
+            return self
+                .first_sights
+                .borrow()
+                .get(error)
+                .copied()
+                .unwrap_or(self.now);
         }
-        *self.first_sights.borrow_mut().entry(error.to_owned()).or_insert(self.now)
+        *self
+            .first_sights
+            .borrow_mut()
+            .entry(error.to_owned())
+            .or_insert(self.now)
     }
 
     /// The resource was seen healthy, so an error that comes back is a new one.
@@ -244,7 +264,10 @@ impl Facts {
     /// Whether this call has met a pending fact. Its result will be thrown away, so it may as well return early,
     /// and so avoid reads that it will turn out not to need.
     pub fn is_incomplete(&self) -> bool {
-        self.consulted.borrow().iter().any(|query| !self.knows(query))
+        self.consulted
+            .borrow()
+            .iter()
+            .any(|query| !self.knows(query))
     }
 
     pub fn knows(&self, query: &Query) -> bool {
@@ -260,7 +283,10 @@ impl Facts {
     }
 
     pub fn learn_objects(&mut self, selection: Selection, objects: Vec<Object>) {
-        self.learn(Query::Objects(selection), Fact::Present(Answer::Objects(objects.into())));
+        self.learn(
+            Query::Objects(selection),
+            Fact::Present(Answer::Objects(objects.into())),
+        );
     }
 
     pub fn retain(&mut self, mut keep: impl FnMut(&Query) -> bool) {
@@ -286,12 +312,18 @@ impl Facts {
         })
     }
 
-    fn consult<'f, T>(&'f self, query: Query, pick: impl FnOnce(&'f Answer) -> Option<T>) -> Fact<T> {
+    fn consult<'f, T>(
+        &'f self,
+        query: Query,
+        pick: impl FnOnce(&'f Answer) -> Option<T>,
+    ) -> Fact<T> {
         let fact = self.answers.get(&query).map_or(Fact::Pending, Fact::as_ref);
         let mut consulted = self.consulted.borrow_mut();
         if !consulted.contains(&query) {
             consulted.push(query);
         }
-        fact.and_then(|answer| pick(answer).map_or_else(|| Fact::Unknown("unexpected answer".into()), Fact::Present))
+        fact.and_then(|answer| {
+            pick(answer).map_or_else(|| Fact::Unknown("unexpected answer".into()), Fact::Present)
+        })
     }
 }

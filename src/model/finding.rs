@@ -52,12 +52,22 @@ pub struct Finding {
 impl Finding {
     /// A risk that the user may accept by its code.
     pub fn blocker(code: Code, message: impl Into<String>) -> Self {
-        Self { acceptable: true, ..Self::refusal(code, message) }
+        Self {
+            acceptable: true,
+            ..Self::refusal(code, message)
+        }
     }
 
     /// A blocker that accepting would not help with: the operator would reject the write, or it has already failed.
     pub fn refusal(code: Code, message: impl Into<String>) -> Self {
-        Self { code, severity: Severity::Blocker, message: message.into(), next: None, acceptable: false, reason: None }
+        Self {
+            code,
+            severity: Severity::Blocker,
+            message: message.into(),
+            next: None,
+            acceptable: false,
+            reason: None,
+        }
     }
 
     pub fn warning(code: Code, message: impl Into<String>) -> Self {
@@ -69,13 +79,20 @@ impl Finding {
     }
 
     pub fn next(self, command: Suggestion) -> Self {
-        Self { next: Some(command), ..self }
+        Self {
+            next: Some(command),
+            ..self
+        }
     }
 
     /// The same finding, no more severe than `limit`.
     pub fn softened(self, limit: Severity) -> Self {
         let severity = self.severity.max(limit);
-        Self { severity, acceptable: self.acceptable && severity == Severity::Blocker, ..self }
+        Self {
+            severity,
+            acceptable: self.acceptable && severity == Severity::Blocker,
+            ..self
+        }
     }
 
     pub fn blocks(&self) -> bool {

@@ -12,11 +12,21 @@ pub struct Image<'t> {
 
 impl<'t> Image<'t> {
     pub fn parse(reference: &'t str) -> Self {
-        let (name, digest) = reference.split_once('@').map_or((reference, None), |(name, digest)| (name, Some(digest)));
+        let (name, digest) = reference
+            .split_once('@')
+            .map_or((reference, None), |(name, digest)| (name, Some(digest)));
         // A colon before the last slash belongs to the registry's port.
         match name.rsplit_once(':').filter(|(_, tag)| !tag.contains('/')) {
-            Some((repository, tag)) => Self { repository, tag: Some(tag), digest },
-            None => Self { repository: name, tag: None, digest },
+            Some((repository, tag)) => Self {
+                repository,
+                tag: Some(tag),
+                digest,
+            },
+            None => Self {
+                repository: name,
+                tag: None,
+                digest,
+            },
         }
     }
 
@@ -39,10 +49,15 @@ impl FromStr for Version {
     /// Takes a leading `v` and a missing patch number, and ignores a suffix such as `-rc.1`.
     fn from_str(text: &str) -> Result<Self, String> {
         let digits = text.strip_prefix('v').unwrap_or(text);
-        let digits = digits.split(|c: char| !c.is_ascii_digit() && c != '.').next().unwrap_or_default();
+        let digits = digits
+            .split(|c: char| !c.is_ascii_digit() && c != '.')
+            .next()
+            .unwrap_or_default();
         let mut numbers = digits.split('.').map(|number| number.parse().ok());
         match (numbers.next().flatten(), numbers.next().flatten()) {
-            (Some(major), Some(minor)) => Ok(Self(major, minor, numbers.next().flatten().unwrap_or(0))),
+            (Some(major), Some(minor)) => {
+                Ok(Self(major, minor, numbers.next().flatten().unwrap_or(0)))
+            }
             _ => Err(format!("{text:?} is not a version such as 1.15 or v0.2.5")),
         }
     }

@@ -5,7 +5,9 @@ use sha2::{Digest, Sha256};
 
 /// The value at `path`. A null counts as absent, as it does for every operator.
 pub fn get<'v>(value: &'v Value, path: &[&str]) -> Option<&'v Value> {
-    path.iter().try_fold(value, |value, key| value.get(key)).filter(|value| !value.is_null())
+    path.iter()
+        .try_fold(value, |value, key| value.get(key))
+        .filter(|value| !value.is_null())
 }
 
 /// Sets the value at `path`, making the maps on the way.
@@ -24,7 +26,11 @@ pub fn set(value: &mut Value, path: &[&str], new: Value) {
 
 pub fn remove(value: &mut Value, path: &[&str]) -> Option<Value> {
     let (last, parents) = path.split_last()?;
-    parents.iter().try_fold(value, |value, key| value.get_mut(key))?.as_object_mut()?.remove(*last)
+    parents
+        .iter()
+        .try_fold(value, |value, key| value.get_mut(key))?
+        .as_object_mut()?
+        .remove(*last)
 }
 
 /// Makes `to` hold at `path` what `from` holds there, or nothing.
@@ -61,7 +67,10 @@ pub fn simplify(value: &mut Value) {
         }
         Value::Array(items) => items.iter_mut().for_each(simplify),
         Value::Number(number) if number.is_f64() => {
-            if let Some(whole) = number.as_f64().filter(|float| float.fract() == 0.0 && float.abs() < 1e15) {
+            if let Some(whole) = number
+                .as_f64()
+                .filter(|float| float.fract() == 0.0 && float.abs() < 1e15)
+            {
                 *value = Value::from(whole as i64);
             }
         }
@@ -71,7 +80,12 @@ pub fn simplify(value: &mut Value) {
 
 /// The first `digits` hex digits of the SHA-256 of `text`.
 pub fn hash_text(text: &str, digits: usize) -> String {
-    Sha256::digest(text).iter().flat_map(|byte| [byte >> 4, byte & 15]).take(digits).map(|d| format!("{d:x}")).collect()
+    Sha256::digest(text)
+        .iter()
+        .flat_map(|byte| [byte >> 4, byte & 15])
+        .take(digits)
+        .map(|d| format!("{d:x}"))
+        .collect()
 }
 
 /// A hash that does not depend on the order of keys.
@@ -83,5 +97,7 @@ pub fn hash(value: &Value, digits: usize) -> String {
 
 /// `path` as a JSON pointer.
 pub fn pointer(path: &[&str]) -> String {
-    path.iter().map(|key| format!("/{}", key.replace('~', "~0").replace('/', "~1"))).collect()
+    path.iter()
+        .map(|key| format!("/{}", key.replace('~', "~0").replace('/', "~1")))
+        .collect()
 }

@@ -24,15 +24,17 @@ mod switch;
 mod target;
 pub mod time;
 
-pub use check::{Check, CheckOptions, Purpose, RecreatedFrom, RestorePoint, RestoreSource, Verdict, Verified};
+pub use check::{
+    Check, CheckOptions, Purpose, RecreatedFrom, RestorePoint, RestoreSource, Verdict, Verified,
+};
 pub use facts::{Admission, Answer, Fact, Facts, LogRequest, Query, ServiceCall, Tolerance};
 pub use finding::{Code, Finding, Severity};
 pub use object::{Meta, Object, Owner};
 pub use operation::{Ending, Next, Notes, Operation, Outcome, Progress, StateProof, TakenStep};
 pub use plan::{Plan, StateSource};
 pub use report::{
-    Change, CheckItem, DiffItem, Failure, FailureReason, RestorePointItem, ResultItem, RevisionItem, Skipped,
-    StatusItem,
+    Change, CheckItem, DiffItem, Failure, FailureReason, RestorePointItem, ResultItem,
+    RevisionItem, Skipped, StatusItem,
 };
 pub use request::{MigrationStage, Request, RollbackOptions, UpgradeMode, Verb, VersionChange};
 pub use resources::Resource;

@@ -59,15 +59,27 @@ pub struct SpecWriter<'v> {
 impl Object {
     /// Nulls outside `spec` are dropped, so that typed views need only `#[serde(default)]`. The spec stays as it came.
     pub fn new(resource: Resource, mut value: Value) -> Result<Self, String> {
-        let map = value.as_object_mut().ok_or_else(|| format!("a {} is not a JSON object", resource.kind))?;
+        let map = value
+            .as_object_mut()
+            .ok_or_else(|| format!("a {} is not a JSON object", resource.kind))?;
         map.retain(|_, member| !member.is_null());
-        map.iter_mut().filter(|(key, _)| *key != "spec").for_each(|(_, member)| json::strip_nulls(member));
+        map.iter_mut()
+            .filter(|(key, _)| *key != "spec")
+            .for_each(|(_, member)| json::strip_nulls(member));
         // The items of a list of built-in objects come without these.
-        map.entry("apiVersion").or_insert_with(|| resource.api_version().into());
+        map.entry("apiVersion")
+            .or_insert_with(|| resource.api_version().into());
         map.entry("kind").or_insert_with(|| resource.kind.into());
-        let meta = map.get("metadata").and_then(|meta| Meta::deserialize(meta).ok());
-        let meta = meta.ok_or_else(|| format!("the metadata of a {} cannot be read", resource.kind))?;
-        Ok(Self { resource, meta, value })
+        let meta = map
+            .get("metadata")
+            .and_then(|meta| Meta::deserialize(meta).ok());
+        let meta =
+            meta.ok_or_else(|| format!("the metadata of a {} cannot be read", resource.kind))?;
+        Ok(Self {
+            resource,
+            meta,
+            value,
+        })
     }
 
     pub fn name(&self) -> &str {
@@ -91,7 +103,10 @@ impl Object {
     }
 
     pub fn is_controlled_by(&self, owner: &Object) -> bool {
-        self.meta.owner_references.iter().any(|reference| reference.controller && reference.uid == owner.meta.uid)
+        self.meta
+            .owner_references
+            .iter()
+            .any(|reference| reference.controller && reference.uid == owner.meta.uid)
     }
 
     pub fn value(&self) -> &Value {
@@ -111,20 +126,30 @@ impl Object {
             None | Some(Value::Null) => Ok(T::default()),
             Some(part) => T::deserialize(part).map_err(|error| {
                 let error = error.to_string();
-                let expected = error.rsplit_once(", expected ").map(|(_, what)| format!(" (expected {what})"));
-                format!("{} holds a value of the wrong type{}", pointer.replace('/', "."), expected.unwrap_or_default())
+                let expected = error
+                    .rsplit_once(", expected ")
+                    .map(|(_, what)| format!(" (expected {what})"));
+                format!(
+                    "{} holds a value of the wrong type{}",
+                    pointer.replace('/', "."),
+                    expected.unwrap_or_default()
+                )
             }),
         }
     }
 
     /// When its spec was last written, or else when it was made, by the server's clock.
     pub fn last_written(&self) -> Option<Timestamp> {
-        self.spec_writers().pop().and_then(|writer| writer.time).or(self.meta.creation_timestamp)
+        self.spec_writers()
+            .pop()
+            .and_then(|writer| writer.time)
+            .or(self.meta.creation_timestamp)
     }
 
     /// The field managers that own part of the spec, the latest last.
     pub fn spec_writers(&self) -> Vec<SpecWriter<'_>> {
-        let entries = json::get(&self.value, &["metadata", "managedFields"]).and_then(Value::as_array);
+        let entries =
+            json::get(&self.value, &["metadata", "managedFields"]).and_then(Value::as_array);
         let mut writers: Vec<_> = entries
             .into_iter()
             .flatten()
@@ -145,7 +170,16 @@ impl Object {
         let mut manifest = self.value.clone();
         json::remove(&mut manifest, &["status"]);
         if let Some(meta) = manifest.get_mut("metadata").and_then(Value::as_object_mut) {
-            meta.retain(|key, _| ["name", "namespace", "labels", "annotations", "ownerReferences"].contains(&&**key));
+            meta.retain(|key, _| {
+                [
+                    "name",
+                    "namespace",
+                    "labels",
+                    "annotations",
+                    "ownerReferences",
+                ]
+                .contains(&&**key)
+            });
         }
         manifest
     }

@@ -36,7 +36,11 @@ pub struct TakenStep {
 impl Operation {
     /// When this process last took a step whose description begins with `prefix`.
     pub fn took(&self, prefix: &str) -> Option<Timestamp> {
-        self.taken.iter().rev().find(|step| step.description.starts_with(prefix)).map(|step| step.at)
+        self.taken
+            .iter()
+            .rev()
+            .find(|step| step.description.starts_with(prefix))
+            .map(|step| step.at)
     }
 }
 
@@ -79,13 +83,20 @@ pub struct Progress {
 
 impl Progress {
     pub fn new(summary: impl Into<String>) -> Self {
-        Self { summary: summary.into(), ..Self::default() }
+        Self {
+            summary: summary.into(),
+            ..Self::default()
+        }
     }
 }
 
 impl From<Status> for Progress {
     fn from(status: Status) -> Self {
-        Self { components: status.components, findings: status.findings, ..Self::new(status.summary) }
+        Self {
+            components: status.components,
+            findings: status.findings,
+            ..Self::new(status.summary)
+        }
     }
 }
 

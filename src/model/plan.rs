@@ -44,22 +44,40 @@ pub struct StateSource {
 
 impl Plan {
     pub fn refused(findings: impl IntoIterator<Item = Finding>) -> Self {
-        Self { findings: findings.into_iter().collect(), ..Self::default() }
+        Self {
+            findings: findings.into_iter().collect(),
+            ..Self::default()
+        }
     }
 
     /// Nothing to do, for the reason given.
     pub fn nothing(reason: Finding) -> Self {
-        Self { settled: true, findings: vec![reason], ..Self::default() }
+        Self {
+            settled: true,
+            findings: vec![reason],
+            ..Self::default()
+        }
     }
 
     /// Replaces the spec, provided that the status fields at `guards` (JSON pointers) still are as the plan saw them.
     /// Has no write when `spec` is the live one.
-    pub fn writing(live: &Object, spec: Value, guards: &[impl AsRef<str>], description: impl Into<String>) -> Self {
+    pub fn writing(
+        live: &Object,
+        spec: Value,
+        guards: &[impl AsRef<str>],
+        description: impl Into<String>,
+    ) -> Self {
         if spec == *live.spec() {
             return Self::default();
         }
-        let edit = guards.iter().fold(Edit::of(live), |edit, pointer| edit.guard(pointer.as_ref()));
-        Self { first: Some(edit.set(&["spec"], spec.clone()).step(description)), spec: Some(spec), ..Self::default() }
+        let edit = guards
+            .iter()
+            .fold(Edit::of(live), |edit, pointer| edit.guard(pointer.as_ref()));
+        Self {
+            first: Some(edit.set(&["spec"], spec.clone()).step(description)),
+            spec: Some(spec),
+            ..Self::default()
+        }
     }
 
     pub fn is_blocked(&self) -> bool {

@@ -5,7 +5,8 @@ use serde::Serialize;
 use serde_json::Value;
 
 use super::{
-    Check, Finding, Health, Outcome, RestorePoint, Revision, Source, StateProof, Status, Suggestion, Target, Verb,
+    Check, Finding, Health, Outcome, RestorePoint, Revision, Source, StateProof, Status,
+    Suggestion, Target, Verb,
 };
 
 #[derive(Clone, Debug, PartialEq, Serialize)]
@@ -142,16 +143,22 @@ impl ResultItem {
     }
 
     pub fn went_well(&self) -> bool {
-        matches!(self.outcome, Outcome::Succeeded | Outcome::Unchanged | Outcome::Submitted | Outcome::Planned)
-            && !self.met_error()
+        matches!(
+            self.outcome,
+            Outcome::Succeeded | Outcome::Unchanged | Outcome::Submitted | Outcome::Planned
+        ) && !self.met_error()
     }
 
     pub fn met_error(&self) -> bool {
-        self.findings.iter().any(|finding| finding.code == super::codes::ERROR)
+        self.findings
+            .iter()
+            .any(|finding| finding.code == super::codes::ERROR)
     }
 
     pub fn went_unobserved(&self) -> bool {
-        self.findings.iter().any(|finding| finding.code == super::codes::NOT_OBSERVED)
+        self.findings
+            .iter()
+            .any(|finding| finding.code == super::codes::NOT_OBSERVED)
     }
 
     pub fn lacks_proof(&self) -> bool {
@@ -190,7 +197,11 @@ pub enum FailureReason {
 
 impl Failure {
     pub fn new(reason: FailureReason, message: impl ToString) -> Self {
-        Self { reason, message: message.to_string(), next: None }
+        Self {
+            reason,
+            message: message.to_string(),
+            next: None,
+        }
     }
 
     pub fn usage(message: impl ToString) -> Self {
@@ -198,11 +209,18 @@ impl Failure {
     }
 
     pub fn next(self, command: Suggestion) -> Self {
-        Self { next: Some(command), ..self }
+        Self {
+            next: Some(command),
+            ..self
+        }
     }
 
     /// As one target's finding, where other targets go on.
     pub fn into_finding(self) -> Finding {
-        Finding { next: self.next, reason: Some(self.reason), ..Finding::refusal(super::codes::ERROR, self.message) }
+        Finding {
+            next: self.next,
+            reason: Some(self.reason),
+            ..Finding::refusal(super::codes::ERROR, self.message)
+        }
     }
 }

@@ -143,7 +143,9 @@ impl FromStr for RevisionRef {
         match text.parse() {
             Ok(0) => Err("revisions count from 1".to_owned()),
             Ok(number) => Ok(Self::Number(number)),
-            Err(_) if text.len() == Self::ID_LENGTH && text.chars().all(|c| c.is_ascii_hexdigit()) => {
+            Err(_)
+                if text.len() == Self::ID_LENGTH && text.chars().all(|c| c.is_ascii_hexdigit()) =>
+            {
                 Ok(Self::Id(text.to_ascii_lowercase()))
             }
             Err(_) => Err("expected a number or an id, as `history` shows them".to_owned()),

@@ -42,9 +42,8 @@ impl Key {
         match self {
             Key::Name(_) => text(&["metadata", "name"]),
             Key::Label(label, _) => text(&["metadata", "labels", label]),
-            Key::About(kind, _) => {
-                text(&["involvedObject", "name"]).filter(|_| text(&["involvedObject", "kind"]) == Some(kind))
-            }
+            Key::About(kind, _) => text(&["involvedObject", "name"])
+                .filter(|_| text(&["involvedObject", "kind"]) == Some(kind)),
         }
     }
 
@@ -55,25 +54,42 @@ impl Key {
 
 impl Selection {
     pub fn everywhere(resource: Resource) -> Self {
-        Self { resource, namespace: None, labels: Selector::default(), key: None }
+        Self {
+            resource,
+            namespace: None,
+            labels: Selector::default(),
+            key: None,
+        }
     }
 
     pub fn within(resource: Resource, namespace: &str) -> Self {
-        Self { namespace: Some(namespace.to_owned()), ..Self::everywhere(resource) }
+        Self {
+            namespace: Some(namespace.to_owned()),
+            ..Self::everywhere(resource)
+        }
     }
 
     pub fn named(resource: Resource, namespace: &str, name: &str) -> Self {
-        Self { key: Some(Key::Name(name.to_owned())), ..Self::within(resource, namespace) }
+        Self {
+            key: Some(Key::Name(name.to_owned())),
+            ..Self::within(resource, namespace)
+        }
     }
 
     /// The definition of a custom resource type.
     pub fn crd_of(resource: Resource) -> Self {
-        Self { key: Some(Key::Name(resource.qualified_plural())), ..Self::everywhere(resources::CRDS) }
+        Self {
+            key: Some(Key::Name(resource.qualified_plural())),
+            ..Self::everywhere(resources::CRDS)
+        }
     }
 
     pub fn events_about(object: &Object) -> Self {
         let key = Some(Key::About(object.resource.kind, object.name().to_owned()));
-        Self { key, ..Self::within(resources::EVENTS, object.namespace()) }
+        Self {
+            key,
+            ..Self::within(resources::EVENTS, object.namespace())
+        }
     }
 
     /// Requires a label that is the same for every target.
@@ -83,18 +99,27 @@ impl Selection {
 
     pub fn label_in(mut self, key: &str, values: &[&str]) -> Self {
         let values = values.iter().map(|value| (*value).to_owned()).collect();
-        self.labels.0.push(Requirement { key: key.to_owned(), test: Test::In(values) });
+        self.labels.0.push(Requirement {
+            key: key.to_owned(),
+            test: Test::In(values),
+        });
         self
     }
 
     pub fn having_label(mut self, key: &str) -> Self {
-        self.labels.0.push(Requirement { key: key.to_owned(), test: Test::Exists });
+        self.labels.0.push(Requirement {
+            key: key.to_owned(),
+            test: Test::Exists,
+        });
         self
     }
 
     /// Requires the label that ties objects to one target.
     pub fn keyed(self, label: &'static str, value: &str) -> Self {
-        Self { key: Some(Key::Label(label, value.to_owned())), ..self }
+        Self {
+            key: Some(Key::Label(label, value.to_owned())),
+            ..self
+        }
     }
 
     /// False when the key is text that no object can carry, and that must not reach a URL or a selector.
@@ -108,7 +133,10 @@ impl Selection {
 
     pub fn matches(&self, object: &Object) -> bool {
         object.resource == self.resource
-            && self.namespace.as_ref().is_none_or(|namespace| namespace == object.namespace())
+            && self
+                .namespace
+                .as_ref()
+                .is_none_or(|namespace| namespace == object.namespace())
             && self.key.as_ref().is_none_or(|key| key.fits(object.value()))
             && (matches!(self.key, Some(Key::Name(_))) || self.labels.matches(&object.meta.labels))
     }
@@ -121,14 +149,18 @@ impl fmt::Display for Selection {
         if let Some(Key::Name(name)) = &self.key {
             write!(f, " {name:?}")?;
         }
-        self.namespace.as_ref().map_or(Ok(()), |namespace| write!(f, " in namespace {namespace:?}"))
+        self.namespace
+            .as_ref()
+            .map_or(Ok(()), |namespace| write!(f, " in namespace {namespace:?}"))
     }
 }
 
 fn is_label_value(text: &str) -> bool {
     let ends_well = |end: Option<char>| end.is_none_or(|c| c.is_ascii_alphanumeric());
     text.len() <= 63
-        && text.chars().all(|c| c.is_ascii_alphanumeric() || "-_.".contains(c))
+        && text
+            .chars()
+            .all(|c| c.is_ascii_alphanumeric() || "-_.".contains(c))
         && ends_well(text.chars().next())
         && ends_well(text.chars().next_back())
 }
@@ -136,7 +168,9 @@ fn is_label_value(text: &str) -> bool {
 fn is_object_name(text: &str) -> bool {
     text.len() <= 253
         && text.starts_with(|c: char| c.is_ascii_alphanumeric())
-        && text.chars().all(|c| c.is_ascii_alphanumeric() || "-_.".contains(c))
+        && text
+            .chars()
+            .all(|c| c.is_ascii_alphanumeric() || "-_.".contains(c))
 }
 
 /// A label selector, in kubectl's syntax.
@@ -163,12 +197,14 @@ impl Selector {
     }
 
     pub fn matches(&self, labels: &BTreeMap<String, String>) -> bool {
-        self.0.iter().all(|Requirement { key, test }| match (test, labels.get(key)) {
-            (Test::In(values), value) => value.is_some_and(|value| values.contains(value)),
-            (Test::NotIn(values), value) => !value.is_some_and(|value| values.contains(value)),
-            (Test::Exists, value) => value.is_some(),
-            (Test::Missing, value) => value.is_none(),
-        })
+        self.0
+            .iter()
+            .all(|Requirement { key, test }| match (test, labels.get(key)) {
+                (Test::In(values), value) => value.is_some_and(|value| values.contains(value)),
+                (Test::NotIn(values), value) => !value.is_some_and(|value| values.contains(value)),
+                (Test::Exists, value) => value.is_some(),
+                (Test::Missing, value) => value.is_none(),
+            })
     }
 }
 
@@ -208,7 +244,9 @@ impl FromStr for Selector {
 impl Requirement {
     fn parse(term: &str) -> Option<Self> {
         let value = |text: &str| is_label_value(text.trim()).then(|| text.trim().to_owned());
-        let (key, test) = if let Some((head, set)) = term.strip_suffix(')').and_then(|term| term.split_once('(')) {
+        let (key, test) = if let Some((head, set)) =
+            term.strip_suffix(')').and_then(|term| term.split_once('('))
+        {
             let values = set.split(',').map(value).collect::<Option<_>>()?;
             match head.trim_end().rsplit_once(char::is_whitespace)? {
                 (key, "in") => (key, Test::In(values)),
@@ -220,11 +258,17 @@ impl Requirement {
         } else if let Some((key, text)) = term.split_once("==").or_else(|| term.split_once('=')) {
             (key, Test::In(vec![value(text)?]))
         } else {
-            term.strip_prefix('!').map_or((term, Test::Exists), |key| (key, Test::Missing))
+            term.strip_prefix('!')
+                .map_or((term, Test::Exists), |key| (key, Test::Missing))
         };
         let key = key.trim();
-        let name = key.split_once('/').map_or(Some(key), |(prefix, name)| is_object_name(prefix).then_some(name))?;
-        (!name.is_empty() && is_label_value(name)).then(|| Self { key: key.to_owned(), test })
+        let name = key.split_once('/').map_or(Some(key), |(prefix, name)| {
+            is_object_name(prefix).then_some(name)
+        })?;
+        (!name.is_empty() && is_label_value(name)).then(|| Self {
+            key: key.to_owned(),
+            test,
+        })
     }
 }
 
@@ -234,7 +278,10 @@ mod tests {
 
     #[test]
     fn selectors_read_as_kubectl_reads_them() {
-        let labels = BTreeMap::from([("team".to_owned(), "pay".to_owned()), ("a.io/tier".to_owned(), "1".to_owned())]);
+        let labels = BTreeMap::from([
+            ("team".to_owned(), "pay".to_owned()),
+            ("a.io/tier".to_owned(), "1".to_owned()),
+        ]);
         for (text, matches) in [
             ("team=pay", true),
             ("team == pay, a.io/tier", true),
@@ -251,7 +298,15 @@ mod tests {
 
     #[test]
     fn an_empty_or_broken_selector_is_an_error() {
-        for text in ["", " ", "a=b,", "a=b&watch=1", "a in (b", "=b", "a within (b)"] {
+        for text in [
+            "",
+            " ",
+            "a=b,",
+            "a=b&watch=1",
+            "a in (b",
+            "=b",
+            "a within (b)",
+        ] {
             assert!(text.parse::<Selector>().is_err(), "{text:?}");
         }
     }

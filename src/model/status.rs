@@ -36,7 +36,10 @@ impl Phase {
 
     /// Waiting longer would not help.
     pub fn has_failed(self) -> bool {
-        matches!(self, Phase::Stuck | Phase::RollbackFailed | Phase::UpgradeFailed | Phase::RolledBack)
+        matches!(
+            self,
+            Phase::Stuck | Phase::RollbackFailed | Phase::UpgradeFailed | Phase::RolledBack
+        )
     }
 }
 

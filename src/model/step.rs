@@ -38,21 +38,43 @@ pub enum Action {
 impl Action {
     pub fn object(&self) -> &Address {
         match self {
-            Action::Patch { object, .. } | Action::Create { object, .. } | Action::Delete { object, .. } => object,
+            Action::Patch { object, .. }
+            | Action::Create { object, .. }
+            | Action::Delete { object, .. } => object,
         }
     }
 }
 
 impl Step {
     pub fn create(description: impl Into<String>, resource: Resource, body: Value) -> Self {
-        let field = |key| json::get(&body, &["metadata", key]).and_then(Value::as_str).unwrap_or_default().to_owned();
-        let object = Address { resource, namespace: field("namespace"), name: field("name") };
-        Self { description: description.into(), action: Action::Create { object, body }, evidence: Vec::new() }
+        let field = |key| {
+            json::get(&body, &["metadata", key])
+                .and_then(Value::as_str)
+                .unwrap_or_default()
+                .to_owned()
+        };
+        let object = Address {
+            resource,
+            namespace: field("namespace"),
+            name: field("name"),
+        };
+        Self {
+            description: description.into(),
+            action: Action::Create { object, body },
+            evidence: Vec::new(),
+        }
     }
 
     pub fn delete(description: impl Into<String>, object: &Object) -> Self {
-        let action = Action::Delete { object: Address::of(object), uid: object.meta.uid.clone() };
-        Self { description: description.into(), action, evidence: Vec::new() }
+        let action = Action::Delete {
+            object: Address::of(object),
+            uid: object.meta.uid.clone(),
+        };
+        Self {
+            description: description.into(),
+            action,
+            evidence: Vec::new(),
+        }
     }
 }
 
@@ -67,8 +89,15 @@ pub struct Edit<'o> {
 
 impl<'o> Edit<'o> {
     pub fn of(object: &'o Object) -> Self {
-        let edit = Self { object, tests: Vec::new(), changes: Vec::new(), result: object.value().clone() };
-        edit.guard("/metadata/uid").guard("/metadata/generation").guard("/metadata/deletionTimestamp")
+        let edit = Self {
+            object,
+            tests: Vec::new(),
+            changes: Vec::new(),
+            result: object.value().clone(),
+        };
+        edit.guard("/metadata/uid")
+            .guard("/metadata/generation")
+            .guard("/metadata/deletionTimestamp")
     }
 
     /// Requires the scalar or list of scalars at `pointer` to be as it was read, or still absent.
@@ -89,7 +118,9 @@ impl<'o> Edit<'o> {
 
     /// Sets a member of nested maps, making those that are missing.
     pub fn set(mut self, path: &[&str], value: Value) -> Self {
-        let existing = (0..path.len()).take_while(|&end| json::get(&self.result, &path[..end]).is_some()).count();
+        let existing = (0..path.len())
+            .take_while(|&end| json::get(&self.result, &path[..end]).is_some())
+            .count();
         let added = &path[..existing];
         if existing < path.len() {
             // Adding a parent would replace one that somebody made meanwhile.
@@ -102,14 +133,22 @@ impl<'o> Edit<'o> {
 
     pub fn remove(mut self, path: &[&str]) -> Self {
         if json::remove(&mut self.result, path).is_some() {
-            self.changes.push(json!({"op": "remove", "path": json::pointer(path)}));
+            self.changes
+                .push(json!({"op": "remove", "path": json::pointer(path)}));
         }
         self
     }
 
     pub fn step(mut self, description: impl Into<String>) -> Step {
         self.tests.append(&mut self.changes);
-        let action = Action::Patch { object: Address::of(self.object), operations: self.tests };
-        Step { description: description.into(), action, evidence: Vec::new() }
+        let action = Action::Patch {
+            object: Address::of(self.object),
+            operations: self.tests,
+        };
+        Step {
+            description: description.into(),
+            action,
+            evidence: Vec::new(),
+        }
     }
 }

@@ -36,9 +36,15 @@ pub struct StoragePath {
 impl StoragePath {
     /// `None` unless the text is an absolute path or a URI.
     pub fn parse(text: &str) -> Option<Self> {
-        let (scheme, rest) = if text.starts_with('/') { ("file", text) } else { text.split_once(':')? };
+        let (scheme, rest) = if text.starts_with('/') {
+            ("file", text)
+        } else {
+            text.split_once(':')?
+        };
         let is_scheme = scheme.starts_with(|c: char| c.is_ascii_alphabetic())
-            && scheme.chars().all(|c| c.is_ascii_alphanumeric() || "+-.".contains(c));
+            && scheme
+                .chars()
+                .all(|c| c.is_ascii_alphanumeric() || "+-.".contains(c));
         if !is_scheme || !rest.starts_with('/') {
             return None;
         }
@@ -46,8 +52,16 @@ impl StoragePath {
             Some(rest) => rest.split_once('/').unwrap_or((rest, "")),
             None => ("", rest),
         };
-        let segments = path.split('/').filter(|segment| !matches!(*segment, "" | ".")).map(str::to_owned).collect();
-        Some(Self { scheme: scheme.to_ascii_lowercase(), authority: authority.to_owned(), segments })
+        let segments = path
+            .split('/')
+            .filter(|segment| !matches!(*segment, "" | "."))
+            .map(str::to_owned)
+            .collect();
+        Some(Self {
+            scheme: scheme.to_ascii_lowercase(),
+            authority: authority.to_owned(),
+            segments,
+        })
     }
 
     /// The scheme, but the same for those that are only different clients of one service.
@@ -62,7 +76,9 @@ impl StoragePath {
     /// The segments that follow `prefix`, if this path is `prefix` or lies below it.
     pub fn below(&self, prefix: &Self) -> Option<&[String]> {
         let same_store = self.service() == prefix.service() && self.authority == prefix.authority;
-        self.segments.strip_prefix(prefix.segments.as_slice()).filter(|_| same_store)
+        self.segments
+            .strip_prefix(prefix.segments.as_slice())
+            .filter(|_| same_store)
     }
 
     /// Whether two spellings, such as `s3a://b/x/` and `s3://b/x`, name one place.
@@ -83,7 +99,12 @@ impl StoragePath {
 
     pub fn join(&self, relative: &str) -> Self {
         let mut joined = self.clone();
-        joined.segments.extend(relative.split('/').filter(|segment| !segment.is_empty()).map(str::to_owned));
+        joined.segments.extend(
+            relative
+                .split('/')
+                .filter(|segment| !segment.is_empty())
+                .map(str::to_owned),
+        );
         joined
     }
 }
@@ -92,7 +113,13 @@ impl StoragePath {
 impl fmt::Display for StoragePath {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let slashes = if self.authority.is_empty() { "" } else { "//" };
-        write!(f, "{}:{slashes}{}/{}", self.scheme, self.authority, self.segments.join("/"))
+        write!(
+            f,
+            "{}:{slashes}{}/{}",
+            self.scheme,
+            self.authority,
+            self.segments.join("/")
+        )
     }
 }
 
@@ -112,7 +139,13 @@ mod tests {
         assert!(path("s3a://bucket/x/").is_same_as(&path("s3p://bucket/x")));
         assert!(!path("s3://bucket/x").is_same_as(&path("gs://bucket/x")));
         assert_eq!(path("s3://bucket/xy").below(&path("s3://bucket/x")), None);
-        for text in ["", "relative/x", "KUBERNETES_OPERATOR_LAST_STATE", "s3:bucket", "a b:/x"] {
+        for text in [
+            "",
+            "relative/x",
+            "KUBERNETES_OPERATOR_LAST_STATE",
+            "s3:bucket",
+            "a b:/x",
+        ] {
             assert_eq!(StoragePath::parse(text), None, "{text}");
         }
     }

@@ -14,11 +14,9 @@ pub struct Suggestion {
 impl Suggestion {
     /// `kubectl streamops VERB KIND/NAME -n NAMESPACE`. A verb may be two words.
     pub fn plugin(verb: &str, target: &Target) -> Self {
-        Self::program("kubectl", ["streamops"]).args(verb.split(' ')).args([
-            target.to_string().as_str(),
-            "-n",
-            &target.namespace,
-        ])
+        Self::program("kubectl", ["streamops"])
+            .args(verb.split(' '))
+            .args([target.to_string().as_str(), "-n", &target.namespace])
     }
 
     /// `kubectl WORDS… -n NAMESPACE`.
@@ -27,12 +25,19 @@ impl Suggestion {
     }
 
     pub fn program<W: Into<String>>(program: &str, words: impl IntoIterator<Item = W>) -> Self {
-        Self { words: vec![program.to_owned()], aimed: false }.args(words)
+        Self {
+            words: vec![program.to_owned()],
+            aimed: false,
+        }
+        .args(words)
     }
 
     /// The command that the user typed.
     pub fn again(arguments: Vec<String>) -> Self {
-        Self { aimed: true, ..Self::program("kubectl", ["streamops"]).args(arguments) }
+        Self {
+            aimed: true,
+            ..Self::program("kubectl", ["streamops"]).args(arguments)
+        }
     }
 
     pub fn args<W: Into<String>>(mut self, words: impl IntoIterator<Item = W>) -> Self {
@@ -42,8 +47,15 @@ impl Suggestion {
 
     pub fn quoted_words(&self) -> Vec<String> {
         let quote = |word: &String| {
-            let plain = !word.is_empty() && word.chars().all(|c| c.is_ascii_alphanumeric() || "-_./:=@,+".contains(c));
-            if plain { word.clone() } else { format!("'{}'", word.replace('\'', r"'\''")) }
+            let plain = !word.is_empty()
+                && word
+                    .chars()
+                    .all(|c| c.is_ascii_alphanumeric() || "-_./:=@,+".contains(c));
+            if plain {
+                word.clone()
+            } else {
+                format!("'{}'", word.replace('\'', r"'\''"))
+            }
         };
         self.words.iter().map(quote).collect()
     }
@@ -54,7 +66,12 @@ impl Suggestion {
 
     /// Adds the flags that chose the cluster, so that the pasted command reaches the same one.
     pub fn aim(&mut self, flags: &[String]) {
-        if !std::mem::replace(&mut self.aimed, true) && self.words.first().is_some_and(|program| program == "kubectl") {
+        if !std::mem::replace(&mut self.aimed, true)
+            && self
+                .words
+                .first()
+                .is_some_and(|program| program == "kubectl")
+        {
             self.words.extend_from_slice(flags);
         }
     }

@@ -19,16 +19,21 @@ impl Kind {
     /// Whether `word` is one of kubectl's spellings of this kind, or an alias.
     pub fn answers_to(&self, word: &str) -> bool {
         let word = word.to_ascii_lowercase();
-        let (name, qualifier) = word.split_once('.').map_or((word.as_str(), None), |(name, rest)| (name, Some(rest)));
+        let (name, qualifier) = word
+            .split_once('.')
+            .map_or((word.as_str(), None), |(name, rest)| (name, Some(rest)));
         let named = name.eq_ignore_ascii_case(self.resource.kind)
             || name == self.resource.plural
             || self.aliases.contains(&name);
         named
             && qualifier.is_none_or(|qualifier| {
                 self.versions().any(|resource| {
-                    let group = qualifier.strip_prefix(resource.version).and_then(|rest| rest.strip_prefix('.'));
+                    let group = qualifier
+                        .strip_prefix(resource.version)
+                        .and_then(|rest| rest.strip_prefix('.'));
                     // kubectl also takes the leading labels of a group.
-                    format!("{}.", resource.group).starts_with(&format!("{}.", group.unwrap_or(qualifier)))
+                    format!("{}.", resource.group)
+                        .starts_with(&format!("{}.", group.unwrap_or(qualifier)))
                 })
             })
     }
@@ -49,7 +54,11 @@ pub struct Target {
 
 impl Target {
     pub fn of(object: &Object) -> Self {
-        Self { resource: object.resource, namespace: object.namespace().to_owned(), name: object.name().to_owned() }
+        Self {
+            resource: object.resource,
+            namespace: object.namespace().to_owned(),
+            name: object.name().to_owned(),
+        }
     }
 
     pub fn selection(&self) -> Selection {
@@ -58,14 +67,24 @@ impl Target {
 
     /// As kubectl's `-o name` prints it: `kind.group/name`.
     pub fn qualified(&self) -> String {
-        format!("{}.{}/{}", self.resource.kind.to_ascii_lowercase(), self.resource.group, self.name)
+        format!(
+            "{}.{}/{}",
+            self.resource.kind.to_ascii_lowercase(),
+            self.resource.group,
+            self.name
+        )
     }
 }
 
 /// `kind/name`, which every command takes back.
 impl fmt::Display for Target {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{}/{}", self.resource.kind.to_ascii_lowercase(), self.name)
+        write!(
+            f,
+            "{}/{}",
+            self.resource.kind.to_ascii_lowercase(),
+            self.name
+        )
     }
 }
 

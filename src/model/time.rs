@@ -30,5 +30,7 @@ pub fn brief(span: Duration) -> String {
 
 /// Epoch milliseconds. Operators write 0 for "not known".
 pub fn from_millis(millis: i64) -> Option<Timestamp> {
-    Timestamp::from_millisecond(millis).ok().filter(|_| millis > 0)
+    Timestamp::from_millisecond(millis)
+        .ok()
+        .filter(|_| millis > 0)
 }

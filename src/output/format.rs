@@ -7,7 +7,8 @@ use serde::Serialize;
 use super::Ui;
 use super::jsonpath::Template;
 use crate::model::{
-    CheckItem, DiffItem, Failure, Finding, RestorePointItem, ResultItem, RevisionItem, Skipped, StatusItem, Target,
+    CheckItem, DiffItem, Failure, Finding, RestorePointItem, ResultItem, RevisionItem, Skipped,
+    StatusItem, Target,
 };
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -39,7 +40,10 @@ impl FromStr for Format {
     type Err = String;
 
     fn from_str(text: &str) -> Result<Self, String> {
-        match text.split_once('=').map_or((text, None), |(name, argument)| (name, Some(argument))) {
+        match text
+            .split_once('=')
+            .map_or((text, None), |(name, argument)| (name, Some(argument)))
+        {
             ("" | "table", None) => Ok(Format::Table),
             ("wide", None) => Ok(Format::Wide),
             ("json", None) => Ok(Format::Json),
@@ -50,7 +54,9 @@ impl FromStr for Format {
             ("jsonpath", None | Some("")) => {
                 Err("jsonpath needs a template, as in jsonpath='{.items[0].phase}'".to_owned())
             }
-            ("jsonpath", Some(template)) => Template::parse(template).map(|_| Format::JsonPath(template.to_owned())),
+            ("jsonpath", Some(template)) => {
+                Template::parse(template).map(|_| Format::JsonPath(template.to_owned()))
+            }
             (name, _) => Err(format!(
                 "the format {name:?} is not supported; use wide, json, yaml, name or jsonpath=TEMPLATE (or, with --dry-run, patch or manifest)"
             )),
@@ -83,7 +89,10 @@ impl<T: Item> Document<T> {
     }
 
     pub fn failed(failure: Failure) -> Self {
-        Self { error: Some(failure), ..Self::new(Vec::new()) }
+        Self {
+            error: Some(failure),
+            ..Self::new(Vec::new())
+        }
     }
 
     pub fn skipping(self, skipped: Vec<Skipped>) -> Self {
@@ -102,7 +111,11 @@ pub trait Item: Serialize {
     /// Masks `secrets` in the prose.
     fn scrub(&mut self, secrets: &super::mask::Secrets) {
         let (findings, texts) = self.prose();
-        for text in findings.iter_mut().map(|finding| &mut finding.message).chain(texts) {
+        for text in findings
+            .iter_mut()
+            .map(|finding| &mut finding.message)
+            .chain(texts)
+        {
             *text = secrets.scrub(text);
         }
     }
@@ -131,10 +144,28 @@ macro_rules! item {
 
 item!(StatusItem, "StatusList", |item| {
     let details = item.status.details.iter_mut().map(|(_, text)| text);
-    (&mut item.status.findings, details.chain([&mut item.status.summary]).collect())
+    (
+        &mut item.status.findings,
+        details.chain([&mut item.status.summary]).collect(),
+    )
 });
-item!(CheckItem, "CheckList", |item| (&mut item.check.findings, Vec::new()));
-item!(RevisionItem, "RevisionList", |item| (&mut [], item.cause.iter_mut().collect()));
-item!(RestorePointItem, "RestorePointList", |_item| (&mut [], Vec::new()));
-item!(DiffItem, "DiffList", |item| (&mut item.findings, vec![&mut item.effect]));
-item!(ResultItem, "ResultList", |item| (&mut item.findings, item.effect.iter_mut().collect()));
+item!(CheckItem, "CheckList", |item| (
+    &mut item.check.findings,
+    Vec::new()
+));
+item!(RevisionItem, "RevisionList", |item| (
+    &mut [],
+    item.cause.iter_mut().collect()
+));
+item!(RestorePointItem, "RestorePointList", |_item| (
+    &mut [],
+    Vec::new()
+));
+item!(DiffItem, "DiffList", |item| (
+    &mut item.findings,
+    vec![&mut item.effect]
+));
+item!(ResultItem, "ResultList", |item| (
+    &mut item.findings,
+    item.effect.iter_mut().collect()
+));

@@ -54,10 +54,16 @@ impl Template {
             match action.trim() {
                 "end" if depth == 0 => return Err("{end} has no {range}".into()),
                 "end" => return Ok(Self(parts)),
-                action if action.starts_with(['"', '\'']) => parts.push(Part::Text(unquote(action)?)),
+                action if action.starts_with(['"', '\'']) => {
+                    parts.push(Part::Text(unquote(action)?))
+                }
                 action => parts.push(match action.strip_prefix("range ") {
-                    Some(_) if depth == MAX_NESTED_RANGES => return Err("ranges are nested too deeply".into()),
-                    Some(path) => Part::Range(Path::parse(path)?, Self::parse_parts(rest, depth + 1)?),
+                    Some(_) if depth == MAX_NESTED_RANGES => {
+                        return Err("ranges are nested too deeply".into());
+                    }
+                    Some(path) => {
+                        Part::Range(Path::parse(path)?, Self::parse_parts(rest, depth + 1)?)
+                    }
                     None => Part::Print(Path::parse(action)?),
                 }),
             }
@@ -72,7 +78,14 @@ impl Template {
         for part in &self.0 {
             match part {
                 Part::Text(text) => output += text,
-                Part::Print(path) => output += &path.select(value)?.into_iter().map(show).collect::<Vec<_>>().join(" "),
+                Part::Print(path) => {
+                    output += &path
+                        .select(value)?
+                        .into_iter()
+                        .map(show)
+                        .collect::<Vec<_>>()
+                        .join(" ")
+                }
                 Part::Range(path, body) => {
                     for item in path.select(value)? {
                         output += &body.render(item)?;
@@ -85,7 +98,9 @@ impl Template {
 }
 
 fn show(value: &Value) -> String {
-    value.as_str().map_or_else(|| value.to_string(), str::to_owned)
+    value
+        .as_str()
+        .map_or_else(|| value.to_string(), str::to_owned)
 }
 
 impl Path {
@@ -94,12 +109,15 @@ impl Path {
         let mut steps = Vec::new();
         while !rest.is_empty() {
             if let Some(after) = rest.strip_prefix('[') {
-                let (inside, after) = split_outside_quotes(after, ']').ok_or("a [ is not closed")?;
+                let (inside, after) =
+                    split_outside_quotes(after, ']').ok_or("a [ is not closed")?;
                 steps.push(Step::bracketed(inside.trim())?);
                 rest = after;
                 continue;
             }
-            let after = rest.strip_prefix('.').ok_or_else(|| format!("expected . or [ before {rest:?}"))?;
+            let after = rest
+                .strip_prefix('.')
+                .ok_or_else(|| format!("expected . or [ before {rest:?}"))?;
             steps.extend(after.starts_with('.').then_some(Step::Descend));
             let (name, after) = field_name(after.strip_prefix('.').unwrap_or(after));
             match name.as_str() {
@@ -117,14 +135,20 @@ impl Path {
     }
 
     fn select_from<'a>(&self, values: Vec<&'a Value>) -> Result<Vec<&'a Value>, String> {
-        self.0.iter().try_fold(values, |values, step| step.apply(values))
+        self.0
+            .iter()
+            .try_fold(values, |values, step| step.apply(values))
     }
 }
 
 impl Step {
     fn bracketed(inside: &str) -> Result<Self, String> {
         if let Some(filter) = inside.strip_prefix("?(") {
-            return Self::filter(filter.strip_suffix(')').ok_or("a filter's ( is not closed")?);
+            return Self::filter(
+                filter
+                    .strip_suffix(')')
+                    .ok_or("a filter's ( is not closed")?,
+            );
         }
         let (mut members, mut rest) = (Vec::new(), inside);
         while let Some((member, after)) = split_outside_quotes(rest, ',') {
@@ -134,11 +158,23 @@ impl Step {
         members.push(rest);
         let member = |text: &str| match text.parse() {
             Ok(index) => Ok(Self::Index(index)),
-            Err(_) if text.starts_with(['"', '\'']) => Ok(Self::Field(unquote(&text.replace("\\.", "."))?)),
-            Err(_) if text.chars().all(|c| c.is_ascii_digit() || "*:-".contains(c)) => query(text).map(Self::Query),
-            Err(_) => Err(format!("[{text}] is not an index, a slice, a quoted name or a filter")),
+            Err(_) if text.starts_with(['"', '\'']) => {
+                Ok(Self::Field(unquote(&text.replace("\\.", "."))?))
+            }
+            Err(_)
+                if text
+                    .chars()
+                    .all(|c| c.is_ascii_digit() || "*:-".contains(c)) =>
+            {
+                query(text).map(Self::Query)
+            }
+            Err(_) => Err(format!(
+                "[{text}] is not an index, a slice, a quoted name or a filter"
+            )),
         };
-        let paths = members.into_iter().map(|text| member(text.trim()).map(|step| Path(vec![step])));
+        let paths = members
+            .into_iter()
+            .map(|text| member(text.trim()).map(|step| Path(vec![step])));
         paths.collect::<Result<_, _>>().map(Self::Union)
     }
 
@@ -150,10 +186,13 @@ impl Step {
         }
         let operand = comparison.trim_start_matches(is_operator);
         let operator = comparison.strip_suffix(operand).unwrap_or_default();
-        let is_literal = unquote(operand.trim()).is_ok() || serde_json::from_str::<Value>(operand).is_ok();
+        let is_literal =
+            unquote(operand.trim()).is_ok() || serde_json::from_str::<Value>(operand).is_ok();
         let test = match operator {
             "" => None,
-            "==" | "!=" | "<" | "<=" | ">" | ">=" if is_literal => Some(query(&format!("?@{comparison}"))?),
+            "==" | "!=" | "<" | "<=" | ">" | ">=" if is_literal => {
+                Some(query(&format!("?@{comparison}"))?)
+            }
             _ => {
                 return Err(format!(
                     "the filter {text:?} should compare a path with a quoted string, number or boolean"
@@ -169,15 +208,23 @@ impl Step {
             Self::Field(name) => selected.extend(values.iter().filter_map(|value| value.get(name))),
             Self::Index(index) => {
                 for items in values.iter().filter_map(|value| value.as_array()) {
-                    let position = if *index < 0 { index.saturating_add_unsigned(items.len() as u64) } else { *index };
-                    let item = usize::try_from(position).ok().and_then(|position| items.get(position));
+                    let position = if *index < 0 {
+                        index.saturating_add_unsigned(items.len() as u64)
+                    } else {
+                        *index
+                    };
+                    let item = usize::try_from(position)
+                        .ok()
+                        .and_then(|position| items.get(position));
                     let length = items.len();
-                    selected.push(
-                        item.ok_or_else(|| format!("array index out of bounds: index {index}, length {length}"))?,
-                    );
+                    selected.push(item.ok_or_else(|| {
+                        format!("array index out of bounds: index {index}, length {length}")
+                    })?);
                 }
             }
-            Self::Descend => values.into_iter().for_each(|value| descend(value, &mut selected)),
+            Self::Descend => values
+                .into_iter()
+                .for_each(|value| descend(value, &mut selected)),
             Self::Union(paths) => {
                 for path in paths {
                     selected.extend(path.select_from(values.clone())?);
@@ -185,7 +232,13 @@ impl Step {
             }
             Self::Filter(path, test) => {
                 for item in values.iter().filter_map(|value| value.as_array()).flatten() {
-                    let found = Value::Array(path.select(item).unwrap_or_default().into_iter().cloned().collect());
+                    let found = Value::Array(
+                        path.select(item)
+                            .unwrap_or_default()
+                            .into_iter()
+                            .cloned()
+                            .collect(),
+                    );
                     let passed = match test {
                         Some(test) => !evaluate(test, &found)?.is_empty(),
                         None => found.get(0).is_some(),
@@ -214,8 +267,11 @@ fn evaluate<'a>(query: &JpQuery, value: &'a Value) -> Result<Vec<&'a Value>, Str
 
 fn descend<'a>(value: &'a Value, into: &mut Vec<&'a Value>) {
     into.extend((value.is_array() || value.is_object()).then_some(value));
-    let children =
-        value.as_array().into_iter().flatten().chain(value.as_object().into_iter().flat_map(|map| map.values()));
+    let children = value
+        .as_array()
+        .into_iter()
+        .flatten()
+        .chain(value.as_object().into_iter().flat_map(|map| map.values()));
     children.for_each(|child| descend(child, into));
 }
 
@@ -252,9 +308,13 @@ fn split_outside_quotes(text: &str, delimiter: char) -> Option<(&str, &str)> {
 }
 
 fn unquote(text: &str) -> Result<String, String> {
-    let as_json = match text.strip_prefix('\'').and_then(|text| text.strip_suffix('\'')) {
+    let as_json = match text
+        .strip_prefix('\'')
+        .and_then(|text| text.strip_suffix('\''))
+    {
         Some(inside) => format!("\"{}\"", inside.replace("\\'", "'").replace('"', "\\\"")),
         None => text.to_owned(),
     };
-    serde_json::from_str(&as_json.replace('\t', "\\t")).map_err(|_| format!("{text} is not a valid quoted string"))
+    serde_json::from_str(&as_json.replace('\t', "\\t"))
+        .map_err(|_| format!("{text} is not a valid quoted string"))
 }

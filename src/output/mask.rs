@@ -44,8 +44,8 @@ const SECRET_PARTS: [&str; 22] = [
 const SECRET_ENDINGS: [&str; 8] = ["pass", "pwd", "pw", "auth", "sas", "sig", "dsn", "cookie"];
 /// A name that ends so says where a secret is, or how it is used.
 const HARMLESS_ENDINGS: [&str; 14] = [
-    "name", "ref", "path", "file", "dir", "provider", "class", "enabled", "type", "mode", "seconds", "timeout",
-    "interval", "secrets",
+    "name", "ref", "path", "file", "dir", "provider", "class", "enabled", "type", "mode",
+    "seconds", "timeout", "interval", "secrets",
 ];
 /// Each level of JSON within a string doubles its backslashes when written again, so deeper ones are masked whole.
 const DEEPEST_EMBEDDED: usize = 4;
@@ -76,14 +76,18 @@ pub(super) fn is_plain_word(secret: &str) -> bool {
 
 pub fn is_secret_name(name: &str) -> bool {
     let words = words(name);
-    let Some(last) = words.last().map(String::as_str) else { return false };
+    let Some(last) = words.last().map(String::as_str) else {
+        return false;
+    };
     if HARMLESS_ENDINGS.contains(&last) || words.iter().any(|word| word == "ref") {
         return false;
     }
     let joined = words.concat();
     // `ssl.keystore.key` and `SIGNING_KEY`, but not Kubernetes' own `key` and `topologyKey`.
     let is_key = last == "key" && words.len() > 1 && !joined.ends_with("topologykey");
-    is_key || SECRET_ENDINGS.contains(&last) || SECRET_PARTS.iter().any(|part| joined.contains(part))
+    is_key
+        || SECRET_ENDINGS.contains(&last)
+        || SECRET_PARTS.iter().any(|part| joined.contains(part))
 }
 
 /// Splits at separators and at camel-case humps.
@@ -105,7 +109,9 @@ fn words(name: &str) -> Vec<String> {
 
 /// The first words of `secret`, where `text` ends with them.
 fn beginning_of(secret: &str, text: &str) -> Option<Range<usize>> {
-    let mut breaks = secret.rmatch_indices(|c: char| c.is_whitespace() || c == '"').map(|(at, _)| at);
+    let mut breaks = secret
+        .rmatch_indices(|c: char| c.is_whitespace() || c == '"')
+        .map(|(at, _)| at);
     let length = breaks.find(|at| *at > 0 && text.ends_with(&secret[..*at]))?;
     Some(text.len() - length..text.len())
 }
@@ -140,7 +146,9 @@ impl Secrets {
     fn hunt(&self, value: &mut Value) {
         match value {
             Value::Object(map) => {
-                let others = map.iter_mut().filter(|(key, _)| !IDENTITY.contains(&key.as_str()));
+                let others = map
+                    .iter_mut()
+                    .filter(|(key, _)| !IDENTITY.contains(&key.as_str()));
                 others.for_each(|(_, member)| self.hunt(member));
             }
             Value::Array(items) => items.iter_mut().for_each(|item| self.hunt(item)),
@@ -151,17 +159,38 @@ impl Secrets {
 
     /// For text that is no prose, such as a setting or a command's word.
     pub fn without_known(&self, text: &str) -> String {
-        cover(text, self.known_places(text).filter(|place| !is_plain_word(&text[place.clone()])).collect()).into_owned()
+        cover(
+            text,
+            self.known_places(text)
+                .filter(|place| !is_plain_word(&text[place.clone()]))
+                .collect(),
+        )
+        .into_owned()
     }
 
     /// A message may quote only some lines of a secret, or be cut short in the middle of one.
     fn known_places(&self, text: &str) -> impl Iterator<Item = Range<usize>> {
-        let lines = self.known.iter().filter(|secret| secret.contains('\n')).flat_map(|secret| secret.lines());
-        let hunted = self.known.iter().map(String::as_str).chain(lines.map(str::trim));
-        hunted.filter(|secret| secret.len() >= SHORTEST_HUNTED).flat_map(move |secret| {
-            let whole = text.match_indices(secret).map(|(at, found)| at..at + found.len());
-            whole.chain(text.match_indices(" …").filter_map(move |(cut, _)| beginning_of(secret, &text[..cut])))
-        })
+        let lines = self
+            .known
+            .iter()
+            .filter(|secret| secret.contains('\n'))
+            .flat_map(|secret| secret.lines());
+        let hunted = self
+            .known
+            .iter()
+            .map(String::as_str)
+            .chain(lines.map(str::trim));
+        hunted
+            .filter(|secret| secret.len() >= SHORTEST_HUNTED)
+            .flat_map(move |secret| {
+                let whole = text
+                    .match_indices(secret)
+                    .map(|(at, found)| at..at + found.len());
+                whole.chain(
+                    text.match_indices(" …")
+                        .filter_map(move |(cut, _)| beginning_of(secret, &text[..cut])),
+                )
+            })
     }
 
     /// Notes the secrets in `value`, but for any that is part of its owner's name: a password of `postgres` must not
@@ -170,12 +199,21 @@ impl Secrets {
         let mut found = Self::default();
         found.masked(value);
         let name = format!("{} {}", owner.namespace(), Target::of(owner).qualified());
-        self.known.extend(found.known.into_iter().filter(|secret| !name.contains(secret)));
+        self.known.extend(
+            found
+                .known
+                .into_iter()
+                .filter(|secret| !name.contains(secret)),
+        );
     }
 
     /// Masks the known secrets in `text`, and any that its own form gives away.
     pub fn scrub(&self, text: &str) -> String {
-        cover(text, self.known_places(text).chain(secret_places(text)).collect()).into_owned()
+        cover(
+            text,
+            self.known_places(text).chain(secret_places(text)).collect(),
+        )
+        .into_owned()
     }
 
     /// `name` is the dotted path of keys since the nearest list, as nested configuration is spelt when flat.
@@ -193,8 +231,10 @@ impl Secrets {
             Value::Array(items) => {
                 let mut flag: Option<String> = None;
                 for item in items {
-                    let next_flag =
-                        item.as_str().filter(|word| is_flag(word) && is_secret_name(word)).map(str::to_owned);
+                    let next_flag = item
+                        .as_str()
+                        .filter(|word| is_flag(word) && is_secret_name(word))
+                        .map(str::to_owned);
                     match flag.take() {
                         Some(flag) if !item.as_str().is_some_and(|word| word.starts_with("--")) => {
                             self.mask(item, &flag)
@@ -206,7 +246,11 @@ impl Secrets {
             }
             Value::String(text) if text.is_empty() || text == "true" || text == "false" => {}
             Value::String(_) | Value::Number(_) if is_secret_name(name) => {
-                self.known.insert(value.as_str().map_or_else(|| value.to_string(), str::to_owned));
+                self.known.insert(
+                    value
+                        .as_str()
+                        .map_or_else(|| value.to_string(), str::to_owned),
+                );
                 *value = MASK.into();
             }
             Value::String(text) => self.mask_text(text),
@@ -225,7 +269,12 @@ impl Secrets {
             return;
         }
         let places = places_in_value(text);
-        self.known.extend(places.iter().filter_map(|place| text.get(place.clone())).map(str::to_owned));
+        self.known.extend(
+            places
+                .iter()
+                .filter_map(|place| text.get(place.clone()))
+                .map(str::to_owned),
+        );
         if let Cow::Owned(masked) = cover(text, places) {
             *text = masked;
         }
@@ -233,9 +282,17 @@ impl Secrets {
 }
 
 /// Status and annotations hold whole specs as JSON in a string. False for any other text.
-pub(super) fn edit_embedded(text: &mut String, depth: usize, edit: impl FnOnce(&mut Value)) -> bool {
-    let parsed = text.starts_with(['{', '[']).then(|| serde_json::from_str::<Value>(text).ok());
-    let Some(inner) = parsed.flatten() else { return false };
+pub(super) fn edit_embedded(
+    text: &mut String,
+    depth: usize,
+    edit: impl FnOnce(&mut Value),
+) -> bool {
+    let parsed = text
+        .starts_with(['{', '['])
+        .then(|| serde_json::from_str::<Value>(text).ok());
+    let Some(inner) = parsed.flatten() else {
+        return false;
+    };
     if depth >= DEEPEST_EMBEDDED {
         *text = MASK.to_owned();
         return true;
@@ -252,10 +309,13 @@ pub(super) fn edit_embedded(text: &mut String, depth: usize, edit: impl FnOnce(&
 pub fn find_mask(value: &Value) -> Option<String> {
     match value {
         Value::String(text) => text.contains(MASK).then(String::new),
-        Value::Array(items) => {
-            items.iter().enumerate().find_map(|(at, item)| Some(format!("[{at}]{}", find_mask(item)?)))
-        }
-        Value::Object(map) => map.iter().find_map(|(key, member)| Some(format!(".{key}{}", find_mask(member)?))),
+        Value::Array(items) => items
+            .iter()
+            .enumerate()
+            .find_map(|(at, item)| Some(format!("[{at}]{}", find_mask(item)?))),
+        Value::Object(map) => map
+            .iter()
+            .find_map(|(key, member)| Some(format!(".{key}{}", find_mask(member)?))),
         _ => None,
     }
 }
@@ -282,6 +342,9 @@ mod tests {
             "tolerations": [{"key": "spot"}],
         });
         assert_eq!(secrets.masked(&spec), expected);
-        assert_eq!(secrets.scrub("login three-3 or five 55 refused"), "login <masked> or <masked> refused");
+        assert_eq!(
+            secrets.scrub("login three-3 or five 55 refused"),
+            "login <masked> or <masked> refused"
+        );
     }
 }

@@ -24,26 +24,45 @@ pub struct Tracker<'u> {
 
 impl<'u> Tracker<'u> {
     pub(super) fn new(ui: &'u Ui, label: String) -> Self {
-        Self { ui, label: Ui::plain(&label), bar: OnceCell::new(), last: Default::default(), compact: false }
+        Self {
+            ui,
+            label: Ui::plain(&label),
+            bar: OnceCell::new(),
+            last: Default::default(),
+            compact: false,
+        }
     }
 
     /// Something that happened. The line stays.
     pub fn log(&self, message: &str) {
         let time = Stream::Err.paint(&timestamp(Stream::Err), console::Style::new().dim());
-        self.ui.print(Stream::Err, &Stream::Err.fold(&format!("{time} "), &self.labelled(message), MARGIN));
+        self.ui.print(
+            Stream::Err,
+            &Stream::Err.fold(&format!("{time} "), &self.labelled(message), MARGIN),
+        );
     }
 
     pub fn update(&mut self, progress: &Progress) {
         self.set_critical(progress.critical.then(|| progress.summary.clone()));
-        let counted: Vec<_> = progress.components.iter().filter(|it| it.total.is_some()).cloned().collect();
+        let counted: Vec<_> = progress
+            .components
+            .iter()
+            .filter(|it| it.total.is_some())
+            .cloned()
+            .collect();
         let (summary, shown) = &self.last;
         if *summary == progress.summary && *shown == counted {
             return;
         }
         match Stream::Err.width() {
             Some(width) => {
-                let lines = self.live_view(&progress.summary, &counted, width.saturating_sub(MARGIN + 1));
-                self.spinner().set_message(lines.join(&format!("\n{:MARGIN$}", "")));
+                let lines = self.live_view(
+                    &progress.summary,
+                    &counted,
+                    width.saturating_sub(MARGIN + 1),
+                );
+                self.spinner()
+                    .set_message(lines.join(&format!("\n{:MARGIN$}", "")));
             }
             None => self.log(&with_news(&progress.summary, &counted, shown)),
         }
@@ -60,7 +79,11 @@ impl<'u> Tracker<'u> {
     /// A person who follows one target knows which; a log must say so on every line.
     fn labelled(&self, message: &str) -> String {
         let message = self.ui.prose(message);
-        if self.compact || !self.ui.is_live() { format!("{}: {message}", self.label) } else { message }
+        if self.compact || !self.ui.is_live() {
+            format!("{}: {message}", self.label)
+        } else {
+            message
+        }
     }
 
     fn live_view(&self, summary: &str, components: &[Component], width: usize) -> Vec<String> {
@@ -69,7 +92,11 @@ impl<'u> Tracker<'u> {
         }
         let name_width = name_width(components);
         let mut lines = text::wrap(&self.labelled(&without_counts(summary, components)), width);
-        lines.extend(components.iter().map(|component| gauge(component, name_width)));
+        lines.extend(
+            components
+                .iter()
+                .map(|component| gauge(component, name_width)),
+        );
         lines
     }
 
@@ -80,7 +107,10 @@ impl<'u> Tracker<'u> {
     fn new_spinner(&self) -> ProgressBar {
         let style = ProgressStyle::with_template("{spinner} {elapsed:>7} {msg}")
             .unwrap_or_else(|_| ProgressStyle::default_spinner());
-        let bar = self.ui.bars.add(ProgressBar::new_spinner().with_style(style));
+        let bar = self
+            .ui
+            .bars
+            .add(ProgressBar::new_spinner().with_style(style));
         bar.enable_steady_tick(Duration::from_millis(120));
         bar
     }
@@ -104,25 +134,46 @@ impl Drop for Tracker<'_> {
 
 /// In UTC. At a terminal the date goes without saying.
 pub(super) fn timestamp(stream: Stream) -> String {
-    let format = if stream.is_terminal() { "%H:%M:%SZ" } else { "%Y-%m-%dT%H:%M:%SZ" };
+    let format = if stream.is_terminal() {
+        "%H:%M:%SZ"
+    } else {
+        "%Y-%m-%dT%H:%M:%SZ"
+    };
     jiff::Timestamp::now().strftime(format).to_string()
 }
 
 /// A log's line: the summary, and the counts that have changed and that it does not give itself.
 pub(super) fn with_news(summary: &str, components: &[Component], before: &[Component]) -> String {
-    let changed = components.iter().filter(|component| !before.contains(component));
+    let changed = components
+        .iter()
+        .filter(|component| !before.contains(component));
     let counts = changed.map(|component| format!("{} {}", component.name, replicas(component)));
     let news: Vec<_> = counts.filter(|count| !summary.contains(count)).collect();
-    if news.is_empty() { summary.to_owned() } else { format!("{summary} [{}]", news.join("; ")) }
+    if news.is_empty() {
+        summary.to_owned()
+    } else {
+        format!("{summary} [{}]", news.join("; "))
+    }
 }
 
 /// For a summary that stands above the components' own lines.
 fn without_counts(summary: &str, components: &[Component]) -> String {
     let drop_count = |summary: String, component: &Component| {
         let both = format!("{} {}", component.name, replicas(component));
-        let updated = both.rsplit_once(", ").map_or(both.as_str(), |(updated, _)| updated);
-        let lead = if summary.starts_with(updated) { "waiting for " } else { "" };
-        format!("{lead}{}", summary.replace(&both, &component.name).replace(updated, &component.name))
+        let updated = both
+            .rsplit_once(", ")
+            .map_or(both.as_str(), |(updated, _)| updated);
+        let lead = if summary.starts_with(updated) {
+            "waiting for "
+        } else {
+            ""
+        };
+        format!(
+            "{lead}{}",
+            summary
+                .replace(&both, &component.name)
+                .replace(updated, &component.name)
+        )
     };
     components.iter().fold(summary.to_owned(), drop_count)
 }
@@ -130,18 +181,39 @@ fn without_counts(summary: &str, components: &[Component]) -> String {
 /// `1/3 updated, 2 ready`.
 pub(super) fn replicas(component: &Component) -> String {
     let count = |count: Option<u32>| count.map_or("?".to_owned(), |count| count.to_string());
-    format!("{}/{} updated, {} ready", count(component.updated), count(component.total), count(component.ready))
+    format!(
+        "{}/{} updated, {} ready",
+        count(component.updated),
+        count(component.total),
+        count(component.ready)
+    )
 }
 
 /// Of a column of names. One that Kubernetes would never admit does not widen it.
 pub(super) fn name_width(components: &[Component]) -> usize {
-    components.iter().map(|component| component.name.len()).max().unwrap_or(0).min(63)
+    components
+        .iter()
+        .map(|component| component.name.len())
+        .max()
+        .unwrap_or(0)
+        .min(63)
 }
 
 fn gauge(component: &Component, name_width: usize) -> String {
     let total = component.total.unwrap_or(0);
-    let filled =
-        (component.updated.unwrap_or(0).min(total).saturating_mul(BAR_WIDTH)).checked_div(total).unwrap_or(BAR_WIDTH);
-    let bar: String = (0..BAR_WIDTH).map(|cell| if cell < filled { '█' } else { '░' }).collect();
-    format!("{:name_width$}  {bar}  {}", Ui::plain(&component.name), replicas(component))
+    let filled = (component
+        .updated
+        .unwrap_or(0)
+        .min(total)
+        .saturating_mul(BAR_WIDTH))
+    .checked_div(total)
+    .unwrap_or(BAR_WIDTH);
+    let bar: String = (0..BAR_WIDTH)
+        .map(|cell| if cell < filled { '█' } else { '░' })
+        .collect();
+    format!(
+        "{:name_width$}  {bar}  {}",
+        Ui::plain(&component.name),
+        replicas(component)
+    )
 }

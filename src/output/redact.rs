@@ -15,7 +15,15 @@ use super::mask::{self, IDENTITY, MASK, Secrets};
 use super::secret_text;
 
 /// Fields of free text, in which even a secret that is a plain word is hunted.
-const PROSE: [&str; 7] = ["message", "error", "note", "cause", "description", "stackTrace", "body"];
+const PROSE: [&str; 7] = [
+    "message",
+    "error",
+    "note",
+    "cause",
+    "description",
+    "stackTrace",
+    "body",
+];
 /// A serialized Java object in base64, as Flink's HA keys are.
 const JAVA_OBJECT: &str = "rO0AB";
 
@@ -39,19 +47,30 @@ impl Redactor {
     /// Masks all of `values`: a secret found in one is also hidden where another quotes it bare.
     pub fn redact(values: &mut [Value]) -> Result<(), String> {
         let mut redactor = Self::default();
-        values.iter().for_each(|value| redactor.object(&mut value.clone()));
-        let hunted = redactor.numbers.keys().filter(|secret| secret.len() >= mask::SHORTEST_HUNTED);
-        redactor.hunter = Some(AhoCorasick::new(hunted).map_err(|_| "there are too many secrets to mask")?);
+        values
+            .iter()
+            .for_each(|value| redactor.object(&mut value.clone()));
+        let hunted = redactor
+            .numbers
+            .keys()
+            .filter(|secret| secret.len() >= mask::SHORTEST_HUNTED);
+        redactor.hunter =
+            Some(AhoCorasick::new(hunted).map_err(|_| "there are too many secrets to mask")?);
         values.iter_mut().for_each(|value| redactor.object(value));
         Ok(())
     }
 
     fn object(&mut self, object: &mut Value) {
         let is_config_map = object["kind"] == "ConfigMap";
-        let files = object.as_object_mut().filter(|_| is_config_map).and_then(|map| map.remove("data"));
+        let files = object
+            .as_object_mut()
+            .filter(|_| is_config_map)
+            .and_then(|map| map.remove("data"));
         self.whole(object, Place::Value);
         if let Some(Value::Object(mut files)) = files {
-            files.iter_mut().for_each(|(name, content)| self.config_entry(name, content));
+            files
+                .iter_mut()
+                .for_each(|(name, content)| self.config_entry(name, content));
             object["data"] = files.into();
         }
     }
@@ -75,10 +94,19 @@ impl Redactor {
                 }
             }
             Value::Array(items) => {
-                items.iter_mut().enumerate().for_each(|(index, item)| self.walk(item, &masked[index], place));
+                items
+                    .iter_mut()
+                    .enumerate()
+                    .for_each(|(index, item)| self.walk(item, &masked[index], place));
             }
             _ if masked == MASK => {
-                *value = self.label(&value.as_str().map_or_else(|| value.to_string(), str::to_owned)).into();
+                *value = self
+                    .label(
+                        &value
+                            .as_str()
+                            .map_or_else(|| value.to_string(), str::to_owned),
+                    )
+                    .into();
             }
             Value::String(text) => self.text(text, Vec::new(), place),
             _ => {}
@@ -97,15 +125,23 @@ impl Redactor {
         }
         places.extend(places_by_option(text));
         if let Some(hunter) = self.hunter.as_ref().filter(|_| place != Place::Identity) {
-            let found = hunter.find_overlapping_iter(text.as_str()).map(|found| found.range());
-            places.extend(found.filter(|found| place == Place::Prose || !mask::is_plain_word(&text[found.clone()])));
+            let found = hunter
+                .find_overlapping_iter(text.as_str())
+                .map(|found| found.range());
+            places.extend(found.filter(|found| {
+                place == Place::Prose || !mask::is_plain_word(&text[found.clone()])
+            }));
         }
         *text = secret_text::replace(text, places, |secret| self.label(secret)).into_owned();
     }
 
     fn config_entry(&mut self, name: &str, content: &mut Value) {
         let Value::String(text) = content else { return };
-        if let Some(bytes) = text.starts_with(JAVA_OBJECT).then(|| BASE64_STANDARD.decode(&*text).ok()).flatten() {
+        if let Some(bytes) = text
+            .starts_with(JAVA_OBJECT)
+            .then(|| BASE64_STANDARD.decode(&*text).ok())
+            .flatten()
+        {
             // It holds a path, and a path can hold a password.
             let inside = String::from_utf8_lossy(&bytes);
             if inside.contains("://") && mask::scrub(&inside) != inside {
@@ -125,17 +161,26 @@ impl Redactor {
 
     fn label(&mut self, secret: &str) -> String {
         let next = self.numbers.len() + 1;
-        format!("{MASK}#{}", self.numbers.entry(secret.to_owned()).or_insert(next))
+        format!(
+            "{MASK}#{}",
+            self.numbers.entry(secret.to_owned()).or_insert(next)
+        )
     }
 }
 
 /// In a line of JVM options, a secret one must not take those after it along: decisions compare them with the spec.
 fn places_by_option(text: &str) -> Vec<Range<usize>> {
-    let options = if text.starts_with("-D") { text.split(" -D").collect() } else { vec![text] };
+    let options = if text.starts_with("-D") {
+        text.split(" -D").collect()
+    } else {
+        vec![text]
+    };
     let (mut places, mut start) = (Vec::new(), 0);
     for option in options {
         places.extend(
-            secret_text::places_in_value(option).into_iter().map(|place| start + place.start..start + place.end),
+            secret_text::places_in_value(option)
+                .into_iter()
+                .map(|place| start + place.start..start + place.end),
         );
         start += option.len() + " -D".len();
     }
@@ -156,15 +201,23 @@ fn yaml_places(text: &str) -> Vec<Range<usize>> {
         }
         let indent = line.len() - content.len();
         parents.retain(|(depth, _)| *depth < indent);
-        let entry = content.split_once(": ").or_else(|| Some((content.strip_suffix(':')?, "")));
+        let entry = content
+            .split_once(": ")
+            .or_else(|| Some((content.strip_suffix(':')?, "")));
         let (key, value) = entry.map_or(("", content), |(key, value)| (key, value.trim_start()));
         parents.push((indent, if key == "value" { variable } else { key }));
         variable = if key == "name" { value } else { variable };
         let path: Vec<_> = parents.iter().map(|(_, key)| *key).collect();
-        if mask::is_secret_name(&path.join(".")) && !["true", "false", "|", "|-", ">", ">-"].contains(&value) {
-            let quoted = value.len() > 1 && ['"', '\''].iter().any(|q| value.starts_with(*q) && value.ends_with(*q));
+        if mask::is_secret_name(&path.join("."))
+            && !["true", "false", "|", "|-", ">", ">-"].contains(&value)
+        {
+            let quoted = value.len() > 1
+                && ['"', '\'']
+                    .iter()
+                    .any(|q| value.starts_with(*q) && value.ends_with(*q));
             places.push(end - value.len() + usize::from(quoted)..end - usize::from(quoted));
-        } else if value.starts_with(['{', '[']) && Secrets::default().masked(&value.into()) != value {
+        } else if value.starts_with(['{', '[']) && Secrets::default().masked(&value.into()) != value
+        {
             // JSON, whose escapes can hide a secret's name from a search of the text.
             places.push(end - value.len()..end);
         }
@@ -191,8 +244,14 @@ mod tests {
             json!({"kind": "ConfigMap", "data": {"OPTS": "-Ddb.password=one two 3 -Dx=y"}}),
             json!({"message": "login as one two 3 refused"}),
         ]);
-        assert_eq!(job["spec"], json!({"password": "<masked>#1", "token": "<masked>#2"}));
-        assert_eq!(job["status"]["last"], r#"{"spec":{"password":"<masked>#1"}}"#);
+        assert_eq!(
+            job["spec"],
+            json!({"password": "<masked>#1", "token": "<masked>#2"})
+        );
+        assert_eq!(
+            job["status"]["last"],
+            r#"{"spec":{"password":"<masked>#1"}}"#
+        );
         assert_eq!(options["data"]["OPTS"], "-Ddb.password=<masked>#1 -Dx=y");
         assert_eq!(event["message"], "login as <masked>#1 refused");
     }
@@ -204,7 +263,10 @@ mod tests {
             json!({"metadata": {"name": "shop-2"}, "spec": {"vault.auth": "kubernetes", "pw": "shop-2", "ha": "kubernetes"}}),
             json!({"kind": "ConfigMap", "data": {"checkpointID-1": key}}),
         ]);
-        assert_eq!((&job["metadata"]["name"], &job["spec"]["ha"]), (&json!("shop-2"), &json!("kubernetes")));
+        assert_eq!(
+            (&job["metadata"]["name"], &job["spec"]["ha"]),
+            (&json!("shop-2"), &json!("kubernetes"))
+        );
         assert_eq!(map["data"]["checkpointID-1"], key);
     }
 
@@ -212,12 +274,17 @@ mod tests {
     fn files_in_config_maps_lose_their_secrets() {
         let yaml = "s3:\n  access:\n    key: 'a b'\n  endpoint: e\nenv:\n- name: DB_PASS\n  value: c\n- name: N\n  value: d\nssl.key: |\n  pem\n";
         let xml = "<name>fs.s3a.secret.key</name><value>f</value>";
-        let [map] = redacted([json!({"kind": "ConfigMap", "data": {"config.yaml": yaml, "core-site.xml": xml}})]);
+        let [map] = redacted([
+            json!({"kind": "ConfigMap", "data": {"config.yaml": yaml, "core-site.xml": xml}}),
+        ]);
         let kept = map["data"]["config.yaml"].as_str().unwrap();
         for secret in ["a b", "value: c", "pem"] {
             assert!(!kept.contains(secret), "{kept}");
         }
-        assert!(kept.contains("endpoint: e\n") && kept.contains("value: d\n"), "{kept}");
+        assert!(
+            kept.contains("endpoint: e\n") && kept.contains("value: d\n"),
+            "{kept}"
+        );
         assert_eq!(map["data"]["core-site.xml"], MASK);
     }
 }

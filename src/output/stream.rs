@@ -14,15 +14,26 @@ pub enum Stream {
 
 impl Stream {
     pub(super) fn is_terminal(self) -> bool {
-        let attached =
-            if self == Stream::Out { std::io::stdout().is_terminal() } else { std::io::stderr().is_terminal() };
+        let attached = if self == Stream::Out {
+            std::io::stdout().is_terminal()
+        } else {
+            std::io::stderr().is_terminal()
+        };
         attached && std::env::var_os("TERM").is_none_or(|term| term != "dumb")
     }
 
     /// Rows and columns, at a terminal.
     pub(super) fn size(self) -> Option<(usize, usize)> {
-        let term = || if self == Stream::Out { Term::stdout() } else { Term::stderr() };
-        let (rows, columns) = self.is_terminal().then(|| term().size_checked().unwrap_or((24, 80)))?;
+        let term = || {
+            if self == Stream::Out {
+                Term::stdout()
+            } else {
+                Term::stderr()
+            }
+        };
+        let (rows, columns) = self
+            .is_terminal()
+            .then(|| term().size_checked().unwrap_or((24, 80)))?;
         Some((rows.into(), columns.into()))
     }
 
@@ -35,7 +46,10 @@ impl Stream {
     }
 
     pub fn paint(self, text: &str, style: Style) -> String {
-        style.force_styling(self.has_colour()).apply_to(text).to_string()
+        style
+            .force_styling(self.has_colour())
+            .apply_to(text)
+            .to_string()
     }
 
     /// Whether a line this wide needs no folding.
@@ -45,30 +59,54 @@ impl Stream {
 
     /// `head`, then `body` folded to the terminal's width, its further lines indented by `hang`.
     pub fn fold(self, head: &str, body: &str, hang: usize) -> Vec<String> {
-        let Some(width) = self.width() else { return vec![format!("{head}{body}")] };
+        let Some(width) = self.width() else {
+            return vec![format!("{head}{body}")];
+        };
         let room = width.saturating_sub(measure_text_width(head));
         let first = text::wrap(body, room).swap_remove(0);
         // A path too long to follow the head starts on the next line.
-        let first = if measure_text_width(&first) > room && !head.trim().is_empty() { "" } else { &first };
+        let first = if measure_text_width(&first) > room && !head.trim().is_empty() {
+            ""
+        } else {
+            &first
+        };
         let rest = body[first.len()..].trim_start();
-        let rest = if rest.is_empty() { Vec::new() } else { text::wrap(rest, width.saturating_sub(hang)) };
+        let rest = if rest.is_empty() {
+            Vec::new()
+        } else {
+            text::wrap(rest, width.saturating_sub(hang))
+        };
         let first = format!("{head}{first}").trim_end().to_owned();
-        std::iter::once(first).chain(rest.iter().map(|line| self.indent(line, hang))).collect()
+        std::iter::once(first)
+            .chain(rest.iter().map(|line| self.indent(line, hang)))
+            .collect()
     }
 
     /// A path that would not fit gives up most of its indent, so that it stays in one piece.
     pub(super) fn indent(self, line: &str, hang: usize) -> String {
-        let hang = if self.fits(hang + measure_text_width(line)) { hang } else { hang.min(2) };
+        let hang = if self.fits(hang + measure_text_width(line)) {
+            hang
+        } else {
+            hang.min(2)
+        };
         format!("{:hang$}{line}", "")
     }
 
     /// `head`, then a command's quoted words, continued with backslashes so that it can still be pasted.
     pub(super) fn fold_command(self, head: &str, words: &[String]) -> Vec<String> {
         let hang = measure_text_width(head);
-        let lines = text::wrap_command(words, self.width().map_or(usize::MAX, |width| width.saturating_sub(hang)));
+        let lines = text::wrap_command(
+            words,
+            self.width()
+                .map_or(usize::MAX, |width| width.saturating_sub(hang)),
+        );
         let line = |(index, line): (usize, &String)| {
             let line = self.paint(line, Style::new().bold());
-            if index == 0 { format!("{head}{line}") } else { self.indent(&line, hang + 2) }
+            if index == 0 {
+                format!("{head}{line}")
+            } else {
+                self.indent(&line, hang + 2)
+            }
         };
         lines.iter().enumerate().map(line).collect()
     }

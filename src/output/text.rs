@@ -4,7 +4,8 @@ use std::borrow::Cow;
 
 /// Control characters, and the invisible ones that reorder or break a line.
 pub fn is_unsafe(c: char) -> bool {
-    c.is_control() || matches!(c, '\u{200e}' | '\u{200f}' | '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
+    c.is_control()
+        || matches!(c, '\u{200e}' | '\u{200f}' | '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
 }
 
 /// One line: white space is folded to spaces, and other unsafe characters are shown as escapes.
@@ -26,7 +27,15 @@ pub fn escape_in_document(text: &str) -> Cow<'_, str> {
     if !text.contains(escaped) {
         return Cow::Borrowed(text);
     }
-    text.chars().map(|c| if escaped(c) { format!("\\u{:04x}", u32::from(c)) } else { c.to_string() }).collect()
+    text.chars()
+        .map(|c| {
+            if escaped(c) {
+                format!("\\u{:04x}", u32::from(c))
+            } else {
+                c.to_string()
+            }
+        })
+        .collect()
 }
 
 /// Breaks at spaces only, so that a path or an image can still be copied whole.
@@ -34,7 +43,10 @@ pub fn wrap(text: &str, width: usize) -> Vec<String> {
     let mut lines: Vec<String> = Vec::new();
     for word in text.split(' ') {
         match lines.last_mut() {
-            Some(line) if console::measure_text_width(line) + 1 + console::measure_text_width(word) <= width => {
+            Some(line)
+                if console::measure_text_width(line) + 1 + console::measure_text_width(word)
+                    <= width =>
+            {
                 line.push(' ');
                 line.push_str(word);
             }
@@ -52,18 +64,27 @@ pub fn wrap_command(words: &[String], width: usize) -> Vec<String> {
         return vec![whole];
     }
     let mut lines: Vec<String> = Vec::new();
-    for unit in words.chunk_by(|word, next| word.starts_with('-') && !next.starts_with('-')).map(|unit| unit.join(" "))
+    for unit in words
+        .chunk_by(|word, next| word.starts_with('-') && !next.starts_with('-'))
+        .map(|unit| unit.join(" "))
     {
         // Further lines are indented by two.
         let room = width.saturating_sub(CONTINUED.len() + if lines.len() > 1 { 2 } else { 0 });
         match lines.last_mut() {
-            Some(line) if console::measure_text_width(line) + 1 + console::measure_text_width(&unit) <= room => {
+            Some(line)
+                if console::measure_text_width(line) + 1 + console::measure_text_width(&unit)
+                    <= room =>
+            {
                 *line = format!("{line} {unit}");
             }
             _ => lines.push(unit),
         }
     }
-    lines.iter_mut().rev().skip(1).for_each(|line| line.push_str(CONTINUED));
+    lines
+        .iter_mut()
+        .rev()
+        .skip(1)
+        .for_each(|line| line.push_str(CONTINUED));
     lines
 }
 
@@ -74,12 +95,20 @@ pub fn shorten_middle(path: &str, width: usize) -> String {
         return path.to_owned();
     }
     let (head, kept) = (width / 3, width.saturating_sub(1));
-    path.chars().take(head).chain(['…']).chain(path.chars().skip(length - (kept - head))).collect()
+    path.chars()
+        .take(head)
+        .chain(['…'])
+        .chain(path.chars().skip(length - (kept - head)))
+        .collect()
 }
 
 /// As many lines as a screen holds, with a count of the rest, and the rows that they take.
 pub fn fit_screen(lines: &[String], height: usize, width: usize) -> (Vec<String>, usize) {
-    let rows = |line: &String| console::measure_text_width(line).div_ceil(width.max(1)).max(1);
+    let rows = |line: &String| {
+        console::measure_text_width(line)
+            .div_ceil(width.max(1))
+            .max(1)
+    };
     let mut kept = lines.to_vec();
     if lines.iter().map(rows).sum::<usize>() > height {
         let mut used = 0;

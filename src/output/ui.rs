@@ -35,8 +35,11 @@ pub struct Ui {
 
 impl Ui {
     pub fn new(format: Format, no_headers: bool, aim: Vec<String>) -> Self {
-        let target =
-            if Stream::Err.is_terminal() { ProgressDrawTarget::stderr() } else { ProgressDrawTarget::hidden() };
+        let target = if Stream::Err.is_terminal() {
+            ProgressDrawTarget::stderr()
+        } else {
+            ProgressDrawTarget::hidden()
+        };
         Self {
             format,
             no_headers,
@@ -116,23 +119,33 @@ impl Ui {
         });
         if let Err(error) = written {
             self.stdout_closed.set(true);
-            self.stdout_error.replace((error.kind() != std::io::ErrorKind::BrokenPipe).then(|| error.to_string()));
+            self.stdout_error.replace(
+                (error.kind() != std::io::ErrorKind::BrokenPipe).then(|| error.to_string()),
+            );
         }
     }
 
     /// Lines that are already fit for a terminal.
     pub fn print(&self, stream: Stream, lines: &[String]) {
-        let text: String = lines.iter().flat_map(|line| [line.as_str(), "\n"]).collect();
+        let text: String = lines
+            .iter()
+            .flat_map(|line| [line.as_str(), "\n"])
+            .collect();
         match stream {
             Stream::Out => self.emit(&text),
             // With stderr gone there is nobody left to tell.
-            Stream::Err => drop(self.bars.suspend(|| std::io::stderr().write_all(text.as_bytes()))),
+            Stream::Err => drop(
+                self.bars
+                    .suspend(|| std::io::stderr().write_all(text.as_bytes())),
+            ),
         }
     }
 
     /// Replaces the last frame at a terminal, in one write so that it does not flicker. Elsewhere it follows it.
     fn redraw(&self, lines: &[String]) {
-        let Some((height, width)) = Stream::Out.size() else { return self.print(Stream::Out, lines) };
+        let Some((height, width)) = Stream::Out.size() else {
+            return self.print(Stream::Out, lines);
+        };
         // What has scrolled off the top cannot be replaced.
         let (lines, rows) = text::fit_screen(lines, height.saturating_sub(1), width);
         let erase = match self.drawn_lines.replace(rows) {
@@ -162,7 +175,9 @@ impl Ui {
     /// For the transport's warnings and logs, which come from outside the command's own task.
     pub fn notice(&self) -> Arc<dyn Fn(&str) + Send + Sync> {
         let bars = self.bars.clone();
-        Arc::new(move |line| drop(bars.suspend(|| writeln!(std::io::stderr(), "{}", Self::plain(line)))))
+        Arc::new(move |line| {
+            drop(bars.suspend(|| writeln!(std::io::stderr(), "{}", Self::plain(line))))
+        })
     }
 
     pub fn tracker(&self, label: String) -> Tracker<'_> {
@@ -171,13 +186,20 @@ impl Ui {
 
     /// What would be left down if the process ended now.
     pub fn left_down(&self) -> Vec<String> {
-        self.critical.borrow().iter().map(|(label, summary)| format!("{label}: {summary}")).collect()
+        self.critical
+            .borrow()
+            .iter()
+            .map(|(label, summary)| format!("{label}: {summary}"))
+            .collect()
     }
 
     fn aimed(&self, command: &mut Suggestion) {
         command.aim(&self.aim);
         let secrets = self.secrets.borrow();
-        command.words_mut().iter_mut().for_each(|word| *word = Self::plain(&secrets.without_known(word)));
+        command
+            .words_mut()
+            .iter_mut()
+            .for_each(|word| *word = Self::plain(&secrets.without_known(word)));
     }
 
     /// `head`, then a command that can be pasted.
@@ -197,9 +219,16 @@ impl Ui {
                 Severity::Warning => Style::new().yellow(),
                 Severity::Info => Style::new().cyan(),
             };
-            let head = format!("  {} [{}] ", stream.paint(&finding.severity.to_string(), style), finding.code.name);
+            let head = format!(
+                "  {} [{}] ",
+                stream.paint(&finding.severity.to_string(), style),
+                finding.code.name
+            );
             let mut lines = stream.fold(&head, &self.prose(&finding.message), 4);
-            let comes_again = sorted.iter().skip(index + 1).any(|later| later.next == finding.next);
+            let comes_again = sorted
+                .iter()
+                .skip(index + 1)
+                .any(|later| later.next == finding.next);
             let next = finding.next.iter().filter(|_| !comes_again);
             lines.extend(next.flat_map(|next| self.command_lines(stream, "    next: ", next)));
             lines
@@ -208,7 +237,11 @@ impl Ui {
     }
 
     /// Prints the answer in the chosen format. `human` gives the lines of the default one.
-    pub fn show<T: Item>(&self, document: &mut Document<T>, human: impl FnOnce(&[T]) -> Vec<String>) {
+    pub fn show<T: Item>(
+        &self,
+        document: &mut Document<T>,
+        human: impl FnOnce(&[T]) -> Vec<String>,
+    ) {
         self.show_frame(document, false, human);
     }
 
@@ -230,11 +263,16 @@ impl Ui {
         match &self.format {
             Format::Json => self.emit_with(|out| write_json(out, document, streaming)),
             Format::JsonPath(_) if document.error.is_some() && document.items.is_empty() => {}
-            Format::Yaml | Format::JsonPath(_) => self.emit_document(&masked_json(document), streaming),
+            Format::Yaml | Format::JsonPath(_) => {
+                self.emit_document(&masked_json(document), streaming)
+            }
             Format::Name => {
                 let mut items: Vec<_> = document.items.iter().collect();
                 items.dedup_by_key(|item| item.target());
-                self.print(Stream::Out, &items.into_iter().map(Item::name).collect::<Vec<_>>());
+                self.print(
+                    Stream::Out,
+                    &items.into_iter().map(Item::name).collect::<Vec<_>>(),
+                );
             }
             _ if document.items.is_empty() && !watching => {}
             _ if watching => self.redraw(&human(&document.items)),
@@ -248,9 +286,11 @@ impl Ui {
     /// As YAML, or through the JSONPath template.
     pub fn emit_document(&self, document: &Value, watching: bool) {
         let (text, before, after) = match &self.format {
-            Format::JsonPath(template) => {
-                (Template::parse(template).and_then(|template| template.render(document)), "", "\n")
-            }
+            Format::JsonPath(template) => (
+                Template::parse(template).and_then(|template| template.render(document)),
+                "",
+                "\n",
+            ),
             _ => (Ok(crate::manifest::to_yaml(document)), "---\n", ""),
         };
         match text.as_deref().map(text::escape_in_document) {
@@ -262,7 +302,10 @@ impl Ui {
 
     fn show_remarks<T>(&self, document: &Document<T>) {
         if !self.format.is_document() {
-            self.print(Stream::Err, &self.finding_lines(Stream::Err, &document.findings));
+            self.print(
+                Stream::Err,
+                &self.finding_lines(Stream::Err, &document.findings),
+            );
             self.show_skipped(&document.skipped);
         }
         if let Some(failure) = &document.error {
@@ -272,16 +315,35 @@ impl Ui {
 
     pub fn show_skipped(&self, all: &[crate::model::Skipped]) {
         for skipped in all {
-            let name = skipped.name.as_ref().map(|name| format!(" {name}")).unwrap_or_default();
-            let place = skipped.namespace.as_ref().map(|namespace| format!(" in {namespace}")).unwrap_or_default();
-            self.note(&format!("skipped {}{name}{place}: {}", skipped.kind, skipped.reason));
+            let name = skipped
+                .name
+                .as_ref()
+                .map(|name| format!(" {name}"))
+                .unwrap_or_default();
+            let place = skipped
+                .namespace
+                .as_ref()
+                .map(|namespace| format!(" in {namespace}"))
+                .unwrap_or_default();
+            self.note(&format!(
+                "skipped {}{name}{place}: {}",
+                skipped.kind, skipped.reason
+            ));
         }
     }
 
     pub fn show_failure(&self, failure: &Failure) {
-        let head = format!("{} ", Stream::Err.paint("error:", Style::new().red().bold()));
+        let head = format!(
+            "{} ",
+            Stream::Err.paint("error:", Style::new().red().bold())
+        );
         let mut lines = Stream::Err.fold(&head, &self.prose(&failure.message), 2);
-        lines.extend(failure.next.iter().flat_map(|next| self.command_lines(Stream::Err, "  next: ", next)));
+        lines.extend(
+            failure
+                .next
+                .iter()
+                .flat_map(|next| self.command_lines(Stream::Err, "  next: ", next)),
+        );
         self.print(Stream::Err, &lines);
     }
 
@@ -289,14 +351,20 @@ impl Ui {
         let secrets = self.secrets.borrow();
         let tidy_findings = |findings: &mut [Finding]| {
             findings.sort_by_key(|finding| finding.severity);
-            findings.iter_mut().filter_map(|finding| finding.next.as_mut()).for_each(|next| self.aimed(next));
+            findings
+                .iter_mut()
+                .filter_map(|finding| finding.next.as_mut())
+                .for_each(|next| self.aimed(next));
         };
         for item in &mut document.items {
             item.scrub(&secrets);
             tidy_findings(item.prose().0);
         }
         tidy_findings(&mut document.findings);
-        document.findings.iter_mut().for_each(|finding| finding.message = secrets.scrub(&finding.message));
+        document
+            .findings
+            .iter_mut()
+            .for_each(|finding| finding.message = secrets.scrub(&finding.message));
         if let Some(failure) = &mut document.error {
             failure.message = secrets.scrub(&failure.message);
             failure.next.iter_mut().for_each(|next| self.aimed(next));
@@ -314,7 +382,10 @@ fn masked_json(value: &impl serde::Serialize) -> Value {
                 }
             }
             Value::Array(items) => items.iter_mut().for_each(walk),
-            Value::Object(map) => map.iter_mut().filter(|(key, _)| *key != "next").for_each(|(_, member)| walk(member)),
+            Value::Object(map) => map
+                .iter_mut()
+                .filter(|(key, _)| *key != "next")
+                .for_each(|(_, member)| walk(member)),
             _ => {}
         }
     }
@@ -324,20 +395,44 @@ fn masked_json(value: &impl serde::Serialize) -> Value {
 }
 
 /// Item by item, so that a fleet's answer is never in memory twice.
-fn write_json<T: Item>(out: &mut dyn Write, document: &mut Document<T>, one_line: bool) -> std::io::Result<()> {
+fn write_json<T: Item>(
+    out: &mut dyn Write,
+    document: &mut Document<T>,
+    one_line: bool,
+) -> std::io::Result<()> {
     let render = |value: &Value, indent: &str| {
-        let text = if one_line { value.to_string() } else { format!("{value:#}").replace('\n', indent) };
+        let text = if one_line {
+            value.to_string()
+        } else {
+            format!("{value:#}").replace('\n', indent)
+        };
         text::escape_in_document(&text).into_owned()
     };
     let items = std::mem::take(&mut document.items);
     let frame = render(&masked_json(&*document), "\n");
     document.items = items;
-    let (key, item_indent, end_indent) =
-        if one_line { ("\"items\":[", "", "") } else { ("\"items\": [", "\n    ", "\n  ") };
+    let (key, item_indent, end_indent) = if one_line {
+        ("\"items\":[", "", "")
+    } else {
+        ("\"items\": [", "\n    ", "\n  ")
+    };
     let (head, tail) = frame.split_once(key).unwrap_or((&frame, ""));
     write!(out, "{head}{key}")?;
     for (index, item) in document.items.iter().enumerate() {
-        write!(out, "{}{item_indent}{}", if index > 0 { "," } else { "" }, render(&masked_json(item), item_indent))?;
+        write!(
+            out,
+            "{}{item_indent}{}",
+            if index > 0 { "," } else { "" },
+            render(&masked_json(item), item_indent)
+        )?;
     }
-    writeln!(out, "{}{tail}", if document.items.is_empty() { "" } else { end_indent })
+    writeln!(
+        out,
+        "{}{tail}",
+        if document.items.is_empty() {
+            ""
+        } else {
+            end_indent
+        }
+    )
 }

@@ -6,8 +6,14 @@ use serde_json::{Value, json};
 use super::{Drift, Owner, Pause, merge_patch};
 use crate::model::{Fact, Facts, Key, Object, Resource, Selection, Suggestion, json};
 
-const APPLICATIONS: Resource = Resource::new("argoproj.io", "v1alpha1", "applications", "Application");
-const APPLICATION_SETS: Resource = Resource::new("argoproj.io", "v1alpha1", "applicationsets", "ApplicationSet");
+const APPLICATIONS: Resource =
+    Resource::new("argoproj.io", "v1alpha1", "applications", "Application");
+const APPLICATION_SETS: Resource = Resource::new(
+    "argoproj.io",
+    "v1alpha1",
+    "applicationsets",
+    "ApplicationSet",
+);
 
 pub const TRACKING_ID: &str = "argocd.argoproj.io/tracking-id";
 pub const OWN_LABEL: &str = "argocd.argoproj.io/instance";
@@ -51,30 +57,56 @@ pub fn owners<'f>(object: &Object, label_is_explained: bool, facts: &'f Facts) -
         return Vec::new();
     }
     let unknown = |why: String| {
-        let title = name.map_or("Argo CD".to_owned(), |name| format!("Argo CD Application {}", name.replace('_', "/")));
-        // Argo CD's own client goes through its own server, with other rights and wherever that runs.
-        let pause = name.filter(|name| !name.starts_with('-')).map(|name| Pause {
-            command: Suggestion::program("argocd", ["app", "set", &name.replace('_', "/"), "--sync-policy", "none"]),
-            resume: "set its sync policy back".to_owned(),
+        let title = name.map_or("Argo CD".to_owned(), |name| {
+            format!("Argo CD Application {}", name.replace('_', "/"))
         });
-        vec![Owner { title, drift: Drift::MayRevert(why), pause, undone_at: None }]
+        // Argo CD's own client goes through its own server, with other rights and wherever that runs.
+        let pause = name
+            .filter(|name| !name.starts_with('-'))
+            .map(|name| Pause {
+                command: Suggestion::program(
+                    "argocd",
+                    [
+                        "app",
+                        "set",
+                        &name.replace('_', "/"),
+                        "--sync-policy",
+                        "none",
+                    ],
+                ),
+                resume: "set its sync policy back".to_owned(),
+            });
+        vec![Owner {
+            title,
+            drift: Drift::MayRevert(why),
+            pause,
+            undone_at: None,
+        }]
     };
     let candidates = match applications(name, facts).known() {
         Ok(candidates) => candidates.unwrap_or_default(),
         Err(_) if !is_certain && facts.serves(APPLICATIONS) == Fact::Absent => return Vec::new(),
         Err(why) => return unknown(format!("its sync policy could not be read ({why})")),
     };
-    let mut found: Vec<_> = candidates.iter().filter(|application| deploys(application, object)).collect();
+    let mut found: Vec<_> = candidates
+        .iter()
+        .filter(|application| deploys(application, object))
+        .collect();
     if found.is_empty() && named.is_some() {
         found = candidates.iter().collect();
     }
     // With a tracking label of the administrator's choosing, only the Applications themselves tell.
     if found.is_empty() && is_certain && named.is_none() {
         let all = applications(None, facts).present().unwrap_or_default();
-        found = all.iter().filter(|application| deploys(application, object)).collect();
+        found = all
+            .iter()
+            .filter(|application| deploys(application, object))
+            .collect();
     }
     if found.is_empty() && is_certain {
-        return unknown("its Application is not in this cluster, so Argo CD may run in another".to_owned());
+        return unknown(
+            "its Application is not in this cluster, so Argo CD may run in another".to_owned(),
+        );
     }
     found.into_iter().map(owner).collect()
 }
@@ -83,11 +115,15 @@ pub fn owners<'f>(object: &Object, label_is_explained: bool, facts: &'f Facts) -
 fn tracked_by(object: &Object) -> Option<&str> {
     let (application, subject) = object.annotation(TRACKING_ID)?.split_once(':')?;
     let Resource { group, kind, .. } = object.resource;
-    (subject == format!("{group}/{kind}:{}/{}", object.namespace(), object.name())).then_some(application)
+    (subject == format!("{group}/{kind}:{}/{}", object.namespace(), object.name()))
+        .then_some(application)
 }
 
 fn has_written(object: &Object) -> bool {
-    object.spec_writers().iter().any(|writer| FIELD_MANAGERS.contains(&writer.manager))
+    object
+        .spec_writers()
+        .iter()
+        .any(|writer| FIELD_MANAGERS.contains(&writer.manager))
 }
 
 /// Outside Argo CD's own namespace, an Application goes by `NAMESPACE_NAME`.
@@ -96,10 +132,21 @@ fn applications<'f>(name: Option<&str>, facts: &'f Facts) -> Fact<&'f [Object]> 
         return super::read(APPLICATIONS, namespace, name, facts);
     }
     let key = name.map(|name| Key::Name(name.to_owned()));
-    match (facts.list(&Selection { key, ..Selection::everywhere(APPLICATIONS) }), name) {
+    match (
+        facts.list(&Selection {
+            key,
+            ..Selection::everywhere(APPLICATIONS)
+        }),
+        name,
+    ) {
         (Fact::Forbidden, Some(name)) => {
-            let tried = USUAL_NAMESPACES.map(|namespace| super::read(APPLICATIONS, namespace, name, facts).present());
-            tried.into_iter().flatten().find(|found| !found.is_empty()).map_or(Fact::Forbidden, Fact::Present)
+            let tried = USUAL_NAMESPACES
+                .map(|namespace| super::read(APPLICATIONS, namespace, name, facts).present());
+            tried
+                .into_iter()
+                .flatten()
+                .find(|found| !found.is_empty())
+                .map_or(Fact::Forbidden, Fact::Present)
         }
         (listed, _) => listed,
     }
@@ -109,67 +156,126 @@ fn deploys(application: &Object, object: &Object) -> bool {
     let deployed: Vec<Deployed> = application.view("/status/resources").unwrap_or_default();
     let Resource { group, kind, .. } = object.resource;
     deployed.iter().any(|it| {
-        (&*it.group, &*it.kind, &*it.namespace, &*it.name) == (group, kind, object.namespace(), object.name())
+        (&*it.group, &*it.kind, &*it.namespace, &*it.name)
+            == (group, kind, object.namespace(), object.name())
     })
 }
 
 fn owner(application: &Object) -> Owner<'_> {
     let (namespace, name) = (application.namespace(), application.name());
     let policy = json::get(application.spec(), &["syncPolicy", "automated"]);
-    let off = || Drift::Stays("its automatic sync is off, so the change lasts until somebody syncs".to_owned());
+    let off = || {
+        Drift::Stays(
+            "its automatic sync is off, so the change lasts until somebody syncs".to_owned(),
+        )
+    };
     let drift = match policy.map(Automated::deserialize) {
         _ if application.annotation(SKIP_RECONCILE) == Some("true") => off(),
-        None | Some(Ok(Automated { enabled: Some(false), .. })) => off(),
-        Some(Ok(Automated { self_heal: true, .. })) => Drift::Reverts("it has selfHeal on".to_owned()),
-        Some(Ok(_)) if has_unsynced_commit(application) => {
-            Drift::Reverts("it syncs automatically, and has not synced its latest commit yet".to_owned())
-        }
-        Some(Ok(_)) => Drift::Stays("its selfHeal is off, so the change lasts until the next commit".to_owned()),
+        None
+        | Some(Ok(Automated {
+            enabled: Some(false),
+            ..
+        })) => off(),
+        Some(Ok(Automated {
+            self_heal: true, ..
+        })) => Drift::Reverts("it has selfHeal on".to_owned()),
+        Some(Ok(_)) if has_unsynced_commit(application) => Drift::Reverts(
+            "it syncs automatically, and has not synced its latest commit yet".to_owned(),
+        ),
+        Some(Ok(_)) => Drift::Stays(
+            "its selfHeal is off, so the change lasts until the next commit".to_owned(),
+        ),
         Some(Err(_)) => Drift::MayRevert("its sync policy cannot be understood".to_owned()),
     };
     let pause = policy.map(|policy| Pause {
-        command: merge_patch(APPLICATIONS, namespace, name, &json!({"spec": {"syncPolicy": {"automated": null}}})),
+        command: merge_patch(
+            APPLICATIONS,
+            namespace,
+            name,
+            &json!({"spec": {"syncPolicy": {"automated": null}}}),
+        ),
         resume: format!("set spec.syncPolicy.automated back to {policy}"),
     });
-    Owner { title: format!("Argo CD Application {namespace}/{name}"), drift, pause, undone_at: Some(application) }
+    Owner {
+        title: format!("Argo CD Application {namespace}/{name}"),
+        drift,
+        pause,
+        undone_at: Some(application),
+    }
 }
 
 /// Even without selfHeal, each commit gets one automatic sync. One that changed nothing has not used its own up.
 fn has_unsynced_commit(application: &Object) -> bool {
     ["revision", "revisions"].into_iter().any(|field| {
         let latest = json::get(application.value(), &["status", "sync", field]);
-        let synced = json::get(application.value(), &["status", "operationState", "syncResult", field]);
-        latest.zip(synced).is_some_and(|(latest, synced)| latest != synced)
+        let synced = json::get(
+            application.value(),
+            &["status", "operationState", "syncResult", field],
+        );
+        latest
+            .zip(synced)
+            .is_some_and(|(latest, synced)| latest != synced)
     })
 }
 
 /// The ApplicationSet that generates an Application, unless it lets the sync policy be changed by hand.
 pub fn application_set<'f>(application: &Object, facts: &'f Facts) -> Option<Owner<'f>> {
-    let reference = application.meta.owner_references.iter().find(|owner| owner.kind == APPLICATION_SETS.kind)?;
+    let reference = application
+        .meta
+        .owner_references
+        .iter()
+        .find(|owner| owner.kind == APPLICATION_SETS.kind)?;
     let (namespace, name) = (application.namespace(), &reference.name);
     let title = format!("Argo CD ApplicationSet {namespace}/{name}");
-    let resume = "take the rule for /spec/syncPolicy out of spec.ignoreApplicationDifferences".to_owned();
+    let resume =
+        "take the rule for /spec/syncPolicy out of spec.ignoreApplicationDifferences".to_owned();
     let set = match super::read(APPLICATION_SETS, namespace, name, facts).known() {
         Ok(found) => found?.first()?,
         Err(why) => {
             // A patch would replace rules that we cannot see.
             let object = format!("{}/{name}", APPLICATION_SETS.qualified_plural());
-            let pause = Some(Pause { command: Suggestion::kubectl(namespace, ["edit", &object]), resume });
-            return Some(Owner { title, drift: Drift::MayRevert(why), pause, undone_at: None });
+            let pause = Some(Pause {
+                command: Suggestion::kubectl(namespace, ["edit", &object]),
+                resume,
+            });
+            return Some(Owner {
+                title,
+                drift: Drift::MayRevert(why),
+                pause,
+                undone_at: None,
+            });
         }
     };
     let rules = json::get(set.spec(), &["ignoreApplicationDifferences"]).and_then(Value::as_array);
     let mut rules = rules.cloned().unwrap_or_default();
     let frees_policy = |rule: IgnoreRule| {
-        let mut paths = rule.json_pointers.into_iter().chain(rule.jq_path_expressions);
+        let mut paths = rule
+            .json_pointers
+            .into_iter()
+            .chain(rule.jq_path_expressions);
         rule.name.is_none_or(|name| name == application.name())
-            && paths.any(|path| ["/spec/syncPolicy", "/spec/syncPolicy/automated"].contains(&&*path.replace('.', "/")))
+            && paths.any(|path| {
+                ["/spec/syncPolicy", "/spec/syncPolicy/automated"]
+                    .contains(&&*path.replace('.', "/"))
+            })
     };
-    if rules.iter().filter_map(|rule| IgnoreRule::deserialize(rule).ok()).any(frees_policy) {
+    if rules
+        .iter()
+        .filter_map(|rule| IgnoreRule::deserialize(rule).ok())
+        .any(frees_policy)
+    {
         return None;
     }
     rules.push(json!({"name": application.name(), "jsonPointers": ["/spec/syncPolicy"]}));
     let patch = json!({"spec": {"ignoreApplicationDifferences": rules}});
-    let pause = Some(Pause { command: merge_patch(APPLICATION_SETS, namespace, name, &patch), resume });
-    Some(Owner { title, drift: Drift::Reverts("it generates the Application".to_owned()), pause, undone_at: Some(set) })
+    let pause = Some(Pause {
+        command: merge_patch(APPLICATION_SETS, namespace, name, &patch),
+        resume,
+    });
+    Some(Owner {
+        title,
+        drift: Drift::Reverts("it generates the Application".to_owned()),
+        pause,
+        undone_at: Some(set),
+    })
 }

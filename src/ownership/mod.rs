@@ -8,7 +8,9 @@ mod flux;
 
 use serde_json::Value;
 
-use crate::model::{Fact, Facts, Finding, Object, Resource, Selection, Suggestion, is_namespace_name, json};
+use crate::model::{
+    Fact, Facts, Finding, Object, Resource, Selection, Suggestion, is_namespace_name, json,
+};
 
 const LAST_APPLIED: &str = "kubectl.kubernetes.io/last-applied-configuration";
 const HELM_RELEASE: &str = "meta.helm.sh/release-name";
@@ -52,28 +54,49 @@ pub fn findings(change: &Change, facts: &Facts) -> Vec<Finding> {
     let mut findings = Vec::new();
     for owner in owners(change.live, !change.recreates, facts) {
         let (code, verdict) = match &owner.drift {
-            Drift::Reverts(why) => (codes::GITOPS_WILL_REVERT, format!("will undo this change: {why}")),
-            Drift::MayRevert(why) => (codes::GITOPS_MAY_REVERT, format!("may undo this change: {why}")),
+            Drift::Reverts(why) => (
+                codes::GITOPS_WILL_REVERT,
+                format!("will undo this change: {why}"),
+            ),
+            Drift::MayRevert(why) => (
+                codes::GITOPS_MAY_REVERT,
+                format!("may undo this change: {why}"),
+            ),
             Drift::Stays(why) => {
-                let message = format!("{} deploys it, and {why}; commit the change too", owner.title);
+                let message = format!(
+                    "{} deploys it, and {why}; commit the change too",
+                    owner.title
+                );
                 findings.push(Finding::warning(codes::GITOPS_OWNED, message));
                 continue;
             }
         };
         let parents = parents(&owner, facts);
-        let order = if parents.is_empty() { "" } else { ", after what manages it" };
-        let message = format!("{} {verdict}. Commit the change instead, or pause the owner{order}", owner.title);
+        let order = if parents.is_empty() {
+            ""
+        } else {
+            ", after what manages it"
+        };
+        let message = format!(
+            "{} {verdict}. Commit the change instead, or pause the owner{order}",
+            owner.title
+        );
         findings.push(with_pause(Finding::blocker(code, message), &owner));
         findings.extend(parents);
     }
-    if let Some((namespace, name)) = helm_release(change.live).filter(|_| !flux::deploys_by_helm(change.live)) {
+    if let Some((namespace, name)) =
+        helm_release(change.live).filter(|_| !flux::deploys_by_helm(change.live))
+    {
         let message = format!(
             "Helm release {namespace}/{name} deploys it, and the next `helm upgrade` or `helm rollback` will overwrite this change or conflict with it; put the change into the chart's values too"
         );
         findings.push(Finding::warning(codes::HELM_OWNED, message));
     }
     if !findings.is_empty() {
-        let offer = Finding::info(codes::COMMIT_INSTEAD, "this prints the change for Git, and writes nothing");
+        let offer = Finding::info(
+            codes::COMMIT_INSTEAD,
+            "this prints the change for Git, and writes nothing",
+        );
         findings.push(offer.next(change.for_git.clone()));
     }
     findings
@@ -93,14 +116,28 @@ fn parents<'f>(owner: &Owner<'f>, facts: &'f Facts) -> Vec<Finding> {
     let mut seen = vec![owner.title.clone()];
     let mut child = owner.undone_at.map(|object| (object, owner.title.clone()));
     while let Some((object, title)) = child.take().filter(|_| seen.len() <= MOST_ANCESTORS) {
-        let mut above = owners(object, true, facts).into_iter().chain(argo::application_set(object, facts));
+        let mut above = owners(object, true, facts)
+            .into_iter()
+            .chain(argo::application_set(object, facts));
         // A root Application often manages itself.
-        let Some(parent) = above.find(|it| !matches!(it.drift, Drift::Stays(_)) && !seen.contains(&it.title)) else {
+        let Some(parent) =
+            above.find(|it| !matches!(it.drift, Drift::Stays(_)) && !seen.contains(&it.title))
+        else {
             break;
         };
-        let verb = if matches!(parent.drift, Drift::Reverts(_)) { "will" } else { "may" };
-        let message = format!("{} manages {title} and {verb} undo an edit of it, so stop that first", parent.title);
-        findings.insert(0, with_pause(Finding::warning(codes::GITOPS_PARENT, message), &parent));
+        let verb = if matches!(parent.drift, Drift::Reverts(_)) {
+            "will"
+        } else {
+            "may"
+        };
+        let message = format!(
+            "{} manages {title} and {verb} undo an edit of it, so stop that first",
+            parent.title
+        );
+        findings.insert(
+            0,
+            with_pause(Finding::warning(codes::GITOPS_PARENT, message), &parent),
+        );
         seen.push(parent.title.clone());
         child = parent.undone_at.map(|object| (object, parent.title));
     }
@@ -108,13 +145,29 @@ fn parents<'f>(owner: &Owner<'f>, facts: &'f Facts) -> Vec<Finding> {
 }
 
 fn with_pause(finding: Finding, owner: &Owner) -> Finding {
-    let Some(Pause { command, resume }) = &owner.pause else { return finding };
-    Finding { message: format!("{} (to resume, {resume})", finding.message), ..finding }.next(command.clone())
+    let Some(Pause { command, resume }) = &owner.pause else {
+        return finding;
+    };
+    Finding {
+        message: format!("{} (to resume, {resume})", finding.message),
+        ..finding
+    }
+    .next(command.clone())
 }
 
 fn merge_patch(resource: Resource, namespace: &str, name: &str, patch: &Value) -> Suggestion {
     let object = format!("{}/{name}", resource.qualified_plural());
-    Suggestion::kubectl(namespace, ["patch", &object, "--type", "merge", "-p", &patch.to_string()])
+    Suggestion::kubectl(
+        namespace,
+        [
+            "patch",
+            &object,
+            "--type",
+            "merge",
+            "-p",
+            &patch.to_string(),
+        ],
+    )
 }
 
 /// The namespace that holds the records of the object's Helm release, and the release's name.
@@ -122,26 +175,42 @@ pub fn helm_release(object: &Object) -> Option<(&str, &str)> {
     // Flux keeps them beside its HelmRelease, wherever that installs to.
     let namespace = flux::helm_release_namespace(object).or(object.annotation(HELM_NAMESPACE));
     let namespace = namespace.filter(|namespace| is_namespace_name(namespace));
-    Some((namespace.unwrap_or(object.namespace()), object.annotation(HELM_RELEASE)?))
+    Some((
+        namespace.unwrap_or(object.namespace()),
+        object.annotation(HELM_RELEASE)?,
+    ))
 }
 
 /// The spec that a sync would go back to: what was last applied, where the resource tells, or else the live one.
 pub fn synced_spec(live: &Object) -> Value {
-    let applied = live.annotation(LAST_APPLIED).and_then(|text| serde_json::from_str::<Value>(text).ok());
-    applied.and_then(|mut applied| json::remove(&mut applied, &["spec"])).unwrap_or_else(|| live.spec().clone())
+    let applied = live
+        .annotation(LAST_APPLIED)
+        .and_then(|text| serde_json::from_str::<Value>(text).ok());
+    applied
+        .and_then(|mut applied| json::remove(&mut applied, &["spec"]))
+        .unwrap_or_else(|| live.spec().clone())
 }
 
 /// The object's manifest without what its owners add when they apply it.
 pub fn manifest_for_git(object: &Object) -> Value {
     let mut manifest = object.manifest();
     json::remove(&mut manifest, &["metadata", "ownerReferences"]);
-    let annotations = [LAST_APPLIED, HELM_RELEASE, HELM_NAMESPACE, argo::TRACKING_ID, flux::RECONCILE];
+    let annotations = [
+        LAST_APPLIED,
+        HELM_RELEASE,
+        HELM_NAMESPACE,
+        argo::TRACKING_ID,
+        flux::RECONCILE,
+    ];
     let labels = [&flux::ORIGIN_LABELS[..], &[argo::OWN_LABEL]].concat();
     for (field, added) in [("annotations", &annotations[..]), ("labels", &labels)] {
         for key in added {
             json::remove(&mut manifest, &["metadata", field, key]);
         }
-        if json::get(&manifest, &["metadata", field]).and_then(Value::as_object).is_some_and(|left| left.is_empty()) {
+        if json::get(&manifest, &["metadata", field])
+            .and_then(Value::as_object)
+            .is_some_and(|left| left.is_empty())
+        {
             json::remove(&mut manifest, &["metadata", field]);
         }
     }
@@ -149,7 +218,12 @@ pub fn manifest_for_git(object: &Object) -> Value {
 }
 
 /// An owner that labels name. They are anybody's text, so what cannot be a namespace is never asked for.
-fn read<'f>(resource: Resource, namespace: &str, name: &str, facts: &'f Facts) -> Fact<&'f [Object]> {
+fn read<'f>(
+    resource: Resource,
+    namespace: &str,
+    name: &str,
+    facts: &'f Facts,
+) -> Fact<&'f [Object]> {
     match is_namespace_name(namespace) {
         true => facts.list(&Selection::named(resource, namespace, name)),
         false => Fact::Unknown(format!("{namespace:?} is not the name of a namespace")),

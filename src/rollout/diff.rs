@@ -5,7 +5,10 @@ use super::propose::{self, Intent};
 use super::reads::revision;
 use super::{Changes, Driver, Scope, Survey, Wish, WriteOptions, system_of};
 use crate::history::History;
-use crate::model::{DiffItem, Facts, Failure, FailureReason, KnownSpec, Object, Revision, RevisionRef, Source, Target};
+use crate::model::{
+    DiffItem, Facts, Failure, FailureReason, KnownSpec, Object, Revision, RevisionRef, Source,
+    Target,
+};
 use crate::output::diff;
 use crate::systems::System;
 
@@ -16,18 +19,33 @@ pub struct DiffRange {
 }
 
 impl Driver<'_> {
-    pub async fn diff_revisions(&self, scope: &Scope, range: &DiffRange) -> Result<Survey<DiffItem>, Failure> {
-        let compare = |target: &Target, system: &dyn System, live: Option<&Object>, history: &History, _: &Facts| {
+    pub async fn diff_revisions(
+        &self,
+        scope: &Scope,
+        range: &DiffRange,
+    ) -> Result<Survey<DiffItem>, Failure> {
+        let compare = |target: &Target,
+                       system: &dyn System,
+                       live: Option<&Object>,
+                       history: &History,
+                       _: &Facts| {
             let to = match &range.to {
                 Some(wanted) => revision(history, wanted, target)?,
-                None => history.current().or(history.timeline.last()).ok_or_else(|| not_found(target))?,
+                None => history
+                    .current()
+                    .or(history.timeline.last())
+                    .ok_or_else(|| not_found(target))?,
             };
-            let earlier = |other: &&Revision| other.is_in_line() && other.number < to.number && other.id != to.id;
+            let earlier = |other: &&Revision| {
+                other.is_in_line() && other.number < to.number && other.id != to.id
+            };
             let from = match &range.from {
                 Some(wanted) => revision(history, wanted, target)?,
                 None => history.timeline.iter().rfind(earlier).unwrap_or(to),
             };
-            let whole = [from, to].iter().all(|revision| matches!(revision.seen.spec, KnownSpec::Whole(_)));
+            let whole = [from, to]
+                .iter()
+                .all(|revision| matches!(revision.seen.spec, KnownSpec::Whole(_)));
             // An operator rewrites the specs that it keeps, so only what is canonical can be trusted in those.
             let as_written = |side: &Revision| match live.filter(|_| side.current) {
                 Some(live) => Some(live.spec().clone()),
@@ -53,21 +71,43 @@ impl Driver<'_> {
                 findings: Vec::new(),
             })
         };
-        self.with_history(scope, compare).await.map(|(item, skipped)| Survey { items: vec![item], skipped })
+        self.with_history(scope, compare)
+            .await
+            .map(|(item, skipped)| Survey {
+                items: vec![item],
+                skipped,
+            })
     }
 
     /// What `upgrade` would do with these changes.
     pub async fn diff_upgrade(&self, live: &Object, changes: Changes) -> Result<DiffItem, Failure> {
         let wanted = changes.apply(live.spec(), system_of(live.resource)?);
-        let (target, wish, options) = (Target::of(live), Wish::Upgrade(changes), WriteOptions::preview());
-        let intent = Intent { target: &target, wish: &wish, options: &options, interactive: false };
-        let proposal = self.decide(facts_with(live), |facts| propose::propose(&intent, facts)).await?;
+        let (target, wish, options) = (
+            Target::of(live),
+            Wish::Upgrade(changes),
+            WriteOptions::preview(),
+        );
+        let intent = Intent {
+            target: &target,
+            wish: &wish,
+            options: &options,
+            interactive: false,
+        };
+        let proposal = self
+            .decide(facts_with(live), |facts| propose::propose(&intent, facts))
+            .await?;
         let mut preview = proposal.preview(self.ui);
         // A plan that is refused outright has no spec, but the manifest still differs.
-        if let Some(wanted) = wanted.ok().filter(|_| proposal.plan.spec.is_none() && proposal.plan.is_blocked()) {
+        if let Some(wanted) = wanted
+            .ok()
+            .filter(|_| proposal.plan.spec.is_none() && proposal.plan.is_blocked())
+        {
             preview.changes = diff::changes(live.spec(), &wanted);
         }
-        if let Some(fault) = preview.findings.iter().find(|finding| finding.code == crate::model::codes::UNKNOWN_FIELD)
+        if let Some(fault) = preview
+            .findings
+            .iter()
+            .find(|finding| finding.code == crate::model::codes::UNKNOWN_FIELD)
         {
             return Err(Failure::new(FailureReason::Input, &fault.message));
         }

@@ -16,8 +16,8 @@ use crate::cluster::{ApiError, Cluster};
 use crate::history::{self, History, Plain};
 use crate::model::image::Version;
 use crate::model::{
-    Answer, CheckOptions, Fact, Facts, Failure, FailureReason, Object, Purpose, Query, Request, Resource, Selection,
-    Target, VersionChange, json, resources,
+    Answer, CheckOptions, Fact, Facts, Failure, FailureReason, Object, Purpose, Query, Request,
+    Resource, Selection, Target, VersionChange, json, resources,
 };
 use crate::output::mask;
 use crate::output::redact::Redactor;
@@ -42,20 +42,43 @@ impl Notebook {
     fn note(&mut self, query: &Query, fact: &Fact<Answer>) {
         match (query, fact) {
             (Query::Objects(selection) | Query::Again(selection), _) => {
-                self.queries.insert(Question::of(selection), Answered::of(fact));
-                let Fact::Present(Answer::Objects(objects)) = fact else { return };
+                self.queries
+                    .insert(Question::of(selection), Answered::of(fact));
+                let Fact::Present(Answer::Objects(objects)) = fact else {
+                    return;
+                };
                 for object in objects.iter() {
-                    let Target { resource, namespace, name } = Target::of(object);
+                    let Target {
+                        resource,
+                        namespace,
+                        name,
+                    } = Target::of(object);
                     let address = (resource.api_version(), resource.kind, namespace, name);
-                    self.objects.entry(address).or_insert_with(|| worth_keeping(object));
+                    self.objects
+                        .entry(address)
+                        .or_insert_with(|| worth_keeping(object));
                 }
             }
             (Query::Service(call), _) => {
-                let body = if let Fact::Present(Answer::Bytes(body)) = fact { &**body } else { &[] };
+                let body = if let Fact::Present(Answer::Bytes(body)) = fact {
+                    &**body
+                } else {
+                    &[]
+                };
                 let body = String::from_utf8_lossy(body);
-                let found: Vec<_> = call.searched_for.iter().copied().filter(|text| body.contains(text)).collect();
-                let kept = if call.searched_for.is_empty() { body.into_owned() } else { found.join("\n") };
-                self.replies.insert(dump::describe_call(call), (Answered::of(fact), kept));
+                let found: Vec<_> = call
+                    .searched_for
+                    .iter()
+                    .copied()
+                    .filter(|text| body.contains(text))
+                    .collect();
+                let kept = if call.searched_for.is_empty() {
+                    body.into_owned()
+                } else {
+                    found.join("\n")
+                };
+                self.replies
+                    .insert(dump::describe_call(call), (Answered::of(fact), kept));
             }
             _ => {}
         }
@@ -69,15 +92,24 @@ struct Noting<'n> {
 }
 
 impl Lister for Noting<'_> {
-    async fn list(&self, selection: &Selection, mut visit: impl AsyncFnMut(Object)) -> Result<(), ApiError> {
+    async fn list(
+        &self,
+        selection: &Selection,
+        mut visit: impl AsyncFnMut(Object),
+    ) -> Result<(), ApiError> {
         let listed = match self.cluster.objects(selection).await {
             // A dump cannot be asked later what was served.
-            Err(ApiError::Forbidden(_)) if !self.cluster.serves(selection.resource).await => Err(ApiError::NotServed),
+            Err(ApiError::Forbidden(_)) if !self.cluster.serves(selection.resource).await => {
+                Err(ApiError::NotServed)
+            }
             // Left out, it is as unknown in this dump as in its source.
             Err(ApiError::NotSaved) => return Err(ApiError::NotSaved),
             listed => listed,
         };
-        self.notebook.borrow_mut().note(&Query::Objects(selection.clone()), &objects_fact(listed.clone()));
+        self.notebook.borrow_mut().note(
+            &Query::Objects(selection.clone()),
+            &objects_fact(listed.clone()),
+        );
         for object in listed? {
             visit(object).await;
         }
@@ -106,11 +138,17 @@ impl Driver<'_> {
             // Apart, since a decision that meets a pending fact makes those after it return early.
             for survey in [false, true] {
                 facts.survey = survey;
-                settle(self, &mut facts, &read, |facts| decide_all(target, live.as_ref(), facts)).await;
+                settle(self, &mut facts, &read, |facts| {
+                    decide_all(target, live.as_ref(), facts)
+                })
+                .await;
             }
         };
-        stream::iter(&targets).for_each_concurrent(CONCURRENT_TARGETS, one).await;
-        self.mask(notebook.into_inner(), self.cluster.now()).map_err(|why| Failure::new(FailureReason::Other, why))
+        stream::iter(&targets)
+            .for_each_concurrent(CONCURRENT_TARGETS, one)
+            .await;
+        self.mask(notebook.into_inner(), self.cluster.now())
+            .map_err(|why| Failure::new(FailureReason::Other, why))
     }
 
     /// Lists as the reads do, so that they meet the same answers. A deleted resource has no object.
@@ -121,22 +159,32 @@ impl Driver<'_> {
     ) -> Result<Vec<(Target, Option<Object>)>, Failure> {
         if scope.name.is_some() {
             let (target, live) = self.find_even_deleted(scope).await?;
-            notebook
-                .borrow_mut()
-                .note(&Query::Objects(target.selection()), &objects_fact(Ok(Vec::from_iter(live.clone()))));
+            notebook.borrow_mut().note(
+                &Query::Objects(target.selection()),
+                &objects_fact(Ok(Vec::from_iter(live.clone()))),
+            );
             return Ok(vec![(target, live)]);
         }
-        let lister = Noting { cluster: &self.cluster, notebook };
+        let lister = Noting {
+            cluster: &self.cluster,
+            notebook,
+        };
         let mut found = Vec::new();
-        self.walk(&lister, scope, async |object| found.push(object)).await?;
+        self.walk(&lister, scope, async |object| found.push(object))
+            .await?;
         if found.is_empty() {
             return Err(self.empty_set(scope));
         }
         for resource in foreign_resources(scope) {
             // The notebook has the answer, whatever it was.
-            let _ = lister.list(&self.selection(scope, resource), async |_| {}).await;
+            let _ = lister
+                .list(&self.selection(scope, resource), async |_| {})
+                .await;
         }
-        Ok(found.into_iter().map(|object| (Target::of(&object), Some(object))).collect())
+        Ok(found
+            .into_iter()
+            .map(|object| (Target::of(&object), Some(object)))
+            .collect())
     }
 
     fn mask(&self, notebook: Notebook, time: Timestamp) -> Result<Dump, String> {
@@ -144,23 +192,40 @@ impl Driver<'_> {
             Answered::Unknown(why) => Answered::Unknown(mask::scrub(&why).into_owned()),
             other => other,
         };
-        let (schemas, mut objects): (Vec<_>, Vec<_>) =
-            notebook.objects.into_values().partition(|object| object["kind"] == resources::CRDS.kind);
+        let (schemas, mut objects): (Vec<_>, Vec<_>) = notebook
+            .objects
+            .into_values()
+            .partition(|object| object["kind"] == resources::CRDS.kind);
         let count = objects.len();
-        objects.extend(notebook.replies.values().map(|(_, body)| json!({"body": body})));
+        objects.extend(
+            notebook
+                .replies
+                .values()
+                .map(|(_, body)| json!({"body": body})),
+        );
         Redactor::redact(&mut objects)?;
-        let replies =
-            notebook.replies.into_iter().zip(objects.split_off(count)).map(|((call, (result, _)), masked)| Replied {
+        let replies = notebook
+            .replies
+            .into_iter()
+            .zip(objects.split_off(count))
+            .map(|((call, (result, _)), masked)| Replied {
                 call,
                 result: scrubbed(result),
                 body: masked["body"].as_str().unwrap_or_default().to_owned(),
             });
         let replies = replies.collect();
-        let contents = objects.iter_mut().filter_map(|object| object.get_mut(Plain::FIELD)?.get_mut("content"));
+        let contents = objects
+            .iter_mut()
+            .filter_map(|object| object.get_mut(Plain::FIELD)?.get_mut("content"));
         contents.for_each(history::renew_id);
         objects.extend(schemas);
-        let queries =
-            notebook.queries.into_iter().map(|(question, result)| Asked { question, result: scrubbed(result) });
+        let queries = notebook
+            .queries
+            .into_iter()
+            .map(|(question, result)| Asked {
+                question,
+                result: scrubbed(result),
+            });
         Ok(Dump {
             api_version: dump::API_VERSION.to_owned(),
             kind: dump::KIND.to_owned(),
@@ -177,29 +242,64 @@ impl Driver<'_> {
 }
 
 fn foreign_resources(scope: &Scope) -> impl Iterator<Item = Resource> {
-    let in_scope = SYSTEMS.iter().filter(|system| system.kinds().iter().any(|kind| scope.kinds.contains(&kind)));
-    in_scope.flat_map(|system| system.foreign_resources()).copied()
+    let in_scope = SYSTEMS.iter().filter(|system| {
+        system
+            .kinds()
+            .iter()
+            .any(|kind| scope.kinds.contains(&kind))
+    });
+    in_scope
+        .flat_map(|system| system.foreign_resources())
+        .copied()
 }
 
 /// Every decision of `status`, `history`, `check`, `diff` and `restore-points`, for the sake of what it asks.
 fn decide_all(target: &Target, live: Option<&Object>, facts: &Facts) {
-    let Some(system) = systems::system_of(target.resource) else { return };
+    let Some(system) = systems::system_of(target.resource) else {
+        return;
+    };
     let history = History::load(target, live, system, facts);
-    let Some(last) = live.cloned().or_else(|| history.last_copy(target)) else { return };
-    let past = Past { live: &last, exists: live.is_some(), timeline: &history.timeline };
+    let Some(last) = live.cloned().or_else(|| history.last_copy(target)) else {
+        return;
+    };
+    let past = Past {
+        live: &last,
+        exists: live.is_some(),
+        timeline: &history.timeline,
+    };
     system.restore_points(&past, false, facts);
     let Some(live) = live else { return };
     system.status(live, facts);
     for purpose in [None, Some(Purpose::Restart), Some(Purpose::Upgrade)] {
         let operator_version = purpose.is_none().then_some(ANY_RELEASE);
-        system.check(live, &CheckOptions { purpose, deep: false, operator_version }, facts);
+        system.check(
+            live,
+            &CheckOptions {
+                purpose,
+                deep: false,
+                operator_version,
+            },
+            facts,
+        );
     }
     // `diff -f` plans an upgrade.
     let mut wanted = live.spec().clone();
-    if system.set_version(&mut wanted, &VersionChange::Version(ANY_RELEASE.to_string())).is_ok() {
+    if system
+        .set_version(
+            &mut wanted,
+            &VersionChange::Version(ANY_RELEASE.to_string()),
+        )
+        .is_ok()
+    {
         let request = Request::Upgrade { wanted };
         system.plan(
-            &Planning { past, request: &request, choice: Choice::default(), is_automatic: false, token: "dump" },
+            &Planning {
+                past,
+                request: &request,
+                choice: Choice::default(),
+                is_automatic: false,
+                token: "dump",
+            },
             facts,
         );
     }
@@ -216,19 +316,37 @@ fn worth_keeping(object: &Object) -> Value {
         json::set(&mut kept, &["metadata", "managedFields"], writers.collect());
     }
     let plain = history::plain(object);
-    let is_foreign = SYSTEMS.iter().any(|system| system.foreign_resources().contains(&object.resource));
+    let is_foreign = SYSTEMS
+        .iter()
+        .any(|system| system.foreign_resources().contains(&object.resource));
     json::remove(&mut kept, &["binaryData"]);
-    if plain.is_some() || is_foreign || [resources::SECRETS, resources::NAMESPACES].contains(&object.resource) {
-        for path in [&["data"][..], &["spec"], &["status"], &["metadata", "annotations"]] {
+    if plain.is_some()
+        || is_foreign
+        || [resources::SECRETS, resources::NAMESPACES].contains(&object.resource)
+    {
+        for path in [
+            &["data"][..],
+            &["spec"],
+            &["status"],
+            &["metadata", "annotations"],
+        ] {
             json::remove(&mut kept, path);
         }
     }
     if let Some(plain) = plain {
-        json::set(&mut kept, &[Plain::FIELD], serde_json::to_value(plain).unwrap_or_default());
+        json::set(
+            &mut kept,
+            &[Plain::FIELD],
+            serde_json::to_value(plain).unwrap_or_default(),
+        );
     }
     if object.resource == resources::CRDS {
         json::remove(&mut kept, &["metadata", "annotations"]);
-        let versions = kept.pointer_mut("/spec/versions").and_then(Value::as_array_mut).into_iter().flatten();
+        let versions = kept
+            .pointer_mut("/spec/versions")
+            .and_then(Value::as_array_mut)
+            .into_iter()
+            .flatten();
         let schemas = versions.filter_map(|version| version.pointer_mut("/schema/openAPIV3Schema"));
         schemas.for_each(|schema| prune_schema(schema, SCHEMA_DEPTH));
     }
@@ -237,8 +355,16 @@ fn worth_keeping(object: &Object) -> Value {
 
 /// A CRD with pod templates in it runs to megabytes.
 fn prune_schema(schema: &mut Value, depth: usize) {
-    let Some(schema) = schema.as_object_mut() else { return };
-    schema.retain(|key, _| !["description", "items"].contains(&key.as_str()) && (depth > 0 || key != "properties"));
-    let fields = schema.get_mut("properties").and_then(Value::as_object_mut).into_iter().flatten();
+    let Some(schema) = schema.as_object_mut() else {
+        return;
+    };
+    schema.retain(|key, _| {
+        !["description", "items"].contains(&key.as_str()) && (depth > 0 || key != "properties")
+    });
+    let fields = schema
+        .get_mut("properties")
+        .and_then(Value::as_object_mut)
+        .into_iter()
+        .flatten();
     fields.for_each(|(_, field)| prune_schema(field, depth.saturating_sub(1)));
 }

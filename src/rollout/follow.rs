@@ -9,7 +9,8 @@ use super::gather::read_target;
 use super::observer::{Deadline, Observer};
 use crate::cluster::ApiError;
 use crate::model::{
-    Ending, Facts, Failure, FailureReason, Finding, Next, Object, Operation, Outcome, Progress, TakenStep, codes,
+    Ending, Facts, Failure, FailureReason, Finding, Next, Object, Operation, Outcome, Progress,
+    TakenStep, codes,
 };
 use crate::output::Tracker;
 use crate::systems::System;
@@ -37,7 +38,9 @@ impl Following<'_> {
     fn is_undone_in(&self, live: &Object) -> bool {
         let canonical = |spec| self.system.canonical(spec);
         let before = self.before.map(canonical);
-        before.is_some_and(|before| before == canonical(live.spec()) && before != canonical(&self.operation.spec))
+        before.is_some_and(|before| {
+            before == canonical(live.spec()) && before != canonical(&self.operation.spec)
+        })
     }
 }
 
@@ -47,30 +50,53 @@ pub(super) async fn back_off(attempt: u32) {
 }
 
 pub(super) fn timed_out(last: Progress) -> Ending {
-    let down =
-        if last.critical { "; THIS LEAVES IT DOWN, so run the same command again" } else { "; it may still finish" };
-    let finding = Finding::refusal(codes::TIMED_OUT, format!("timed out, last seen: {}{down}", last.summary));
-    Ending::new(Outcome::TimedOut, std::iter::once(finding).chain(last.findings))
+    let down = if last.critical {
+        "; THIS LEAVES IT DOWN, so run the same command again"
+    } else {
+        "; it may still finish"
+    };
+    let finding = Finding::refusal(
+        codes::TIMED_OUT,
+        format!("timed out, last seen: {}{down}", last.summary),
+    );
+    Ending::new(
+        Outcome::TimedOut,
+        std::iter::once(finding).chain(last.findings),
+    )
 }
 
 fn judge(following: &Following, facts: &Facts) -> Result<(Next, Option<Object>), Failure> {
-    let Following { system, operation, .. } = following;
+    let Following {
+        system, operation, ..
+    } = following;
     let live = match read_target(&operation.target, facts) {
         Ok(Some(live)) => live,
         Ok(None) => return Ok((system.follow_absent(operation, facts), None)),
         Err(failure) if failure.reason == FailureReason::Forbidden => return Err(failure),
-        Err(failure) => return Ok((Next::Wait(Progress::new(failure.message)), following.live.clone())),
+        Err(failure) => {
+            return Ok((
+                Next::Wait(Progress::new(failure.message)),
+                following.live.clone(),
+            ));
+        }
     };
     let next = match () {
         () if operation.recreates => system.follow(operation, live, facts),
-        () if live.meta.uid != operation.uid || live.is_deleting() => Next::Done(Ending::superseded()),
-        () if live.meta.generation < operation.generation => Next::Wait(Progress::new("waiting to read our own write")),
+        () if live.meta.uid != operation.uid || live.is_deleting() => {
+            Next::Done(Ending::superseded())
+        }
+        () if live.meta.generation < operation.generation => {
+            Next::Wait(Progress::new("waiting to read our own write"))
+        }
         () => match system.follow(operation, live, facts) {
             // A system cannot tell a field that came back from a default that its operator filled in.
-            Next::Wait(Progress { critical: false, .. })
-            | Next::Done(Ending { outcome: Outcome::Succeeded | Outcome::Submitted, .. })
-                if live.meta.generation > operation.generation && following.is_undone_in(live) =>
-            {
+            Next::Wait(Progress {
+                critical: false, ..
+            })
+            | Next::Done(Ending {
+                outcome: Outcome::Succeeded | Outcome::Submitted,
+                ..
+            }) if live.meta.generation > operation.generation && following.is_undone_in(live) => {
                 Next::Done(Ending::superseded())
             }
             next => next,
@@ -91,8 +117,17 @@ impl Driver<'_> {
         let (mut fresh, mut failures) = (true, 0);
         let mut unheard: Option<TakenStep> = None;
         loop {
-            let limit = |critical| if critical { following.deadline.later_by(GRACE) } else { following.deadline };
-            let Some(judged) = limit(last.critical).limit(observer.look(|facts| judge(following, facts))).await else {
+            let limit = |critical| {
+                if critical {
+                    following.deadline.later_by(GRACE)
+                } else {
+                    following.deadline
+                }
+            };
+            let Some(judged) = limit(last.critical)
+                .limit(observer.look(|facts| judge(following, facts)))
+                .await
+            else {
                 return Ok(timed_out(last));
             };
             let (next, live) = judged?;
@@ -101,15 +136,19 @@ impl Driver<'_> {
             let (deadline, grace) = (limit(false), limit(true));
             following.live = live;
             // A step whose reply was lost has landed, unless it is asked for again.
-            let has_landed =
-                |lost: &TakenStep| !matches!(&next, Next::Step(step) if step.description == lost.description);
+            let has_landed = |lost: &TakenStep| !matches!(&next, Next::Step(step) if step.description == lost.description);
             if let Some(landed) = unheard.take().filter(has_landed) {
                 tracker.log(&landed.description);
                 following.operation.taken.push(landed);
             }
             match next {
                 // Watches lag each other, so what they suggest is decided again on fresh reads.
-                Next::Step(_) | Next::Done(Ending { outcome: Outcome::Failed, proof: None, .. }) if !fresh => {}
+                Next::Step(_)
+                | Next::Done(Ending {
+                    outcome: Outcome::Failed,
+                    proof: None,
+                    ..
+                }) if !fresh => {}
                 Next::Done(ending) => return Ok(self.name_overwriter(ending, following)),
                 Next::Step(_) if grace.has_passed() => return Ok(timed_out(last)),
                 Next::Step(step) => match grace.limit(self.api()?.act(&step.action, false)).await {
@@ -117,22 +156,29 @@ impl Driver<'_> {
                     Some(Ok(_)) => {
                         tracker.log(&step.description);
                         following.evidence.extend(step.evidence);
-                        following
-                            .operation
-                            .taken
-                            .push(TakenStep { description: step.description, at: self.cluster.now() });
+                        following.operation.taken.push(TakenStep {
+                            description: step.description,
+                            at: self.cluster.now(),
+                        });
                         failures = 0;
                     }
                     Some(Err(error)) => {
                         failures += 1;
-                        let hopeless = matches!(error, ApiError::Forbidden(_) | ApiError::Unauthorized);
+                        let hopeless =
+                            matches!(error, ApiError::Forbidden(_) | ApiError::Unauthorized);
                         if hopeless || (failures >= MOST_ATTEMPTS && !last.critical) {
-                            return Err(error
-                                .into_failure(&step.description)
-                                .next(crate::model::Suggestion::plugin("status", &following.operation.target)));
+                            return Err(error.into_failure(&step.description).next(
+                                crate::model::Suggestion::plugin(
+                                    "status",
+                                    &following.operation.target,
+                                ),
+                            ));
                         }
                         last.summary = format!("cannot {}: {error}", step.description);
-                        let lost = TakenStep { description: step.description, at: self.cluster.now() };
+                        let lost = TakenStep {
+                            description: step.description,
+                            at: self.cluster.now(),
+                        };
                         unheard = matches!(error, ApiError::Unavailable(_)).then_some(lost);
                         back_off(failures).await;
                     }
@@ -141,7 +187,10 @@ impl Driver<'_> {
                     return Ok(Ending::new(Outcome::Submitted, []));
                 }
                 Next::Wait(progress) => {
-                    last = Progress { critical: progress.critical || was_critical, ..progress };
+                    last = Progress {
+                        critical: progress.critical || was_critical,
+                        ..progress
+                    };
                     tracker.update(&last);
                     let deadline = if last.critical { grace } else { deadline };
                     if deadline.has_passed() {
@@ -164,12 +213,19 @@ impl Driver<'_> {
         }
         let finding = match &following.live {
             None => Finding::refusal(codes::OVERWRITTEN, "it was deleted"),
-            Some(live) if live.is_deleting() => Finding::refusal(codes::OVERWRITTEN, "it is being deleted"),
-            Some(live) if live.meta.uid != following.operation.uid && !following.operation.recreates => {
+            Some(live) if live.is_deleting() => {
+                Finding::refusal(codes::OVERWRITTEN, "it is being deleted")
+            }
+            Some(live)
+                if live.meta.uid != following.operation.uid && !following.operation.recreates =>
+            {
                 Finding::refusal(codes::OVERWRITTEN, "it was deleted and created again")
             }
             Some(live) => {
-                let writer = live.spec_writers().into_iter().rfind(|writer| writer.manager != self.field_manager);
+                let writer = live
+                    .spec_writers()
+                    .into_iter()
+                    .rfind(|writer| writer.manager != self.field_manager);
                 let who = writer.map_or("somebody else", |writer| writer.manager);
                 if following.before == Some(live.spec()) || following.is_undone_in(live) {
                     Finding::refusal(

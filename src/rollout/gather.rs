@@ -28,18 +28,31 @@ pub(super) async fn settle<T>(
         facts.take_alarm();
         let result = decide(facts);
         let consulted = facts.take_consulted();
-        let missing: Vec<Query> = consulted.iter().filter(|query| !facts.knows(query)).cloned().collect();
+        let missing: Vec<Query> = consulted
+            .iter()
+            .filter(|query| !facts.knows(query))
+            .cloned()
+            .collect();
         if missing.is_empty() {
             return (result, consulted);
         }
         round += 1;
         let answer = async |query: Query| {
-            let fact =
-                if round > MOST_ROUNDS { Fact::Unknown("too many reads".to_owned()) } else { read(&query).await };
+            let fact = if round > MOST_ROUNDS {
+                Fact::Unknown("too many reads".to_owned())
+            } else {
+                read(&query).await
+            };
             (query, fact)
         };
-        let answers: Vec<_> = stream::iter(missing).map(answer).buffer_unordered(CONCURRENT_READS).collect().await;
-        answers.into_iter().for_each(|(query, fact)| facts.learn(query, fact));
+        let answers: Vec<_> = stream::iter(missing)
+            .map(answer)
+            .buffer_unordered(CONCURRENT_READS)
+            .collect()
+            .await;
+        answers
+            .into_iter()
+            .for_each(|(query, fact)| facts.learn(query, fact));
     }
 }
 
@@ -53,7 +66,9 @@ async fn relayed(request: impl Future<Output = Result<bytes::Bytes, ApiError>>) 
 }
 
 pub(super) fn objects_fact(read: Result<Vec<Object>, ApiError>) -> Fact<Answer> {
-    read.map_or_else(ApiError::into_fact, |objects| Fact::Present(Answer::Objects(objects.into())))
+    read.map_or_else(ApiError::into_fact, |objects| {
+        Fact::Present(Answer::Objects(objects.into()))
+    })
 }
 
 /// Facts that begin with an object already read.
@@ -64,21 +79,45 @@ pub(super) fn facts_with(object: &Object) -> Facts {
 }
 
 /// The target, or `None` when it is known not to exist.
-pub(super) fn read_target<'f>(target: &Target, facts: &'f Facts) -> Result<Option<&'f Object>, Failure> {
+pub(super) fn read_target<'f>(
+    target: &Target,
+    facts: &'f Facts,
+) -> Result<Option<&'f Object>, Failure> {
     let read = facts.get(&target.selection());
-    let reason = if read == Fact::Forbidden { FailureReason::Forbidden } else { FailureReason::Connection };
-    read.known()
-        .map_err(|why| Failure::new(reason, format!("cannot read {target} in namespace {}: {why}", target.namespace)))
+    let reason = if read == Fact::Forbidden {
+        FailureReason::Forbidden
+    } else {
+        FailureReason::Connection
+    };
+    read.known().map_err(|why| {
+        Failure::new(
+            reason,
+            format!(
+                "cannot read {target} in namespace {}: {why}",
+                target.namespace
+            ),
+        )
+    })
 }
 
 pub(super) fn not_found(target: &Target) -> Failure {
-    Failure::new(FailureReason::NotFound, format!("{target} not found in namespace {}", target.namespace))
+    Failure::new(
+        FailureReason::NotFound,
+        format!("{target} not found in namespace {}", target.namespace),
+    )
 }
 
 impl Driver<'_> {
     /// Decides once, on fresh reads.
     pub(super) async fn decide<T>(&self, mut facts: Facts, decide: impl Fn(&Facts) -> T) -> T {
-        settle(self, &mut facts, async |query| self.read(query).await, decide).await.0
+        settle(
+            self,
+            &mut facts,
+            async |query| self.read(query).await,
+            decide,
+        )
+        .await
+        .0
     }
 
     pub(super) async fn read(&self, query: &Query) -> Fact<Answer> {
@@ -87,16 +126,26 @@ impl Driver<'_> {
             (Query::Objects(selection) | Query::Again(selection), _) => {
                 objects_fact(self.cluster.objects(selection).await)
             }
-            (Query::Served(resource), _) if self.cluster.serves(*resource).await => objects_fact(Ok(Vec::new())),
+            (Query::Served(resource), _) if self.cluster.serves(*resource).await => {
+                objects_fact(Ok(Vec::new()))
+            }
             (Query::Served(_), _) => Fact::Absent,
             (Query::File(path), _) => self.storage.file(path).await.map(|file| bytes(&file)),
             (Query::Listing(prefix), _) => {
                 let tracker = self.ui.tracker(format!("listing {prefix}"));
                 let progress = |files: u64| tracker.show_at_terminal(&format!("{files} files"));
-                self.storage.listing(prefix, &progress).await.map(|listing| Answer::Listing(Rc::new(listing)))
+                self.storage
+                    .listing(prefix, &progress)
+                    .await
+                    .map(|listing| Answer::Listing(Rc::new(listing)))
             }
-            (Query::Service(call), None) => self.cluster.saved_reply(call).map(|body| bytes(body.as_bytes())),
-            (Query::DryRun(_) | Query::Log(_), None) => Fact::Unknown("saved objects cannot be asked".to_owned()),
+            (Query::Service(call), None) => self
+                .cluster
+                .saved_reply(call)
+                .map(|body| bytes(body.as_bytes())),
+            (Query::DryRun(_) | Query::Log(_), None) => {
+                Fact::Unknown("saved objects cannot be asked".to_owned())
+            }
             (Query::Service(call), Some(api)) => relayed(api.call_service(call)).await,
             (Query::Log(request), Some(api)) => relayed(api.log(request)).await,
             (Query::DryRun(action), Some(api)) => match api.act(action, true).await {
@@ -104,8 +153,12 @@ impl Driver<'_> {
                 // The server looks for the name last, after everything that could turn the object down.
                 Err(ApiError::AlreadyExists) => Fact::Present(Admission::Admitted(None)),
                 Err(ApiError::Rejected(reason)) => Fact::Present(Admission::Rejected(reason)),
-                Err(ApiError::UnknownFields(fields)) => Fact::Present(Admission::UnknownFields(fields)),
-                Err(error) if error.is_webhook_down() => Fact::Present(Admission::WebhookDown(error.to_string())),
+                Err(ApiError::UnknownFields(fields)) => {
+                    Fact::Present(Admission::UnknownFields(fields))
+                }
+                Err(error) if error.is_webhook_down() => {
+                    Fact::Present(Admission::WebhookDown(error.to_string()))
+                }
                 Err(other) => other.into_fact(),
             }
             .map(Answer::Admission),

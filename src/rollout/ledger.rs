@@ -12,7 +12,8 @@ use super::{Driver, WriteOptions};
 use crate::cluster::ApiError;
 use crate::history::{History, Record, Store, Write, revision_id};
 use crate::model::{
-    Action, Ending, Facts, Failure, Finding, Health, KnownSpec, Object, Outcome, Source, StateProof, Target, codes,
+    Action, Ending, Facts, Failure, Finding, Health, KnownSpec, Object, Outcome, Source,
+    StateProof, Target, codes,
 };
 use crate::systems::System;
 
@@ -36,7 +37,13 @@ impl Driver<'_> {
     ) -> Result<bool, Failure> {
         let api = self.api()?;
         // These only add to what records already say, so the write can go on without them.
-        futures::future::join_all(history.outdated(live).iter().map(|update| api.act(update, false))).await;
+        futures::future::join_all(
+            history
+                .outdated(live)
+                .iter()
+                .map(|update| api.act(update, false)),
+        )
+        .await;
         for creation in history.unstored(live, store) {
             if !self.create_record(&creation, options).await? {
                 return Ok(false);
@@ -45,7 +52,11 @@ impl Driver<'_> {
         Ok(true)
     }
 
-    async fn create_record(&self, creation: &Action, options: &WriteOptions) -> Result<bool, Failure> {
+    async fn create_record(
+        &self,
+        creation: &Action,
+        options: &WriteOptions,
+    ) -> Result<bool, Failure> {
         match self.api()?.act(creation, false).await {
             Ok(_) => Ok(true),
             Err(ApiError::AlreadyExists | ApiError::Stale) => Ok(false),
@@ -64,8 +75,8 @@ impl Driver<'_> {
         store: Store,
     ) -> Result<Option<Entry>, Failure> {
         let Proposal { history, live, .. } = proposal;
-        if let Some(record) =
-            waiting_record(intent, proposal).filter(|record| record.spec.value() == proposal.wanted_spec())
+        if let Some(record) = waiting_record(intent, proposal)
+            .filter(|record| record.spec.value() == proposal.wanted_spec())
         {
             return Ok(Some(Entry {
                 store: history.store_of(record.revision).unwrap_or(store),
@@ -73,17 +84,36 @@ impl Driver<'_> {
             }));
         }
         let store_past = async {
-            if proposal.exists { self.store_timeline(history, live, store, intent.options).await } else { Ok(true) }
+            if proposal.exists {
+                self.store_timeline(history, live, store, intent.options)
+                    .await
+            } else {
+                Ok(true)
+            }
         };
         let (stored, user) = tokio::join!(store_past, self.user());
-        let record = Record { user, ..new_record(intent, proposal) };
-        let claimed = stored? && self.create_record(&store.create(intent.target, &record), intent.options).await?;
+        let record = Record {
+            user,
+            ..new_record(intent, proposal)
+        };
+        let claimed = stored?
+            && self
+                .create_record(&store.create(intent.target, &record), intent.options)
+                .await?;
         Ok(claimed.then_some(Entry { store, record }))
     }
 
     /// A failure only warns: the write has been made, and a later run works the rest out from the cluster.
-    pub(super) async fn save_record(&self, target: &Target, entry: &Entry, was: Option<&Record>) -> Option<Finding> {
-        let (api, update) = (self.cluster.api()?, entry.store.update(target, &entry.record, was));
+    pub(super) async fn save_record(
+        &self,
+        target: &Target,
+        entry: &Entry,
+        was: Option<&Record>,
+    ) -> Option<Finding> {
+        let (api, update) = (
+            self.cluster.api()?,
+            entry.store.update(target, &entry.record, was),
+        );
         let (deadline, mut attempt) = (Deadline::after(SHORTEST_LOOK), 1);
         // Unlike a write to the resource, this one does no harm when it lands twice.
         let error = loop {
@@ -95,7 +125,10 @@ impl Driver<'_> {
             }
             attempt += 1;
         };
-        let message = format!("the record of revision {} could not be updated: {error}", entry.record.revision);
+        let message = format!(
+            "the record of revision {} could not be updated: {error}",
+            entry.record.revision
+        );
         Some(Finding::warning(codes::RECORD_NOT_UPDATED, message))
     }
 
@@ -104,10 +137,20 @@ impl Driver<'_> {
             let live = read_target(target, facts).ok()??;
             Some(History::load(target, Some(live), system, facts).surplus(live, keep, system))
         };
-        let Some(api) = self.cluster.api() else { return };
-        for deletion in self.decide(Facts::default(), surplus).await.unwrap_or_default() {
+        let Some(api) = self.cluster.api() else {
+            return;
+        };
+        for deletion in self
+            .decide(Facts::default(), surplus)
+            .await
+            .unwrap_or_default()
+        {
             // What is left over goes with the next write.
-            if api.act(&deletion, false).await.is_err_and(|error| error.may_pass()) {
+            if api
+                .act(&deletion, false)
+                .await
+                .is_err_and(|error| error.may_pass())
+            {
                 break;
             }
         }
@@ -115,7 +158,13 @@ impl Driver<'_> {
 }
 
 fn new_record(intent: &Intent, proposal: &Proposal) -> Record {
-    let Proposal { live, plan, history, system, .. } = proposal;
+    let Proposal {
+        live,
+        plan,
+        history,
+        system,
+        ..
+    } = proposal;
     let started_from = plan.state.as_ref().and_then(|state| state.point.clone());
     let automatic_cause = || intent.wish.cause(plan.toward);
     Record {
@@ -133,7 +182,13 @@ fn new_record(intent: &Intent, proposal: &Proposal) -> Record {
         follows_gap: false,
         time: Some(Timestamp::now()),
         user: None,
-        cause: Some(intent.options.message.clone().unwrap_or_else(automatic_cause)),
+        cause: Some(
+            intent
+                .options
+                .message
+                .clone()
+                .unwrap_or_else(automatic_cause),
+        ),
         job_id: None,
         restore_points: Vec::new(),
         write: Some(Write {
@@ -161,7 +216,10 @@ fn new_record(intent: &Intent, proposal: &Proposal) -> Record {
 impl Entry {
     pub fn mark_applied(&mut self, generation: i64) {
         self.record.generation = Some(generation);
-        self.record.write.iter_mut().for_each(|write| write.applied = true);
+        self.record
+            .write
+            .iter_mut()
+            .for_each(|write| write.applied = true);
     }
 
     /// `live` is the resource as last seen: after a recreation it is another than the one written to.
@@ -176,9 +234,18 @@ impl Entry {
         };
         record.relapsed = has_relapsed(ending);
         record.job_id = ending.job_id.clone().or(record.job_id.take());
-        record.restore_points = ending.restore_point.iter().filter(|point| point.is_lasting()).cloned().collect();
-        let Some(write) = &mut record.write else { return };
-        if let Some(live) = live.filter(|_| write.recreates && ending.outcome != Outcome::Superseded) {
+        record.restore_points = ending
+            .restore_point
+            .iter()
+            .filter(|point| point.is_lasting())
+            .cloned()
+            .collect();
+        let Some(write) = &mut record.write else {
+            return;
+        };
+        if let Some(live) =
+            live.filter(|_| write.recreates && ending.outcome != Outcome::Superseded)
+        {
             (record.uid, record.generation) = (live.meta.uid.clone(), Some(live.meta.generation));
         }
         write.outcome = Some(ending.outcome);

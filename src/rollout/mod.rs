@@ -61,7 +61,9 @@ impl Driver<'_> {
     }
 
     fn api(&self) -> Result<&ApiServer, Failure> {
-        self.cluster.api().ok_or_else(|| Failure::usage("this needs a cluster: saved objects never change"))
+        self.cluster
+            .api()
+            .ok_or_else(|| Failure::usage("this needs a cluster: saved objects never change"))
     }
 
     async fn user(&self) -> Option<String> {
@@ -74,6 +76,10 @@ impl Driver<'_> {
 }
 
 fn system_of(resource: Resource) -> Result<&'static dyn System, Failure> {
-    systems::system_of(resource)
-        .ok_or_else(|| Failure::new(FailureReason::Other, format!("{} is not supported", resource.kind)))
+    systems::system_of(resource).ok_or_else(|| {
+        Failure::new(
+            FailureReason::Other,
+            format!("{} is not supported", resource.kind),
+        )
+    })
 }

@@ -45,7 +45,9 @@ impl Deadline {
 
     /// `None` when the work outlasts the deadline.
     pub async fn limit<T>(self, work: impl Future<Output = T>) -> Option<T> {
-        tokio::time::timeout_at(self.0.max(Instant::now() + SHORTEST_LOOK), work).await.ok()
+        tokio::time::timeout_at(self.0.max(Instant::now() + SHORTEST_LOOK), work)
+            .await
+            .ok()
     }
 }
 
@@ -96,26 +98,41 @@ impl<'d> Observer<'d> {
 
     /// Waits until something that the last look read has changed, or until a time that it asked about, `wake` or
     /// the deadline.
-    pub async fn changed(&mut self, wake: Option<Timestamp>, deadline: Deadline) -> Result<(), Failure> {
+    pub async fn changed(
+        &mut self,
+        wake: Option<Timestamp>,
+        deadline: Deadline,
+    ) -> Result<(), Failure> {
         let api = self.driver.api()?;
         let used = &self.used;
         let is_watched = |query: &Query| matches!(query, Query::Objects(_)) && used.contains(query);
         // What is not watched would go stale.
         self.facts.retain(is_watched);
         // A watch on a type that is not served, or may not be read, would only poll.
-        let can_change = |query: &Query| !matches!(self.facts.answer(query), Some(Fact::Absent | Fact::Forbidden));
+        let can_change = |query: &Query| {
+            !matches!(
+                self.facts.answer(query),
+                Some(Fact::Absent | Fact::Forbidden)
+            )
+        };
         self.watches.retain(|selection, _| {
             let query = Query::Objects(selection.clone());
             is_watched(&query) && can_change(&query)
         });
         for query in used.iter().filter(|query| can_change(query)) {
             if let Query::Objects(selection) = query {
-                self.watches.entry(selection.clone()).or_insert_with(|| api.watch(selection));
+                self.watches
+                    .entry(selection.clone())
+                    .or_insert_with(|| api.watch(selection));
             }
         }
-        let polled = used.iter().any(|query| matches!(query, Query::DryRun(_))).then_some(DRY_RUN_INTERVAL);
+        let polled = used
+            .iter()
+            .any(|query| matches!(query, Query::DryRun(_)))
+            .then_some(DRY_RUN_INTERVAL);
         let wakes = wake.into_iter().chain(self.facts.take_alarm());
-        let pauses = wakes.map(|wake| time::since(api.clock.now(), wake) + Duration::from_millis(1));
+        let pauses =
+            wakes.map(|wake| time::since(api.clock.now(), wake) + Duration::from_millis(1));
         let pause = pauses.chain(polled).min();
         let alarm = pause.map_or(deadline.0, |pause| Deadline::after(pause).0.min(deadline.0));
         match tokio::time::timeout_at(alarm, self.next_change()).await {
@@ -136,7 +153,9 @@ impl<'d> Observer<'d> {
                     let query = Query::Objects(selection.clone());
                     match snapshot {
                         Err(error @ ApiError::Unauthorized) => {
-                            return Poll::Ready(Err(error.into_failure(format!("watch {selection}"))));
+                            return Poll::Ready(Err(
+                                error.into_failure(format!("watch {selection}"))
+                            ));
                         }
                         // A plain read will tell what is the matter, and may well be allowed where a list is not.
                         Err(_) => {
@@ -151,7 +170,11 @@ impl<'d> Observer<'d> {
                     }
                 }
             }
-            if changed { Poll::Ready(Ok(())) } else { Poll::Pending }
+            if changed {
+                Poll::Ready(Ok(()))
+            } else {
+                Poll::Pending
+            }
         })
         .await
     }
@@ -171,15 +194,23 @@ fn doubting_denials(
         }
         _ => return fact,
     };
-    match readable.get_mut(selection).map(|doubted| *doubted.get_or_insert(Deadline::after(DOUBT))) {
-        Some(doubted) if !doubted.has_passed() => Fact::Unknown(format!("{denial}, unlike a moment ago")),
+    match readable
+        .get_mut(selection)
+        .map(|doubted| *doubted.get_or_insert(Deadline::after(DOUBT)))
+    {
+        Some(doubted) if !doubted.has_passed() => {
+            Fact::Unknown(format!("{denial}, unlike a moment ago"))
+        }
         _ => fact,
     }
 }
 
 fn holds(known: Option<&Fact<Answer>>, objects: &[Object]) -> bool {
     let versions = |objects: &[Object]| {
-        let mut versions: Vec<_> = objects.iter().map(|object| object.meta.resource_version.clone()).collect();
+        let mut versions: Vec<_> = objects
+            .iter()
+            .map(|object| object.meta.resource_version.clone())
+            .collect();
         versions.sort();
         versions
     };

@@ -5,8 +5,8 @@ use super::rerun::{earlier_run, token, waiting_record};
 use super::{Wish, WriteOptions, guards, system_of};
 use crate::history::{self, History, Record, Write};
 use crate::model::{
-    Admission, Fact, Facts, Failure, Finding, Object, Outcome, Plan, Request, ResultItem, RollbackOptions, Suggestion,
-    Target, Verb, codes,
+    Admission, Fact, Facts, Failure, Finding, Object, Outcome, Plan, Request, ResultItem,
+    RollbackOptions, Suggestion, Target, Verb, codes,
 };
 use crate::output::{Ui, diff};
 use crate::systems::{Choice, Past, Planning, System};
@@ -52,7 +52,10 @@ impl Proposal {
     pub fn is_behind_its_records(&self) -> bool {
         let live = &self.live.meta;
         self.exists
-            && self.history.records().any(|record| record.uid == live.uid && record.generation > Some(live.generation))
+            && self
+                .history
+                .records()
+                .any(|record| record.uid == live.uid && record.generation > Some(live.generation))
     }
 
     pub fn carries_on(&self) -> bool {
@@ -63,12 +66,17 @@ impl Proposal {
     pub fn standing(&self, wish: &Wish) -> Option<(&Record, &Write)> {
         let record = match &self.course {
             Course::CarryOn(record) | Course::Repeat(record) => record,
-            _ => self
-                .history
-                .records()
-                .find(|record| self.history.current().is_some_and(|it| it.number == record.revision))?,
+            _ => self.history.records().find(|record| {
+                self.history
+                    .current()
+                    .is_some_and(|it| it.number == record.revision)
+            })?,
         };
-        record.write.as_ref().filter(|write| wish.is_that_of(write)).map(|write| (record, write))
+        record
+            .write
+            .as_ref()
+            .filter(|write| wish.is_that_of(write))
+            .map(|write| (record, write))
     }
 
     /// It already has what the wish asks for, so how it fares says how the others would.
@@ -89,24 +97,41 @@ impl Proposal {
         ui.learn(&self.live, self.wanted_spec());
         // Following can take steps, such as stopping a meta, so it is asked about like any write.
         let unfinished = match &self.course {
-            Course::CarryOn(record) if record.is_open() => {
-                Some(format!("follow revision {} to its end, and take any of its steps that remain", record.revision))
-            }
+            Course::CarryOn(record) if record.is_open() => Some(format!(
+                "follow revision {} to its end, and take any of its steps that remain",
+                record.revision
+            )),
             _ => None,
         };
         let outcome = match () {
-            () if plan.findings.iter().any(|finding| finding.code == codes::ERROR) => Outcome::NotAttempted,
+            () if plan
+                .findings
+                .iter()
+                .any(|finding| finding.code == codes::ERROR) =>
+            {
+                Outcome::NotAttempted
+            }
             () if plan.is_blocked() => Outcome::Refused,
-            () if self.writes() || !plan.later.is_empty() || unfinished.is_some() => Outcome::Planned,
+            () if self.writes() || !plan.later.is_empty() || unfinished.is_some() => {
+                Outcome::Planned
+            }
             () => Outcome::Unchanged,
         };
         let waiting = plan.deferred.iter().map(|reason| format!("wait: {reason}"));
         let first = plan.first.iter().map(|step| step.description.clone());
         ResultItem {
-            steps: waiting.chain(first).chain(plan.later.iter().cloned()).chain(unfinished).collect(),
+            steps: waiting
+                .chain(first)
+                .chain(plan.later.iter().cloned())
+                .chain(unfinished)
+                .collect(),
             findings: plan.findings.clone(),
             version: self.system.version(self.wanted_spec()),
-            changes: plan.spec.as_ref().map(|spec| diff::changes(self.live.spec(), spec)).unwrap_or_default(),
+            changes: plan
+                .spec
+                .as_ref()
+                .map(|spec| diff::changes(self.live.spec(), spec))
+                .unwrap_or_default(),
             effect: Some(plan.effect.clone()).filter(|effect| !effect.is_empty()),
             restore_point: plan.state.as_ref().and_then(|state| state.point.clone()),
             ..ResultItem::new(Target::of(&self.live), outcome)
@@ -146,7 +171,13 @@ pub fn propose(intent: &Intent, facts: &Facts) -> Result<Proposal, Failure> {
     }
     match earlier {
         Some((course, finding)) => {
-            (proposal.course, proposal.plan) = (course, Plan { findings: vec![finding], ..Plan::default() });
+            (proposal.course, proposal.plan) = (
+                course,
+                Plan {
+                    findings: vec![finding],
+                    ..Plan::default()
+                },
+            );
         }
         None => {
             proposal.plan = plan(intent, &proposal, facts);
@@ -164,12 +195,18 @@ pub fn propose(intent: &Intent, facts: &Facts) -> Result<Proposal, Failure> {
 }
 
 fn plan(intent: &Intent, proposal: &Proposal, facts: &Facts) -> Plan {
-    let Proposal { history, live, system, .. } = proposal;
+    let Proposal {
+        history,
+        live,
+        system,
+        ..
+    } = proposal;
     let mut findings = Vec::new();
     let (request, choice) = match intent.wish {
-        Wish::Rollback { to, options } => {
-            (Request::Rollback(options.clone()), history::choose(history, to.as_ref(), live, *system))
-        }
+        Wish::Rollback { to, options } => (
+            Request::Rollback(options.clone()),
+            history::choose(history, to.as_ref(), live, *system),
+        ),
         Wish::Undo { failed, before, .. } => {
             let why_not = match system.program(failed) {
                 program if program != system.program(live.spec()) => {
@@ -183,24 +220,51 @@ fn plan(intent: &Intent, proposal: &Proposal, facts: &Facts) -> Plan {
             if !why_not.is_empty() {
                 return Plan::refused([Finding::refusal(codes::AUTOMATIC_ROLLBACK, why_not)]);
             }
-            (Request::Rollback(RollbackOptions::default()), history::choose(history, None, live, *system))
+            (
+                Request::Rollback(RollbackOptions::default()),
+                history::choose(history, None, live, *system),
+            )
         }
         Wish::Upgrade(changes) => match changes.apply(live.spec(), *system) {
-            Ok(wanted) => {
-                (Request::Upgrade { wanted: as_stored(intent, live, wanted, facts, &mut findings) }, Choice::default())
-            }
+            Ok(wanted) => (
+                Request::Upgrade {
+                    wanted: as_stored(intent, live, wanted, facts, &mut findings),
+                },
+                Choice::default(),
+            ),
             Err(why) => return Plan::refused([Finding::refusal(codes::CHANGE_DOES_NOT_FIT, why)]),
         },
         Wish::ResumeOurs => (Request::Resume, Choice::default()),
         Wish::Plain(request) => (request.clone(), Choice::default()),
     };
-    let past = Past { live, exists: proposal.exists, timeline: &history.timeline };
-    let (is_automatic, token) = (matches!(intent.wish, Wish::Undo { .. }), token(intent, proposal));
-    let mut plan = system.plan(&Planning { past, request: &request, choice, is_automatic, token: &token }, facts);
-    if matches!(intent.wish, Wish::ResumeOurs) && plan.first.is_some() && !suspended_by_us(history, live) {
-        let message = "left suspended: `suspend` did not stop it, or its spec has been changed since";
+    let past = Past {
+        live,
+        exists: proposal.exists,
+        timeline: &history.timeline,
+    };
+    let (is_automatic, token) = (
+        matches!(intent.wish, Wish::Undo { .. }),
+        token(intent, proposal),
+    );
+    let mut plan = system.plan(
+        &Planning {
+            past,
+            request: &request,
+            choice,
+            is_automatic,
+            token: &token,
+        },
+        facts,
+    );
+    if matches!(intent.wish, Wish::ResumeOurs)
+        && plan.first.is_some()
+        && !suspended_by_us(history, live)
+    {
+        let message =
+            "left suspended: `suspend` did not stop it, or its spec has been changed since";
         return Plan::nothing(
-            Finding::warning(codes::NOT_SUSPENDED_BY_US, message).next(Suggestion::plugin("resume", intent.target)),
+            Finding::warning(codes::NOT_SUSPENDED_BY_US, message)
+                .next(Suggestion::plugin("resume", intent.target)),
         );
     }
     plan.findings.extend(findings);
@@ -215,7 +279,9 @@ fn as_stored(
     facts: &Facts,
     findings: &mut Vec<Finding>,
 ) -> serde_json::Value {
-    let Some(probe) = Plan::writing(live, wanted.clone(), &[""; 0], "").first else { return wanted };
+    let Some(probe) = Plan::writing(live, wanted.clone(), &[""; 0], "").first else {
+        return wanted;
+    };
     match facts.dry_run(&probe.action) {
         Fact::Present(Admission::Admitted(Some(stored))) => stored.spec().clone(),
         answer => {
@@ -226,10 +292,21 @@ fn as_stored(
 }
 
 fn suspended_by_us(history: &History, live: &Object) -> bool {
-    let line = || history.timeline.iter().filter(|revision| revision.is_in_line());
-    let last = line().filter_map(|revision| revision.verb).rfind(|verb| matches!(verb, Verb::Suspend | Verb::Resume));
-    let untouched = history.records().next_back().is_some_and(|record| record.generation == Some(live.meta.generation));
-    let landed_unheard =
-        line().next_back().is_some_and(|newest| newest.verb == Some(Verb::Suspend) && newest.outcome.is_none());
+    let line = || {
+        history
+            .timeline
+            .iter()
+            .filter(|revision| revision.is_in_line())
+    };
+    let last = line()
+        .filter_map(|revision| revision.verb)
+        .rfind(|verb| matches!(verb, Verb::Suspend | Verb::Resume));
+    let untouched = history
+        .records()
+        .next_back()
+        .is_some_and(|record| record.generation == Some(live.meta.generation));
+    let landed_unheard = line()
+        .next_back()
+        .is_some_and(|newest| newest.verb == Some(Verb::Suspend) && newest.outcome.is_none());
     last == Some(Verb::Suspend) && (untouched || landed_unheard)
 }

@@ -6,14 +6,17 @@ use super::{Driver, Scope, Survey, system_of};
 use crate::cluster::ApiError;
 use crate::history::History;
 use crate::model::{
-    CheckItem, CheckOptions, Facts, Failure, FailureReason, Finding, Object, RestorePointItem, Revision, RevisionItem,
-    RevisionRef, Skipped, StatusItem, Suggestion, Target,
+    CheckItem, CheckOptions, Facts, Failure, FailureReason, Finding, Object, RestorePointItem,
+    Revision, RevisionItem, RevisionRef, Skipped, StatusItem, Suggestion, Target,
 };
 
 use crate::systems::{Past, SYSTEMS, System};
 
 pub(super) fn status_item(system: &dyn System, object: &Object, facts: &Facts) -> StatusItem {
-    StatusItem { target: Target::of(object), status: system.status(object, facts) }
+    StatusItem {
+        target: Target::of(object),
+        status: system.status(object, facts),
+    }
 }
 
 pub(super) fn worst_first(items: &mut [StatusItem]) {
@@ -26,8 +29,11 @@ pub(super) fn revision<'h>(
     target: &Target,
 ) -> Result<&'h Revision, Failure> {
     history.find(wanted).ok_or_else(|| {
-        Failure::new(FailureReason::NotFound, format!("{target} has no revision {wanted}"))
-            .next(Suggestion::plugin("history", target))
+        Failure::new(
+            FailureReason::NotFound,
+            format!("{target} has no revision {wanted}"),
+        )
+        .next(Suggestion::plugin("history", target))
     })
 }
 
@@ -43,8 +49,13 @@ impl Driver<'_> {
         }
         let object = self.find(scope).await?;
         let system = system_of(object.resource)?;
-        let item = self.decide(facts_with(&object), |facts| decide(system, &object, facts)).await;
-        Ok(Survey { items: vec![item], skipped: Vec::new() })
+        let item = self
+            .decide(facts_with(&object), |facts| decide(system, &object, facts))
+            .await;
+        Ok(Survey {
+            items: vec![item],
+            skipped: Vec::new(),
+        })
     }
 
     pub async fn status(&self, scope: &Scope) -> Result<Survey<StatusItem>, Failure> {
@@ -53,13 +64,19 @@ impl Driver<'_> {
         Ok(survey)
     }
 
-    pub async fn check(&self, scope: &Scope, options: &CheckOptions) -> Result<Survey<CheckItem>, Failure> {
+    pub async fn check(
+        &self,
+        scope: &Scope,
+        options: &CheckOptions,
+    ) -> Result<Survey<CheckItem>, Failure> {
         let check = |system: &dyn System, object: &Object, facts: &Facts| CheckItem {
             target: Target::of(object),
             check: system.check(object, options, facts),
         };
         let mut survey = self.read_scope(scope, check).await?;
-        survey.items.sort_by_cached_key(|item| (item.check.verdict, sort_key(&item.target)));
+        survey
+            .items
+            .sort_by_cached_key(|item| (item.check.verdict, sort_key(&item.target)));
         if scope.name.is_none() {
             survey.skipped.extend(self.foreign(scope).await);
             survey.skipped.extend(self.not_saved(scope));
@@ -69,21 +86,44 @@ impl Driver<'_> {
 
     /// The kinds of a set about which saved objects leave a doubt: a check of the rest is no all-clear.
     fn not_saved(&self, scope: &Scope) -> Vec<Skipped> {
-        let Some(saved) = self.cluster.saved() else { return Vec::new() };
+        let Some(saved) = self.cluster.saved() else {
+            return Vec::new();
+        };
         let is_covered = |resource| saved.covers(&self.selection(scope, resource));
-        let ours = scope.kinds.iter().filter(|kind| !kind.versions().any(is_covered)).map(|kind| kind.resource);
+        let ours = scope
+            .kinds
+            .iter()
+            .filter(|kind| !kind.versions().any(is_covered))
+            .map(|kind| kind.resource);
         let reason = "the saved objects do not tell which there are";
-        ours.map(|resource| self.skip(scope, resource, reason)).collect()
+        ours.map(|resource| self.skip(scope, resource, reason))
+            .collect()
     }
 
     /// Resources of other operators for the systems in scope: nobody should take them for checked.
     async fn foreign(&self, scope: &Scope) -> Vec<Skipped> {
-        let whole = |system: &&&dyn System| system.kinds().iter().all(|kind| scope.kinds.contains(&kind));
+        let whole = |system: &&&dyn System| {
+            system
+                .kinds()
+                .iter()
+                .all(|kind| scope.kinds.contains(&kind))
+        };
         let mut skipped = Vec::new();
-        for resource in SYSTEMS.iter().filter(whole).flat_map(|system| system.foreign_resources()) {
-            let reason = format!("{} belongs to an operator that is not supported", resource.group);
+        for resource in SYSTEMS
+            .iter()
+            .filter(whole)
+            .flat_map(|system| system.foreign_resources())
+        {
+            let reason = format!(
+                "{} belongs to an operator that is not supported",
+                resource.group
+            );
             let skip = self.skip(scope, *resource, &reason);
-            match self.cluster.objects(&self.selection(scope, *resource)).await {
+            match self
+                .cluster
+                .objects(&self.selection(scope, *resource))
+                .await
+            {
                 Ok(objects) => skipped.extend(objects.iter().map(|object| Skipped {
                     namespace: Some(object.namespace().to_owned()),
                     name: Some(object.name().to_owned()),
@@ -91,9 +131,10 @@ impl Driver<'_> {
                 })),
                 Err(ApiError::NotServed | ApiError::NotSaved) => {}
                 Err(_) if !self.cluster.serves(*resource).await => {}
-                Err(error) => {
-                    skipped.push(Skipped { reason: format!("{reason}, and they cannot be listed: {error}"), ..skip })
-                }
+                Err(error) => skipped.push(Skipped {
+                    reason: format!("{reason}, and they cannot be listed: {error}"),
+                    ..skip
+                }),
             }
         }
         skipped
@@ -111,7 +152,10 @@ impl Driver<'_> {
             let history = History::load(&target, live.as_ref(), system, facts);
             // A cause or an operator's error may quote a password that the spec has since lost.
             if let Some(live) = live.as_ref().filter(|_| !facts.is_incomplete()) {
-                history.timeline.iter().for_each(|revision| self.ui.learn(live, revision.spec()));
+                history
+                    .timeline
+                    .iter()
+                    .for_each(|revision| self.ui.learn(live, revision.spec()));
             }
             let mut skipped = history.skipped(&target);
             skipped.extend(live.is_none().then(|| Skipped {
@@ -120,20 +164,39 @@ impl Driver<'_> {
                 name: Some(target.name.clone()),
                 reason: "it does not exist any more; this is what its records say".to_owned(),
             }));
-            Ok((decide(&target, system, live.as_ref(), &history, facts)?, skipped))
+            Ok((
+                decide(&target, system, live.as_ref(), &history, facts)?,
+                skipped,
+            ))
         };
         self.decide(Facts::default(), decide).await
     }
 
-    pub async fn history(&self, scope: &Scope, only: Option<&RevisionRef>) -> Result<Survey<RevisionItem>, Failure> {
-        let list = |target: &Target, _: &dyn System, _: Option<&Object>, history: &History, _: &Facts| match only {
-            None => Ok(history.timeline.iter().map(|revision| RevisionItem::new(target, revision)).collect()),
-            Some(wanted) => revision(history, wanted, target).map(|revision| {
-                let spec = Some(self.ui.concealed(revision.spec()));
-                vec![RevisionItem { spec, ..RevisionItem::new(target, revision) }]
-            }),
-        };
-        self.with_history(scope, list).await.map(|(items, skipped)| Survey { items, skipped })
+    pub async fn history(
+        &self,
+        scope: &Scope,
+        only: Option<&RevisionRef>,
+    ) -> Result<Survey<RevisionItem>, Failure> {
+        let list =
+            |target: &Target, _: &dyn System, _: Option<&Object>, history: &History, _: &Facts| {
+                match only {
+                    None => Ok(history
+                        .timeline
+                        .iter()
+                        .map(|revision| RevisionItem::new(target, revision))
+                        .collect()),
+                    Some(wanted) => revision(history, wanted, target).map(|revision| {
+                        let spec = Some(self.ui.concealed(revision.spec()));
+                        vec![RevisionItem {
+                            spec,
+                            ..RevisionItem::new(target, revision)
+                        }]
+                    }),
+                }
+            };
+        self.with_history(scope, list)
+            .await
+            .map(|(items, skipped)| Survey { items, skipped })
     }
 
     pub async fn restore_points(
@@ -141,17 +204,43 @@ impl Driver<'_> {
         scope: &Scope,
         deep: bool,
     ) -> Result<(Survey<RestorePointItem>, Vec<Finding>), Failure> {
-        let list = |target: &Target, system: &dyn System, live: Option<&Object>, history: &History, facts: &Facts| {
-            let last = live.cloned().or_else(|| history.last_copy(target)).ok_or_else(|| not_found(target))?;
-            let past = Past { live: &last, exists: live.is_some(), timeline: &history.timeline };
-            let (points, findings) = system.restore_points(&past, deep, facts).ok_or_else(|| {
-                Failure::new(
-                    FailureReason::Other,
-                    format!("a {} has no restore points: its state is not in snapshots", target.resource.kind),
-                )
-            })?;
-            Ok((points.into_iter().map(|point| RestorePointItem { target: target.clone(), point }).collect(), findings))
+        let list = |target: &Target,
+                    system: &dyn System,
+                    live: Option<&Object>,
+                    history: &History,
+                    facts: &Facts| {
+            let last = live
+                .cloned()
+                .or_else(|| history.last_copy(target))
+                .ok_or_else(|| not_found(target))?;
+            let past = Past {
+                live: &last,
+                exists: live.is_some(),
+                timeline: &history.timeline,
+            };
+            let (points, findings) =
+                system.restore_points(&past, deep, facts).ok_or_else(|| {
+                    Failure::new(
+                        FailureReason::Other,
+                        format!(
+                            "a {} has no restore points: its state is not in snapshots",
+                            target.resource.kind
+                        ),
+                    )
+                })?;
+            Ok((
+                points
+                    .into_iter()
+                    .map(|point| RestorePointItem {
+                        target: target.clone(),
+                        point,
+                    })
+                    .collect(),
+                findings,
+            ))
         };
-        self.with_history(scope, list).await.map(|((items, findings), skipped)| (Survey { items, skipped }, findings))
+        self.with_history(scope, list)
+            .await
+            .map(|((items, findings), skipped)| (Survey { items, skipped }, findings))
     }
 }

@@ -19,28 +19,42 @@ impl Driver<'_> {
     ) -> Result<Survey<T>, Failure> {
         let shared = SharedReads::new(self, scope);
         let mut items = Vec::new();
-        let skipped =
-            self.walk(&self.cluster, scope, async |object| items.extend(shared.decide(&object, &decide).await)).await?;
+        let skipped = self
+            .walk(&self.cluster, scope, async |object| {
+                items.extend(shared.decide(&object, &decide).await)
+            })
+            .await?;
         Ok(Survey { items, skipped })
     }
 
     /// The resources that a write or a wait is for. An empty set is an error.
     pub async fn targets(&self, scope: &Scope) -> Result<Survey<Object>, Failure> {
         if scope.name.is_some() {
-            return Ok(Survey { items: vec![self.find(scope).await?], skipped: Vec::new() });
+            return Ok(Survey {
+                items: vec![self.find(scope).await?],
+                skipped: Vec::new(),
+            });
         }
         let mut items = Vec::new();
-        let skipped = self.walk(&self.cluster, scope, async |object| items.push(object)).await?;
+        let skipped = self
+            .walk(&self.cluster, scope, async |object| items.push(object))
+            .await?;
         if items.is_empty() {
             return Err(self.empty_set(scope));
         }
-        items.iter().for_each(|object| self.ui.learn(object, object.value()));
+        items
+            .iter()
+            .for_each(|object| self.ui.learn(object, object.value()));
         items.sort_by_cached_key(|object| sort_key(&Target::of(object)));
         Ok(Survey { items, skipped })
     }
 
     pub fn empty_set(&self, scope: &Scope) -> Failure {
-        let matching = if scope.labels.is_empty() { String::new() } else { format!(" matching {}", scope.labels) };
+        let matching = if scope.labels.is_empty() {
+            String::new()
+        } else {
+            format!(" matching {}", scope.labels)
+        };
         Failure::new(
             crate::model::FailureReason::NotFound,
             format!("no resources{matching} found {}", self.place(scope)),
@@ -49,5 +63,9 @@ impl Driver<'_> {
 }
 
 pub(super) fn sort_key(target: &Target) -> (String, String, &'static str) {
-    (target.namespace.clone(), target.name.clone(), target.resource.kind)
+    (
+        target.namespace.clone(),
+        target.name.clone(),
+        target.resource.kind,
+    )
 }

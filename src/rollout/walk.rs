@@ -6,11 +6,19 @@ use crate::model::{Failure, Object, Resource, Selection, Skipped, resources};
 
 /// Where a walk's lists come from. A dump puts itself in between, so that it holds just what a later walk will ask.
 pub(super) trait Lister {
-    async fn list(&self, selection: &Selection, visit: impl AsyncFnMut(Object)) -> Result<(), ApiError>;
+    async fn list(
+        &self,
+        selection: &Selection,
+        visit: impl AsyncFnMut(Object),
+    ) -> Result<(), ApiError>;
 }
 
 impl Lister for Cluster {
-    async fn list(&self, selection: &Selection, visit: impl AsyncFnMut(Object)) -> Result<(), ApiError> {
+    async fn list(
+        &self,
+        selection: &Selection,
+        visit: impl AsyncFnMut(Object),
+    ) -> Result<(), ApiError> {
         self.each(selection, visit).await
     }
 }
@@ -26,19 +34,28 @@ impl Driver<'_> {
         let (mut skipped, mut first_error, mut answered) = (Vec::new(), None, false);
         for kind in &scope.kinds {
             for resource in kind.versions() {
-                match lister.list(&self.selection(scope, resource), &mut visit).await {
+                match lister
+                    .list(&self.selection(scope, resource), &mut visit)
+                    .await
+                {
                     Ok(()) => answered = true,
                     Err(ApiError::NotServed | ApiError::NotSaved) => continue,
                     Err(ApiError::Forbidden(_)) if !self.cluster.serves(resource).await => continue,
                     Err(error @ ApiError::Forbidden(_)) if scope.all_namespaces => {
-                        answered |= self.walk_namespaces(lister, scope, resource, &mut visit, &mut skipped).await;
+                        answered |= self
+                            .walk_namespaces(lister, scope, resource, &mut visit, &mut skipped)
+                            .await;
                         first_error.get_or_insert(error);
                     }
                     Err(error @ ApiError::Forbidden(_)) => {
                         skipped.push(self.skip(scope, resource, "listing them is forbidden"));
                         first_error.get_or_insert(error);
                     }
-                    Err(error) => return Err(error.into_failure(format!("list {}", self.selection(scope, resource)))),
+                    Err(error) => {
+                        return Err(
+                            error.into_failure(format!("list {}", self.selection(scope, resource)))
+                        );
+                    }
                 }
                 break;
             }
@@ -61,15 +78,25 @@ impl Driver<'_> {
     ) -> bool {
         let mut namespaces = Vec::new();
         let note = async |namespace: Object| namespaces.push(namespace.name().to_owned());
-        if lister.list(&Selection::everywhere(resources::NAMESPACES), note).await.is_err() {
-            let reason = format!("listing them across namespaces is forbidden, so only {} was tried", self.namespace);
+        if lister
+            .list(&Selection::everywhere(resources::NAMESPACES), note)
+            .await
+            .is_err()
+        {
+            let reason = format!(
+                "listing them across namespaces is forbidden, so only {} was tried",
+                self.namespace
+            );
             skipped.push(self.skip(scope, resource, &reason));
             namespaces = vec![self.namespace.clone()];
         }
         let mut answered = false;
         let mut hidden = Vec::new();
         for namespace in namespaces {
-            let selection = Selection { namespace: Some(namespace), ..self.selection(scope, resource) };
+            let selection = Selection {
+                namespace: Some(namespace),
+                ..self.selection(scope, resource)
+            };
             match lister.list(&selection, &mut *visit).await {
                 Ok(()) => answered = true,
                 Err(ApiError::NotServed) => return answered,
@@ -79,7 +106,10 @@ impl Driver<'_> {
                     } else {
                         error.to_string()
                     };
-                    hidden.push(Skipped { namespace: selection.namespace, ..self.skip(scope, resource, &reason) });
+                    hidden.push(Skipped {
+                        namespace: selection.namespace,
+                        ..self.skip(scope, resource, &reason)
+                    });
                 }
             }
         }
@@ -89,6 +119,11 @@ impl Driver<'_> {
 
     pub(super) fn skip(&self, scope: &Scope, resource: Resource, reason: &str) -> Skipped {
         let namespace = self.selection(scope, resource).namespace;
-        Skipped { kind: resource.kind.to_owned(), namespace, name: None, reason: reason.to_owned() }
+        Skipped {
+            kind: resource.kind.to_owned(),
+            namespace,
+            name: None,
+            reason: reason.to_owned(),
+        }
     }
 }

@@ -13,7 +13,11 @@ const REDRAW_PAUSE: Duration = Duration::from_millis(250);
 
 impl Driver<'_> {
     /// Calls `show` now and after each change, until nobody reads the output.
-    pub async fn watch_status(&self, scope: &Scope, mut show: impl FnMut(Survey<StatusItem>)) -> Result<(), Failure> {
+    pub async fn watch_status(
+        &self,
+        scope: &Scope,
+        mut show: impl FnMut(Survey<StatusItem>),
+    ) -> Result<(), Failure> {
         self.api()?;
         let (single, skipped) = match scope.name {
             Some(_) => (Some(Target::of(&self.find(scope).await?)), Vec::new()),
@@ -24,11 +28,18 @@ impl Driver<'_> {
         loop {
             let shared = SharedReads::new(self, scope);
             let items = match &single {
-                Some(target) => observer.look(|facts| self.watched_target(target, facts)).await?,
+                Some(target) => {
+                    observer
+                        .look(|facts| self.watched_target(target, facts))
+                        .await?
+                }
                 None => self.watched_set(scope, &shared, &mut observer).await,
             };
             if let Some(items) = items.filter(|items| shown.as_ref() != Some(items)) {
-                show(Survey { items: items.clone(), skipped: skipped.clone() });
+                show(Survey {
+                    items: items.clone(),
+                    skipped: skipped.clone(),
+                });
                 shown = Some(items);
             }
             if self.ui.is_unread() {
@@ -39,16 +50,26 @@ impl Driver<'_> {
             }
             let alarm = shared.alarm.get();
             drop(shared);
-            observer.changed(alarm, Deadline::after(Duration::MAX)).await?;
+            observer
+                .changed(alarm, Deadline::after(Duration::MAX))
+                .await?;
         }
     }
 
     /// `None` while the server does not answer.
-    fn watched_target(&self, target: &Target, facts: &Facts) -> Result<Option<Vec<StatusItem>>, Failure> {
+    fn watched_target(
+        &self,
+        target: &Target,
+        facts: &Facts,
+    ) -> Result<Option<Vec<StatusItem>>, Failure> {
         match read_target(target, facts) {
             Ok(Some(object)) => {
                 self.ui.learn(object, object.value());
-                Ok(Some(vec![status_item(system_of(target.resource)?, object, facts)]))
+                Ok(Some(vec![status_item(
+                    system_of(target.resource)?,
+                    object,
+                    facts,
+                )]))
             }
             Ok(None) => Err(not_found(target)),
             Err(failure) if failure.reason == FailureReason::Forbidden => Err(failure),
@@ -65,11 +86,16 @@ impl Driver<'_> {
         let listed = |facts: &Facts| {
             let mut objects = Some(Vec::new());
             for kind in &scope.kinds {
-                let served = kind.versions().map(|resource| facts.list(&self.selection(scope, resource)));
-                match served.into_iter().find(|fact| *fact != crate::model::Fact::Absent) {
-                    Some(crate::model::Fact::Present(found)) => {
-                        objects.iter_mut().for_each(|all| all.extend_from_slice(found))
-                    }
+                let served = kind
+                    .versions()
+                    .map(|resource| facts.list(&self.selection(scope, resource)));
+                match served
+                    .into_iter()
+                    .find(|fact| *fact != crate::model::Fact::Absent)
+                {
+                    Some(crate::model::Fact::Present(found)) => objects
+                        .iter_mut()
+                        .for_each(|all| all.extend_from_slice(found)),
                     Some(crate::model::Fact::Unknown(_)) => objects = None,
                     _ => {}
                 }

@@ -42,12 +42,20 @@ pub struct Changes {
 
 impl Changes {
     pub fn apply(&self, live: &Value, system: &dyn System) -> Result<Value, String> {
-        let manifest = self.manifest.as_ref().and_then(|document| document.value.get("spec"));
-        let mut wanted = manifest.map_or_else(|| live.clone(), |manifest| system.apply_manifest(live, manifest));
+        let manifest = self
+            .manifest
+            .as_ref()
+            .and_then(|document| document.value.get("spec"));
+        let mut wanted = manifest.map_or_else(
+            || live.clone(),
+            |manifest| system.apply_manifest(live, manifest),
+        );
         if let Some(change) = &self.version {
             system.set_version(&mut wanted, change)?;
         }
-        self.assignments.iter().try_for_each(|assignment| assignment.apply(&mut wanted))?;
+        self.assignments
+            .iter()
+            .try_for_each(|assignment| assignment.apply(&mut wanted))?;
         Ok(wanted)
     }
 }
@@ -79,7 +87,10 @@ impl Wish {
                 "set": changes.assignments.iter().map(|set| format!("{}={}", set.path, set.text)).collect::<Vec<_>>(),
                 "manifest": changes.manifest.as_ref().map(|document| json::hash(&document.value["spec"], 16)),
             }),
-            Wish::Plain(Request::Restore { from, allow_non_restored_state }) => json!({
+            Wish::Plain(Request::Restore {
+                from,
+                allow_non_restored_state,
+            }) => json!({
                 "from": from.as_deref().unwrap_or("latest"),
                 "allowNonRestoredState": allow_non_restored_state.then_some(true),
             }),
@@ -95,14 +106,24 @@ impl Wish {
 
     /// For history's CAUSE column, where the user gave no message.
     pub fn cause(&self, toward: Option<u32>) -> String {
-        let back_to = toward.map(|number| format!(" to {number}")).unwrap_or_default();
+        let back_to = toward
+            .map(|number| format!(" to {number}"))
+            .unwrap_or_default();
         match self {
-            Wish::Rollback { options, .. } if options.with_state => format!("rollback{back_to}, with state"),
+            Wish::Rollback { options, .. } if options.with_state => {
+                format!("rollback{back_to}, with state")
+            }
             Wish::Rollback { .. } => format!("rollback{back_to}"),
             Wish::Undo { .. } => format!("automatic rollback{back_to}"),
             Wish::Upgrade(changes) => {
-                let file = changes.manifest.iter().map(|document| format!(" -f {}", document.origin.file));
-                let paths = changes.assignments.iter().map(|assignment| format!(" {}", assignment.path));
+                let file = changes
+                    .manifest
+                    .iter()
+                    .map(|document| format!(" -f {}", document.origin.file));
+                let paths = changes
+                    .assignments
+                    .iter()
+                    .map(|assignment| format!(" {}", assignment.path));
                 format!("upgrade{}", file.chain(paths).collect::<String>())
             }
             _ => self.title(),
@@ -180,10 +201,21 @@ impl WriteOptions {
     /// For a write that belongs to this one, such as its savepoint or its rollback.
     pub(super) fn for_part(&self, part: &str) -> Self {
         let request_id = self.request_id.as_ref().map(|id| format!("{id}/{part}"));
-        Self { request_id, if_current: None, stable_for: Duration::ZERO, wait: true, message: None, ..self.clone() }
+        Self {
+            request_id,
+            if_current: None,
+            stable_for: Duration::ZERO,
+            wait: true,
+            message: None,
+            ..self.clone()
+        }
     }
 
     pub(super) fn deadline(&self) -> Deadline {
-        Deadline::after(if self.timeout.is_zero() { Duration::MAX } else { self.timeout })
+        Deadline::after(if self.timeout.is_zero() {
+            Duration::MAX
+        } else {
+            self.timeout
+        })
     }
 }

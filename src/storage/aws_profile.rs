@@ -11,7 +11,10 @@ pub fn section(file: &str, section: &str) -> BTreeMap<String, String> {
         if trimmed.starts_with(['#', ';']) || (nested && line.starts_with([' ', '\t'])) {
             continue;
         }
-        if let Some((header, _)) = trimmed.strip_prefix('[').and_then(|rest| rest.split_once(']')) {
+        if let Some((header, _)) = trimmed
+            .strip_prefix('[')
+            .and_then(|rest| rest.split_once(']'))
+        {
             inside = header.split_whitespace().eq(section.split_whitespace());
             nested = false;
         } else if let Some((key, value)) = trimmed.split_once('=') {

@@ -38,7 +38,9 @@ impl LocalPlace {
             return Err(too_large());
         }
         let mut bytes = Vec::new();
-        fs::File::open(path)?.take(MAX_FILE_BYTES).read_to_end(&mut bytes)?;
+        fs::File::open(path)?
+            .take(MAX_FILE_BYTES)
+            .read_to_end(&mut bytes)?;
         Ok(bytes)
     }
 
@@ -51,7 +53,9 @@ impl LocalPlace {
             match visit(&root, &path) {
                 Ok(Found::File(file)) if depth > 0 => entries.push((name, file)),
                 Ok(Found::Directory(_)) if depth == MAX_DEPTH => {
-                    return Err(ReadError::Other(format!("its directories nest more than {MAX_DEPTH} deep")));
+                    return Err(ReadError::Other(format!(
+                        "its directories nest more than {MAX_DEPTH} deep"
+                    )));
                 }
                 Ok(Found::Directory(children)) => {
                     for child in children {
@@ -76,7 +80,10 @@ impl LocalPlace {
     fn real_root(&self) -> Read<PathBuf> {
         let root = self.root.canonicalize().ok().filter(|root| root.is_dir());
         root.ok_or_else(|| {
-            ReadError::Other(format!("--storage-map leads to {}, which is no directory", self.root.display()))
+            ReadError::Other(format!(
+                "--storage-map leads to {}, which is no directory",
+                self.root.display()
+            ))
         })
     }
 }
@@ -93,8 +100,14 @@ fn visit(root: &Path, path: &Path) -> Read<Found> {
     Ok(if metadata.is_dir() {
         Found::Directory(fs::read_dir(path)?)
     } else if metadata.is_file() {
-        let modified = metadata.modified().ok().and_then(|time| time.try_into().ok());
-        Found::File(StoredFile { size: metadata.len(), modified })
+        let modified = metadata
+            .modified()
+            .ok()
+            .and_then(|time| time.try_into().ok());
+        Found::File(StoredFile {
+            size: metadata.len(),
+            modified,
+        })
     } else {
         Found::Special
     })
@@ -102,12 +115,20 @@ fn visit(root: &Path, path: &Path) -> Read<Found> {
 
 /// `path` with its links resolved, provided that it stays below `root`.
 fn confined(root: &Path, path: &Path) -> Read<PathBuf> {
-    let outside = || ReadError::Other(format!("a link leads outside {}, and is not followed", root.display()));
+    let outside = || {
+        ReadError::Other(format!(
+            "a link leads outside {}, and is not followed",
+            root.display()
+        ))
+    };
     match path.canonicalize() {
         Ok(real) if real.starts_with(root) => Ok(real),
         Ok(_) => Err(outside()),
         // What is missing behind such a link is not known to be missing.
-        Err(error) => match path.ancestors().find_map(|ancestor| ancestor.canonicalize().ok()) {
+        Err(error) => match path
+            .ancestors()
+            .find_map(|ancestor| ancestor.canonicalize().ok())
+        {
             Some(real) if real.starts_with(root) => Err(error.into()),
             _ => Err(outside()),
         },

@@ -60,11 +60,16 @@ impl From<String> for ReadError {
 }
 
 fn too_large() -> ReadError {
-    ReadError::Other(format!("it is larger than {} MiB, which is this plugin's limit", MAX_FILE_BYTES >> 20))
+    ReadError::Other(format!(
+        "it is larger than {} MiB, which is this plugin's limit",
+        MAX_FILE_BYTES >> 20
+    ))
 }
 
 fn too_many() -> ReadError {
-    ReadError::Other(format!("it holds more than {MAX_LISTED_FILES} files, which is this plugin's limit"))
+    ReadError::Other(format!(
+        "it holds more than {MAX_LISTED_FILES} files, which is this plugin's limit"
+    ))
 }
 
 fn fact<T>(read: Read<T>) -> Fact<T> {
@@ -90,13 +95,21 @@ impl Storage {
     pub fn new(flags: &StorageFlags) -> Result<Self, StorageError> {
         Self::within(
             flags,
-            std::env::vars_os().filter_map(|(k, v)| Some((k.into_string().ok()?, v.into_string().ok()?))),
+            std::env::vars_os()
+                .filter_map(|(k, v)| Some((k.into_string().ok()?, v.into_string().ok()?))),
         )
     }
 
-    fn within(flags: &StorageFlags, variables: impl Iterator<Item = (String, String)>) -> Result<Self, StorageError> {
+    fn within(
+        flags: &StorageFlags,
+        variables: impl Iterator<Item = (String, String)>,
+    ) -> Result<Self, StorageError> {
         Ok(Self {
-            mappings: flags.storage_map.iter().map(|text| Mapping::parse(text)).collect::<Result<_, _>>()?,
+            mappings: flags
+                .storage_map
+                .iter()
+                .map(|text| Mapping::parse(text))
+                .collect::<Result<_, _>>()?,
             environment: Environment::new(variables, flags.storage_instance_credentials),
             clients: Mutex::default(),
         })
@@ -126,8 +139,12 @@ impl Storage {
             Place::Remote(path) => remote::list(&*self.client(&path)?, &path, progress).await?,
         };
         progress(entries.len() as u64);
-        let files = entries.into_iter().map(|(relative, file)| (prefix.join(&relative).to_string(), file));
-        Ok(Listing { files: files.collect() })
+        let files = entries
+            .into_iter()
+            .map(|(relative, file)| (prefix.join(&relative).to_string(), file));
+        Ok(Listing {
+            files: files.collect(),
+        })
     }
 
     fn client(&self, path: &StoragePath) -> Read<Arc<dyn ObjectStore>> {
@@ -143,10 +160,13 @@ impl Storage {
 }
 
 fn parse(path: &str) -> Read<StoragePath> {
-    StoragePath::parse(path).ok_or_else(|| ReadError::Other("it is neither an absolute path nor a URI".into()))
+    StoragePath::parse(path)
+        .ok_or_else(|| ReadError::Other("it is neither an absolute path nor a URI".into()))
 }
 
 /// A mounted volume can be slow, and must not hold up signals and other reads.
 async fn off_thread<T: Send + 'static>(read: impl FnOnce() -> Read<T> + Send + 'static) -> Read<T> {
-    tokio::task::spawn_blocking(read).await.map_err(|error| ReadError::Other(error.to_string()))?
+    tokio::task::spawn_blocking(read)
+        .await
+        .map_err(|error| ReadError::Other(error.to_string()))?
 }

@@ -26,7 +26,11 @@ pub async fn read(store: &dyn ObjectStore, path: &StoragePath) -> Read<Vec<u8>> 
     Ok(bytes)
 }
 
-pub async fn list(store: &dyn ObjectStore, prefix: &StoragePath, progress: &dyn Fn(u64)) -> Read<Entries> {
+pub async fn list(
+    store: &dyn ObjectStore,
+    prefix: &StoragePath,
+    progress: &dyn Fn(u64),
+) -> Read<Entries> {
     let prefix = key(prefix)?;
     let mut objects = store.list(Some(&prefix));
     let mut entries = Entries::new();
@@ -36,9 +40,17 @@ pub async fn list(store: &dyn ObjectStore, prefix: &StoragePath, progress: &dyn 
         failure => failure,
     };
     while let Some(object) = objects.try_next().await.map_err(failed)? {
-        let Some(relative) = object.location.as_ref().strip_prefix(prefix.as_ref()) else { continue };
+        let Some(relative) = object.location.as_ref().strip_prefix(prefix.as_ref()) else {
+            continue;
+        };
         let modified = Timestamp::from_millisecond(object.last_modified.timestamp_millis()).ok();
-        entries.push((relative.to_owned(), StoredFile { size: object.size, modified }));
+        entries.push((
+            relative.to_owned(),
+            StoredFile {
+                size: object.size,
+                modified,
+            },
+        ));
         if entries.len() > MAX_LISTED_FILES {
             return Err(too_many());
         }
@@ -50,11 +62,13 @@ pub async fn list(store: &dyn ObjectStore, prefix: &StoragePath, progress: &dyn 
 }
 
 fn key(path: &StoragePath) -> Read<Path> {
-    Path::parse(path.segments.join("/")).map_err(|_| ReadError::Other("it is not a valid name for an object".into()))
+    Path::parse(path.segments.join("/"))
+        .map_err(|_| ReadError::Other("it is not a valid name for an object".into()))
 }
 
 /// More often the wrong endpoint or account than a deleted bucket, so it does not count as absence.
-const NO_BUCKET: &str = "the endpoint has no such bucket; check that your settings lead to the storage that Flink uses";
+const NO_BUCKET: &str =
+    "the endpoint has no such bucket; check that your settings lead to the storage that Flink uses";
 
 /// The library's own messages quote the URL and the reply, and either can hold a credential. Only the status, the
 /// service's error code and the innermost cause are passed on.
@@ -63,19 +77,33 @@ impl From<object_store::Error> for ReadError {
         let text = error.to_string();
         let word_after = |mark: &str| {
             let (_, rest) = text.split_once(mark)?;
-            rest.split(|c: char| !c.is_ascii_alphanumeric()).next().filter(|word| word.len() <= 64)
+            rest.split(|c: char| !c.is_ascii_alphanumeric())
+                .next()
+                .filter(|word| word.len() <= 64)
         };
         let code = word_after("<Code>").unwrap_or_default();
         let reason = match (word_after("status code: "), code) {
             (_, "NoSuchBucket" | "ContainerNotFound") => NO_BUCKET.to_owned(),
             _ if matches!(error, object_store::Error::NotFound { .. }) => return Self::Absent,
-            (_, "InvalidAccessKeyId" | "SignatureDoesNotMatch" | "ExpiredToken" | "AuthenticationFailed") => {
+            (
+                _,
+                "InvalidAccessKeyId"
+                | "SignatureDoesNotMatch"
+                | "ExpiredToken"
+                | "AuthenticationFailed",
+            ) => {
                 format!("the storage service does not accept your credentials ({code})")
             }
             (Some("403"), _) => return Self::Forbidden,
-            (Some(status), _) => format!("the storage service answered {status} {code}").trim_end().to_owned(),
-            _ if text.contains("redirect without LOCATION") => "the bucket is in another region; set AWS_REGION".into(),
-            _ if text.contains("error response: ") => format!("the storage service reported an error {code}"),
+            (Some(status), _) => format!("the storage service answered {status} {code}")
+                .trim_end()
+                .to_owned(),
+            _ if text.contains("redirect without LOCATION") => {
+                "the bucket is in another region; set AWS_REGION".into()
+            }
+            _ if text.contains("error response: ") => {
+                format!("the storage service reported an error {code}")
+            }
             _ => innermost_cause(&error),
         };
         Self::Other(reason)
@@ -83,7 +111,13 @@ impl From<object_store::Error> for ReadError {
 }
 
 pub fn innermost_cause(error: &(dyn Error + 'static)) -> String {
-    let cause = std::iter::successors(Some(error), |error| (*error).source()).last().unwrap_or(error).to_string();
-    let words = cause.split_whitespace().filter(|word| !word.contains("://")).take(40);
+    let cause = std::iter::successors(Some(error), |error| (*error).source())
+        .last()
+        .unwrap_or(error)
+        .to_string();
+    let words = cause
+        .split_whitespace()
+        .filter(|word| !word.contains("://"))
+        .take(40);
     words.collect::<Vec<_>>().join(" ")
 }

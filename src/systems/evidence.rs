@@ -13,11 +13,17 @@ pub fn being_deleted(live: &Object) -> Finding {
 
 /// The finding for a read that did not answer. `what` is a noun phrase, `reason` comes from `Fact::known`.
 pub fn unreadable(what: impl std::fmt::Display, reason: &str) -> Finding {
-    Finding::blocker(codes::NOT_READABLE, format!("{what} could not be read: {reason}"))
+    Finding::blocker(
+        codes::NOT_READABLE,
+        format!("{what} could not be read: {reason}"),
+    )
 }
 
 /// For a system whose storage the plugin cannot read.
 pub fn storage_not_read(options: &CheckOptions) -> Option<Finding> {
-    let message = "--deep reads only Flink's checkpoints, so this verdict says nothing of the stored data";
-    options.deep.then(|| Finding::info(codes::UNSUPPORTED, message))
+    let message =
+        "--deep reads only Flink's checkpoints, so this verdict says nothing of the stored data";
+    options
+        .deep
+        .then(|| Finding::info(codes::UNSUPPORTED, message))
 }

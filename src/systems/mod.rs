@@ -8,12 +8,18 @@ pub mod risingwave;
 use serde_json::Value;
 
 use crate::model::{
-    Check, CheckOptions, Code, Ending, Facts, Finding, Kind, Next, Object, Operation, Phase, Plan, Request, Resource,
-    RestorePoint, Revision, RollbackOptions, Sighting, Status, VersionChange, codes, json,
+    Check, CheckOptions, Code, Ending, Facts, Finding, Kind, Next, Object, Operation, Phase, Plan,
+    Request, Resource, RestorePoint, Revision, RollbackOptions, Sighting, Status, VersionChange,
+    codes, json,
 };
 
 /// Every supported system. A new one is a folder beside this file, and a line here.
-pub const SYSTEMS: &[&dyn System] = &[&flink::Flink, &pravega::PRAVEGA, &pravega::BOOKKEEPER, &risingwave::RisingWave];
+pub const SYSTEMS: &[&dyn System] = &[
+    &flink::Flink,
+    &pravega::PRAVEGA,
+    &pravega::BOOKKEEPER,
+    &risingwave::RisingWave,
+];
 
 pub trait System: Sync {
     fn name(&self) -> &'static str;
@@ -65,7 +71,12 @@ pub trait System: Sync {
     fn check(&self, live: &Object, options: &CheckOptions, facts: &Facts) -> Check;
 
     /// Newest first; `None` for a system that keeps its state elsewhere.
-    fn restore_points(&self, _past: &Past, _deep: bool, _facts: &Facts) -> Option<(Vec<RestorePoint>, Vec<Finding>)> {
+    fn restore_points(
+        &self,
+        _past: &Past,
+        _deep: bool,
+        _facts: &Facts,
+    ) -> Option<(Vec<RestorePoint>, Vec<Finding>)> {
         None
     }
 
@@ -112,8 +123,16 @@ struct Diagnosis {
 }
 
 impl Diagnosis {
-    fn new(phase: Phase, summary: impl Into<String>, findings: impl IntoIterator<Item = Finding>) -> Self {
-        Self { phase, summary: summary.into(), findings: findings.into_iter().collect() }
+    fn new(
+        phase: Phase,
+        summary: impl Into<String>,
+        findings: impl IntoIterator<Item = Finding>,
+    ) -> Self {
+        Self {
+            phase,
+            summary: summary.into(),
+            findings: findings.into_iter().collect(),
+        }
     }
 }
 
@@ -149,15 +168,22 @@ pub struct Choice<'p> {
 impl Planning<'_> {
     /// The plan for a request that this kind has no use for.
     pub fn unsupported(&self) -> Plan {
-        let message = format!("{} does not apply to a {}", self.request.verb(), self.past.live.resource.kind);
+        let message = format!(
+            "{} does not apply to a {}",
+            self.request.verb(),
+            self.past.live.resource.kind
+        );
         Plan::refused([Finding::refusal(codes::UNSUPPORTED, message)])
     }
 
     /// For a kind whose state is not in snapshots.
     pub fn refuse_state_options(&self, options: &RollbackOptions) -> Option<Finding> {
         let kind = self.past.live.resource.kind;
-        let message = format!("--with-state, --upgrade-mode and --allow-non-restored-state do not apply to a {kind}");
-        (*options != RollbackOptions::default()).then(|| Finding::refusal(codes::UNSUPPORTED, message))
+        let message = format!(
+            "--with-state, --upgrade-mode and --allow-non-restored-state do not apply to a {kind}"
+        );
+        (*options != RollbackOptions::default())
+            .then(|| Finding::refusal(codes::UNSUPPORTED, message))
     }
 }
 
@@ -166,5 +192,10 @@ pub fn kinds() -> impl Iterator<Item = &'static Kind> {
 }
 
 pub fn system_of(resource: Resource) -> Option<&'static dyn System> {
-    SYSTEMS.iter().copied().find(|system| system.kinds().iter().any(|kind| kind.versions().any(|v| v == resource)))
+    SYSTEMS.iter().copied().find(|system| {
+        system
+            .kinds()
+            .iter()
+            .any(|kind| kind.versions().any(|v| v == resource))
+    })
 }

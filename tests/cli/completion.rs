@@ -18,7 +18,11 @@ fn shim() -> PathBuf {
 fn desk(completer: &Path) -> Namespace {
     let namespace = namespace();
     symlink(BINARY, namespace.folder().join("kubectl-streamops")).unwrap();
-    symlink(completer, namespace.folder().join("kubectl_complete-streamops")).unwrap();
+    symlink(
+        completer,
+        namespace.folder().join("kubectl_complete-streamops"),
+    )
+    .unwrap();
     namespace
 }
 
@@ -33,12 +37,20 @@ fn answer(namespace: &Namespace, line: &str) -> Vec<String> {
         .output()
         .unwrap();
     assert!(output.status.success(), "{output:?}");
-    String::from_utf8(output.stdout).unwrap().lines().map(str::to_owned).collect()
+    String::from_utf8(output.stdout)
+        .unwrap()
+        .lines()
+        .map(str::to_owned)
+        .collect()
 }
 
 /// The candidates without their descriptions, then the directive.
 fn offered(namespace: &Namespace, line: &str) -> String {
-    answer(namespace, line).iter().map(|line| line.split('\t').next().unwrap()).collect::<Vec<_>>().join(" ")
+    answer(namespace, line)
+        .iter()
+        .map(|line| line.split('\t').next().unwrap())
+        .collect::<Vec<_>>()
+        .join(" ")
 }
 
 #[test]
@@ -53,7 +65,10 @@ fn commands_flags_and_their_values_need_no_request() {
         ("rollback orders --wait --dry-run=s", "server :4"),
         ("rollback orders --wait=f", "false :4"),
         ("rollback orders --accept history-g", "history-gap :4"),
-        ("rollback orders --accept=not-ready,history-g", "not-ready,history-gap :4"),
+        (
+            "rollback orders --accept=not-ready,history-g",
+            "not-ready,history-gap :4",
+        ),
         ("wait --for s", "suspended :4"),
         ("status -o jsonp", "jsonpath= :6"),
         ("status --context ", "lab :4"),
@@ -63,7 +78,13 @@ fn commands_flags_and_their_values_need_no_request() {
     ] {
         assert_eq!(offered(&namespace, line), expected, "{line}");
     }
-    assert_eq!(namespace.lab().requests(&namespace.admin().name, start..namespace.lab().request_mark()), []);
+    assert_eq!(
+        namespace.lab().requests(
+            &namespace.admin().name,
+            start..namespace.lab().request_mark()
+        ),
+        []
+    );
 }
 
 #[test]
@@ -74,7 +95,10 @@ fn names_come_from_the_cluster_and_namespace_that_the_line_selects() {
     here.apply(&cluster(kind::BOOKKEEPER, "twin", "0.9.0"));
     there.apply(&cluster(kind::PRAVEGA, "elsewhere", "0.9.0"));
     for (line, expected) in [
-        ("rollback ", "orders bookkeepercluster/twin pravegacluster/twin :4"),
+        (
+            "rollback ",
+            "orders bookkeepercluster/twin pravegacluster/twin :4",
+        ),
         ("rollback -y --wait or", "orders :4"),
         ("rollback pravega/o", "pravega/orders :4"),
         ("rollback bookkeeper ", "twin :4"),
@@ -82,7 +106,10 @@ fn names_come_from_the_cluster_and_namespace_that_the_line_selects() {
         ("status risi", "risingwave :4"),
         ("status -A elsewh", "elsewhere :4"),
         (&format!("rollback -yn{} ", there.name()), "elsewhere :4"),
-        (&format!("--kubeconfig {} rollback ", there.kubeconfig().display()), "elsewhere :4"),
+        (
+            &format!("--kubeconfig {} rollback ", there.kubeconfig().display()),
+            "elsewhere :4",
+        ),
     ] {
         assert_eq!(offered(&here, line), expected, "{line}");
     }
@@ -94,10 +121,15 @@ fn revisions_come_newest_first_with_their_versions() {
     let namespace = desk(&shim());
     for version in ["0.9.0", "0.9.1"] {
         namespace.apply(&cluster(kind::PRAVEGA, "orders", version));
-        namespace.streamops("record orders --wait=false --yes").succeeds();
+        namespace
+            .streamops("record orders --wait=false --yes")
+            .succeeds();
     }
     let lines = answer(&namespace, "rollback orders --to-revision ");
-    assert_eq!(lines, ["2\t0.9.1 (unknown, current)", "1\t0.9.0 (unknown)", ":36"]);
+    assert_eq!(
+        lines,
+        ["2\t0.9.1 (unknown, current)", "1\t0.9.0 (unknown)", ":36"]
+    );
 }
 
 #[test]
@@ -111,20 +143,38 @@ fn a_silent_cluster_is_given_up_on() {
     // The kernel accepts connections for it, and nothing ever answers. With no request timeout, only completion's
     // own limit can end the wait.
     let silent = std::net::TcpListener::bind("127.0.0.1:0").unwrap();
-    let words = format!("__complete status --request-timeout=0 -s https://{} risi", silent.local_addr().unwrap());
-    let run = Plugin::offline(&words).user(namespace.admin()).run().succeeds();
-    assert_eq!((run.stdout.as_str(), run.stderr.as_str()), ("risingwave\n:4\n", ""));
+    let words = format!(
+        "__complete status --request-timeout=0 -s https://{} risi",
+        silent.local_addr().unwrap()
+    );
+    let run = Plugin::offline(&words)
+        .user(namespace.admin())
+        .run()
+        .succeeds();
+    assert_eq!(
+        (run.stdout.as_str(), run.stderr.as_str()),
+        ("risingwave\n:4\n", "")
+    );
 }
 
 #[test]
 fn a_name_that_a_shell_would_expand_is_not_offered() {
     let namespace = desk(&shim());
     let items = ["plain", "$(reboot)", "two\nlines"].map(|name| {
-        streamops_lab::object::merged(cluster(kind::PRAVEGA, name, "0.9.0"), json!({"metadata": {"namespace": "a"}}))
+        streamops_lab::object::merged(
+            cluster(kind::PRAVEGA, name, "0.9.0"),
+            json!({"metadata": {"namespace": "a"}}),
+        )
     });
     let dump = namespace.folder().join("dump.json");
     fs::write(&dump, json!({"kind": "List", "items": items}).to_string()).unwrap();
-    assert_eq!(offered(&namespace, &format!("history -n a --from-dump {} ", dump.display())), "plain :4");
+    assert_eq!(
+        offered(
+            &namespace,
+            &format!("history -n a --from-dump {} ", dump.display())
+        ),
+        "plain :4"
+    );
 }
 
 #[test]
@@ -133,6 +183,14 @@ fn the_bash_script_completes_a_flag_of_a_command() {
         read -r -a registered < <(complete -p kubectl-streamops | sed 's/.* -F //')
         "${registered[0]}" kubectl-streamops --to-r rollback; echo "${COMPREPLY[@]}""#;
     let file = shim().with_file_name("kubectl-streamops.bash");
-    let output = Command::new("bash").args(["-c", script]).arg(file).output().unwrap();
-    assert_eq!(String::from_utf8_lossy(&output.stdout), "--to-revision\n", "{output:?}");
+    let output = Command::new("bash")
+        .args(["-c", script])
+        .arg(file)
+        .output()
+        .unwrap();
+    assert_eq!(
+        String::from_utf8_lossy(&output.stdout),
+        "--to-revision\n",
+        "{output:?}"
+    );
 }

@@ -15,26 +15,35 @@ const JOB: &str = "000000006e6b13320000000000000000";
 
 fn cases(version: &str) -> Vec<String> {
     let entries = fs::read_dir(fixture(&format!("flink-ha/{version}"))).unwrap();
-    let mut cases: Vec<_> =
-        entries.map(|entry| format!("{version}/{}", entry.unwrap().file_name().display())).collect();
+    let mut cases: Vec<_> = entries
+        .map(|entry| format!("{version}/{}", entry.unwrap().file_name().display()))
+        .collect();
     cases.sort();
     cases
 }
 
 #[track_caller]
 fn is_unsafe(run: Outcome, code: &str) -> Outcome {
-    run.exits(3).item_has("/verdict", "unsafe").finds(code).writes_nothing()
+    run.exits(3)
+        .item_has("/verdict", "unsafe")
+        .finds(code)
+        .writes_nothing()
 }
 
 /// Both checks name the checkpoint that Flink's REST API did; the deep one its path too.
 #[track_caller]
 fn restores(capture: &Capture, expected: &Value) -> Outcome {
     let names_it = |run: Outcome, verified: &str| {
-        let run = run.succeeds().item_has("/verdict", "safe").item_has("/restorePoint/verified", verified);
-        run.item_has("/restorePoint/checkpointId", expected["id"].clone()).writes_nothing()
+        let run = run
+            .succeeds()
+            .item_has("/verdict", "safe")
+            .item_has("/restorePoint/verified", verified);
+        run.item_has("/restorePoint/checkpointId", expected["id"].clone())
+            .writes_nothing()
     };
     names_it(capture.check(), "pointer");
-    names_it(capture.check_deep(), "files").item_has("/restorePoint/path", expected["external_path"].clone())
+    names_it(capture.check_deep(), "files")
+        .item_has("/restorePoint/path", expected["external_path"].clone())
 }
 
 fn judge_as_captured(case: &str) {
@@ -43,15 +52,25 @@ fn judge_as_captured(case: &str) {
     let code = match case.split_once('/').unwrap().1 {
         "running-killed" | "rocksdb-incremental-killed" | "session-two-jobs" => {
             let latest = &job["latest_completed"];
-            let time = jiff::Timestamp::from_millisecond(latest["trigger_timestamp"].as_i64().unwrap()).unwrap();
+            let time =
+                jiff::Timestamp::from_millisecond(latest["trigger_timestamp"].as_i64().unwrap())
+                    .unwrap();
             // Flink's figure leaves out the 16 bytes of the source's coordinator.
             let size = latest["state_size"].as_u64().unwrap() + 16;
             let run = restores(&capture, latest).item_has("/restorePoint/sizeBytes", size);
-            assert_eq!(run.item().text("/restorePoint/time").parse::<jiff::Timestamp>().unwrap(), time);
+            assert_eq!(
+                run.item()
+                    .text("/restorePoint/time")
+                    .parse::<jiff::Timestamp>()
+                    .unwrap(),
+                time
+            );
             return;
         }
         "from-savepoint-no-checkpoint-yet" => return drop(restores(&capture, &job["restored"])),
-        "dirty-job-result" => return drop(is_unsafe(capture.check_deep(), "ha-job-result").says("CANCELED")),
+        "dirty-job-result" => {
+            return drop(is_unsafe(capture.check_deep(), "ha-job-result").says("CANCELED"));
+        }
         "no-checkpoint-yet" => "ha-no-checkpoint",
         "cancelled" | "stopped-with-savepoint" | "stopped-jobmanager-kept" => "ha-metadata-missing",
         other => panic!("no expectation for {other}"),
@@ -63,23 +82,40 @@ fn judge_as_captured(case: &str) {
 /// Does to the capture what was done to the real cluster before it was restarted.
 fn apply(capture: &Capture, change: &Value) {
     let number = |name: &str| change[name].as_u64().unwrap();
-    let patch_spec = |spec: Value| capture.ns.patch(kind::FLINK_DEPLOYMENT, capture.name(), json!({"spec": spec}));
+    let patch_spec = |spec: Value| {
+        capture.ns.patch(
+            kind::FLINK_DEPLOYMENT,
+            capture.name(),
+            json!({"spec": spec}),
+        )
+    };
     for (what, value) in change.as_object().unwrap() {
         let text = value.as_str().unwrap_or_default();
-        let list: Vec<_> = value.as_array().into_iter().flatten().map(|item| item.as_str().unwrap()).collect();
+        let list: Vec<_> = value
+            .as_array()
+            .into_iter()
+            .flatten()
+            .map(|item| item.as_str().unwrap())
+            .collect();
         match (what.as_str(), list.as_slice()) {
             ("deleted_files", paths) => paths.iter().for_each(|path| capture.remove(path)),
-            ("deleted_configmaps", names) => names.iter().for_each(|name| capture.ns.delete(kind::CONFIG_MAP, name)),
+            ("deleted_configmaps", names) => names
+                .iter()
+                .for_each(|name| capture.ns.delete(kind::CONFIG_MAP, name)),
             ("truncated_file", _) => capture.truncate(text, number("to_bytes")),
             ("removed_key", _) => capture.remove_key(text),
-            ("decoded_value_truncated_to", _) => {
-                capture.edit_key(change.text("/key"), |key| key.truncate(number(what) as usize))
-            }
-            ("set_byte_at_offset", _) => {
-                capture.edit_key(change.text("/key"), |key| key[number(what) as usize] = number("to") as u8)
-            }
+            ("decoded_value_truncated_to", _) => capture.edit_key(change.text("/key"), |key| {
+                key.truncate(number(what) as usize)
+            }),
+            ("set_byte_at_offset", _) => capture.edit_key(change.text("/key"), |key| {
+                key[number(what) as usize] = number("to") as u8
+            }),
             ("extra_arguments", ["--job-id", id]) => {
-                capture.ns.patch_status(kind::FLINK_DEPLOYMENT, capture.name(), json!({"jobStatus": {"jobId": id}}));
+                capture.ns.patch_status(
+                    kind::FLINK_DEPLOYMENT,
+                    capture.name(),
+                    json!({"jobStatus": {"jobId": id}}),
+                );
             }
             ("extra_arguments", ["--fromSavepoint", path]) => {
                 capture.add_storage("1.20/stopped-with-savepoint");
@@ -118,7 +154,10 @@ fn judge_restart(case: &str) {
     if shows_in_config_maps {
         capture.check().exits(3).item_has("/verdict", "unsafe");
     } else {
-        capture.check().succeeds().item_has("/restorePoint/verified", "pointer");
+        capture
+            .check()
+            .succeeds()
+            .item_has("/restorePoint/verified", "pointer");
     }
 }
 
@@ -127,7 +166,11 @@ fn judge_every_case(version: &str, count: usize) {
     assert_eq!(cases.len(), count);
     for case in cases {
         println!("{case}");
-        if case.contains("/restart-") { judge_restart(&case) } else { judge_as_captured(&case) }
+        if case.contains("/restart-") {
+            judge_restart(&case)
+        } else {
+            judge_as_captured(&case)
+        }
     }
 }
 
@@ -150,19 +193,29 @@ fn predicts_flink_2_3() {
 fn the_pointer_is_named_and_storage_is_left_alone_without_deep() {
     let capture = Capture::load("2.3/running-killed");
     fs::remove_dir_all(&capture.data).unwrap();
-    let run = capture.check().succeeds().item_has("/restorePoint/path", Value::Null);
-    run.says(&format!("orders-23-{JOB}-config-map")).says(&format!("executionPlan-{JOB}"));
+    let run = capture
+        .check()
+        .succeeds()
+        .item_has("/restorePoint/path", Value::Null);
+    run.says(&format!("orders-23-{JOB}-config-map"))
+        .says(&format!("executionPlan-{JOB}"));
 }
 
 #[test]
 fn saved_objects_give_the_same_verdict() {
     let capture = Capture::load("1.20/running-killed");
     let mut items = capture.ns.list(kind::CONFIG_MAP, "app=orders-120");
-    items.iter_mut().for_each(|map| (map["apiVersion"], map["kind"]) = ("v1".into(), "ConfigMap".into()));
+    items
+        .iter_mut()
+        .for_each(|map| (map["apiVersion"], map["kind"]) = ("v1".into(), "ConfigMap".into()));
     items.push(capture.ns.get(kind::FLINK_DEPLOYMENT, capture.name()));
     let dump = json!({"apiVersion": "v1", "kind": "List", "items": items}).to_string();
     let map = format!("--storage-map=/tmp/flink-data={}", capture.data.display());
-    let words = format!("{} --from-dump - -n {}", capture.deep_words(), capture.ns.name());
+    let words = format!(
+        "{} --from-dump - -n {}",
+        capture.deep_words(),
+        capture.ns.name()
+    );
     let check = Plugin::offline(&words).arg(map).stdin(dump);
     check
         .clone()
@@ -177,11 +230,27 @@ fn saved_objects_give_the_same_verdict() {
 #[test]
 fn a_path_on_the_pods_disk_is_read_only_through_a_map() {
     let capture = Capture::load("1.20/running-killed");
-    let run = capture.ns.streamops(&capture.deep_words()).exits(6).item_has("/verdict", "unknown");
-    run.item_has("/restorePoint/verified", "pointer").says("--storage-map");
+    let run = capture
+        .ns
+        .streamops(&capture.deep_words())
+        .exits(6)
+        .item_has("/verdict", "unknown");
+    run.item_has("/restorePoint/verified", "pointer")
+        .says("--storage-map");
     // A mistyped directory is not lost state.
-    capture.ns.streamops(&format!("{} --storage-map /tmp=./typo", capture.deep_words())).exits(6).says("typo");
-    capture.ns.streamops(&format!("{} --storage-map nonsense", capture.deep_words())).exits(2).says("FROM=TO");
+    capture
+        .ns
+        .streamops(&format!(
+            "{} --storage-map /tmp=./typo",
+            capture.deep_words()
+        ))
+        .exits(6)
+        .says("typo");
+    capture
+        .ns
+        .streamops(&format!("{} --storage-map nonsense", capture.deep_words()))
+        .exits(2)
+        .says("FROM=TO");
 }
 
 #[test]
@@ -190,7 +259,9 @@ fn the_version_that_runs_counts_and_not_the_one_that_the_spec_claims() {
     capture.redeploy_as("1.18.1");
     is_unsafe(capture.check(), "ha-version-incompatible");
     let reported = json!({"clusterInfo": {"flink-version": "1.20.5"}});
-    capture.ns.patch_status(kind::FLINK_DEPLOYMENT, capture.name(), reported);
+    capture
+        .ns
+        .patch_status(kind::FLINK_DEPLOYMENT, capture.name(), reported);
     capture.check().succeeds();
 }
 
@@ -198,7 +269,11 @@ fn the_version_that_runs_counts_and_not_the_one_that_the_spec_claims() {
 fn a_config_map_that_is_being_deleted_counts_as_gone() {
     let capture = Capture::load("1.20/running-killed");
     let map = capture.config_map_with("counter");
-    capture.ns.patch(kind::CONFIG_MAP, map.name(), json!({"metadata": {"finalizers": ["example.com/hold"]}}));
+    capture.ns.patch(
+        kind::CONFIG_MAP,
+        map.name(),
+        json!({"metadata": {"finalizers": ["example.com/hold"]}}),
+    );
     capture.ns.delete(kind::CONFIG_MAP, map.name());
     is_unsafe(capture.check(), "ha-being-deleted");
 }
@@ -209,17 +284,31 @@ fn keys_that_are_all_unusable_are_no_checkpoint() {
     capture.edit_key(&checkpoint_key(3), |key| key[206] = 1);
     capture.edit_key(&checkpoint_key(4), Vec::clear);
     let map = capture.config_map_with("counter");
-    capture.ns.patch(kind::CONFIG_MAP, map.name(), json!({"data": {checkpoint_key(5): "not base64!"}}));
-    is_unsafe(capture.check(), "ha-no-checkpoint").says("marked for deletion").says("not base64");
+    capture.ns.patch(
+        kind::CONFIG_MAP,
+        map.name(),
+        json!({"data": {checkpoint_key(5): "not base64!"}}),
+    );
+    is_unsafe(capture.check(), "ha-no-checkpoint")
+        .says("marked for deletion")
+        .says("not base64");
 }
 
 #[test]
 fn a_session_job_needs_its_job_graph_and_is_not_judged_by_its_neighbours_state() {
     let capture = Capture::load("1.20/session-two-jobs");
     let neighbour = capture.truth.text("/jobs/1/job_id");
-    fs::remove_dir_all(capture.local(&format!("/tmp/flink-data/session-120/checkpoints/{neighbour}"))).unwrap();
+    fs::remove_dir_all(capture.local(&format!(
+        "/tmp/flink-data/session-120/checkpoints/{neighbour}"
+    )))
+    .unwrap();
     capture.check_deep().succeeds();
-    is_unsafe(capture.plugin("check sessionjob/job-1 --for restart --deep -o json").run(), "state-files-damaged");
+    is_unsafe(
+        capture
+            .plugin("check sessionjob/job-1 --for restart --deep -o json")
+            .run(),
+        "state-files-damaged",
+    );
 
     capture.remove_key(&format!("jobGraph-{}", capture.job_id()));
     is_unsafe(capture.check(), "ha-job-graph-missing");
@@ -234,11 +323,19 @@ fn a_description_of_the_right_length_is_still_decoded() {
     is_unsafe(capture.check_deep(), "ha-checkpoint-file-damaged").says("corrupt");
 
     let class = b"state.KeyGroupsStateHandle";
-    let at = bytes.windows(class.len()).position(|window| window == class).unwrap();
+    let at = bytes
+        .windows(class.len())
+        .position(|window| window == class)
+        .unwrap();
     bytes[at + 6] = b'X';
     capture.write(newest, &bytes);
-    let run = capture.check_deep().exits(6).item_has("/verdict", "unknown").finds("format-unknown");
-    run.says("XeyGroupsStateHandle").item_has("/restorePoint/verified", "pointer");
+    let run = capture
+        .check_deep()
+        .exits(6)
+        .item_has("/verdict", "unknown")
+        .finds("format-unknown");
+    run.says("XeyGroupsStateHandle")
+        .item_has("/restorePoint/verified", "pointer");
 }
 
 /// The operator gives each deployment a job result store of its own.
@@ -250,7 +347,12 @@ fn only_the_job_results_of_the_present_deployment_count() {
         .as_object()
         .unwrap()
         .iter()
-        .map(|(key, value)| format!("{key}: {}", value.as_str().map_or(value.to_string(), str::to_owned)))
+        .map(|(key, value)| {
+            format!(
+                "{key}: {}",
+                value.as_str().map_or(value.to_string(), str::to_owned)
+            )
+        })
         .collect();
     config.push(format!("job-result-store.storage-path: {store}/present"));
     capture.ns.apply(&json!({
@@ -258,7 +360,8 @@ fn only_the_job_results_of_the_present_deployment_count() {
         "metadata": {"name": "flink-config-orders-120", "labels": {"app": "orders-120", "type": "flink-native-kubernetes"}},
         "data": {"flink-conf.yaml": config.join("\n")},
     }));
-    let result = json!({"result": {"id": JOB, "application-status": "FAILED"}, "version": 1}).to_string();
+    let result =
+        json!({"result": {"id": JOB, "application-status": "FAILED"}, "version": 1}).to_string();
 
     capture.write(&format!("{store}/earlier/{JOB}.json"), result.as_bytes());
     capture.check_deep().succeeds();

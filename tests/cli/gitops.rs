@@ -25,11 +25,19 @@ struct Site {
 
 /// A running job that `manager` applied with this metadata.
 fn deploy(ns: Namespace, manager: &str, metadata: impl FnOnce(&str) -> Value) -> Site {
-    let manifest = merged(application("job", "app:1", "savepoint"), json!({"metadata": metadata(ns.name())}));
+    let manifest = merged(
+        application("job", "app:1", "savepoint"),
+        json!({"metadata": metadata(ns.name())}),
+    );
     let (_kubelet, flink) = (ns.kubelet(), ns.run(FlinkOperator::new(Release::V1_15)));
     ns.api().apply_as(manager, &manifest).unwrap();
     flink.settled("job");
-    Site { ns, flink, _kubelet, manifest }
+    Site {
+        ns,
+        flink,
+        _kubelet,
+        manifest,
+    }
 }
 
 fn tracked(application: &str, group_kind: &str, namespace: &str, name: &str) -> Value {
@@ -39,11 +47,16 @@ fn tracked(application: &str, group_kind: &str, namespace: &str, name: &str) -> 
 
 /// Its Application has the name of the namespace, since tests share the lab.
 fn under_argo() -> Site {
-    deploy(among_neighbours(), ARGO, |ns| tracked(ns, "flink.apache.org/FlinkDeployment", ns, "job"))
+    deploy(among_neighbours(), ARGO, |ns| {
+        tracked(ns, "flink.apache.org/FlinkDeployment", ns, "job")
+    })
 }
 
 fn create(ns: &Namespace, kind: Kind, name: &str, rest: Value) -> Value {
-    ns.apply(&merged(json!({"apiVersion": kind.api_version, "kind": kind.kind, "metadata": {"name": name}}), rest))
+    ns.apply(&merged(
+        json!({"apiVersion": kind.api_version, "kind": kind.kind, "metadata": {"name": name}}),
+        rest,
+    ))
 }
 
 fn self_healing() -> Value {
@@ -58,7 +71,11 @@ fn flux_labels(group: &'static str) -> impl FnOnce(&str) -> Value {
 }
 
 fn owner_codes(outcome: &Outcome) -> Vec<String> {
-    outcome.finding_codes().into_iter().filter(|code| code.starts_with("gitops-") || code == "helm-owned").collect()
+    outcome
+        .finding_codes()
+        .into_iter()
+        .filter(|code| code.starts_with("gitops-") || code == "helm-owned")
+        .collect()
 }
 
 #[test]
@@ -73,28 +90,73 @@ fn field_case_09_argo_cd_will_undo_a_rollback() {
             "spec": {"ignoreApplicationDifferences": [{"jsonPointers": ["/spec/source/targetRevision"]}]},
         }),
     );
-    let manages_itself =
-        json!({"metadata": tracked(&format!("{}_root", ns.name()), "argoproj.io/Application", ns.name(), "root")});
-    create(ns, kind::ARGO_APPLICATION, "root", merged(self_healing(), manages_itself));
+    let manages_itself = json!({"metadata": tracked(&format!("{}_root", ns.name()), "argoproj.io/Application", ns.name(), "root")});
+    create(
+        ns,
+        kind::ARGO_APPLICATION,
+        "root",
+        merged(self_healing(), manages_itself),
+    );
     let generated = json!({"metadata": {"ownerReferences": [set.owner_reference()]}});
-    create(ns, kind::ARGO_APPLICATION, ns.name(), merged(self_healing(), generated));
+    create(
+        ns,
+        kind::ARGO_APPLICATION,
+        ns.name(),
+        merged(self_healing(), generated),
+    );
     flink.change("job", json!({"image": "app:2-crash"}));
-    flink.wait_for("job", "/status/reconciliationStatus/lastReconciledSpec", "app:2-crash");
+    flink.wait_for(
+        "job",
+        "/status/reconciliationStatus/lastReconciledSpec",
+        "app:2-crash",
+    );
     flink.wait_for("job", "/status/reconciliationStatus/state", "DEPLOYED");
 
-    let refused = ns.streamops("rollback job --yes -o json").exits(3).writes_nothing();
-    let [blocker] = &refused.findings_of("gitops-will-revert")[..] else { panic!("{refused}") };
-    assert!(blocker.text("/message").contains(&format!("Application {0}/{0} will undo", ns.name())), "{refused}");
+    let refused = ns
+        .streamops("rollback job --yes -o json")
+        .exits(3)
+        .writes_nothing();
+    let [blocker] = &refused.findings_of("gitops-will-revert")[..] else {
+        panic!("{refused}")
+    };
+    assert!(
+        blocker
+            .text("/message")
+            .contains(&format!("Application {0}/{0} will undo", ns.name())),
+        "{refused}"
+    );
 
-    let patch = pasted_plugin(ns, &refused.findings_of("commit-instead")[0]).run().succeeds().writes_nothing();
-    assert_eq!(parse(&patch.stdout).unwrap()[0]["spec"], json!({"image": "app:1"}), "{patch}");
+    let patch = pasted_plugin(ns, &refused.findings_of("commit-instead")[0])
+        .run()
+        .succeeds()
+        .writes_nothing();
+    assert_eq!(
+        parse(&patch.stdout).unwrap()[0]["spec"],
+        json!({"image": "app:1"}),
+        "{patch}"
+    );
 
     let parents = refused.findings_of("gitops-parent");
-    let [root, set] = &parents[..] else { panic!("{refused}") };
-    assert!(root.text("/message").contains("/root manages") && set.text("/message").contains("/jobs manages"));
-    [root, set, blocker].into_iter().for_each(|finding| paste_kubectl(ns, finding));
-    assert_eq!(ns.get(kind::ARGO_APPLICATION_SET, "jobs").items("/spec/ignoreApplicationDifferences").len(), 2);
-    let done = ns.streamops("rollback job --yes -o json").succeeds().item_has("/version", "app:1");
+    let [root, set] = &parents[..] else {
+        panic!("{refused}")
+    };
+    assert!(
+        root.text("/message").contains("/root manages")
+            && set.text("/message").contains("/jobs manages")
+    );
+    [root, set, blocker]
+        .into_iter()
+        .for_each(|finding| paste_kubectl(ns, finding));
+    assert_eq!(
+        ns.get(kind::ARGO_APPLICATION_SET, "jobs")
+            .items("/spec/ignoreApplicationDifferences")
+            .len(),
+        2
+    );
+    let done = ns
+        .streamops("rollback job --yes -o json")
+        .succeeds()
+        .item_has("/version", "app:1");
     assert_eq!(owner_codes(&done), ["gitops-owned"]);
 }
 
@@ -102,21 +164,40 @@ fn field_case_09_argo_cd_will_undo_a_rollback() {
 fn field_case_09_a_sync_back_to_an_older_nonce_would_rewind_the_state() {
     let Site { ns, flink, .. } = &under_argo();
     create(ns, kind::ARGO_APPLICATION, ns.name(), self_healing());
-    let [old, new] = ["old", "new"].map(|name| format!("file:///flink-data/job/savepoints/savepoint-{name}"));
+    let [old, new] =
+        ["old", "new"].map(|name| format!("file:///flink-data/job/savepoints/savepoint-{name}"));
     flink.add_savepoint(&old, 1, 10);
     let restore = format!("restore job --from {new} --yes -o json");
-    ns.streamops(&restore).exits(3).finds("gitops-will-revert").never_says("sync-back-loses-state");
+    ns.streamops(&restore)
+        .exits(3)
+        .finds("gitops-will-revert")
+        .never_says("sync-back-loses-state");
 
-    flink.change("job", json!({"job": {"savepointRedeployNonce": 1, "initialSavepointPath": old}}));
+    flink.change(
+        "job",
+        json!({"job": {"savepointRedeployNonce": 1, "initialSavepointPath": old}}),
+    );
     flink.settled("job");
-    let refused = ns.streamops(&restore).exits(3).writes_nothing().finds("sync-back-loses-state");
-    assert!(refused.findings_of("sync-back-loses-state")[0].text("/message").contains(&old), "{refused}");
+    let refused = ns
+        .streamops(&restore)
+        .exits(3)
+        .writes_nothing()
+        .finds("sync-back-loses-state");
+    assert!(
+        refused.findings_of("sync-back-loses-state")[0]
+            .text("/message")
+            .contains(&old),
+        "{refused}"
+    );
 }
 
 #[test]
 fn an_application_blocks_only_while_it_would_sync() {
     let Site { ns, .. } = &under_argo();
-    ns.streamops(UPGRADE).exits(3).finds("gitops-may-revert").says("not in this cluster");
+    ns.streamops(UPGRADE)
+        .exits(3)
+        .finds("gitops-may-revert")
+        .says("not in this cluster");
     for (automated, code) in [
         (json!({"selfHeal": true}), "gitops-will-revert"),
         (json!({"selfHeal": true, "enabled": false}), "gitops-owned"),
@@ -129,87 +210,184 @@ fn an_application_blocks_only_while_it_would_sync() {
             ns.name(),
             json!({"spec": {"project": "p", "syncPolicy": {"retry": {}, "automated": automated}}}),
         );
-        let outcome = ns.streamops(UPGRADE).exits(if code == "gitops-owned" { 0 } else { 3 });
+        let outcome = ns
+            .streamops(UPGRADE)
+            .exits(if code == "gitops-owned" { 0 } else { 3 });
         assert_eq!(owner_codes(&outcome), [code], "{automated}");
     }
-    let status = json!({"sync": {"revision": "b"}, "operationState": {"syncResult": {"revision": "a"}}});
+    let status =
+        json!({"sync": {"revision": "b"}, "operationState": {"syncResult": {"revision": "a"}}});
     ns.set_status(kind::ARGO_APPLICATION, ns.name(), status);
-    ns.streamops(UPGRADE).exits(3).says("has not synced its latest commit");
+    ns.streamops(UPGRADE)
+        .exits(3)
+        .says("has not synced its latest commit");
 
-    let user = ns.user(&[("*", "pods events secrets configmaps services/proxy *.apps *.flink.apache.org")]);
-    ns.plugin(UPGRADE).user(&user).run().exits(3).finds("gitops-may-revert").says("forbidden");
+    let user = ns.user(&[(
+        "*",
+        "pods events secrets configmaps services/proxy *.apps *.flink.apache.org",
+    )]);
+    ns.plugin(UPGRADE)
+        .user(&user)
+        .run()
+        .exits(3)
+        .finds("gitops-may-revert")
+        .says("forbidden");
     ns.streamops("savepoint flink/job --dry-run").succeeds();
 }
 
 #[test]
 fn the_common_instance_label_counts_only_where_an_application_deploys_the_resource() {
     let label = |ns: &str| json!({"labels": {"app.kubernetes.io/instance": ns}});
-    let rights = [("*", "pods events secrets configmaps services/proxy *.apps *.flink.apache.org")];
+    let rights = [(
+        "*",
+        "pods events secrets configmaps services/proxy *.apps *.flink.apache.org",
+    )];
     let Site { ns, .. } = &deploy(namespace(), "kubectl", label);
     for user in [ns.admin(), &ns.user(&rights)] {
-        assert_eq!(owner_codes(&ns.plugin(UPGRADE).user(user).run().succeeds()), [""; 0]);
+        assert_eq!(
+            owner_codes(&ns.plugin(UPGRADE).user(user).run().succeeds()),
+            [""; 0]
+        );
     }
 
     let Site { ns, .. } = &deploy(among_neighbours(), "kubectl", label);
     create(ns, kind::ARGO_APPLICATION, ns.name(), self_healing());
     assert_eq!(owner_codes(&ns.streamops(UPGRADE).succeeds()), [""; 0]);
-    let deployed =
-        json!({"group": "flink.apache.org", "kind": "FlinkDeployment", "namespace": ns.name(), "name": "job"});
-    ns.set_status(kind::ARGO_APPLICATION, ns.name(), json!({"resources": [deployed]}));
+    let deployed = json!({"group": "flink.apache.org", "kind": "FlinkDeployment", "namespace": ns.name(), "name": "job"});
+    ns.set_status(
+        kind::ARGO_APPLICATION,
+        ns.name(),
+        json!({"resources": [deployed]}),
+    );
     ns.streamops(UPGRADE).exits(3).finds("gitops-will-revert");
-    ns.plugin(UPGRADE).user(&ns.user(&rights)).run().exits(3).finds("gitops-may-revert");
+    ns.plugin(UPGRADE)
+        .user(&ns.user(&rights))
+        .run()
+        .exits(3)
+        .finds("gitops-may-revert");
 
     // With a tracking label of another name, the field manager is all there is to go by.
-    ns.patch(kind::FLINK_DEPLOYMENT, "job", json!({"metadata": {"labels": null}}));
-    ns.api().apply_as(ARGO, &application("job", "app:1", "savepoint")).unwrap();
+    ns.patch(
+        kind::FLINK_DEPLOYMENT,
+        "job",
+        json!({"metadata": {"labels": null}}),
+    );
+    ns.api()
+        .apply_as(ARGO, &application("job", "app:1", "savepoint"))
+        .unwrap();
     ns.streamops(UPGRADE).exits(3).finds("gitops-will-revert");
 }
 
 #[test]
 fn a_resource_without_an_owner_costs_no_request() {
-    let copied = |ns: &str| tracked("shop", "flink.apache.org/FlinkDeployment", ns, "another-job");
+    let copied = |ns: &str| {
+        tracked(
+            "shop",
+            "flink.apache.org/FlinkDeployment",
+            ns,
+            "another-job",
+        )
+    };
     let Site { ns, .. } = &deploy(among_neighbours(), "kubectl", copied);
     let outcome = ns.streamops(UPGRADE).succeeds();
     assert_eq!(owner_codes(&outcome), [""; 0]);
     let requests = outcome.requests();
-    let is_about_owners = |uri: &str| ["argoproj", "fluxcd", "helm"].iter().any(|word| uri.contains(word));
-    assert!(!requests.is_empty() && !requests.iter().any(|request| is_about_owners(&request.uri)), "{requests:#?}");
+    let is_about_owners = |uri: &str| {
+        ["argoproj", "fluxcd", "helm"]
+            .iter()
+            .any(|word| uri.contains(word))
+    };
+    assert!(
+        !requests.is_empty() && !requests.iter().any(|request| is_about_owners(&request.uri)),
+        "{requests:#?}"
+    );
 }
 
 #[test]
 fn field_case_10_a_forced_change_that_flux_undoes_is_reported_as_reverted() {
-    let Site { ns, flink, manifest, .. } =
-        &deploy(among_neighbours(), "kustomize-controller", flux_labels("kustomize"));
-    create(ns, kind::FLUX_KUSTOMIZATION, "shop", json!({"spec": {"interval": "10m"}}));
+    let Site {
+        ns,
+        flink,
+        manifest,
+        ..
+    } = &deploy(
+        among_neighbours(),
+        "kustomize-controller",
+        flux_labels("kustomize"),
+    );
+    create(
+        ns,
+        kind::FLUX_KUSTOMIZATION,
+        "shop",
+        json!({"spec": {"interval": "10m"}}),
+    );
     let upgrade = "upgrade job --image app:2 --yes -o json";
     let owner = format!("Flux Kustomization {}/shop will undo", ns.name());
-    let refused = ns.streamops(upgrade).exits(3).writes_nothing().says(&owner).says("every 10m");
+    let refused = ns
+        .streamops(upgrade)
+        .exits(3)
+        .writes_nothing()
+        .says(&owner)
+        .says("every 10m");
 
     flink.pause();
-    let healer =
-        SelfHealer { manager: "kustomize-controller", kind: kind::FLINK_DEPLOYMENT, manifest: manifest.clone() };
+    let healer = SelfHealer {
+        manager: "kustomize-controller",
+        kind: kind::FLINK_DEPLOYMENT,
+        manifest: manifest.clone(),
+    };
     let healer = ns.run(healer);
-    let forced = ns.streamops(&format!("{upgrade} --accept gitops-will-revert")).exits(4).says(&owner);
-    forced.item_has("/outcome", "superseded").finds("reverted").says("reverted by kustomize-controller");
+    let forced = ns
+        .streamops(&format!("{upgrade} --accept gitops-will-revert"))
+        .exits(4)
+        .says(&owner);
+    forced
+        .item_has("/outcome", "superseded")
+        .finds("reverted")
+        .says("reverted by kustomize-controller");
     drop(healer);
     flink.resume();
     let history = ns.streamops("history job -o json").succeeds().items();
-    assert!(history.iter().any(|revision| revision["accepted"] == json!(["gitops-will-revert"])), "{history:#?}");
+    assert!(
+        history
+            .iter()
+            .any(|revision| revision["accepted"] == json!(["gitops-will-revert"])),
+        "{history:#?}"
+    );
     assert_eq!(history.last().unwrap()["version"], "app:1");
 
     paste_kubectl(ns, &refused.findings_of("gitops-will-revert")[0]);
-    assert_eq!(owner_codes(&ns.streamops(upgrade).succeeds()), ["gitops-owned"]);
+    assert_eq!(
+        owner_codes(&ns.streamops(upgrade).succeeds()),
+        ["gitops-owned"]
+    );
 }
 
 #[test]
 fn field_case_10_a_helm_release_of_flux_blocks_only_with_drift_correction() {
     let Site { ns, .. } = &deploy(among_neighbours(), "helm-controller", |ns| {
-        merged(flux_labels("helm")(ns), json!({"annotations": {"meta.helm.sh/release-name": "shop"}}))
+        merged(
+            flux_labels("helm")(ns),
+            json!({"annotations": {"meta.helm.sh/release-name": "shop"}}),
+        )
     });
     ns.streamops(UPGRADE).exits(3).finds("gitops-may-revert");
-    create(ns, kind::FLUX_HELM_RELEASE, "shop", json!({"spec": {"driftDetection": {"mode": "warn"}}}));
-    assert_eq!(owner_codes(&ns.streamops(UPGRADE).succeeds()), ["gitops-owned"]);
-    create(ns, kind::FLUX_HELM_RELEASE, "shop", json!({"spec": {"driftDetection": {"mode": "enabled"}}}));
+    create(
+        ns,
+        kind::FLUX_HELM_RELEASE,
+        "shop",
+        json!({"spec": {"driftDetection": {"mode": "warn"}}}),
+    );
+    assert_eq!(
+        owner_codes(&ns.streamops(UPGRADE).succeeds()),
+        ["gitops-owned"]
+    );
+    create(
+        ns,
+        kind::FLUX_HELM_RELEASE,
+        "shop",
+        json!({"spec": {"driftDetection": {"mode": "enabled"}}}),
+    );
     let refused = ns.streamops(UPGRADE).exits(3).says("Flux HelmRelease");
     paste_kubectl(ns, &refused.findings_of("gitops-will-revert")[0]);
     ns.streamops(UPGRADE).succeeds().says("it is suspended");
@@ -217,32 +395,66 @@ fn field_case_10_a_helm_release_of_flux_blocks_only_with_drift_correction() {
 
 #[test]
 fn the_printed_patch_and_manifest_make_the_change_through_kubectl() {
-    let Site { ns, flink, manifest, .. } = &under_argo();
+    let Site {
+        ns,
+        flink,
+        manifest,
+        ..
+    } = &under_argo();
     create(ns, kind::ARGO_APPLICATION, ns.name(), self_healing());
     let slots = r#"'spec.flinkConfiguration["taskmanager.numberOfTaskSlots"]=null'"#;
-    let change =
-        format!("upgrade job --image app:2 --set spec.job.args=[\\\"on\\\",\\\"010\\\"] --set {slots} --dry-run");
+    let change = format!(
+        "upgrade job --image app:2 --set spec.job.args=[\\\"on\\\",\\\"010\\\"] --set {slots} --dry-run"
+    );
     let changes = json!({"image": "app:2", "job": {"args": ["on", "010"]}, "flinkConfiguration": {"taskmanager.numberOfTaskSlots": null}});
     let wanted = merged(manifest["spec"].clone(), changes);
 
-    let whole = ns.streamops(&format!("{change} -o manifest")).succeeds().writes_nothing();
+    let whole = ns
+        .streamops(&format!("{change} -o manifest"))
+        .succeeds()
+        .writes_nothing();
     let metadata = json!({"name": "job", "namespace": ns.name()});
-    let expected =
-        json!({"apiVersion": manifest["apiVersion"], "kind": manifest["kind"], "metadata": metadata, "spec": wanted});
+    let expected = json!({"apiVersion": manifest["apiVersion"], "kind": manifest["kind"], "metadata": metadata, "spec": wanted});
     assert_eq!(parse(&whole.stdout).unwrap(), [expected]);
 
-    let patch = ns.streamops(&format!("{change} -o patch")).succeeds().writes_nothing();
+    let patch = ns
+        .streamops(&format!("{change} -o patch"))
+        .succeeds()
+        .writes_nothing();
     flink.pause();
-    run_tool(ns, &ns.lab().kubectl(), &["patch", "flinkdeployment/job", "--type", "merge", "-p", &patch.stdout]);
+    run_tool(
+        ns,
+        &ns.lab().kubectl(),
+        &[
+            "patch",
+            "flinkdeployment/job",
+            "--type",
+            "merge",
+            "-p",
+            &patch.stdout,
+        ],
+    );
     assert_eq!(ns.get(kind::FLINK_DEPLOYMENT, "job")["spec"], wanted);
-    let again = ns.streamops(&format!("{change} -o patch")).succeeds().stderr_has("nothing to commit");
+    let again = ns
+        .streamops(&format!("{change} -o patch"))
+        .succeeds()
+        .stderr_has("nothing to commit");
     assert_eq!(again.stdout, "");
 }
 
 #[test]
 fn a_change_that_is_unsafe_in_itself_is_not_printed_for_git() {
     let Site { ns, .. } = &under_argo();
-    let unsafe_change = "upgrade job --image app:2 --set spec.job.upgradeMode=stateless --dry-run -o patch";
-    assert_eq!(ns.streamops(unsafe_change).exits(3).stderr_has("--accept").stdout, "");
-    ns.streamops("upgrade job --image app:2 --yes -o patch").exits(2).writes_nothing();
+    let unsafe_change =
+        "upgrade job --image app:2 --set spec.job.upgradeMode=stateless --dry-run -o patch";
+    assert_eq!(
+        ns.streamops(unsafe_change)
+            .exits(3)
+            .stderr_has("--accept")
+            .stdout,
+        ""
+    );
+    ns.streamops("upgrade job --image app:2 --yes -o patch")
+        .exits(2)
+        .writes_nothing();
 }

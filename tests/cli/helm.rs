@@ -33,12 +33,19 @@ pub fn install(ns: &Namespace, manifest: &Value, note: &str) {
 fn helm(ns: &Namespace, words: &str) {
     let helm = tools::find_or_install("helm").unwrap();
     let is_helm_3 = run_tool(ns, &helm, &["version", "--short"]).starts_with("v3");
-    let words: Vec<_> = words.split(' ').chain((!is_helm_3).then_some("--server-side=false")).collect();
+    let words: Vec<_> = words
+        .split(' ')
+        .chain((!is_helm_3).then_some("--server-side=false"))
+        .collect();
     run_tool(ns, &helm, &words);
 }
 
 fn release(flink: &Running<FlinkOperator>, image: &str) {
-    install(flink.namespace(), &application("job", image, "savepoint"), "");
+    install(
+        flink.namespace(),
+        &application("job", image, "savepoint"),
+        "",
+    );
     flink.settled("job");
 }
 
@@ -46,7 +53,14 @@ fn timeline(outcome: &Outcome) -> Vec<String> {
     outcome
         .items()
         .iter()
-        .map(|it| format!("{} {} {}", it["revision"], it.text("/version"), it.text("/source")))
+        .map(|it| {
+            format!(
+                "{} {} {}",
+                it["revision"],
+                it.text("/version"),
+                it.text("/source")
+            )
+        })
         .collect()
 }
 
@@ -55,21 +69,42 @@ fn a_job_goes_back_to_a_version_that_only_helm_remembers() {
     let ns = namespace();
     let (_kubelet, flink) = (ns.kubelet(), ns.run(FlinkOperator::new(Release::V1_15)));
     release(&flink, "app:1");
-    install(&ns, &application("job", "app:1", "savepoint"), "that did not change");
+    install(
+        &ns,
+        &application("job", "app:1", "savepoint"),
+        "that did not change",
+    );
     release(&flink, "app:2");
     release(&flink, "app:3");
 
-    let history = ns.streamops("history flinkdeployment/job -o json").succeeds().says("Helm revision 3 (shop-1.2.3)");
-    assert_eq!(timeline(&history), ["1 app:1 helm", "2 app:2 helm", "3 app:3 operator"]);
+    let history = ns
+        .streamops("history flinkdeployment/job -o json")
+        .succeeds()
+        .says("Helm revision 3 (shop-1.2.3)");
+    assert_eq!(
+        timeline(&history),
+        ["1 app:1 helm", "2 app:2 helm", "3 app:3 operator"]
+    );
     assert_eq!(history.json()["skipped"], json!([]));
     assert!(history.requests().len() <= 5, "{:#?}", history.requests());
 
     // Helm does not know whether a version ran, so only a named revision reaches it.
-    ns.streamops("rollback job --yes").exits(3).says("--to-revision").writes_nothing();
-    let back = ns.streamops("rollback job --to-revision 1 --yes -o json").succeeds().item_has("/version", "app:1");
+    ns.streamops("rollback job --yes")
+        .exits(3)
+        .says("--to-revision")
+        .writes_nothing();
+    let back = ns
+        .streamops("rollback job --to-revision 1 --yes -o json")
+        .succeeds()
+        .item_has("/version", "app:1");
     back.finds("helm-owned").finds("unproven-revision");
     assert!(flink.ledger("job").carried_on());
-    let stored = ["1 app:1 helm", "2 app:2 helm", "3 app:3 operator", "4 app:1 streamops"];
+    let stored = [
+        "1 app:1 helm",
+        "2 app:2 helm",
+        "3 app:3 operator",
+        "4 app:1 streamops",
+    ];
     assert_eq!(timeline(&ns.streamops("history job -o json")), stored);
 
     // What Helm does afterwards follows the records, even a return to a recorded spec.
@@ -77,7 +112,10 @@ fn a_job_goes_back_to_a_version_that_only_helm_remembers() {
     helm(&ns, "rollback shop 1");
     flink.settled("job");
     let history = ns.streamops("history job -o json").says("Rollback to 1");
-    assert_eq!(timeline(&history), [&stored[..], &["5 app:4 helm", "6 app:1 operator"]].concat());
+    assert_eq!(
+        timeline(&history),
+        [&stored[..], &["5 app:4 helm", "6 app:1 operator"]].concat()
+    );
 }
 
 #[test]
@@ -88,7 +126,10 @@ fn a_change_by_hand_comes_after_the_releases() {
     release(&flink, "app:2");
     flink.change("job", json!({"image": "app:1"}));
     flink.settled("job");
-    assert_eq!(timeline(&ns.streamops("history job -o json")), ["1 app:1 helm", "2 app:2 helm", "3 app:1 operator"]);
+    assert_eq!(
+        timeline(&ns.streamops("history job -o json")),
+        ["1 app:1 helm", "2 app:2 helm", "3 app:1 operator"]
+    );
 }
 
 #[test]
@@ -97,10 +138,18 @@ fn versions_that_the_operator_also_remembers_are_listed_once() {
     let _running = (ns.kubelet(), ns.run(PravegaStandIn::new(kind::PRAVEGA)));
     for version in ["0.9.0", "0.10.0"] {
         install(&ns, &pravega::cluster(kind::PRAVEGA, "store", version), "");
-        ns.streamops("wait pravegacluster/store --timeout 100s").succeeds();
+        ns.streamops("wait pravegacluster/store --timeout 100s")
+            .succeeds();
     }
-    let history = ns.streamops("history store -o json").succeeds().says("Helm revision 1").says("Helm revision 2");
-    assert_eq!(timeline(&history), ["1 0.9.0 operator", "2 0.10.0 operator"]);
+    let history = ns
+        .streamops("history store -o json")
+        .succeeds()
+        .says("Helm revision 1")
+        .says("Helm revision 2");
+    assert_eq!(
+        timeline(&history),
+        ["1 0.9.0 operator", "2 0.10.0 operator"]
+    );
 }
 
 #[test]
@@ -114,8 +163,12 @@ fn releases_that_cannot_be_read_are_skipped() {
     let small = packer.finish().unwrap();
     let mut packer = flate2::write::GzEncoder::new(Vec::new(), flate2::Compression::fast());
     packer.write_all(&vec![b' '; 33 << 20]).unwrap();
-    let damaged =
-        [(3, b"text".to_vec()), (4, small[..small.len() / 2].to_vec()), (5, small), (6, packer.finish().unwrap())];
+    let damaged = [
+        (3, b"text".to_vec()),
+        (4, small[..small.len() / 2].to_vec()),
+        (5, small),
+        (6, packer.finish().unwrap()),
+    ];
     for (number, bytes) in damaged {
         ns.apply(&json!({
             "apiVersion": "v1", "kind": "Secret",
@@ -123,18 +176,35 @@ fn releases_that_cannot_be_read_are_skipped() {
             "data": {"release": BASE64_STANDARD.encode(BASE64_STANDARD.encode(bytes))},
         }));
     }
-    let history = ns.streamops("history job -o json").succeeds().says("more than 32 MiB").says("cut short");
+    let history = ns
+        .streamops("history job -o json")
+        .succeeds()
+        .says("more than 32 MiB")
+        .says("cut short");
     assert_eq!(timeline(&history), ["1 app:1 helm", "2 app:2 helm"]);
     assert_eq!(history.json().items("/skipped").len(), 4, "{history}");
 
     let reader = ns.user(&[("get list", "configmaps *.flink.apache.org")]);
-    let history = ns.plugin("history job -o json").user(&reader).run().succeeds();
+    let history = ns
+        .plugin("history job -o json")
+        .user(&reader)
+        .run()
+        .succeeds();
     assert_eq!(
         timeline(&history.says("Helm release shop: its Secrets could not be read (forbidden)")),
         ["1 app:2 live"]
     );
 
-    ns.apply(&merged(job("app:1"), json!({"metadata": {"name": "plain"}})));
-    let requests = ns.streamops("history flinkdeployment/plain").succeeds().requests();
-    assert!(!requests.iter().any(|request| request.uri.contains("helm")), "{requests:#?}");
+    ns.apply(&merged(
+        job("app:1"),
+        json!({"metadata": {"name": "plain"}}),
+    ));
+    let requests = ns
+        .streamops("history flinkdeployment/plain")
+        .succeeds()
+        .requests();
+    assert!(
+        !requests.iter().any(|request| request.uri.contains("helm")),
+        "{requests:#?}"
+    );
 }

@@ -12,14 +12,27 @@ fn kubectl_prints(file: &str, format: &str) -> Result<String, String> {
     let folder = tempfile::tempdir().unwrap();
     std::fs::write(folder.path().join("input"), file).unwrap();
     let output = Command::new(streamops_lab::tools::find_or_install("kubectl").unwrap())
-        .args(["patch", "--local", "-f", "input", "--type=merge", "--patch={}", "-o", format])
+        .args([
+            "patch",
+            "--local",
+            "-f",
+            "input",
+            "--type=merge",
+            "--patch={}",
+            "-o",
+            format,
+        ])
         .current_dir(&folder)
         .env_clear()
         .env("HOME", folder.path())
         .output()
         .unwrap();
     let text = |bytes| String::from_utf8(bytes).unwrap();
-    if output.status.success() { Ok(text(output.stdout)) } else { Err(text(output.stderr)) }
+    if output.status.success() {
+        Ok(text(output.stdout))
+    } else {
+        Err(text(output.stderr))
+    }
 }
 
 fn kubectl_reads(file: &str) -> Result<Value, String> {
@@ -35,36 +48,55 @@ fn we_read(file: &str) -> Result<Value, String> {
 fn words() -> Vec<String> {
     let alphabet = "018_.-+exob:";
     let longer = |words: &Vec<String>| {
-        Some(words.iter().flat_map(|word| alphabet.chars().map(move |c| format!("{word}{c}"))).collect())
+        Some(
+            words
+                .iter()
+                .flat_map(|word| alphabet.chars().map(move |c| format!("{word}{c}")))
+                .collect(),
+        )
     };
     let special = "y Y yes Yes YES yEs n N no No NO on On ON oN off Off OFF true True TRUE tRUE false False FALSE \
         ~ null Null NULL nULL 0644 0o644 0O17 0X1F 0B11 -0x1f 1_000 1_0.5 .1_0 .1e1_0 1.20 1.0 1e3 1E3 1.5e-7 1e21 1e400 \
         12:30:45 2024-01-31 2024-01-31T10:00:00Z 9223372036854775807 9223372036854775808 -9223372036854775808 \
         -9223372036854775809 18446744073709551616 0xffffffffffffffff inf -inf +inf nan +nan infinity = 1.2.3 v1_20 1Gi";
-    (std::iter::successors(Some(vec![String::new()]), longer).skip(1).take(4).flatten())
-        .chain(special.split_whitespace().map(str::to_owned))
-        .collect()
+    (std::iter::successors(Some(vec![String::new()]), longer)
+        .skip(1)
+        .take(4)
+        .flatten())
+    .chain(special.split_whitespace().map(str::to_owned))
+    .collect()
 }
 
 fn assert_same_fields(ours: &Value, theirs: &Value) {
     for (key, value) in theirs.as_object().unwrap() {
         assert_eq!(&ours[key], value, "{key}");
     }
-    assert_eq!(ours.as_object().unwrap().len(), theirs.as_object().unwrap().len());
+    assert_eq!(
+        ours.as_object().unwrap().len(),
+        theirs.as_object().unwrap().len()
+    );
 }
 
 #[test]
 fn unquoted_values_mean_what_they_mean_to_kubectl() {
-    let words = words().into_iter().filter(|word| word != "-" && !word.ends_with(':'));
-    let file = HEAD.to_owned() + &words.map(|word| format!("'={word}': {word}\n")).collect::<String>();
+    let words = words()
+        .into_iter()
+        .filter(|word| word != "-" && !word.ends_with(':'));
+    let file = HEAD.to_owned()
+        + &words
+            .map(|word| format!("'={word}': {word}\n"))
+            .collect::<String>();
     assert_same_fields(&we_read(&file).unwrap(), &kubectl_reads(&file).unwrap());
 }
 
 #[test]
 fn keys_tags_merges_and_blocks_mean_what_they_mean_to_kubectl() {
-    let keys =
-        "on no 0644 0x10 1_000 1.0 1.20 1e3 1e6 123456.7 1234567.8 0.0001 0.00001 .inf -.inf .nan 2024-01-31 'on'";
-    let keys: String = keys.split(' ').enumerate().map(|(n, key)| format!("key{n}: {{{key}: x}}\n")).collect();
+    let keys = "on no 0644 0x10 1_000 1.0 1.20 1e3 1e6 123456.7 1234567.8 0.0001 0.00001 .inf -.inf .nan 2024-01-31 'on'";
+    let keys: String = keys
+        .split(' ')
+        .enumerate()
+        .map(|(n, key)| format!("key{n}: {{{key}: x}}\n"))
+        .collect();
     let file = format!(
         "{HEAD}{keys}{}",
         r#"tags: [!!str 1, !!str on, !!int "7", !!float 1, !!bool "yes", !!null "", !!binary aGk=, !own 1, ! 1]
@@ -96,7 +128,16 @@ last: |
 
 #[test]
 fn what_kubectl_refuses_we_refuse() {
-    for line in ["a: .inf", "~: a", "a: !!int b", "a: *absent", "a: {<<: 1}", "[a]: b", "a: b: c", "a:\n\tb: c"] {
+    for line in [
+        "a: .inf",
+        "~: a",
+        "a: !!int b",
+        "a: *absent",
+        "a: {<<: 1}",
+        "[a]: b",
+        "a: b: c",
+        "a:\n\tb: c",
+    ] {
         let file = format!("{HEAD}{line}\n");
         assert!(kubectl_reads(&file).is_err(), "kubectl accepts {line:?}");
         assert!(we_read(&file).is_err(), "we accept {line:?}");
@@ -105,11 +146,38 @@ fn what_kubectl_refuses_we_refuse() {
 
 #[test]
 fn kubectl_reads_back_what_we_write() {
-    let awkward =
-        ["", " a", "a ", "a\n", "\na", "a\n\n", " a\n b", "a \nb", "a\r\nb", "a\n---\nb", "<<", "# a", "a: b", "😀"];
-    let invisible = ["\u{1b}[0m", "\0", "\u{7f}", "a\u{85}b", "a\u{2028}b", "\u{feff}a", "a\tb", "---", "..."];
+    let awkward = [
+        "",
+        " a",
+        "a ",
+        "a\n",
+        "\na",
+        "a\n\n",
+        " a\n b",
+        "a \nb",
+        "a\r\nb",
+        "a\n---\nb",
+        "<<",
+        "# a",
+        "a: b",
+        "😀",
+    ];
+    let invisible = [
+        "\u{1b}[0m",
+        "\0",
+        "\u{7f}",
+        "a\u{85}b",
+        "a\u{2028}b",
+        "\u{feff}a",
+        "a\tb",
+        "---",
+        "...",
+    ];
     let mut value = we_read(HEAD).unwrap();
-    for word in words().into_iter().chain(awkward.into_iter().chain(invisible).map(str::to_owned)) {
+    for word in words()
+        .into_iter()
+        .chain(awkward.into_iter().chain(invisible).map(str::to_owned))
+    {
         value[&word] = word.as_str().into();
     }
     value["numbers"] = json!([0, -1, 1.5, 1e-7, 1e300, i64::MAX, true, {}, []]);
@@ -154,6 +222,10 @@ jobs:
     ] {
         let ours = Template::parse(template).and_then(|template| template.render(&value));
         let theirs = kubectl_prints(&file, &format!("jsonpath={template}"));
-        assert_eq!(ours.as_ref().ok(), theirs.as_ref().ok(), "{template}: {ours:?}, but kubectl: {theirs:?}");
+        assert_eq!(
+            ours.as_ref().ok(),
+            theirs.as_ref().ok(),
+            "{template}: {ours:?}, but kubectl: {theirs:?}"
+        );
     }
 }

@@ -16,8 +16,17 @@ fn a_fleet_costs_no_request_for_each_job_or_namespace() {
     let (template, namespace) = (Template::deploy(&lab), lab.namespace());
     let requests_for = |jobs: usize| {
         [("status", "phase", "Ready"), ("check", "verdict", "safe")].map(|(verb, key, expected)| {
-            let run = namespace.streamops(&format!("{verb} -A -o json")).succeeds();
-            assert_eq!(run.items().iter().filter(|item| item[key] == expected).count(), jobs, "{run}");
+            let run = namespace
+                .streamops(&format!("{verb} -A -o json"))
+                .succeeds();
+            assert_eq!(
+                run.items()
+                    .iter()
+                    .filter(|item| item[key] == expected)
+                    .count(),
+                jobs,
+                "{run}"
+            );
             run.requests().len()
         })
     };
@@ -46,13 +55,26 @@ fn a_wait_does_not_poll() {
     // None of them will ever be suspended.
     let waits = ["job", "store", "db"].map(|name| {
         let proxy = Proxy::start(namespace.lab(), namespace.admin(), |_| Treatment::Pass);
-        (namespace.plugin(&format!("wait {name} --for suspended --timeout 8s")).user(proxy.user()).spawn(), proxy)
+        (
+            namespace
+                .plugin(&format!("wait {name} --for suspended --timeout 8s"))
+                .user(proxy.user())
+                .spawn(),
+            proxy,
+        )
     });
     for (run, proxy) in waits {
         run.finish().exits(5);
-        let most = HashMap::<_, _>::from_iter(proxy.calls().into_iter().map(|call| (call.label.clone(), call)));
+        let most = HashMap::<_, _>::from_iter(
+            proxy
+                .calls()
+                .into_iter()
+                .map(|call| (call.label.clone(), call)),
+        );
         // A read comes at the start, again to open its watch, and last when the time is up.
-        let is_repeated = |call: &&streamops_lab::faults::Call| call.occurrence >= if call.is_watch() { 1 } else { 3 };
+        let is_repeated = |call: &&streamops_lab::faults::Call| {
+            call.occurrence >= if call.is_watch() { 1 } else { 3 }
+        };
         assert_eq!(most.values().find(is_repeated), None);
         assert!(most.values().any(|call| call.is_watch()));
     }

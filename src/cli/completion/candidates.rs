@@ -41,8 +41,14 @@ pub struct Candidates {
 
 impl<W: Display, D: Display> FromIterator<(W, D)> for Candidates {
     fn from_iter<I: IntoIterator<Item = (W, D)>>(words: I) -> Self {
-        let words = words.into_iter().map(|(word, description)| (word.to_string(), description.to_string())).collect();
-        Self { words, directive: Directive::default() }
+        let words = words
+            .into_iter()
+            .map(|(word, description)| (word.to_string(), description.to_string()))
+            .collect();
+        Self {
+            words,
+            directive: Directive::default(),
+        }
     }
 }
 
@@ -50,7 +56,11 @@ impl Display for Candidates {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         for (word, description) in &self.words {
             match description.lines().next() {
-                Some(description) => writeln!(f, "{word}\t{}", text::printable(&description.replace('\t', " ")))?,
+                Some(description) => writeln!(
+                    f,
+                    "{word}\t{}",
+                    text::printable(&description.replace('\t', " "))
+                )?,
                 None => writeln!(f, "{word}")?,
             }
         }
@@ -63,8 +73,18 @@ pub fn find(line: &Line, context: &Context) -> Candidates {
         Wanted::Flag => flags(line),
         Wanted::ValueOf(flag) => values(flag, line, context),
         Wanted::Word if line.command.has_subcommands() => {
-            let commands = line.command.get_subcommands().filter(|command| !command.is_hide_set());
-            commands.map(|command| (command.get_name(), command.get_about().cloned().unwrap_or_default())).collect()
+            let commands = line
+                .command
+                .get_subcommands()
+                .filter(|command| !command.is_hide_set());
+            commands
+                .map(|command| {
+                    (
+                        command.get_name(),
+                        command.get_about().cloned().unwrap_or_default(),
+                    )
+                })
+                .collect()
         }
         Wanted::Word => match line.command.get_positionals().next() {
             Some(word) if value_name(word) == "TARGET" => target_words(line, context),
@@ -73,8 +93,13 @@ pub fn find(line: &Line, context: &Context) -> Candidates {
         },
     };
     // Some shells expand a candidate before they show it, and a dump or a kubeconfig can hold any name.
-    let is_inert = |word: &str| word.chars().all(|c| c.is_alphanumeric() || "-_.,:/@=+ ".contains(c));
-    found.words.retain(|(word, _)| word.starts_with(line.partial) && is_inert(word));
+    let is_inert = |word: &str| {
+        word.chars()
+            .all(|c| c.is_alphanumeric() || "-_.,:/@=+ ".contains(c))
+    };
+    found
+        .words
+        .retain(|(word, _)| word.starts_with(line.partial) && is_inert(word));
     if matches!(found.words.as_slice(), [(only, _)] if only.ends_with('=')) {
         found.directive = Directive::NoSpace;
     }
@@ -84,46 +109,85 @@ pub fn find(line: &Line, context: &Context) -> Candidates {
 fn flags(line: &Line) -> Candidates {
     let spellings = |flag: &Arg| {
         let help = flag.get_help().cloned().unwrap_or_default();
-        let (long, short) =
-            (flag.get_long().map(|long| format!("--{long}")), flag.get_short().map(|c| format!("-{c}")));
-        long.into_iter().chain(short).map(move |spelling| (spelling, help.clone()))
+        let (long, short) = (
+            flag.get_long().map(|long| format!("--{long}")),
+            flag.get_short().map(|c| format!("-{c}")),
+        );
+        long.into_iter()
+            .chain(short)
+            .map(move |spelling| (spelling, help.clone()))
     };
-    line.command.get_arguments().filter(|flag| !flag.is_hide_set()).flat_map(spellings).collect()
+    line.command
+        .get_arguments()
+        .filter(|flag| !flag.is_hide_set())
+        .flat_map(spellings)
+        .collect()
 }
 
 fn value_name(argument: &Arg) -> &str {
-    argument.get_value_names().and_then(<[_]>::first).map_or("", |name| name.as_str())
+    argument
+        .get_value_names()
+        .and_then(<[_]>::first)
+        .map_or("", |name| name.as_str())
 }
 
 fn values(flag: &Arg, line: &Line, context: &Context) -> Candidates {
     let plain = |names: Vec<String>| names.into_iter().map(|name| (name, "")).collect();
-    let only = |directive| Candidates { words: Vec::new(), directive };
-    match (flag.get_long().unwrap_or_default(), value_name(flag), flag.get_value_hint()) {
+    let only = |directive| Candidates {
+        words: Vec::new(),
+        directive,
+    };
+    match (
+        flag.get_long().unwrap_or_default(),
+        value_name(flag),
+        flag.get_value_hint(),
+    ) {
         ("context", ..) => plain(context_names(&context.connection)),
         ("cluster", ..) => plain(cluster_names(&context.connection)),
         ("user", ..) => plain(user_names(&context.connection)),
         ("namespace", ..) => namespaces(line, context),
         ("output", ..) => {
-            let for_git = ["patch", "manifest"].into_iter().filter(|_| line.values_of("dry-run").next().is_some());
-            ["wide", "json", "yaml", "name", "jsonpath="].into_iter().chain(for_git).map(|name| (name, "")).collect()
+            let for_git = ["patch", "manifest"]
+                .into_iter()
+                .filter(|_| line.values_of("dry-run").next().is_some());
+            ["wide", "json", "yaml", "name", "jsonpath="]
+                .into_iter()
+                .chain(for_git)
+                .map(|name| (name, ""))
+                .collect()
         }
         (_, "BOOL", _) => [("true", ""), ("false", "")].into_iter().collect(),
         (_, "REVISION", _) => revisions(line, context),
         (_, "CODE", _) => {
             let earlier = line.partial.trim_end_matches(|c| c != ',');
-            finding_codes().iter().map(|code| (format!("{earlier}{}", code.name), code.meaning)).collect()
+            finding_codes()
+                .iter()
+                .map(|code| (format!("{earlier}{}", code.name), code.meaning))
+                .collect()
         }
         (.., ValueHint::DirPath) => only(Directive::Folders),
         (.., ValueHint::FilePath | ValueHint::AnyPath) => only(Directive::Files),
-        _ => (flag.get_possible_values().iter().filter(|value| !value.is_hide_set()))
-            .map(|value| (value.get_name(), value.get_help().cloned().unwrap_or_default()))
-            .collect(),
+        _ => (flag
+            .get_possible_values()
+            .iter()
+            .filter(|value| !value.is_hide_set()))
+        .map(|value| {
+            (
+                value.get_name(),
+                value.get_help().cloned().unwrap_or_default(),
+            )
+        })
+        .collect(),
     }
 }
 
 /// `NAME`, `KIND/NAME` or `KIND NAME`.
 fn target_words(line: &Line, context: &Context) -> Candidates {
-    let answering_to = |word| systems::kinds().filter(|kind| kind.answers_to(word)).collect();
+    let answering_to = |word| {
+        systems::kinds()
+            .filter(|kind| kind.answers_to(word))
+            .collect()
+    };
     let word_for = |kind: &Kind| kind.resource.kind.to_ascii_lowercase();
     match (line.positionals.as_slice(), line.partial.split_once('/')) {
         ([], Some((typed, _))) => (names(answering_to(typed), line, context).into_iter())
@@ -153,7 +217,11 @@ fn target_words(line: &Line, context: &Context) -> Candidates {
 }
 
 /// Sorted by name.
-fn names(kinds: Vec<&'static Kind>, line: &Line, context: &Context) -> Vec<(String, &'static Kind)> {
+fn names(
+    kinds: Vec<&'static Kind>,
+    line: &Line,
+    context: &Context,
+) -> Vec<(String, &'static Kind)> {
     let names = RefCell::new(Vec::new());
     ask_cluster(line, context, async |driver| {
         let list = async |kind: &'static Kind| {
@@ -162,8 +230,9 @@ fn names(kinds: Vec<&'static Kind>, line: &Line, context: &Context) -> Vec<(Stri
                     true => Selection::everywhere(resource),
                     false => Selection::within(resource, &driver.namespace),
                 };
-                let note =
-                    async |object: crate::model::Object| names.borrow_mut().push((object.name().to_owned(), kind));
+                let note = async |object: crate::model::Object| {
+                    names.borrow_mut().push((object.name().to_owned(), kind))
+                };
                 if driver.cluster.each(&selection, note).await.is_ok() {
                     break;
                 }
@@ -172,28 +241,64 @@ fn names(kinds: Vec<&'static Kind>, line: &Line, context: &Context) -> Vec<(Stri
         futures::future::join_all(kinds.into_iter().map(list)).await
     });
     let mut names = names.into_inner();
-    names.sort_by(|one, other| (&one.0, one.1.resource.kind).cmp(&(&other.0, other.1.resource.kind)));
+    names.sort_by(|one, other| {
+        (&one.0, one.1.resource.kind).cmp(&(&other.0, other.1.resource.kind))
+    });
     names.dedup();
     names
 }
 
 fn namespaces(line: &Line, context: &Context) -> Candidates {
-    let found =
-        ask_cluster(line, context, async |driver| driver.cluster.objects(&Selection::everywhere(NAMESPACES)).await);
-    found.and_then(Result::ok).iter().flatten().map(|namespace| (namespace.name(), "")).collect()
+    let found = ask_cluster(line, context, async |driver| {
+        driver
+            .cluster
+            .objects(&Selection::everywhere(NAMESPACES))
+            .await
+    });
+    found
+        .and_then(Result::ok)
+        .iter()
+        .flatten()
+        .map(|namespace| (namespace.name(), ""))
+        .collect()
 }
 
 /// Newest first.
 fn revisions(line: &Line, context: &Context) -> Candidates {
-    let words: Vec<_> = line.positionals.iter().map(|&word| word.to_owned()).collect();
-    let Ok(scope) = targets::named(&words) else { return Candidates::default() };
-    let scope = Scope { all_namespaces: all_namespaces(line), ..scope };
-    let history = ask_cluster(line, context, async |driver| driver.history(&scope, None).await).and_then(Result::ok);
-    let revisions = history.iter().flat_map(|history| history.items.iter().rev()).map(|item| {
-        let version = Ui::plain(item.version.as_deref().unwrap_or("unknown version"));
-        (item.revision, format!("{version} ({}{})", item.health, if item.current { ", current" } else { "" }))
-    });
-    Candidates { directive: Directive::KeepOrder, ..revisions.collect() }
+    let words: Vec<_> = line
+        .positionals
+        .iter()
+        .map(|&word| word.to_owned())
+        .collect();
+    let Ok(scope) = targets::named(&words) else {
+        return Candidates::default();
+    };
+    let scope = Scope {
+        all_namespaces: all_namespaces(line),
+        ..scope
+    };
+    let history = ask_cluster(line, context, async |driver| {
+        driver.history(&scope, None).await
+    })
+    .and_then(Result::ok);
+    let revisions = history
+        .iter()
+        .flat_map(|history| history.items.iter().rev())
+        .map(|item| {
+            let version = Ui::plain(item.version.as_deref().unwrap_or("unknown version"));
+            (
+                item.revision,
+                format!(
+                    "{version} ({}{})",
+                    item.health,
+                    if item.current { ", current" } else { "" }
+                ),
+            )
+        });
+    Candidates {
+        directive: Directive::KeepOrder,
+        ..revisions.collect()
+    }
 }
 
 fn all_namespaces(line: &Line) -> bool {
@@ -201,14 +306,31 @@ fn all_namespaces(line: &Line) -> bool {
 }
 
 /// `None` if the cluster cannot be reached, or is too slow.
-fn ask_cluster<T>(line: &Line, context: &Context, ask: impl AsyncFnOnce(&Driver) -> T) -> Option<T> {
-    let source = SourceFlags { from_dump: line.values_of("from-dump").map(PathBuf::from).collect() };
+fn ask_cluster<T>(
+    line: &Line,
+    context: &Context,
+    ask: impl AsyncFnOnce(&Driver) -> T,
+) -> Option<T> {
+    let source = SourceFlags {
+        from_dump: line.values_of("from-dump").map(PathBuf::from).collect(),
+    };
     // Standard input, or a pipe, would be waited on with no limit.
     if !source.from_dump.iter().all(|path| path.is_file()) {
         return None;
     }
-    let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build().ok()?;
-    let work = async { Some(ask(&context.reader(&source, &StorageFlags::default()).await.ok()?).await) };
+    let runtime = tokio::runtime::Builder::new_current_thread()
+        .enable_all()
+        .build()
+        .ok()?;
+    let work = async {
+        Some(
+            ask(&context
+                .reader(&source, &StorageFlags::default())
+                .await
+                .ok()?)
+            .await,
+        )
+    };
     let answer = runtime.block_on(async { tokio::time::timeout(PATIENCE, Box::pin(work)).await });
     runtime.shutdown_background();
     answer.ok().flatten()

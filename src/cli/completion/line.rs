@@ -25,13 +25,22 @@ pub enum Wanted<'a> {
 impl<'a> Line<'a> {
     /// `root` must have been built. The last word is the one to complete, and may be empty.
     pub fn read(root: &'a Command, words: &'a [String]) -> Self {
-        let (partial, before) = words.split_last().map_or(("", words), |(last, before)| (last.as_str(), before));
-        let mut line =
-            Self { command: root, positionals: Vec::new(), flags: Vec::new(), wanted: Wanted::Word, partial };
+        let (partial, before) = words
+            .split_last()
+            .map_or(("", words), |(last, before)| (last.as_str(), before));
+        let mut line = Self {
+            command: root,
+            positionals: Vec::new(),
+            flags: Vec::new(),
+            wanted: Wanted::Word,
+            partial,
+        };
         before.iter().for_each(|word| line.take(word));
         if matches!(line.wanted, Wanted::Word) && partial.starts_with('-') {
             (line.wanted, line.partial) = match line.flag_in(partial) {
-                Some((flag, Some(value))) if partial.contains('=') => (Wanted::ValueOf(flag), value),
+                Some((flag, Some(value))) if partial.contains('=') => {
+                    (Wanted::ValueOf(flag), value)
+                }
                 _ => (Wanted::Flag, partial),
             };
         }
@@ -56,13 +65,23 @@ impl<'a> Line<'a> {
     /// The flag in `--name`, `--name=value`, `-n`, `-nvalue` or `-yn=value`, and the value that is attached to it.
     fn flag_in(&self, word: &'a str) -> Option<(&'a Arg, Option<&'a str>)> {
         if let Some(long) = word.strip_prefix("--") {
-            let (name, value) = long.split_once('=').map_or((long, None), |(name, value)| (name, Some(value)));
-            return Some((self.command.get_arguments().find(|flag| flag.get_long() == Some(name))?, value));
+            let (name, value) = long
+                .split_once('=')
+                .map_or((long, None), |(name, value)| (name, Some(value)));
+            return Some((
+                self.command
+                    .get_arguments()
+                    .find(|flag| flag.get_long() == Some(name))?,
+                value,
+            ));
         }
         let mut letters = word.strip_prefix('-')?.chars();
         loop {
             let letter = letters.next()?;
-            let flag = self.command.get_arguments().find(|flag| flag.get_short() == Some(letter))?;
+            let flag = self
+                .command
+                .get_arguments()
+                .find(|flag| flag.get_short() == Some(letter))?;
             let rest = letters.as_str();
             match rest.strip_prefix('=') {
                 Some(value) => return Some((flag, Some(value))),
@@ -90,9 +109,17 @@ impl<'a> Line<'a> {
             #[command(flatten)]
             flags: ConnectionFlags,
         }
-        let typed = self.flags.iter().filter(|(flag, _)| flag.get_help_heading() == Some("Connection"));
-        let words =
-            typed.filter_map(|(flag, value)| Some(format!("--{}={}", flag.get_long()?, value.unwrap_or("true"))));
+        let typed = self
+            .flags
+            .iter()
+            .filter(|(flag, _)| flag.get_help_heading() == Some("Connection"));
+        let words = typed.filter_map(|(flag, value)| {
+            Some(format!(
+                "--{}={}",
+                flag.get_long()?,
+                value.unwrap_or("true")
+            ))
+        });
         Only::try_parse_from(words).ok().map(|only| only.flags)
     }
 }

@@ -54,11 +54,22 @@ pub fn run(args: Args, context: &Context) -> Exit {
 /// The words to complete, if we were run by the shim, or under its name (a link, or a copy on Windows).
 pub fn requested(arguments: &[OsString]) -> Option<Vec<String>> {
     let words = match arguments {
-        [program, words @ ..] if Path::new(program).file_stem().is_some_and(|name| name == SHIM_NAME) => words,
+        [program, words @ ..]
+            if Path::new(program)
+                .file_stem()
+                .is_some_and(|name| name == SHIM_NAME) =>
+        {
+            words
+        }
         [_, first, words @ ..] if first == "__complete" => words,
         _ => return None,
     };
-    Some(words.iter().map(|word| word.to_string_lossy().into_owned()).collect())
+    Some(
+        words
+            .iter()
+            .map(|word| word.to_string_lossy().into_owned())
+            .collect(),
+    )
 }
 
 /// Answers in kubectl's protocol. It always succeeds, since kubectl discards the answer of a program that fails.
@@ -66,8 +77,12 @@ pub fn answer(words: &[String]) -> Exit {
     let mut command = Cli::command();
     command.build();
     let line = line::Line::read(&command, words);
-    let Some(connection) = line.connection() else { return Exit::Done };
+    let Some(connection) = line.connection() else {
+        return Exit::Done;
+    };
     let context = Context::new(crate::output::Format::Table, false, connection, &[]);
-    context.ui.emit(&candidates::find(&line, &context).to_string());
+    context
+        .ui
+        .emit(&candidates::find(&line, &context).to_string());
     Exit::Done
 }

@@ -20,16 +20,22 @@ pub struct ServerClock {
 impl ServerClock {
     pub fn now(&self) -> Timestamp {
         let (ours, ahead) = (Timestamp::now(), self.millis_ahead.load(Ordering::Relaxed));
-        ours.checked_add(SignedDuration::from_millis(ahead)).unwrap_or(ours)
+        ours.checked_add(SignedDuration::from_millis(ahead))
+            .unwrap_or(ours)
     }
 
     pub(super) fn set_from(&self, headers: &HeaderMap) {
-        let Some(Ok(date)) = headers.get(DATE).map(|date| DateTimeParser::new().parse_timestamp(date.as_bytes()))
+        let Some(Ok(date)) = headers
+            .get(DATE)
+            .map(|date| DateTimeParser::new().parse_timestamp(date.as_bytes()))
         else {
             return;
         };
         if self.now().duration_since(date).abs() > NOISE {
-            self.millis_ahead.store(date.as_millisecond() - Timestamp::now().as_millisecond(), Ordering::Relaxed);
+            self.millis_ahead.store(
+                date.as_millisecond() - Timestamp::now().as_millisecond(),
+                Ordering::Relaxed,
+            );
         }
     }
 }

@@ -39,7 +39,8 @@ pub struct Credential {
 
 impl Credential {
     pub fn same_certificate(&self, other: &Self) -> bool {
-        self.certificate.as_ref().map(|key| &key.cert) == other.certificate.as_ref().map(|key| &key.cert)
+        self.certificate.as_ref().map(|key| &key.cert)
+            == other.certificate.as_ref().map(|key| &key.cert)
     }
 }
 
@@ -65,14 +66,28 @@ struct State {
 impl Credentials {
     pub async fn new(settings: &Settings) -> Result<Self, ConnectError> {
         // Like kubectl, never put a credential on an unencrypted connection.
-        let (source, fixed) =
-            if settings.uses_tls() { choose(settings)? } else { (Source::Fixed, Credential::default()) };
+        let (source, fixed) = if settings.uses_tls() {
+            choose(settings)?
+        } else {
+            (Source::Fixed, Credential::default())
+        };
         let credential = Arc::new(source.issue(&fixed).await?);
-        Ok(Self { source, state: Mutex::new(State { credential, asked: Instant::now(), failure: None }) })
+        Ok(Self {
+            source,
+            state: Mutex::new(State {
+                credential,
+                asked: Instant::now(),
+                failure: None,
+            }),
+        })
     }
 
     pub async fn current(&self) -> Result<Arc<Credential>, TransportError> {
-        self.renew_if(|held| held.expires.is_some_and(|expiry| expiry <= Timestamp::now())).await
+        self.renew_if(|held| {
+            held.expires
+                .is_some_and(|expiry| expiry <= Timestamp::now())
+        })
+        .await
     }
 
     /// Renews a credential that got a 401, and says whether there is now a different one to try.
@@ -81,7 +96,10 @@ impl Credentials {
         Ok(renewed.authorization != rejected.authorization || !renewed.same_certificate(rejected))
     }
 
-    async fn renew_if(&self, is_stale: impl Fn(&Arc<Credential>) -> bool) -> Result<Arc<Credential>, TransportError> {
+    async fn renew_if(
+        &self,
+        is_stale: impl Fn(&Arc<Credential>) -> bool,
+    ) -> Result<Arc<Credential>, TransportError> {
         let arrived = Instant::now();
         let mut state = self.state.lock().await;
         if !is_stale(&state.credential) {
@@ -95,25 +113,42 @@ impl Credentials {
             }
             state.asked = Instant::now();
         }
-        state.failure.clone().map_or_else(|| Ok(state.credential.clone()), Err)
+        state
+            .failure
+            .clone()
+            .map_or_else(|| Ok(state.credential.clone()), Err)
     }
 }
 
 /// The source of credentials, and whatever the kubeconfig gives outright.
 fn choose(settings: &Settings) -> Result<(Source, Credential), ConnectError> {
     let user = &settings.user;
-    let (certificate, key) =
-        (user.client_certificate_data.as_deref(), user.client_key_data.as_ref().map(Secret::expose));
+    let (certificate, key) = (
+        user.client_certificate_data.as_deref(),
+        user.client_key_data.as_ref().map(Secret::expose),
+    );
     let certificate = certified_key(
-        inline_or_file("client certificate", certificate, user.client_certificate.as_deref())?.as_deref(),
+        inline_or_file(
+            "client certificate",
+            certificate,
+            user.client_certificate.as_deref(),
+        )?
+        .as_deref(),
         inline_or_file("client key", key, user.client_key.as_deref())?.as_deref(),
     )?;
     let authorization = match (&user.token, &user.username) {
-        (Some(_), Some(_)) => return Err(ConnectError::Invalid("give a token or a user name, not both".into())),
+        (Some(_), Some(_)) => {
+            return Err(ConnectError::Invalid(
+                "give a token or a user name, not both".into(),
+            ));
+        }
         (Some(token), None) => Some(header("Bearer", token.expose())?),
         (None, Some(name)) => {
             let password = user.password.as_ref().map_or("", Secret::expose);
-            Some(header("Basic", &STANDARD.encode(format!("{name}:{password}")))?)
+            Some(header(
+                "Basic",
+                &STANDARD.encode(format!("{name}:{password}")),
+            )?)
         }
         (None, None) => None,
     };
@@ -121,10 +156,19 @@ fn choose(settings: &Settings) -> Result<(Source, Credential), ConnectError> {
         (Some(path), _, _) => Source::TokenFile(path.clone()),
         _ if authorization.is_some() => Source::Fixed,
         (_, Some(provider), _) => Source::Oidc(oidc(provider, settings)?),
-        (_, _, Some(exec)) if certificate.is_none() => Source::Exec(Box::new(Plugin::new(exec, settings)?)),
+        (_, _, Some(exec)) if certificate.is_none() => {
+            Source::Exec(Box::new(Plugin::new(exec, settings)?))
+        }
         _ => Source::Fixed,
     };
-    Ok((source, Credential { authorization, certificate, expires: None }))
+    Ok((
+        source,
+        Credential {
+            authorization,
+            certificate,
+            expires: None,
+        },
+    ))
 }
 
 impl Source {
@@ -138,20 +182,29 @@ impl Source {
             Self::Fixed => Ok(previous.clone()),
             // A file that is being rotated may be missing for a moment.
             Self::TokenFile(path) => {
-                let token = token_from(path).or_else(|error| previous.authorization.clone().ok_or(error))?;
+                let token = token_from(path)
+                    .or_else(|error| previous.authorization.clone().ok_or(error))?;
                 Ok(for_a_while(Some(token)))
             }
             Self::Oidc(layer) => Ok(for_a_while(header_added_by(layer).await?)),
             Self::Exec(plugin) => {
                 let issued = plugin.run().await?;
                 Ok(Credential {
-                    authorization: issued.token.map(|token| header("Bearer", token.expose())).transpose()?,
+                    authorization: issued
+                        .token
+                        .map(|token| header("Bearer", token.expose()))
+                        .transpose()?,
                     certificate: certified_key(
                         issued.client_certificate_data.as_deref().map(str::as_bytes),
-                        issued.client_key_data.as_ref().map(|key| key.expose().as_bytes()),
+                        issued
+                            .client_key_data
+                            .as_ref()
+                            .map(|key| key.expose().as_bytes()),
                     )?,
                     // One that is expired on arrival means that our clock is off: use it until it is rejected.
-                    expires: issued.expiration_timestamp.filter(|expiry| *expiry > Timestamp::now()),
+                    expires: issued
+                        .expiration_timestamp
+                        .filter(|expiry| *expiry > Timestamp::now()),
                 })
             }
         }
@@ -165,49 +218,74 @@ fn token_from(path: &Path) -> Result<HeaderValue, ConnectError> {
         cause,
     })?;
     match token.trim_start_matches('\u{feff}').trim() {
-        "" => Err(ConnectError::Credentials(format!("the token file {} is empty", path.display()))),
+        "" => Err(ConnectError::Credentials(format!(
+            "the token file {} is empty",
+            path.display()
+        ))),
         token => header("Bearer", token),
     }
 }
 
 fn header(scheme: &str, secret: &str) -> Result<HeaderValue, ConnectError> {
-    let mut value = HeaderValue::try_from(format!("{scheme} {}", secret.trim()))
-        .map_err(|_| ConnectError::Credentials("the token holds a character that cannot be sent".into()))?;
+    let mut value = HeaderValue::try_from(format!("{scheme} {}", secret.trim())).map_err(|_| {
+        ConnectError::Credentials("the token holds a character that cannot be sent".into())
+    })?;
     value.set_sensitive(true);
     Ok(value)
 }
 
 /// Pairs a certificate with its key without parsing the certificate: rustls refuses X.509 version 1, which
 /// `openssl x509 -req` long issued by default and the API server accepts.
-fn certified_key(certificate: Option<&[u8]>, key: Option<&[u8]>) -> Result<Option<Arc<CertifiedKey>>, ConnectError> {
+fn certified_key(
+    certificate: Option<&[u8]>,
+    key: Option<&[u8]>,
+) -> Result<Option<Arc<CertifiedKey>>, ConnectError> {
     let invalid = |problem: &str| ConnectError::Credentials(problem.to_owned());
-    let Some(certificate) = certificate else { return Ok(None) };
+    let Some(certificate) = certificate else {
+        return Ok(None);
+    };
     let key = key.ok_or_else(|| invalid("a client certificate needs its client key"))?;
-    let chain = certificates(certificate).ok_or_else(|| invalid("the client certificate is not a PEM certificate"))?;
-    let key =
-        PrivateKeyDer::from_pem_slice(key).map_err(|_| invalid("the client key is not an unencrypted PEM key"))?;
-    let key = rustls::crypto::ring::sign::any_supported_type(&key)
-        .map_err(|_| invalid("the client key is not RSA (2048 to 4096 bits), P-256, P-384 or Ed25519"))?;
+    let chain = certificates(certificate)
+        .ok_or_else(|| invalid("the client certificate is not a PEM certificate"))?;
+    let key = PrivateKeyDer::from_pem_slice(key)
+        .map_err(|_| invalid("the client key is not an unencrypted PEM key"))?;
+    let key = rustls::crypto::ring::sign::any_supported_type(&key).map_err(|_| {
+        invalid("the client key is not RSA (2048 to 4096 bits), P-256, P-384 or Ed25519")
+    })?;
     Ok(Some(Arc::new(CertifiedKey::new(chain, key))))
 }
 
-fn oidc(provider: &kube::config::AuthProviderConfig, settings: &Settings) -> Result<AuthLayer, ConnectError> {
+fn oidc(
+    provider: &kube::config::AuthProviderConfig,
+    settings: &Settings,
+) -> Result<AuthLayer, ConnectError> {
     if provider.name != "oidc" {
-        let problem =
-            format!("the {:?} auth provider was removed from kubectl; use its credential plugin", provider.name);
+        let problem = format!(
+            "the {:?} auth provider was removed from kubectl; use its credential plugin",
+            provider.name
+        );
         return Err(ConnectError::Credentials(problem));
     }
     let mut config = kube::Config::new(settings.server.clone());
     config.auth_info.auth_provider = Some(provider.clone());
     let layer = config.auth_layer().ok().flatten();
-    layer.ok_or_else(|| ConnectError::Credentials("the oidc auth provider has no usable id-token".into()))
+    layer.ok_or_else(|| {
+        ConnectError::Credentials("the oidc auth provider has no usable id-token".into())
+    })
 }
 
 /// kube offers its OIDC refresh only as a layer, so pass an empty request through that and keep the header.
-fn header_added_by(layer: &AuthLayer) -> BoxFuture<'static, Result<Option<HeaderValue>, ConnectError>> {
+fn header_added_by(
+    layer: &AuthLayer,
+) -> BoxFuture<'static, Result<Option<HeaderValue>, ConnectError>> {
     let echo = tower::service_fn(|request: Request<Body>| {
-        std::future::ready(Ok::<_, BoxError>(Response::new(request.headers().get(AUTHORIZATION).cloned())))
+        std::future::ready(Ok::<_, BoxError>(Response::new(
+            request.headers().get(AUTHORIZATION).cloned(),
+        )))
     });
     let response = layer.layer(echo).oneshot(Request::new(Body::empty()));
-    response.map_ok(Response::into_body).map_err(|error| ConnectError::Credentials(error.to_string())).boxed()
+    response
+        .map_ok(Response::into_body)
+        .map_err(|error| ConnectError::Credentials(error.to_string()))
+        .boxed()
 }

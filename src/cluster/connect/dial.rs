@@ -45,25 +45,53 @@ pub struct Dialer {
 impl Dialer {
     pub fn new(settings: &Settings, patient: bool) -> Result<Self, ConnectError> {
         let cluster = &settings.cluster;
-        let proxy = proxy::choose(&settings.server, cluster.proxy_url.as_deref(), |name| env::var(name).ok())?;
-        let server_name = (cluster.tls_server_name.clone().map(ServerName::try_from).transpose())
-            .map_err(|_| ConnectError::Invalid("the TLS server name is neither a host name nor an address".into()))?;
-        let needs_tls = settings.uses_tls() || proxy.as_ref().is_some_and(|to| to.uri().scheme_str() == Some("https"));
+        let proxy = proxy::choose(&settings.server, cluster.proxy_url.as_deref(), |name| {
+            env::var(name).ok()
+        })?;
+        let server_name = (cluster
+            .tls_server_name
+            .clone()
+            .map(ServerName::try_from)
+            .transpose())
+        .map_err(|_| {
+            ConnectError::Invalid(
+                "the TLS server name is neither a host name nor an address".into(),
+            )
+        })?;
+        let needs_tls = settings.uses_tls()
+            || proxy
+                .as_ref()
+                .is_some_and(|to| to.uri().scheme_str() == Some("https"));
         let offer_http2 = env::var_os("DISABLE_HTTP2").is_none_or(|value| value.is_empty());
         let tls = tls::config(settings, needs_tls)?;
-        Ok(Self { server: settings.server.clone(), proxy, tls, server_name, offer_http2, patient })
+        Ok(Self {
+            server: settings.server.clone(),
+            proxy,
+            tls,
+            server_name,
+            offer_http2,
+            patient,
+        })
     }
 
     /// The other end, as messages name it.
     pub fn peer(&self) -> String {
         match &self.proxy {
-            Some(proxy) => format!("{} (through the proxy {})", origin(&self.server), origin(proxy.uri())),
+            Some(proxy) => format!(
+                "{} (through the proxy {})",
+                origin(&self.server),
+                origin(proxy.uri())
+            ),
             None => origin(&self.server),
         }
     }
 
     pub async fn dial(&self, credential: &Credential) -> Result<Box<dyn Stream>, TransportError> {
-        let limit = if self.patient { Duration::MAX } else { HANDSHAKE_TIMEOUT };
+        let limit = if self.patient {
+            Duration::MAX
+        } else {
+            HANDSHAKE_TIMEOUT
+        };
         let opened = tokio::time::timeout(limit, self.open(credential)).await;
         opened
             .unwrap_or_else(|_| Err(io::Error::from(io::ErrorKind::TimedOut).into()))
@@ -72,16 +100,26 @@ impl Dialer {
 
     async fn open(&self, credential: &Credential) -> Result<Box<dyn Stream>, BoxError> {
         let tcp = tcp_connector((!self.patient).then_some(TCP_TIMEOUT));
-        let Some(proxy) = &self.proxy else { return self.secure(tcp, credential).await };
+        let Some(proxy) = &self.proxy else {
+            return self.secure(tcp, credential).await;
+        };
         if matches!(proxy.uri().scheme_str(), Some("http" | "https")) {
-            let to_proxy = HttpsConnectorBuilder::new().with_tls_config(self.tls.clone()).https_or_http();
-            let mut tunnel = Tunnel::new(proxy.uri().clone(), to_proxy.enable_http1().wrap_connector(tcp));
+            let to_proxy = HttpsConnectorBuilder::new()
+                .with_tls_config(self.tls.clone())
+                .https_or_http();
+            let mut tunnel = Tunnel::new(
+                proxy.uri().clone(),
+                to_proxy.enable_http1().wrap_connector(tcp),
+            );
             if let Some(header) = proxy.basic_auth() {
                 tunnel = tunnel.with_auth(header.clone());
             }
             return self.secure(tunnel, credential).await;
         }
-        let (host, port) = (proxy.uri().host().unwrap_or_default(), proxy.uri().port_u16().unwrap_or(1080));
+        let (host, port) = (
+            proxy.uri().host().unwrap_or_default(),
+            proxy.uri().port_u16().unwrap_or(1080),
+        );
         let mut socks = SocksV5::new(format!("socks5://{host}:{port}").parse()?, tcp);
         if let Some((user, password)) = proxy.raw_auth() {
             socks = socks.with_auth(user.to_owned(), password.to_owned());
@@ -89,7 +127,11 @@ impl Dialer {
         self.secure(socks, credential).await
     }
 
-    async fn secure<C>(&self, route: C, credential: &Credential) -> Result<Box<dyn Stream>, BoxError>
+    async fn secure<C>(
+        &self,
+        route: C,
+        credential: &Credential,
+    ) -> Result<Box<dyn Stream>, BoxError>
     where
         C: Service<Uri, Response: Stream + 'static, Future: Send + 'static, Error: Into<BoxError>>,
     {
@@ -97,7 +139,9 @@ impl Dialer {
         if let Some(certificate) = &credential.certificate {
             tls.client_auth_cert_resolver = Arc::new(SingleCertAndKey::from(certificate.clone()));
         }
-        let mut builder = HttpsConnectorBuilder::new().with_tls_config(tls).https_or_http();
+        let mut builder = HttpsConnectorBuilder::new()
+            .with_tls_config(tls)
+            .https_or_http();
         if let Some(name) = &self.server_name {
             builder = builder.with_server_name_resolver(FixedServerNameResolver::new(name.clone()));
         }
@@ -110,27 +154,41 @@ impl Dialer {
 
     fn explain(&self, error: &(dyn std::error::Error + 'static)) -> TransportError {
         use rustls::{CertificateError::*, Error::*};
-        let io_kind = causes(error).filter_map(|cause| cause.downcast_ref::<io::Error>()).last().map(io::Error::kind);
+        let io_kind = causes(error)
+            .filter_map(|cause| cause.downcast_ref::<io::Error>())
+            .last()
+            .map(io::Error::kind);
         let tls_error = causes(error).find_map(|cause| cause.downcast_ref::<rustls::Error>());
         let (cause, worth_retrying) = match (tls_error, io_kind) {
-            (Some(InvalidCertificate(UnknownIssuer | BadSignature)), _) => {
-                ("its certificate is signed by an unknown authority".into(), false)
-            }
-            (Some(InvalidMessage(_)), _) => {
-                ("it does not speak TLS; should the address begin with http://?".into(), false)
-            }
+            (Some(InvalidCertificate(UnknownIssuer | BadSignature)), _) => (
+                "its certificate is signed by an unknown authority".into(),
+                false,
+            ),
+            (Some(InvalidMessage(_)), _) => (
+                "it does not speak TLS; should the address begin with http://?".into(),
+                false,
+            ),
             (Some(error), _) => (error.to_string(), false),
-            (_, Some(io::ErrorKind::TimedOut)) => {
-                ("no answer; if it is only slow, set --request-timeout".into(), false)
-            }
+            (_, Some(io::ErrorKind::TimedOut)) => (
+                "no answer; if it is only slow, set --request-timeout".into(),
+                false,
+            ),
             (_, Some(io::ErrorKind::ConnectionRefused)) => {
                 ("connection refused; are host and port right?".into(), true)
             }
-            (_, kind) => {
-                (root_cause(error), matches!(kind, Some(io::ErrorKind::ConnectionReset | io::ErrorKind::UnexpectedEof)))
-            }
+            (_, kind) => (
+                root_cause(error),
+                matches!(
+                    kind,
+                    Some(io::ErrorKind::ConnectionReset | io::ErrorKind::UnexpectedEof)
+                ),
+            ),
         };
-        TransportError::Connect { server: self.peer(), cause, worth_retrying }
+        TransportError::Connect {
+            server: self.peer(),
+            cause,
+            worth_retrying,
+        }
     }
 }
 
@@ -151,7 +209,17 @@ mod tests {
     #[tokio::test]
     async fn small_writes_are_not_delayed() {
         let listener = std::net::TcpListener::bind("127.0.0.1:0").unwrap();
-        let url = format!("https://{}", listener.local_addr().unwrap()).parse().unwrap();
-        assert!(tcp_connector(None).oneshot(url).await.unwrap().inner().nodelay().unwrap());
+        let url = format!("https://{}", listener.local_addr().unwrap())
+            .parse()
+            .unwrap();
+        assert!(
+            tcp_connector(None)
+                .oneshot(url)
+                .await
+                .unwrap()
+                .inner()
+                .nodelay()
+                .unwrap()
+        );
     }
 }

@@ -16,7 +16,11 @@ pub enum ConnectError {
     #[error("{what} {name:?} does not exist in the kubeconfig")]
     Undefined { what: &'static str, name: String },
     #[error("cannot read the {what} {}: {cause}", path.display())]
-    File { what: &'static str, path: PathBuf, cause: io::Error },
+    File {
+        what: &'static str,
+        path: PathBuf,
+        cause: io::Error,
+    },
     #[error("{0}")]
     Invalid(String),
     #[error("cannot get credentials: {0}")]
@@ -27,7 +31,11 @@ pub enum ConnectError {
 #[derive(Clone, Debug, thiserror::Error)]
 pub enum TransportError {
     #[error("cannot connect to {server}: {cause}")]
-    Connect { server: String, cause: String, worth_retrying: bool },
+    Connect {
+        server: String,
+        cause: String,
+        worth_retrying: bool,
+    },
     #[error("the connection to {server} was lost: {cause}")]
     Lost { server: String, cause: String },
     #[error("{server} did not answer within {limit:?} (see --request-timeout)")]
@@ -50,10 +58,14 @@ impl TransportError {
 }
 
 /// An error and all that lies beneath it. `io::Error::source` skips the error that it wraps, so that is asked for apart.
-pub(super) fn causes<'a>(error: &'a (dyn Error + 'static)) -> impl Iterator<Item = &'a (dyn Error + 'static)> {
-    std::iter::successors(Some(error), |&error| match error.downcast_ref::<io::Error>() {
-        Some(error) => error.get_ref().map(|inner| inner as &(dyn Error + 'static)),
-        None => error.source(),
+pub(super) fn causes<'a>(
+    error: &'a (dyn Error + 'static),
+) -> impl Iterator<Item = &'a (dyn Error + 'static)> {
+    std::iter::successors(Some(error), |&error| {
+        match error.downcast_ref::<io::Error>() {
+            Some(error) => error.get_ref().map(|inner| inner as &(dyn Error + 'static)),
+            None => error.source(),
+        }
     })
 }
 

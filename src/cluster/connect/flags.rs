@@ -56,7 +56,12 @@ pub struct ConnectionFlags {
     pub insecure_skip_tls_verify: bool,
 
     /// Bearer token to authenticate with
-    #[arg(long, global = true, hide_short_help = true, allow_hyphen_values = true)]
+    #[arg(
+        long,
+        global = true,
+        hide_short_help = true,
+        allow_hyphen_values = true
+    )]
     pub token: Option<Secret>,
 
     /// User name for basic authentication
@@ -64,11 +69,21 @@ pub struct ConnectionFlags {
     pub username: Option<String>,
 
     /// Password for basic authentication
-    #[arg(long, global = true, hide_short_help = true, allow_hyphen_values = true)]
+    #[arg(
+        long,
+        global = true,
+        hide_short_help = true,
+        allow_hyphen_values = true
+    )]
     pub password: Option<Secret>,
 
     /// User or service account to impersonate
-    #[arg(long = "as", global = true, hide_short_help = true, value_name = "USER")]
+    #[arg(
+        long = "as",
+        global = true,
+        hide_short_help = true,
+        value_name = "USER"
+    )]
     pub as_user: Option<String>,
 
     /// UID to impersonate
@@ -100,7 +115,13 @@ pub struct ConnectionFlags {
     pub warnings_as_errors: bool,
 
     /// Log level; from 6 up, each request is logged to stderr
-    #[arg(short = 'v', long = "v", global = true, hide_short_help = true, value_name = "LEVEL")]
+    #[arg(
+        short = 'v',
+        long = "v",
+        global = true,
+        hide_short_help = true,
+        value_name = "LEVEL"
+    )]
     pub verbosity: Option<u32>,
 }
 
@@ -122,11 +143,24 @@ impl ConnectionFlags {
             ("as", &self.as_user),
             ("as-uid", &self.as_uid),
         ];
-        (single.into_iter().filter_map(|(flag, value)| Some(format!("--{flag}={}", given(value)?))))
-            .chain(self.as_group.iter().map(|group| format!("--as-group={group}")))
-            .chain(self.as_user_extra.iter().map(|(key, value)| format!("--as-user-extra={key}={value}")))
-            .chain(self.insecure_skip_tls_verify.then(|| "--insecure-skip-tls-verify".to_owned()))
-            .collect()
+        (single
+            .into_iter()
+            .filter_map(|(flag, value)| Some(format!("--{flag}={}", given(value)?))))
+        .chain(
+            self.as_group
+                .iter()
+                .map(|group| format!("--as-group={group}")),
+        )
+        .chain(
+            self.as_user_extra
+                .iter()
+                .map(|(key, value)| format!("--as-user-extra={key}={value}")),
+        )
+        .chain(
+            self.insecure_skip_tls_verify
+                .then(|| "--insecure-skip-tls-verify".to_owned()),
+        )
+        .collect()
     }
 }
 
@@ -139,11 +173,17 @@ pub(super) fn given(flag: &Option<String>) -> Option<String> {
 pub(super) fn without_userinfo(url: &str) -> String {
     let (scheme, rest) = url.split_at(url.find("://").map_or(0, |at| at + "://".len()));
     let authority = rest.split('/').next().unwrap_or(rest);
-    format!("{scheme}{}", rest.split_at(authority.rfind('@').map_or(0, |at| at + 1)).1)
+    format!(
+        "{scheme}{}",
+        rest.split_at(authority.rfind('@').map_or(0, |at| at + 1)).1
+    )
 }
 
 fn key_and_value(text: &str) -> Result<(String, String), &'static str> {
-    let (key, value) = text.split_once('=').filter(|(key, _)| !key.is_empty()).ok_or("expected KEY=VALUE")?;
+    let (key, value) = text
+        .split_once('=')
+        .filter(|(key, _)| !key.is_empty())
+        .ok_or("expected KEY=VALUE")?;
     Ok((key.to_owned(), value.to_owned()))
 }
 
@@ -187,16 +227,28 @@ mod tests {
 
     #[test]
     fn secrets_are_neither_debugged_nor_reproduced() {
-        let flags = parse("x --token hunter2 --password=hunter2 -n a --context prod --as me --as-group g --cluster=");
+        let flags = parse(
+            "x --token hunter2 --password=hunter2 -n a --context prod --as me --as-group g --cluster=",
+        );
         assert!(!format!("{flags:?}").contains("hunter2"));
-        assert_eq!(flags.reproduce(), ["--context=prod", "--as=me", "--as-group=g"]);
-        assert_eq!(parse("x -s https://me:hunter2@host/a@b").reproduce(), ["--server=https://host/a@b"]);
+        assert_eq!(
+            flags.reproduce(),
+            ["--context=prod", "--as=me", "--as-group=g"]
+        );
+        assert_eq!(
+            parse("x -s https://me:hunter2@host/a@b").reproduce(),
+            ["--server=https://host/a@b"]
+        );
     }
 
     #[test]
     fn booleans_and_levels_are_spelt_as_in_go() {
         let flags = parse("x --insecure-skip-tls-verify=false --disable-compression -v=6");
-        assert!(!flags.insecure_skip_tls_verify && flags.disable_compression && !flags.warnings_as_errors);
+        assert!(
+            !flags.insecure_skip_tls_verify
+                && flags.disable_compression
+                && !flags.warnings_as_errors
+        );
         assert_eq!(flags.verbosity, Some(6));
     }
 }

@@ -81,35 +81,64 @@ pub struct User {
 /// The merged kubeconfig, or a pod's own credentials when nothing else names a cluster.
 pub fn load(flags: &ConnectionFlags) -> Result<Kubeconfig, ConnectError> {
     if let Some(path) = given(&flags.kubeconfig).map(PathBuf::from) {
-        return Ok(Kubeconfig { searched: vec![path.clone()], ..read(&path)? });
+        return Ok(Kubeconfig {
+            searched: vec![path.clone()],
+            ..read(&path)?
+        });
     }
     let listed = env::var_os("KUBECONFIG").unwrap_or_default();
     if !listed.is_empty() {
         // Even if none of these files exists: a mistyped path must not aim a rollback at the cluster that runs the pod.
-        return merge(env::split_paths(&listed).filter(|path| !path.as_os_str().is_empty()).collect());
+        return merge(
+            env::split_paths(&listed)
+                .filter(|path| !path.as_os_str().is_empty())
+                .collect(),
+        );
     }
-    let config = merge(env::home_dir().map(|home| home.join(".kube").join("config")).into_iter().collect())?;
-    let is_empty = config.clusters.is_empty() && config.contexts.is_empty() && config.current_context.is_none();
-    Ok(if is_empty && given(&flags.server).is_none() { in_cluster().unwrap_or(config) } else { config })
+    let config = merge(
+        env::home_dir()
+            .map(|home| home.join(".kube").join("config"))
+            .into_iter()
+            .collect(),
+    )?;
+    let is_empty = config.clusters.is_empty()
+        && config.contexts.is_empty()
+        && config.current_context.is_none();
+    Ok(if is_empty && given(&flags.server).is_none() {
+        in_cluster().unwrap_or(config)
+    } else {
+        config
+    })
 }
 
 /// Absent files are skipped, and the first definition of a name wins whole.
 fn merge(paths: Vec<PathBuf>) -> Result<Kubeconfig, ConnectError> {
     let mut merged = Kubeconfig::default();
-    for path in paths.iter().rev().filter(|path| path.try_exists().unwrap_or(true)) {
+    for path in paths
+        .iter()
+        .rev()
+        .filter(|path| path.try_exists().unwrap_or(true))
+    {
         let earlier = read(path)?;
         merged.current_context = earlier.current_context.or(merged.current_context);
         merged.contexts.extend(earlier.contexts);
         merged.clusters.extend(earlier.clusters);
         merged.users.extend(earlier.users);
     }
-    Ok(Kubeconfig { searched: paths, ..merged })
+    Ok(Kubeconfig {
+        searched: paths,
+        ..merged
+    })
 }
 
 fn read(path: &Path) -> Result<Kubeconfig, ConnectError> {
-    let Some(document) = manifest::read_file(path)?.into_iter().next() else { return Ok(Kubeconfig::default()) };
-    let mut config =
-        decode(document.value).map_err(|problem| ConnectError::Malformed { path: path.to_owned(), problem })?;
+    let Some(document) = manifest::read_file(path)?.into_iter().next() else {
+        return Ok(Kubeconfig::default());
+    };
+    let mut config = decode(document.value).map_err(|problem| ConnectError::Malformed {
+        path: path.to_owned(),
+        problem,
+    })?;
     let absolute = std::path::absolute(path).unwrap_or_else(|_| path.to_owned());
     config.resolve_paths(absolute.parent().unwrap_or(&absolute));
     Ok(config)
@@ -134,14 +163,21 @@ fn drop_unset(value: &mut Value) {
     match value {
         Value::Object(fields) => {
             fields.retain(|_, field| !field.is_null() && field != "");
-            fields.iter_mut().filter(|(key, _)| *key != "extension").for_each(|(_, field)| drop_unset(field));
+            fields
+                .iter_mut()
+                .filter(|(key, _)| *key != "extension")
+                .for_each(|(_, field)| drop_unset(field));
         }
         Value::Array(items) => items.iter_mut().for_each(drop_unset),
         _ => {}
     }
 }
 
-fn named<T: DeserializeOwned + Default>(file: &Value, list: &str, key: &str) -> Result<BTreeMap<String, T>, String> {
+fn named<T: DeserializeOwned + Default>(
+    file: &Value,
+    list: &str,
+    key: &str,
+) -> Result<BTreeMap<String, T>, String> {
     let mut entries = BTreeMap::new();
     for entry in field::<Vec<Value>>(file, list)? {
         let name: String = field(&entry, "name")?;
@@ -154,7 +190,9 @@ fn named<T: DeserializeOwned + Default>(file: &Value, list: &str, key: &str) -> 
 }
 
 fn field<T: DeserializeOwned + Default>(parent: &Value, key: &str) -> Result<T, String> {
-    let Some(value) = parent.get(key) else { return Ok(T::default()) };
+    let Some(value) = parent.get(key) else {
+        return Ok(T::default());
+    };
     // serde's message begins by quoting the value, which may be a token; its end says what belongs there.
     T::deserialize(value).map_err(|error| match error.to_string().rsplit_once(", expected ") {
         Some((_, expected)) => format!("a value in `{key}` should be {expected}"),
@@ -165,11 +203,23 @@ fn field<T: DeserializeOwned + Default>(parent: &Value, key: &str) -> Result<T, 
 impl Kubeconfig {
     /// Relative paths start at the file that holds them.
     fn resolve_paths(&mut self, folder: &Path) {
-        let authorities = self.clusters.values_mut().map(|cluster| cluster.certificate_authority.as_mut());
+        let authorities = self
+            .clusters
+            .values_mut()
+            .map(|cluster| cluster.certificate_authority.as_mut());
         let credentials = self.users.values_mut().flat_map(|user| {
             // A bare command is looked up on PATH instead.
-            let command = user.exec.as_mut().map(|exec| &mut exec.command).filter(|path| path.components().count() > 1);
-            [user.client_certificate.as_mut(), user.client_key.as_mut(), user.token_file.as_mut(), command]
+            let command = user
+                .exec
+                .as_mut()
+                .map(|exec| &mut exec.command)
+                .filter(|path| path.components().count() > 1);
+            [
+                user.client_certificate.as_mut(),
+                user.client_key.as_mut(),
+                user.token_file.as_mut(),
+                command,
+            ]
         });
         for path in authorities.chain(credentials).flatten() {
             *path = folder.join(&*path);
@@ -180,15 +230,26 @@ impl Kubeconfig {
 /// What a pod is given, as a kubeconfig, so that flags apply to it in the same way.
 fn in_cluster() -> Option<Kubeconfig> {
     let variable = |name| given(&env::var(name).ok());
-    let (host, port) = (variable("KUBERNETES_SERVICE_HOST")?, variable("KUBERNETES_SERVICE_PORT")?);
-    let host = if host.contains(':') { format!("[{host}]") } else { host };
+    let (host, port) = (
+        variable("KUBERNETES_SERVICE_HOST")?,
+        variable("KUBERNETES_SERVICE_PORT")?,
+    );
+    let host = if host.contains(':') {
+        format!("[{host}]")
+    } else {
+        host
+    };
     let file = |name| Path::new(SERVICE_ACCOUNT).join(name);
     let token_file = Some(file("token")).filter(|path| path.is_file())?;
-    let namespace =
-        variable("POD_NAMESPACE").or_else(|| Some(fs::read_to_string(file("namespace")).ok()?.trim().into()));
+    let namespace = variable("POD_NAMESPACE")
+        .or_else(|| Some(fs::read_to_string(file("namespace")).ok()?.trim().into()));
 
     let (name, user) = ("in-cluster".to_owned(), "service-account".to_owned());
-    let context = Context { cluster: Some(name.clone()), user: Some(user.clone()), namespace };
+    let context = Context {
+        cluster: Some(name.clone()),
+        user: Some(user.clone()),
+        namespace,
+    };
     let cluster = Cluster {
         server: Some(format!("https://{host}:{port}")),
         certificate_authority: Some(file("ca.crt")),
@@ -198,7 +259,14 @@ fn in_cluster() -> Option<Kubeconfig> {
         current_context: Some(name.clone()),
         contexts: [(name.clone(), context)].into(),
         clusters: [(name, cluster)].into(),
-        users: [(user, User { token_file: Some(token_file), ..User::default() })].into(),
+        users: [(
+            user,
+            User {
+                token_file: Some(token_file),
+                ..User::default()
+            },
+        )]
+        .into(),
         searched: Vec::new(),
     })
 }

@@ -53,7 +53,11 @@ pub async fn connect(flags: &ConnectionFlags, notice: Notice) -> Result<Connecti
     Ok(Connection {
         clock: transport.clock.clone(),
         client: transport.into_client(&settings),
-        user: settings.user.impersonate.clone().unwrap_or(settings.user_name),
+        user: settings
+            .user
+            .impersonate
+            .clone()
+            .unwrap_or(settings.user_name),
         namespace: settings.namespace,
         context: settings.context_name,
         warnings,
@@ -62,15 +66,21 @@ pub async fn connect(flags: &ConnectionFlags, notice: Notice) -> Result<Connecti
 
 /// The kubeconfig's contexts, for completion; none if it cannot be read.
 pub fn context_names(flags: &ConnectionFlags) -> Vec<String> {
-    kubeconfig::load(flags).map(|config| config.contexts.into_keys().collect()).unwrap_or_default()
+    kubeconfig::load(flags)
+        .map(|config| config.contexts.into_keys().collect())
+        .unwrap_or_default()
 }
 
 /// The kubeconfig's clusters, for completion.
 pub fn cluster_names(flags: &ConnectionFlags) -> Vec<String> {
-    kubeconfig::load(flags).map(|config| config.clusters.into_keys().collect()).unwrap_or_default()
+    kubeconfig::load(flags)
+        .map(|config| config.clusters.into_keys().collect())
+        .unwrap_or_default()
 }
 
 /// The kubeconfig's users, for completion.
 pub fn user_names(flags: &ConnectionFlags) -> Vec<String> {
-    kubeconfig::load(flags).map(|config| config.users.into_keys().collect()).unwrap_or_default()
+    kubeconfig::load(flags)
+        .map(|config| config.users.into_keys().collect())
+        .unwrap_or_default()
 }

@@ -18,7 +18,9 @@ use hyper::{
 use hyper_util::rt::{TokioExecutor, TokioTimer};
 use tokio::sync::Mutex;
 
-use super::{TransportError, credentials::Credential, dial::Dialer, error::root_cause, retry::Class};
+use super::{
+    TransportError, credentials::Credential, dial::Dialer, error::root_cause, retry::Class,
+};
 
 /// Pings find out that a quiet watch has lost its connection.
 const PING_AFTER: Duration = Duration::from_secs(15);
@@ -53,7 +55,10 @@ struct State {
 
 impl Pool {
     pub fn new(dialer: Dialer) -> Self {
-        Self { dialer, state: Mutex::default() }
+        Self {
+            dialer,
+            state: Mutex::default(),
+        }
     }
 
     pub fn peer(&self) -> String {
@@ -83,7 +88,11 @@ impl Pool {
             self.distrust();
             let (server, cause) = (self.peer(), root_cause(error.error()));
             match error.message() {
-                Some(_unsent) => TransportError::Connect { server, cause, worth_retrying: true },
+                Some(_unsent) => TransportError::Connect {
+                    server,
+                    cause,
+                    worth_retrying: true,
+                },
                 None => TransportError::Lost { server, cause },
             }
         })
@@ -97,11 +106,18 @@ impl Pool {
         }
     }
 
-    async fn sender(&self, credential: &Arc<Credential>, is_watch: bool) -> Result<Sender, TransportError> {
+    async fn sender(
+        &self,
+        credential: &Arc<Credential>,
+        is_watch: bool,
+    ) -> Result<Sender, TransportError> {
         let arrived = Instant::now();
         let mut state = self.state.lock().await;
         if !state.credential.same_certificate(credential) {
-            *state = State { credential: credential.clone(), ..State::default() };
+            *state = State {
+                credential: credential.clone(),
+                ..State::default()
+            };
         }
         state.watches += usize::from(is_watch);
         if state.watches > WATCHES_PER_CONNECTION {
@@ -119,7 +135,11 @@ impl Pool {
             return self.open(credential).await;
         }
         // Requests that queued behind a dial share its failure, or each would wait out a timeout in turn.
-        if let Some((_, failure)) = state.last_failure.as_ref().filter(|(when, _)| *when > arrived) {
+        if let Some((_, failure)) = state
+            .last_failure
+            .as_ref()
+            .filter(|(when, _)| *when > arrived)
+        {
             return Err(failure.clone());
         }
         let opened = self.open(credential).await;
@@ -163,9 +183,16 @@ impl Pool {
 /// HTTP/1.1 wants the host in a header and only the path in the request line.
 fn in_origin_form<B>(mut request: Request<B>) -> Request<B> {
     let url = std::mem::take(request.uri_mut());
-    if let Some(host) = url.authority().and_then(|authority| HeaderValue::from_str(authority.as_str()).ok()) {
+    if let Some(host) = url
+        .authority()
+        .and_then(|authority| HeaderValue::from_str(authority.as_str()).ok())
+    {
         request.headers_mut().insert(HOST, host);
     }
-    *request.uri_mut() = url.path_and_query().cloned().map(Uri::from).unwrap_or_default();
+    *request.uri_mut() = url
+        .path_and_query()
+        .cloned()
+        .map(Uri::from)
+        .unwrap_or_default();
     request
 }

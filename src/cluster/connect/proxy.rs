@@ -21,7 +21,11 @@ pub fn choose(
             .iter()
             .find_map(|name| environment(name).filter(|value| !value.is_empty()))
     };
-    let name = if server.scheme_str() == Some("https") { "HTTPS_PROXY" } else { "HTTP_PROXY" };
+    let name = if server.scheme_str() == Some("https") {
+        "HTTPS_PROXY"
+    } else {
+        "HTTP_PROXY"
+    };
     match variable(name) {
         Some(url) if !is_exempt(server, &variable("NO_PROXY").unwrap_or_default()) => {
             parse(&url, server, name).map(Some)
@@ -31,21 +35,41 @@ pub fn choose(
 }
 
 fn parse(url: &str, server: &Uri, setting: &str) -> Result<Intercept, ConnectError> {
-    (Matcher::builder().all(url.to_owned()).build().intercept(server))
-        .filter(|proxy| matches!(proxy.uri().scheme_str(), Some("http" | "https" | "socks5" | "socks5h")))
-        .ok_or_else(|| ConnectError::Invalid(format!("{setting} is not an http, https or socks5 URL")))
+    (Matcher::builder()
+        .all(url.to_owned())
+        .build()
+        .intercept(server))
+    .filter(|proxy| {
+        matches!(
+            proxy.uri().scheme_str(),
+            Some("http" | "https" | "socks5" | "socks5h")
+        )
+    })
+    .ok_or_else(|| ConnectError::Invalid(format!("{setting} is not an http, https or socks5 URL")))
 }
 
 fn is_exempt(server: &Uri, no_proxy: &str) -> bool {
-    let host = server.host().unwrap_or_default().trim_matches(['[', ']']).to_lowercase();
-    let port = server.port_u16().unwrap_or(if server.scheme_str() == Some("https") { 443 } else { 80 });
+    let host = server
+        .host()
+        .unwrap_or_default()
+        .trim_matches(['[', ']'])
+        .to_lowercase();
+    let port = server
+        .port_u16()
+        .unwrap_or(if server.scheme_str() == Some("https") {
+            443
+        } else {
+            80
+        });
     let address = host.parse::<IpAddr>().ok();
     let matches = |entry: &str| {
         if let Ok(network) = entry.parse::<ipnet::IpNet>() {
             return address.is_some_and(|address| network.contains(&address));
         }
-        let name =
-            entry.strip_suffix(&format!(":{port}")).filter(|_| entry.parse::<IpAddr>().is_err()).unwrap_or(entry);
+        let name = entry
+            .strip_suffix(&format!(":{port}"))
+            .filter(|_| entry.parse::<IpAddr>().is_err())
+            .unwrap_or(entry);
         match (address, name.trim_start_matches('*')) {
             (_, "") => entry == "*",
             (Some(address), name) => name.trim_matches(['[', ']']).parse() == Ok(address),
@@ -55,26 +79,58 @@ fn is_exempt(server: &Uri, no_proxy: &str) -> bool {
     };
     host == "localhost"
         || address.is_some_and(|address| address.is_loopback())
-        || no_proxy.to_lowercase().split(',').map(str::trim).any(matches)
+        || no_proxy
+            .to_lowercase()
+            .split(',')
+            .map(str::trim)
+            .any(matches)
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
 
-    fn chosen(server: &str, configured: Option<&str>, variables: &[(&str, &str)]) -> Option<String> {
-        let environment =
-            |name: &str| variables.iter().find(|(key, _)| *key == name).map(|(_, value)| value.to_string());
-        choose(&server.parse().unwrap(), configured, environment).unwrap().map(|proxy| proxy.uri().to_string())
+    fn chosen(
+        server: &str,
+        configured: Option<&str>,
+        variables: &[(&str, &str)],
+    ) -> Option<String> {
+        let environment = |name: &str| {
+            variables
+                .iter()
+                .find(|(key, _)| *key == name)
+                .map(|(_, value)| value.to_string())
+        };
+        choose(&server.parse().unwrap(), configured, environment)
+            .unwrap()
+            .map(|proxy| proxy.uri().to_string())
     }
 
     #[test]
     fn each_scheme_has_its_own_variable_and_the_kubeconfig_wins() {
-        let variables = [("https_proxy", "secure:1"), ("HTTP_PROXY", "http://plain:2"), ("NO_PROXY", "exempt.test")];
-        assert_eq!(chosen("https://api.test", None, &variables).unwrap(), "http://secure:1/");
-        assert_eq!(chosen("http://api.test", None, &variables).unwrap(), "http://plain:2/");
+        let variables = [
+            ("https_proxy", "secure:1"),
+            ("HTTP_PROXY", "http://plain:2"),
+            ("NO_PROXY", "exempt.test"),
+        ];
+        assert_eq!(
+            chosen("https://api.test", None, &variables).unwrap(),
+            "http://secure:1/"
+        );
+        assert_eq!(
+            chosen("http://api.test", None, &variables).unwrap(),
+            "http://plain:2/"
+        );
         assert_eq!(chosen("https://exempt.test", None, &variables), None);
-        assert_eq!(chosen("https://exempt.test", Some("socks5://me:pw@own:3"), &variables).unwrap(), "socks5://own:3/");
+        assert_eq!(
+            chosen(
+                "https://exempt.test",
+                Some("socks5://me:pw@own:3"),
+                &variables
+            )
+            .unwrap(),
+            "socks5://own:3/"
+        );
     }
 
     #[test]
@@ -94,7 +150,11 @@ mod tests {
             ("https://corp.test", ".corp.test", false),
             ("https://notcorp.test", "corp.test", false),
         ] {
-            assert_eq!(is_exempt(&server.parse().unwrap(), no_proxy), exempt, "{server} with {no_proxy:?}");
+            assert_eq!(
+                is_exempt(&server.parse().unwrap(), no_proxy),
+                exempt,
+                "{server} with {no_proxy:?}"
+            );
         }
     }
 }

@@ -23,11 +23,16 @@ pub fn config(settings: &Settings, needed: bool) -> Result<ClientConfig, Connect
     let mut config = kube::Config::new(settings.server.clone());
     config.accept_invalid_certs = settings.cluster.insecure_skip_tls_verify;
     if config.accept_invalid_certs && authority.is_some() {
-        return Err(invalid("a certificate authority cannot be combined with insecure-skip-tls-verify"));
+        return Err(invalid(
+            "a certificate authority cannot be combined with insecure-skip-tls-verify",
+        ));
     }
     // `None` loads the system's roots, which takes longer than all the rest of a short command.
-    config.root_cert = (authority.is_some() || config.accept_invalid_certs || !needed).then(Vec::new);
-    let mut tls = config.rustls_client_config().map_err(|error| invalid(&format!("cannot set up TLS: {error}")))?;
+    config.root_cert =
+        (authority.is_some() || config.accept_invalid_certs || !needed).then(Vec::new);
+    let mut tls = config
+        .rustls_client_config()
+        .map_err(|error| invalid(&format!("cannot set up TLS: {error}")))?;
     if let Some(pem) = authority {
         let trusted = Authorities::new(&pem, &tls)
             .ok_or_else(|| invalid("the certificate authority is not a PEM certificate"))?;
@@ -41,7 +46,10 @@ pub fn config(settings: &Settings, needed: bool) -> Result<ClientConfig, Connect
 /// The certificates in PEM text, if it is sound and holds any.
 pub fn certificates(pem: &[u8]) -> Option<Vec<CertificateDer<'static>>> {
     let pem = pem.strip_prefix("\u{feff}".as_bytes()).unwrap_or(pem);
-    CertificateDer::pem_slice_iter(pem).collect::<Result<Vec<_>, _>>().ok().filter(|chain| !chain.is_empty())
+    CertificateDer::pem_slice_iter(pem)
+        .collect::<Result<Vec<_>, _>>()
+        .ok()
+        .filter(|chain| !chain.is_empty())
 }
 
 /// The usual verification, except that a configured authority may itself be the server's certificate. That is what
@@ -56,8 +64,14 @@ impl Authorities {
     fn new(pem: &[u8], tls: &ClientConfig) -> Option<Self> {
         let (certificates, mut roots) = (certificates(pem)?, RootCertStore::empty());
         roots.add_parsable_certificates(certificates.iter().cloned());
-        let usual = WebPkiServerVerifier::builder_with_provider(roots.into(), tls.crypto_provider().clone());
-        Some(Self { certificates, usual: usual.build().ok()? })
+        let usual = WebPkiServerVerifier::builder_with_provider(
+            roots.into(),
+            tls.crypto_provider().clone(),
+        );
+        Some(Self {
+            certificates,
+            usual: usual.build().ok()?,
+        })
     }
 }
 
@@ -70,10 +84,16 @@ impl ServerCertVerifier for Authorities {
         ocsp: &[u8],
         now: UnixTime,
     ) -> Result<ServerCertVerified, Error> {
-        match self.usual.verify_server_cert(certificate, intermediates, name, ocsp, now) {
+        match self
+            .usual
+            .verify_server_cert(certificate, intermediates, name, ocsp, now)
+        {
             // webpki raises this after it has checked the dates, and before the name.
             Err(Error::InvalidCertificate(CertificateError::Other(cause)))
-                if matches!(cause.0.downcast_ref(), Some(webpki::Error::CaUsedAsEndEntity)) =>
+                if matches!(
+                    cause.0.downcast_ref(),
+                    Some(webpki::Error::CaUsedAsEndEntity)
+                ) =>
             {
                 if !self.certificates.contains(certificate) {
                     return Err(CertificateError::UnknownIssuer.into());
@@ -91,7 +111,8 @@ impl ServerCertVerifier for Authorities {
         certificate: &CertificateDer<'_>,
         signature: &DigitallySignedStruct,
     ) -> Result<HandshakeSignatureValid, Error> {
-        self.usual.verify_tls12_signature(message, certificate, signature)
+        self.usual
+            .verify_tls12_signature(message, certificate, signature)
     }
 
     fn verify_tls13_signature(
@@ -100,7 +121,8 @@ impl ServerCertVerifier for Authorities {
         certificate: &CertificateDer<'_>,
         signature: &DigitallySignedStruct,
     ) -> Result<HandshakeSignatureValid, Error> {
-        self.usual.verify_tls13_signature(message, certificate, signature)
+        self.usual
+            .verify_tls13_signature(message, certificate, signature)
     }
 
     fn supported_verify_schemes(&self) -> Vec<SignatureScheme> {

@@ -59,7 +59,10 @@ impl Transport {
         notice: Notice,
     ) -> Result<Self, ConnectError> {
         let mut headers = impersonation(&settings.user)?;
-        headers.insert(USER_AGENT, HeaderValue::from_static(concat!("kubectl-streamops/", env!("CARGO_PKG_VERSION"))));
+        headers.insert(
+            USER_AGENT,
+            HeaderValue::from_static(concat!("kubectl-streamops/", env!("CARGO_PKG_VERSION"))),
+        );
         Ok(Self {
             base: settings.server.to_string().trim_end_matches('/').to_owned(),
             headers,
@@ -79,7 +82,10 @@ impl Transport {
     pub fn into_client(self, settings: &Settings) -> kube::Client {
         let transport = Arc::new(self);
         let service = tower::service_fn(move |request| transport.clone().exchange(request));
-        kube::Client::new(Decompression::new(service).gzip(!settings.cluster.disable_compression), &settings.namespace)
+        kube::Client::new(
+            Decompression::new(service).gzip(!settings.cluster.disable_compression),
+            &settings.namespace,
+        )
     }
 
     async fn exchange(
@@ -98,10 +104,19 @@ impl Transport {
             let result = self.attempt(request.clone(), &credential, time_left).await;
             time_left = time_left.saturating_sub(started.elapsed());
 
-            let unauthorized = result.as_ref().is_ok_and(|response| response.status() == StatusCode::UNAUTHORIZED);
-            if unauthorized && class != Class::Proxied && !renewed && self.credentials.replace(&credential).await? {
+            let unauthorized = result
+                .as_ref()
+                .is_ok_and(|response| response.status() == StatusCode::UNAUTHORIZED);
+            if unauthorized
+                && class != Class::Proxied
+                && !renewed
+                && self.credentials.replace(&credential).await?
+            {
                 renewed = true;
-            } else if let Some(pause) = class.pause(&result, retries).filter(|pause| *pause < time_left) {
+            } else if let Some(pause) = class
+                .pause(&result, retries)
+                .filter(|pause| *pause < time_left)
+            {
                 drop(result);
                 sleep(pause).await;
                 time_left = time_left.saturating_sub(pause);
@@ -114,19 +129,37 @@ impl Transport {
                 }
                 let is_open_watch = class == Class::Watch && response.status().is_success();
                 let deadline = (!is_open_watch).then(|| Box::pin(sleep(time_left)));
-                return Ok(response.map(|body| TimedBody { body, deadline, transport: self.clone() }));
+                return Ok(response.map(|body| TimedBody {
+                    body,
+                    deadline,
+                    transport: self.clone(),
+                }));
             }
         }
     }
 
     /// Aims the request at the server, in a form that can be sent more than once.
-    async fn prepare(&self, request: Request<kube::client::Body>) -> Result<Request<Full<Bytes>>, TransportError> {
-        let unprepared = |error: &dyn std::error::Error| TransportError::Unprepared(format!("bad request: {error}"));
+    async fn prepare(
+        &self,
+        request: Request<kube::client::Body>,
+    ) -> Result<Request<Full<Bytes>>, TransportError> {
+        let unprepared = |error: &dyn std::error::Error| {
+            TransportError::Unprepared(format!("bad request: {error}"))
+        };
         let (mut head, body) = request.into_parts();
         let path = head.uri.path_and_query().map_or("/", |path| path.as_str());
-        head.uri = format!("{}{path}", self.base).parse().map_err(|error| unprepared(&error))?;
+        head.uri = format!("{}{path}", self.base)
+            .parse()
+            .map_err(|error| unprepared(&error))?;
         head.headers.extend(self.headers.clone());
-        Ok(Request::from_parts(head, Full::new(body.collect_bytes().await.map_err(|error| unprepared(&error))?)))
+        Ok(Request::from_parts(
+            head,
+            Full::new(
+                body.collect_bytes()
+                    .await
+                    .map_err(|error| unprepared(&error))?,
+            ),
+        ))
     }
 
     async fn attempt(
@@ -135,8 +168,17 @@ impl Transport {
         credential: &Arc<Credential>,
         time_left: Duration,
     ) -> Result<Response<Incoming>, TransportError> {
-        request.headers_mut().extend(credential.authorization.clone().map(|value| (AUTHORIZATION, value)));
-        let (method, url, started) = (request.method().clone(), request.uri().clone(), Instant::now());
+        request.headers_mut().extend(
+            credential
+                .authorization
+                .clone()
+                .map(|value| (AUTHORIZATION, value)),
+        );
+        let (method, url, started) = (
+            request.method().clone(),
+            request.uri().clone(),
+            Instant::now(),
+        );
         let result = timeout(time_left, self.pool.send(request, credential)).await;
         let result = result.unwrap_or_else(|_| Err(self.timed_out()));
         if let Some(log) = &self.log {
@@ -144,7 +186,10 @@ impl Transport {
                 Ok(response) => format!("{} ({:?})", response.status(), response.version()),
                 Err(error) => format!("failed ({error})"),
             };
-            log(&format!("{method} {url} {outcome} in {} ms", started.elapsed().as_millis()));
+            log(&format!(
+                "{method} {url} {outcome} in {} ms",
+                started.elapsed().as_millis()
+            ));
         }
         result.inspect(|response| self.warnings.report(response.headers()))
     }
@@ -152,27 +197,43 @@ impl Transport {
     fn timed_out(&self) -> TransportError {
         // The connection may be dead without our having been told.
         self.pool.distrust();
-        TransportError::TimedOut { server: self.pool.peer(), limit: self.time_limit }
+        TransportError::TimedOut {
+            server: self.pool.peer(),
+            limit: self.time_limit,
+        }
     }
 }
 
 fn impersonation(user: &User) -> Result<HeaderMap, ConnectError> {
     let mut headers = HeaderMap::new();
     let mut add = |suffix: &str, value: &String| {
-        let header = HeaderName::try_from(format!("impersonate-{suffix}")).ok().zip(HeaderValue::try_from(value).ok());
-        (header.and_then(|(name, value)| headers.try_append(name, value).ok()).map(drop)).ok_or_else(|| {
-            ConnectError::Invalid(format!("cannot impersonate {value:?}: it cannot be sent in a header"))
+        let header = HeaderName::try_from(format!("impersonate-{suffix}"))
+            .ok()
+            .zip(HeaderValue::try_from(value).ok());
+        (header
+            .and_then(|(name, value)| headers.try_append(name, value).ok())
+            .map(drop))
+        .ok_or_else(|| {
+            ConnectError::Invalid(format!(
+                "cannot impersonate {value:?}: it cannot be sent in a header"
+            ))
         })
     };
-    user.impersonate.iter().try_for_each(|name| add("user", name))?;
+    user.impersonate
+        .iter()
+        .try_for_each(|name| add("user", name))?;
     user.as_uid.iter().try_for_each(|uid| add("uid", uid))?;
-    user.as_groups.iter().try_for_each(|group| add("group", group))?;
+    user.as_groups
+        .iter()
+        .try_for_each(|group| add("group", group))?;
     for (key, values) in &user.as_user_extra {
         let suffix = format!("extra-{}", utf8_percent_encode(key, NON_ALPHANUMERIC));
         values.iter().try_for_each(|value| add(&suffix, value))?;
     }
     if user.impersonate.is_none() && !headers.is_empty() {
-        return Err(ConnectError::Invalid("impersonating a group, UID or extra also needs a user: pass --as".into()));
+        return Err(ConnectError::Invalid(
+            "impersonating a group, UID or extra also needs a user: pass --as".into(),
+        ));
     }
     Ok(headers)
 }
@@ -188,12 +249,23 @@ impl Body for TimedBody {
     type Data = Bytes;
     type Error = TransportError;
 
-    fn poll_frame(mut self: Pin<&mut Self>, cx: &mut Context<'_>) -> Poll<Option<Result<Frame<Bytes>, Self::Error>>> {
+    fn poll_frame(
+        mut self: Pin<&mut Self>,
+        cx: &mut Context<'_>,
+    ) -> Poll<Option<Result<Frame<Bytes>, Self::Error>>> {
         let frame = Pin::new(&mut self.body).poll_frame(cx);
-        if frame.is_pending() && self.deadline.as_mut().is_some_and(|deadline| deadline.as_mut().poll(cx).is_ready()) {
+        if frame.is_pending()
+            && self
+                .deadline
+                .as_mut()
+                .is_some_and(|deadline| deadline.as_mut().poll(cx).is_ready())
+        {
             return Poll::Ready(Some(Err(self.transport.timed_out())));
         }
-        frame.map_err(|error| TransportError::Lost { server: self.transport.pool.peer(), cause: root_cause(&error) })
+        frame.map_err(|error| TransportError::Lost {
+            server: self.transport.pool.peer(),
+            cause: root_cause(&error),
+        })
     }
 
     fn size_hint(&self) -> SizeHint {

@@ -18,7 +18,10 @@ pub struct Warnings {
 
 impl Warnings {
     pub(super) fn new(notice: Notice) -> Self {
-        Self { seen: Arc::default(), notice }
+        Self {
+            seen: Arc::default(),
+            notice,
+        }
     }
 
     /// How many distinct warnings the server has sent.
@@ -27,7 +30,10 @@ impl Warnings {
     }
 
     pub(super) fn report(&self, headers: &HeaderMap) {
-        for text in headers.get_all(WARNING).iter().flat_map(|value| texts(&String::from_utf8_lossy(value.as_bytes())))
+        for text in headers
+            .get_all(WARNING)
+            .iter()
+            .flat_map(|value| texts(&String::from_utf8_lossy(value.as_bytes())))
         {
             if self.seen().insert(text.clone()) {
                 (self.notice)(&format!("Warning: {text}"));
@@ -46,8 +52,16 @@ fn texts(mut header: &str) -> Vec<String> {
     while let Some((before, quoted)) = header.split_once('"') {
         let (mut text, mut characters) = (String::new(), quoted.chars());
         while let Some(character) = characters.next().filter(|&character| character != '"') {
-            let character = if character == '\\' { characters.next().unwrap_or(character) } else { character };
-            text.push(if character.is_control() { ' ' } else { character });
+            let character = if character == '\\' {
+                characters.next().unwrap_or(character)
+            } else {
+                character
+            };
+            text.push(if character.is_control() {
+                ' '
+            } else {
+                character
+            });
         }
         if before.trim_start_matches([',', ' ']).starts_with("299 ") && !text.is_empty() {
             texts.push(text);

@@ -9,9 +9,17 @@ use super::version::FlinkVersion;
 use super::{DEPLOYMENTS, ha};
 use crate::model::{Fact, Facts, Key, Selection, resources};
 
-const HA_TYPE: [&str; 3] = ["high-availability.type", "high-availability", "recovery.mode"];
-pub const CHECKPOINT_DIRECTORY: [&str; 2] = ["execution.checkpointing.dir", "state.checkpoints.dir"];
-pub const SAVEPOINT_DIRECTORY: [&str; 2] = ["execution.checkpointing.savepoint-dir", "state.savepoints.dir"];
+const HA_TYPE: [&str; 3] = [
+    "high-availability.type",
+    "high-availability",
+    "recovery.mode",
+];
+pub const CHECKPOINT_DIRECTORY: [&str; 2] =
+    ["execution.checkpointing.dir", "state.checkpoints.dir"];
+pub const SAVEPOINT_DIRECTORY: [&str; 2] = [
+    "execution.checkpointing.savepoint-dir",
+    "state.savepoints.dir",
+];
 const RETENTION: &str = "execution.checkpointing.externalized-checkpoint-retention";
 const DEFAULTS: &str = "kubernetes.operator.default-configuration.";
 
@@ -38,13 +46,23 @@ pub struct Config<'c> {
 impl<'c> Config<'c> {
     /// For `spec`, which may be the live one, a recorded one or a wanted one.
     pub fn new(job: &'c Job<'c>, spec: &'c Spec, facts: &'c Facts) -> Self {
-        Self { job, spec, facts, session: OnceCell::new(), deployed: OnceCell::new(), defaults: OnceCell::new() }
+        Self {
+            job,
+            spec,
+            facts,
+            session: OnceCell::new(),
+            deployed: OnceCell::new(),
+            defaults: OnceCell::new(),
+        }
     }
 
     /// The first of `keys` that is set, or why that cannot be told.
     pub fn get(&self, keys: &[&str]) -> Result<Option<&str>, String> {
         fn find<'s>(settings: &'s Settings, keys: &[&str]) -> Option<&'s str> {
-            keys.iter().find_map(|key| settings.get(*key)).map(|value| value.trim()).filter(|value| !value.is_empty())
+            keys.iter()
+                .find_map(|key| settings.get(*key))
+                .map(|value| value.trim())
+                .filter(|value| !value.is_empty())
         }
         if let Some(value) = find(&self.spec.settings, keys) {
             return Ok(Some(value));
@@ -60,8 +78,10 @@ impl<'c> Config<'c> {
             }
         }
         // The deployed configuration shows a default only where the deployed spec did not set the key itself.
-        let overridden =
-            self.job.deployed().is_some_and(|deployed| find(&deployed.written.spec.settings, keys).is_some());
+        let overridden = self
+            .job
+            .deployed()
+            .is_some_and(|deployed| find(&deployed.written.spec.settings, keys).is_some());
         if !overridden && !keys.iter().any(|key| settings::is_ignored(key)) {
             match self.deployed() {
                 Fact::Present(deployed) => return Ok(find(deployed, keys)),
@@ -84,22 +104,29 @@ impl<'c> Config<'c> {
 
     /// An operator option, at its built-in default where nothing that we can read sets it.
     pub fn option(&self, name: &str, default: bool) -> bool {
-        self.option_text(name).map_or(default, |value| value.eq_ignore_ascii_case("true"))
+        self.option_text(name)
+            .map_or(default, |value| value.eq_ignore_ascii_case("true"))
     }
 
     pub fn option_text(&self, name: &str) -> Option<&str> {
-        self.get(&[&format!("kubernetes.operator.{name}")]).ok().flatten()
+        self.get(&[&format!("kubernetes.operator.{name}")])
+            .ok()
+            .flatten()
     }
 
     pub fn ha(&self) -> HaKind {
-        match self.get(&HA_TYPE).map(|kind| kind.map(str::to_ascii_lowercase)) {
+        match self
+            .get(&HA_TYPE)
+            .map(|kind| kind.map(str::to_ascii_lowercase))
+        {
             Err(why) => HaKind::Unknown(why),
             Ok(kind) => match kind.as_deref() {
                 None if self.has_unexplained_metadata() => HaKind::Kubernetes,
                 None | Some("none") => HaKind::Off,
-                Some("kubernetes" | "org.apache.flink.kubernetes.highavailability.kuberneteshaservicesfactory") => {
-                    HaKind::Kubernetes
-                }
+                Some(
+                    "kubernetes"
+                    | "org.apache.flink.kubernetes.highavailability.kuberneteshaservicesfactory",
+                ) => HaKind::Kubernetes,
                 Some("zookeeper") => HaKind::ZooKeeper,
                 Some(_) => HaKind::Custom,
             },
@@ -110,7 +137,10 @@ impl<'c> Config<'c> {
     fn has_unexplained_metadata(&self) -> bool {
         let job = self.job;
         (job.is_stopped() || job.job_manager_is(JobManagerState::Missing))
-            && matches!((self.deployed(), self.defaults()), (Fact::Absent, Fact::Absent))
+            && matches!(
+                (self.deployed(), self.defaults()),
+                (Fact::Absent, Fact::Absent)
+            )
             && ha::config_maps(job.object.namespace(), job.cluster(), self.facts)
                 .present()
                 .is_some_and(|maps| !maps.is_empty())
@@ -118,12 +148,18 @@ impl<'c> Config<'c> {
 
     /// Whether the job is set up to keep state. Where that cannot be told, it is taken to be.
     pub fn checkpoints(&self) -> bool {
-        !self.lacks(&["execution.checkpointing.interval", CHECKPOINT_DIRECTORY[0], CHECKPOINT_DIRECTORY[1]])
+        !self.lacks(&[
+            "execution.checkpointing.interval",
+            CHECKPOINT_DIRECTORY[0],
+            CHECKPOINT_DIRECTORY[1],
+        ])
     }
 
     /// The setting under which a cancelled job takes its checkpoints with it. Left unset, the operator retains them.
     pub fn drops_checkpoints_on_cancel(&self) -> Option<&str> {
-        self.get(&[RETENTION]).ok()?.filter(|value| !value.eq_ignore_ascii_case("RETAIN_ON_CANCELLATION"))
+        self.get(&[RETENTION])
+            .ok()?
+            .filter(|value| !value.eq_ignore_ascii_case("RETAIN_ON_CANCELLATION"))
     }
 
     pub fn flink_version(&self) -> Option<FlinkVersion> {
@@ -135,8 +171,11 @@ impl<'c> Config<'c> {
 
     fn session(&self) -> &Fact<Spec> {
         self.session.get_or_init(|| {
-            let cluster =
-                self.facts.get(&Selection::named(DEPLOYMENTS, self.job.object.namespace(), self.job.cluster()));
+            let cluster = self.facts.get(&Selection::named(
+                DEPLOYMENTS,
+                self.job.object.namespace(),
+                self.job.cluster(),
+            ));
             cluster.map(|cluster| Spec::of(cluster.spec()).unwrap_or_default())
         })
     }
@@ -147,17 +186,25 @@ impl<'c> Config<'c> {
             let (namespace, cluster) = (self.job.object.namespace(), self.job.cluster());
             let name = format!("flink-config-{cluster}");
             let selection = match () {
-                () if !self.facts.survey => Selection::named(resources::CONFIG_MAPS, namespace, &name),
-                () if self.spec.is_standalone() => Selection::within(resources::CONFIG_MAPS, namespace)
-                    .label("type", "flink-standalone-kubernetes")
-                    .keyed("app", cluster),
+                () if !self.facts.survey => {
+                    Selection::named(resources::CONFIG_MAPS, namespace, &name)
+                }
+                () if self.spec.is_standalone() => {
+                    Selection::within(resources::CONFIG_MAPS, namespace)
+                        .label("type", "flink-standalone-kubernetes")
+                        .keyed("app", cluster)
+                }
                 // A fleet has this list anyway.
                 () => ha::selection(namespace, cluster),
             };
             let found = |maps: &[crate::model::Object]| {
-                Some(settings::of_config_map(&maps.iter().find(|map| map.name() == name)?.value()["data"]))
+                Some(settings::of_config_map(
+                    &maps.iter().find(|map| map.name() == name)?.value()["data"],
+                ))
             };
-            self.facts.list(&selection).and_then(|maps| found(maps).map_or(Fact::Absent, Fact::Present))
+            self.facts
+                .list(&selection)
+                .and_then(|maps| found(maps).map_or(Fact::Absent, Fact::Present))
         })
     }
 
@@ -165,19 +212,36 @@ impl<'c> Config<'c> {
         self.defaults.get_or_init(|| {
             let key = Some(Key::Name("flink-operator-config".to_owned()));
             let namespace = self.job.object.namespace();
-            self.facts.list(&Selection { key, ..Selection::everywhere(resources::CONFIG_MAPS) }).and_then(|maps| {
-                let mut files: Vec<_> = maps.iter().map(|map| settings::of_config_map(&map.value()["data"])).collect();
-                let watches = |list: &String| {
-                    list.split(',').any(|watched| [namespace, "JOSDK_ALL_NAMESPACES", ""].contains(&watched.trim()))
-                };
-                files.retain(|file| file.get("kubernetes.operator.watched.namespaces").is_none_or(watches));
-                files.dedup();
-                match (files.pop(), files.is_empty()) {
-                    (None, _) => Fact::Absent,
-                    (Some(file), true) => Fact::Present(defaults_for(file, namespace, self.flink_version())),
-                    _ => Fact::Unknown("several operators are installed, with different defaults".to_owned()),
-                }
-            })
+            self.facts
+                .list(&Selection {
+                    key,
+                    ..Selection::everywhere(resources::CONFIG_MAPS)
+                })
+                .and_then(|maps| {
+                    let mut files: Vec<_> = maps
+                        .iter()
+                        .map(|map| settings::of_config_map(&map.value()["data"]))
+                        .collect();
+                    let watches = |list: &String| {
+                        list.split(',').any(|watched| {
+                            [namespace, "JOSDK_ALL_NAMESPACES", ""].contains(&watched.trim())
+                        })
+                    };
+                    files.retain(|file| {
+                        file.get("kubernetes.operator.watched.namespaces")
+                            .is_none_or(watches)
+                    });
+                    files.dedup();
+                    match (files.pop(), files.is_empty()) {
+                        (None, _) => Fact::Absent,
+                        (Some(file), true) => {
+                            Fact::Present(defaults_for(file, namespace, self.flink_version()))
+                        }
+                        _ => Fact::Unknown(
+                            "several operators are installed, with different defaults".to_owned(),
+                        ),
+                    }
+                })
         })
     }
 }
@@ -192,8 +256,14 @@ fn defaults_for(mut file: Settings, namespace: &str, flink: Option<FlinkVersion>
             let version = FlinkVersion::parse(name.trim_end_matches('+'));
             let strength = match scope {
                 "namespace" if name == namespace => (0, None),
-                "flink-version" if name.ends_with('+') && version.is_some() && version <= flink => (1, version),
-                "flink-version" if !name.ends_with('+') && version.is_some() && version == flink => (2, None),
+                "flink-version" if name.ends_with('+') && version.is_some() && version <= flink => {
+                    (1, version)
+                }
+                "flink-version"
+                    if !name.ends_with('+') && version.is_some() && version == flink =>
+                {
+                    (2, None)
+                }
                 _ => return None,
             };
             Some((strength, key.to_owned(), value.clone()))

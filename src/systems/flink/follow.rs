@@ -7,7 +7,9 @@ use super::predict::{self, Way};
 use super::situation::Situation;
 use super::spec::{ChangeKind, Written};
 use super::{codes, follow_savepoint, outlook, proof, sightings, status, symptoms};
-use crate::model::{Ending, Facts, Next, Object, Operation, Outcome, Phase, Progress, StateProof, Step, Verb};
+use crate::model::{
+    Ending, Facts, Next, Object, Operation, Outcome, Phase, Progress, StateProof, Step, Verb,
+};
 
 pub fn follow(operation: &Operation, live: &Object, facts: &Facts) -> Next {
     if operation.recreates && live.meta.uid == operation.uid {
@@ -26,12 +28,19 @@ pub fn follow(operation: &Operation, live: &Object, facts: &Facts) -> Next {
     let notes: FlinkNotes = operation.notes.read();
     let ours = Written::of(operation.spec.clone()).unwrap_or_default();
     let mut next = match () {
-        () if operation.verb == Verb::Savepoint => follow_savepoint::follow(&job, &ours, &notes, facts),
-        () if live.is_deleting() || is_overwritten(operation, &ours, &job) => Next::Done(Ending::superseded()),
+        () if operation.verb == Verb::Savepoint => {
+            follow_savepoint::follow(&job, &ours, &notes, facts)
+        }
+        () if live.is_deleting() || is_overwritten(operation, &ours, &job) => {
+            Next::Done(Ending::superseded())
+        }
         () => rollout(&Situation::live(&job, facts), &notes, operation),
     };
     if let Next::Done(ending) = &mut next {
-        ending.job_id = job.id().map(str::to_owned).filter(|_| ending.outcome != Outcome::Superseded);
+        ending.job_id = job
+            .id()
+            .map(str::to_owned)
+            .filter(|_| ending.outcome != Outcome::Superseded);
     }
     next
 }
@@ -51,36 +60,54 @@ fn rollout(situation: &Situation, notes: &FlinkNotes, operation: &Operation) -> 
     let job = situation.job;
     let assessment = assess(situation, Some(&notes.error));
     let phase = assessment.phase;
-    let replaced = notes.replaces.as_ref().is_none_or(|before| *before != Run::of(job));
+    let replaced = notes
+        .replaces
+        .as_ref()
+        .is_none_or(|before| *before != Run::of(job));
     let ended = |outcome, findings| {
-        Next::Done(Ending { restore_point: sightings::started_from(job), ..Ending::new(outcome, findings) })
+        Next::Done(Ending {
+            restore_point: sightings::started_from(job),
+            ..Ending::new(outcome, findings)
+        })
     };
-    if phase == Phase::Suspended && notes.expects.is_some() && job.passed_over_savepoint().is_some() {
-        return Next::Wait(Progress::new("waiting for the status to point to the savepoint that the job stopped at"));
+    if phase == Phase::Suspended && notes.expects.is_some() && job.passed_over_savepoint().is_some()
+    {
+        return Next::Wait(Progress::new(
+            "waiting for the status to point to the savepoint that the job stopped at",
+        ));
     }
     if phase == Phase::Suspended {
         return Next::Done(suspended(situation, notes));
     }
     let unacknowledged = notes.needs_acknowledging.is_some()
-        && job.observed_generation().is_some_and(|observed| observed < operation.generation);
+        && job
+            .observed_generation()
+            .is_some_and(|observed| observed < operation.generation);
     // A job that was rescaled in place has restored nothing.
-    let restarted = notes.needs_acknowledging.as_ref().is_none_or(|before| *before != Run::of(job));
+    let restarted = notes
+        .needs_acknowledging
+        .as_ref()
+        .is_none_or(|before| *before != Run::of(job));
     let assessment = symptoms::judge(situation, assessment);
     let cannot_start = assessment.cannot_start;
     let status = status::describe(situation, assessment);
-    let restarts_nothing =
-        !operation.taken.is_empty() && notes.needs_acknowledging.is_none() && notes.replaces.is_none();
+    let restarts_nothing = !operation.taken.is_empty()
+        && notes.needs_acknowledging.is_none()
+        && notes.replaces.is_none();
     match status.phase {
         _ if situation.facts.is_incomplete() => Next::Wait(status.into()),
         // What ailed the job before is not this write's doing, and no reason to go back on it.
-        Phase::Degraded if phase == Phase::Ready && restarts_nothing => {
-            Next::Done(Ending { tried_spec: false, ..Ending::new(Outcome::Succeeded, status.findings) })
-        }
+        Phase::Degraded if phase == Phase::Ready && restarts_nothing => Next::Done(Ending {
+            tried_spec: false,
+            ..Ending::new(Outcome::Succeeded, status.findings)
+        }),
         // Until the operator has acted on our write, whatever it calls running is the job from before.
-        _ if phase.is_healthy() && !replaced => Next::Wait(Progress::new("waiting for the new deployment")),
-        _ if phase.is_healthy() && unacknowledged => {
-            Next::Wait(Progress::new("waiting for the operator to take up the change"))
+        _ if phase.is_healthy() && !replaced => {
+            Next::Wait(Progress::new("waiting for the new deployment"))
         }
+        _ if phase.is_healthy() && unacknowledged => Next::Wait(Progress::new(
+            "waiting for the operator to take up the change",
+        )),
         Phase::Ready | Phase::Finished => match notes.expects.as_ref().filter(|_| restarted) {
             Some(expected) => match proof::prove(job, expected, situation.facts) {
                 Next::Done(ending) => Next::Done(Ending {
@@ -89,14 +116,19 @@ fn rollout(situation: &Situation, notes: &FlinkNotes, operation: &Operation) -> 
                 }),
                 waiting => waiting,
             },
-            None if !notes.session_jobs.is_empty() => Next::Done(proof::of_session(&notes.session_jobs)),
+            None if !notes.session_jobs.is_empty() => {
+                Next::Done(proof::of_session(&notes.session_jobs))
+            }
             None if notes.joins_rollout => Next::Done(proof::of_unplanned_restart()),
             None => Next::Done(Ending::new(Outcome::Succeeded, [])),
         },
         Phase::RolledBack => ended(Outcome::RolledBack, status.findings),
         _ if status.phase.has_failed() || cannot_start => ended(Outcome::Failed, status.findings),
         // Flink retries such a restore for ever, and it cannot come right.
-        _ if status.findings.iter().any(|finding| finding.code == codes::STATE_REJECTED && finding.blocks())
+        _ if status
+            .findings
+            .iter()
+            .any(|finding| finding.code == codes::STATE_REJECTED && finding.blocks())
             && job.has_picked_up()
             && job.state() == JobState::Restarting =>
         {
@@ -108,7 +140,10 @@ fn rollout(situation: &Situation, notes: &FlinkNotes, operation: &Operation) -> 
 
 /// A suspend has kept the state if a resume would find it.
 fn suspended(situation: &Situation, notes: &FlinkNotes) -> Ending {
-    let done = Ending { tried_spec: false, ..Ending::new(Outcome::Succeeded, []) };
+    let done = Ending {
+        tried_spec: false,
+        ..Ending::new(Outcome::Succeeded, [])
+    };
     if notes.expects.is_none() {
         return done;
     }
@@ -116,7 +151,11 @@ fn suspended(situation: &Situation, notes: &FlinkNotes) -> Ending {
     let outlook = outlook::outlook(situation, &way);
     let restore_point = outlook.source.and_then(|source| source.point);
     match outlook.verdict {
-        crate::model::Verdict::Unsafe => Ending { outcome: Outcome::Failed, findings: outlook.findings, ..done },
+        crate::model::Verdict::Unsafe => Ending {
+            outcome: Outcome::Failed,
+            findings: outlook.findings,
+            ..done
+        },
         _ if way == Way::Ha && restore_point.is_none() => Ending {
             proof: Some(StateProof::NotVerified),
             findings: outlook
@@ -126,6 +165,9 @@ fn suspended(situation: &Situation, notes: &FlinkNotes) -> Ending {
                 .collect(),
             ..done
         },
-        _ => Ending { restore_point, ..done },
+        _ => Ending {
+            restore_point,
+            ..done
+        },
     }
 }

@@ -142,7 +142,10 @@ crate::model::display_as_serialized!(JobState, JobManagerState);
 
 impl JobState {
     pub fn is_terminal(self) -> bool {
-        matches!(self, JobState::Finished | JobState::Failed | JobState::Canceled)
+        matches!(
+            self,
+            JobState::Finished | JobState::Failed | JobState::Canceled
+        )
     }
 }
 
@@ -158,24 +161,44 @@ pub struct Job<'o> {
 
 impl<'o> Job<'o> {
     pub fn read(object: &'o Object) -> Result<Self, String> {
-        let live = Written::of(object.spec().clone()).ok_or("the spec has a field of the wrong type")?;
+        let live =
+            Written::of(object.spec().clone()).ok_or("the spec has a field of the wrong type")?;
         let status: FlinkStatus = object.view("/status")?;
         let parse = |text: &Option<String>, name| {
             let text = text.as_deref().filter(|text| !text.is_empty());
-            text.map(|text| Recorded::parse(text).ok_or(format!("status.reconciliationStatus.{name} is not a spec")))
-                .transpose()
+            text.map(|text| {
+                Recorded::parse(text)
+                    .ok_or(format!("status.reconciliationStatus.{name} is not a spec"))
+            })
+            .transpose()
         };
         let recorded = &status.reconciliation;
         let reconciled = parse(&recorded.last_reconciled_spec, "lastReconciledSpec")?;
         let same = recorded.last_stable_spec == recorded.last_reconciled_spec;
-        let stable = if same { reconciled.clone() } else { parse(&recorded.last_stable_spec, "lastStableSpec")? };
+        let stable = if same {
+            reconciled.clone()
+        } else {
+            parse(&recorded.last_stable_spec, "lastStableSpec")?
+        };
         let shape = match () {
             () if object.resource == super::SESSION_JOBS => Shape::SessionJob,
             () if live.spec.job.is_some() => Shape::Application,
             () => Shape::SessionCluster,
         };
-        let error = status.error.as_deref().filter(|text| !text.is_empty()).map(OperatorError::parse);
-        Ok(Self { object, shape, live, status, reconciled, stable, error })
+        let error = status
+            .error
+            .as_deref()
+            .filter(|text| !text.is_empty())
+            .map(OperatorError::parse);
+        Ok(Self {
+            object,
+            shape,
+            live,
+            status,
+            reconciled,
+            stable,
+            error,
+        })
     }
 
     pub fn suggest(&self, verb: &str) -> Suggestion {
@@ -193,7 +216,11 @@ impl<'o> Job<'o> {
     }
 
     pub fn id(&self) -> Option<&str> {
-        self.status.job.job_id.as_deref().filter(|id| !id.is_empty())
+        self.status
+            .job
+            .job_id
+            .as_deref()
+            .filter(|id| !id.is_empty())
     }
 
     pub fn state(&self) -> JobState {
@@ -217,10 +244,12 @@ impl<'o> Job<'o> {
     /// One about a pod is never current here, since the pod itself is asked.
     pub fn current_error(&self) -> Option<&OperatorError> {
         let error = self.error.as_ref()?;
-        let runs_as_wanted = self.state() == JobState::Running && self.is_stable() && self.has_picked_up();
+        let runs_as_wanted =
+            self.state() == JobState::Running && self.is_stable() && self.has_picked_up();
         let has_gone = error.is_about_pod()
             || (error.mentions(JOB_NOT_FOUND) && self.state() != JobState::Reconciling)
-            || (error.mentions(JOB_MANAGER_MISSING) && !self.job_manager_is(JobManagerState::Missing))
+            || (error.mentions(JOB_MANAGER_MISSING)
+                && !self.job_manager_is(JobManagerState::Missing))
             || (self.shape == Shape::SessionJob && runs_as_wanted && !error.is_fatal());
         if has_gone { None } else { Some(error) }
     }
@@ -240,9 +269,13 @@ impl<'o> Job<'o> {
     /// Whether the status alone suggests failovers: the job is failing, or has lately changed state long after its start.
     pub fn is_suspect(&self, now: Timestamp) -> bool {
         const USUAL_START: std::time::Duration = std::time::Duration::from_secs(60);
-        let has_flapped = self.started().zip(self.state_changed()).is_some_and(|(started, changed)| {
-            time::since(started, changed) > USUAL_START && time::since(changed, now) < crate::health::STALL
-        });
+        let has_flapped =
+            self.started()
+                .zip(self.state_changed())
+                .is_some_and(|(started, changed)| {
+                    time::since(started, changed) > USUAL_START
+                        && time::since(changed, now) < crate::health::STALL
+                });
         match self.state() {
             JobState::Failed | JobState::Failing | JobState::Restarting => true,
             JobState::Running | JobState::Created => has_flapped,
@@ -251,12 +284,17 @@ impl<'o> Job<'o> {
     }
 
     pub fn recorded_spec(&self) -> Option<&Spec> {
-        self.reconciled.as_ref().map(|recorded| &recorded.written.spec)
+        self.reconciled
+            .as_ref()
+            .map(|recorded| &recorded.written.spec)
     }
 
     /// What runs, or last ran: after the operator's own rollback that is the stable spec.
     pub fn deployed(&self) -> Option<&Recorded> {
-        self.stable.as_ref().filter(|_| self.rollout_is(RolloutState::RolledBack)).or(self.reconciled.as_ref())
+        self.stable
+            .as_ref()
+            .filter(|_| self.rollout_is(RolloutState::RolledBack))
+            .or(self.reconciled.as_ref())
     }
 
     /// The operator has stopped it, for good or for an upgrade.
@@ -267,11 +305,15 @@ impl<'o> Job<'o> {
     /// The spec last deployed has been seen to run.
     pub fn is_stable(&self) -> bool {
         let recorded = &self.status.reconciliation;
-        self.stable.as_ref().zip(self.reconciled.as_ref()).is_some_and(|(stable, reconciled)| {
-            recorded.last_stable_spec == recorded.last_reconciled_spec
-                || (stable.written.change_to(&reconciled.written) == ChangeKind::Ignore
-                    && stable.written.spec.is_suspended() == reconciled.written.spec.is_suspended())
-        })
+        self.stable
+            .as_ref()
+            .zip(self.reconciled.as_ref())
+            .is_some_and(|(stable, reconciled)| {
+                recorded.last_stable_spec == recorded.last_reconciled_spec
+                    || (stable.written.change_to(&reconciled.written) == ChangeKind::Ignore
+                        && stable.written.spec.is_suspended()
+                            == reconciled.written.spec.is_suspended())
+            })
     }
 
     /// The oldest operator release that could have written this status, as the minor number of 1.x.
@@ -283,8 +325,16 @@ impl<'o> Job<'o> {
             (status.job.upgrade_savepoint_path.is_some(), 10),
             (!status.conditions.is_empty(), 15),
         ];
-        let format = self.reconciled.as_ref().map(|recorded| recorded.since_release);
-        signs.into_iter().filter_map(|(seen, since)| seen.then_some(since)).chain(format).max().unwrap_or(0)
+        let format = self
+            .reconciled
+            .as_ref()
+            .map(|recorded| recorded.since_release);
+        signs
+            .into_iter()
+            .filter_map(|(seen, since)| seen.then_some(since))
+            .chain(format)
+            .max()
+            .unwrap_or(0)
     }
 
     /// From 1.10 the operator can cancel a job for its last checkpoint, and keeps paths in another place.
@@ -294,18 +344,25 @@ impl<'o> Job<'o> {
 
     /// The generation that the operator last recorded, where its release says so.
     pub fn observed_generation(&self) -> Option<i64> {
-        self.status.observed_generation.max(self.reconciled.as_ref().and_then(|reconciled| reconciled.generation))
+        self.status.observed_generation.max(
+            self.reconciled
+                .as_ref()
+                .and_then(|reconciled| reconciled.generation),
+        )
     }
 
     /// Whether the operator has taken in the live spec, `job.state` aside.
     pub fn has_picked_up(&self) -> bool {
-        let Some(reconciled) = &self.reconciled else { return false };
+        let Some(reconciled) = &self.reconciled else {
+            return false;
+        };
         let observed = self.observed_generation();
         let same = || reconciled.written.change_to(&self.live) == ChangeKind::Ignore;
         if observed >= Some(self.object.meta.generation) {
             // The generation also moves when only a snapshot nonce was recorded, so the content must agree too.
             let no_nonce = reconciled.written.nonce_change(&self.live.spec) == ChangeKind::Ignore;
-            return same() || (no_nonce && spec::core(&reconciled.written.raw) == spec::core(&self.live.raw));
+            return same()
+                || (no_nonce && spec::core(&reconciled.written.raw) == spec::core(&self.live.raw));
         }
         // Some releases never acknowledge a change that needs no action, so for those the content must do.
         let acknowledges = observed.is_some() && matches!(self.release(), 4..=9 | 15..);
@@ -315,10 +372,22 @@ impl<'o> Job<'o> {
     /// The path that the operator would start a stopped job from. It may be the placeholder.
     pub fn status_path(&self) -> Option<RestorePoint> {
         let job = &self.status.job;
-        let last =
-            job.savepoint_info.last_savepoint.as_ref().filter(|last| !last.location.is_empty()).map(Savepoint::point);
-        match job.upgrade_savepoint_path.as_deref().filter(|path| !path.is_empty()) {
-            Some(path) if last.as_ref().is_none_or(|last| last.path.as_deref() != Some(path)) => {
+        let last = job
+            .savepoint_info
+            .last_savepoint
+            .as_ref()
+            .filter(|last| !last.location.is_empty())
+            .map(Savepoint::point);
+        match job
+            .upgrade_savepoint_path
+            .as_deref()
+            .filter(|path| !path.is_empty())
+        {
+            Some(path)
+                if last
+                    .as_ref()
+                    .is_none_or(|last| last.path.as_deref() != Some(path)) =>
+            {
                 Some(RestorePoint::at(RestoreSource::Status, path))
             }
             _ => last,
@@ -331,11 +400,13 @@ impl<'o> Job<'o> {
         let pointed_to = self.status_path()?;
         let mut history = self.status.job.savepoint_info.savepoint_history.iter();
         let stop = history.rfind(|taken| taken.trigger_type.as_deref() == Some("UPGRADE"))?;
-        let is_later = stop.point().time? > pointed_to.time? && pointed_to.path.as_ref() != Some(&stop.location);
+        let is_later = stop.point().time? > pointed_to.time?
+            && pointed_to.path.as_ref() != Some(&stop.location);
         is_later.then_some(stop)
     }
 
     pub fn real_status_path(&self) -> Option<RestorePoint> {
-        self.status_path().filter(|point| point.path.as_deref() != Some(PLACEHOLDER))
+        self.status_path()
+            .filter(|point| point.path.as_deref() != Some(PLACEHOLDER))
     }
 }

@@ -8,7 +8,8 @@ use serde::Deserialize;
 
 use super::job::{Job, JobState};
 use crate::model::{
-    Fact, Facts, Object, RestorePoint, RestoreSource, Selection, ServiceCall, Verified, resources, time,
+    Fact, Facts, Object, RestorePoint, RestoreSource, Selection, ServiceCall, Verified, resources,
+    time,
 };
 
 /// The JobManager caches its statistics for three seconds.
@@ -19,8 +20,12 @@ const FLINK_TYPES: [&str; 2] = ["flink-native-kubernetes", "flink-standalone-kub
 
 pub fn deployment<'f>(job: &Job, facts: &'f Facts) -> Fact<&'f Object> {
     facts.get(
-        &Selection::named(resources::DEPLOYMENTS, job.object.namespace(), job.cluster())
-            .label("component", "jobmanager"),
+        &Selection::named(
+            resources::DEPLOYMENTS,
+            job.object.namespace(),
+            job.cluster(),
+        )
+        .label("component", "jobmanager"),
     )
 }
 
@@ -38,7 +43,9 @@ pub fn never_started(deployment: &Object) -> bool {
     let status: DeploymentStatus = deployment.view("/status").unwrap_or_default();
     status.conditions.iter().flatten().any(|condition| {
         let changed: Option<Timestamp> = condition.last_transition_time.as_ref().map(|time| time.0);
-        condition.type_ == "Available" && condition.status == "False" && changed == deployment.meta.creation_timestamp
+        condition.type_ == "Available"
+            && condition.status == "False"
+            && changed == deployment.meta.creation_timestamp
     })
 }
 
@@ -128,10 +135,16 @@ impl Checkpoint {
         RestorePoint {
             checkpoint_id: Some(self.id),
             // A checkpoint that is kept only in memory has a remark in angle brackets here.
-            path: self.external_path.clone().filter(|path| !path.starts_with('<')),
+            path: self
+                .external_path
+                .clone()
+                .filter(|path| !path.starts_with('<')),
             time: self.trigger_timestamp.and_then(time::from_millis),
             verified: Verified::Pointer,
-            job_id: job.id().map(str::to_owned).filter(|_| self.trigger_timestamp.is_some()),
+            job_id: job
+                .id()
+                .map(str::to_owned)
+                .filter(|_| self.trigger_timestamp.is_some()),
             size_bytes: self.state_size.and_then(|size| size.try_into().ok()),
             ..RestorePoint::new(RestoreSource::Jobmanager)
         }
@@ -141,19 +154,31 @@ impl Checkpoint {
 impl Checkpoints {
     /// As the operator picks it when a job ends.
     pub fn newest(&self) -> Option<&Checkpoint> {
-        let Latest { completed, savepoint, restored, .. } = &self.latest;
-        [restored, savepoint, completed].into_iter().flatten().max_by_key(|checkpoint| checkpoint.id)
+        let Latest {
+            completed,
+            savepoint,
+            restored,
+            ..
+        } = &self.latest;
+        [restored, savepoint, completed]
+            .into_iter()
+            .flatten()
+            .max_by_key(|checkpoint| checkpoint.id)
     }
 
     /// Whether this JobManager took that checkpoint for certain. Its history is short, but its counts are whole.
     pub fn has_taken(&self, id: u64) -> bool {
         self.history.iter().any(|taken| taken.id == id)
-            || self.last_id().is_some_and(|last| id <= last && last - id < self.counts.completed)
+            || self
+                .last_id()
+                .is_some_and(|last| id <= last && last - id < self.counts.completed)
     }
 
     /// Whether every id that this JobManager has used is, for certain, above that one.
     pub fn took_only_after(&self, id: u64) -> bool {
-        self.last_id().and_then(|last| last.checked_sub(self.counts.total)).is_some_and(|before| before >= id)
+        self.last_id()
+            .and_then(|last| last.checked_sub(self.counts.total))
+            .is_some_and(|before| before >= id)
     }
 
     pub fn restored_at(&self) -> Option<Timestamp> {
@@ -162,26 +187,48 @@ impl Checkpoints {
 
     pub fn completed_at(&self) -> Option<Timestamp> {
         let completed = self.latest.completed.as_ref()?;
-        time::from_millis(completed.latest_ack_timestamp.max(completed.trigger_timestamp)?)
+        time::from_millis(
+            completed
+                .latest_ack_timestamp
+                .max(completed.trigger_timestamp)?,
+        )
     }
 
     /// How long the latest completed checkpoint took.
     pub fn last_duration(&self) -> Duration {
-        let triggered =
-            self.latest.completed.as_ref().and_then(|completed| time::from_millis(completed.trigger_timestamp?));
-        triggered.zip(self.completed_at()).map(|(from, to)| time::since(from, to)).unwrap_or_default()
+        let triggered = self
+            .latest
+            .completed
+            .as_ref()
+            .and_then(|completed| time::from_millis(completed.trigger_timestamp?));
+        triggered
+            .zip(self.completed_at())
+            .map(|(from, to)| time::since(from, to))
+            .unwrap_or_default()
     }
 
     /// Whether the job has got work done since it last started or failed over.
     pub fn has_completed_since_restore(&self) -> bool {
-        let Latest { completed, restored, .. } = &self.latest;
-        completed.as_ref().is_some_and(|completed| restored.as_ref().is_none_or(|restored| completed.id > restored.id))
+        let Latest {
+            completed,
+            restored,
+            ..
+        } = &self.latest;
+        completed.as_ref().is_some_and(|completed| {
+            restored
+                .as_ref()
+                .is_none_or(|restored| completed.id > restored.id)
+        })
     }
 
     /// Why the latest attempt failed, if none has completed after it.
     pub fn failure_since_completed(&self) -> Option<&str> {
         let failed = self.latest.failed.as_ref()?;
-        let is_later = self.latest.completed.as_ref().is_none_or(|completed| completed.id < failed.id);
+        let is_later = self
+            .latest
+            .completed
+            .as_ref()
+            .is_none_or(|completed| completed.id < failed.id);
         is_later.then(|| failed.failure_message.as_deref().unwrap_or("no reason"))
     }
 
@@ -191,8 +238,15 @@ impl Checkpoints {
 
     /// A savepoint of a job that runs on does not enter the HA metadata, so a restart passes over it.
     fn newest_in_ha(&self) -> Option<&Checkpoint> {
-        let Latest { completed, restored, .. } = &self.latest;
-        [restored, completed].into_iter().flatten().max_by_key(|checkpoint| checkpoint.id)
+        let Latest {
+            completed,
+            restored,
+            ..
+        } = &self.latest;
+        [restored, completed]
+            .into_iter()
+            .flatten()
+            .max_by_key(|checkpoint| checkpoint.id)
     }
 }
 
@@ -206,13 +260,17 @@ pub fn stale_until(change: Option<Timestamp>, now: Timestamp) -> Option<Timestam
 /// The job's checkpoint statistics, or why there are none to be had.
 pub fn checkpoints(job: &Job, facts: &Facts) -> Result<Checkpoints, String> {
     let body = call_about(job, &["checkpoints"], &[], facts)?;
-    serde_json::from_slice(body).map_err(|_| "the JobManager's answer is not Flink's checkpoint statistics".to_owned())
+    serde_json::from_slice(body)
+        .map_err(|_| "the JobManager's answer is not Flink's checkpoint statistics".to_owned())
 }
 
 /// The statistics of a job whose JobManager should be there to ask.
 fn of_live_job(job: &Job, facts: &Facts) -> Option<Checkpoints> {
-    let up =
-        !job.is_stopped() && job.status.job_manager.is_none_or(|state| state == super::job::JobManagerState::Ready);
+    let up = !job.is_stopped()
+        && job
+            .status
+            .job_manager
+            .is_none_or(|state| state == super::job::JobManagerState::Ready);
     checkpoints(Some(job).filter(|_| up)?, facts).ok()
 }
 
@@ -247,7 +305,8 @@ pub fn exceptions(job: &Job, facts: &Facts) -> Option<Vec<Exception>> {
 
 /// Whether an exception says that the program has no place for some of the state. A dump knows this much.
 pub fn has_rejected_state(job: &Job, facts: &Facts) -> bool {
-    exceptions_text(job, facts).is_some_and(|text| super::error::is_state_rejection(&String::from_utf8_lossy(text)))
+    exceptions_text(job, facts)
+        .is_some_and(|text| super::error::is_state_rejection(&String::from_utf8_lossy(text)))
 }
 
 fn exceptions_text<'f>(job: &Job, facts: &'f Facts) -> Option<&'f [u8]> {
@@ -260,7 +319,8 @@ pub fn overview(job: &Job, facts: &Facts) -> Option<Vec<JobSummary>> {
     struct Reply {
         jobs: Vec<JobSummary>,
     }
-    let reply: Reply = serde_json::from_slice(call(job, &["jobs", "overview"], &[], facts).ok()?).ok()?;
+    let reply: Reply =
+        serde_json::from_slice(call(job, &["jobs", "overview"], &[], facts).ok()?).ok()?;
     Some(reply.jobs)
 }
 
@@ -270,7 +330,10 @@ fn call_about<'f>(
     searched_for: &'static [&'static str],
     facts: &'f Facts,
 ) -> Result<&'f [u8], String> {
-    let id = job.id().filter(|id| id.chars().all(|c| c.is_ascii_hexdigit())).ok_or("the status has no job ID")?;
+    let id = job
+        .id()
+        .filter(|id| id.chars().all(|c| c.is_ascii_hexdigit()))
+        .ok_or("the status has no job ID")?;
     call(job, &[&["jobs", id], what].concat(), searched_for, facts)
 }
 

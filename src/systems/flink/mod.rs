@@ -47,8 +47,8 @@ use self::spec::{ChangeKind, Written};
 use super::{Past, Planning, System};
 use crate::model::image::Image;
 use crate::model::{
-    Check, CheckOptions, Code, Facts, Finding, Kind, Next, Object, Operation, Plan, Resource, RestorePoint, Sighting,
-    Status, VersionChange, json,
+    Check, CheckOptions, Code, Facts, Finding, Kind, Next, Object, Operation, Plan, Resource,
+    RestorePoint, Sighting, Status, VersionChange, json,
 };
 
 const fn flink(plural: &'static str, kind: &'static str) -> Resource {
@@ -61,15 +61,37 @@ const BLUE_GREEN: Resource = flink("flinkbluegreendeployments", "FlinkBlueGreenD
 const SNAPSHOTS: Resource = flink("flinkstatesnapshots", "FlinkStateSnapshot");
 
 const KINDS: &[Kind] = &[
-    Kind { resource: DEPLOYMENTS, fallback: None, aliases: &["flinkdep", "flink"] },
-    Kind { resource: SESSION_JOBS, fallback: None, aliases: &["sessionjob", "flink"] },
-    Kind { resource: BLUE_GREEN, fallback: None, aliases: &["flinkbgdep", "flink"] },
+    Kind {
+        resource: DEPLOYMENTS,
+        fallback: None,
+        aliases: &["flinkdep", "flink"],
+    },
+    Kind {
+        resource: SESSION_JOBS,
+        fallback: None,
+        aliases: &["sessionjob", "flink"],
+    },
+    Kind {
+        resource: BLUE_GREEN,
+        fallback: None,
+        aliases: &["flinkbgdep", "flink"],
+    },
 ];
 
 /// Spotify's operator, and Lyft's.
 const FOREIGN: &[Resource] = &[
-    Resource::new("flinkoperator.k8s.io", "v1beta1", "flinkclusters", "FlinkCluster"),
-    Resource::new("flink.k8s.io", "v1beta1", "flinkapplications", "FlinkApplication"),
+    Resource::new(
+        "flinkoperator.k8s.io",
+        "v1beta1",
+        "flinkclusters",
+        "FlinkCluster",
+    ),
+    Resource::new(
+        "flink.k8s.io",
+        "v1beta1",
+        "flinkapplications",
+        "FlinkApplication",
+    ),
 ];
 
 /// Set by us or by hand, and rarely in Git. Dropping one would make its later return count as a change.
@@ -127,7 +149,9 @@ impl System for Flink {
     /// Any nonce unlike the recorded one redeploys, an older one too.
     fn sync_back_hazard(&self, written: &Value, synced: &Value) -> Option<String> {
         let (written, synced) = (spec::Spec::of(written)?, spec::Spec::of(synced)?);
-        let nonce = synced.redeploy_nonce().filter(|nonce| Some(*nonce) != written.redeploy_nonce())?;
+        let nonce = synced
+            .redeploy_nonce()
+            .filter(|nonce| Some(*nonce) != written.redeploy_nonce())?;
         Some(format!(
             "a sync back to savepointRedeployNonce {nonce} redeploys the job from {}, and discards all state since; commit the new nonce and path before syncing resumes",
             synced.initial_path().unwrap_or("no savepoint")
@@ -158,21 +182,41 @@ impl System for Flink {
         }
         match Job::read(live) {
             Ok(job) => check::check(&Situation::live(&job, facts), options),
-            Err(why) => Check { findings: status::unreadable(live, &why).findings, ..Check::default() },
+            Err(why) => Check {
+                findings: status::unreadable(live, &why).findings,
+                ..Check::default()
+            },
         }
     }
 
-    fn restore_points(&self, past: &Past, deep: bool, facts: &Facts) -> Option<(Vec<RestorePoint>, Vec<Finding>)> {
+    fn restore_points(
+        &self,
+        past: &Past,
+        deep: bool,
+        facts: &Facts,
+    ) -> Option<(Vec<RestorePoint>, Vec<Finding>)> {
         let job = match Job::read(Some(past.live).filter(|live| live.resource != BLUE_GREEN)?) {
             Ok(job) => job,
             Err(why) => return Some((Vec::new(), status::unreadable(past.live, &why).findings)),
         };
         let situation = Situation::live(&job, facts);
         let mut points = points::gather(&situation, past.timeline, deep);
-        let newest =
-            points.candidates.iter().filter(|known| known.trusted).find_map(|known| known.point.path.as_deref());
-        points.findings.extend(newest.and_then(|path| outlook::way_to_restore(&situation, path)));
-        Some((points.candidates.into_iter().map(|candidate| candidate.point).collect(), points.findings))
+        let newest = points
+            .candidates
+            .iter()
+            .filter(|known| known.trusted)
+            .find_map(|known| known.point.path.as_deref());
+        points
+            .findings
+            .extend(newest.and_then(|path| outlook::way_to_restore(&situation, path)));
+        Some((
+            points
+                .candidates
+                .into_iter()
+                .map(|candidate| candidate.point)
+                .collect(),
+            points.findings,
+        ))
     }
 
     fn set_version(&self, spec: &mut Value, change: &VersionChange) -> Result<(), String> {
@@ -181,14 +225,19 @@ impl System for Flink {
             VersionChange::Image(jar) if session_job => (&["job", "jarURI"], jar.clone()),
             VersionChange::Image(image) => (&["image"], image.clone()),
             VersionChange::Version(_) if session_job => {
-                return Err("a session job's version is its jar's URI; give that with --image".to_owned());
+                return Err(
+                    "a session job's version is its jar's URI; give that with --image".to_owned(),
+                );
             }
             VersionChange::Version(tag) if tag.contains([':', '/', '@']) => {
-                return Err(format!("{tag:?} is not a tag; give a whole image with --image"));
+                return Err(format!(
+                    "{tag:?} is not a tag; give a whole image with --image"
+                ));
             }
             VersionChange::Version(tag) => {
-                let image =
-                    spec["image"].as_str().ok_or("the spec names no image whose tag could be changed; use --image")?;
+                let image = spec["image"]
+                    .as_str()
+                    .ok_or("the spec names no image whose tag could be changed; use --image")?;
                 (&["image"], Image::parse(image).with_tag(tag))
             }
         };
@@ -199,14 +248,16 @@ impl System for Flink {
     fn apply_manifest(&self, live: &Value, manifest: &Value) -> Value {
         let mut wanted = manifest.clone();
         json::strip_nulls(&mut wanted);
-        for path in NONCES
-            .into_iter()
-            .filter(|path| json::get(manifest, path).is_none() && (path.len() == 1 || manifest.get("job").is_some()))
-        {
+        for path in NONCES.into_iter().filter(|path| {
+            json::get(manifest, path).is_none()
+                && (path.len() == 1 || manifest.get("job").is_some())
+        }) {
             json::copy(live, &mut wanted, path);
         }
         let path = ["job", "initialSavepointPath"];
-        if json::get(&wanted, &["job", "savepointRedeployNonce"]).is_some() && json::get(manifest, &path).is_none() {
+        if json::get(&wanted, &["job", "savepointRedeployNonce"]).is_some()
+            && json::get(manifest, &path).is_none()
+        {
             json::copy(live, &mut wanted, &path);
         }
         wanted

@@ -44,13 +44,19 @@ pub struct Expected {
 
 impl Run {
     pub fn of(job: &Job) -> Self {
-        Self { job_id: job.status.job.job_id.clone(), start_time: job.status.job.start_time.clone() }
+        Self {
+            job_id: job.status.job.job_id.clone(),
+            start_time: job.status.job.start_time.clone(),
+        }
     }
 }
 
 impl FlinkNotes {
     pub fn before(job: &Job) -> Self {
-        Self { error: job.status.error.clone().unwrap_or_default(), ..Self::default() }
+        Self {
+            error: job.status.error.clone().unwrap_or_default(),
+            ..Self::default()
+        }
     }
 
     pub fn sealed(&self) -> Notes {

@@ -22,22 +22,35 @@ impl Outlook {
     fn safe(description: &str, point: Option<RestorePoint>) -> Self {
         Self {
             verdict: Verdict::Safe,
-            source: Some(StateSource { description: description.to_owned(), point }),
+            source: Some(StateSource {
+                description: description.to_owned(),
+                point,
+            }),
             ..Self::default()
         }
     }
 
     pub fn of(verdict: Verdict, findings: impl IntoIterator<Item = Finding>) -> Self {
-        Self { verdict, findings: findings.into_iter().collect(), ..Self::default() }
+        Self {
+            verdict,
+            findings: findings.into_iter().collect(),
+            ..Self::default()
+        }
     }
 
     fn empty(verdict: Verdict, finding: Finding) -> Self {
-        Self { discards: Some("all of the job's state".to_owned()), ..Self::of(verdict, [finding]) }
+        Self {
+            discards: Some("all of the job's state".to_owned()),
+            ..Self::of(verdict, [finding])
+        }
     }
 
     pub fn unknown(finding: Finding) -> Self {
         Self {
-            source: Some(StateSource { description: "unknown".to_owned(), point: None }),
+            source: Some(StateSource {
+                description: "unknown".to_owned(),
+                point: None,
+            }),
             ..Self::of(Verdict::Unknown, [finding])
         }
     }
@@ -62,7 +75,10 @@ pub fn unless_on_pod_disk(situation: &Situation, way: &Way, outlook: Outlook) ->
     let deployed = |keys| situation.deployed_config().get(keys).ok().flatten();
     let checkpoints = || under("checkpoints", deployed(&CHECKPOINT_DIRECTORY));
     let lost = match way {
-        Way::Savepoint => under("savepoints", situation.config.get(&SAVEPOINT_DIRECTORY).ok().flatten()),
+        Way::Savepoint => under(
+            "savepoints",
+            situation.config.get(&SAVEPOINT_DIRECTORY).ok().flatten(),
+        ),
         Way::Ha | Way::SessionRestart => {
             checkpoints().or_else(|| under("HA files", deployed(&["high-availability.storageDir"])))
         }
@@ -74,9 +90,11 @@ pub fn unless_on_pod_disk(situation: &Situation, way: &Way, outlook: Outlook) ->
         _ => None,
     };
     match lost {
-        Some(finding) => {
-            Outlook { discards: Some("all of the job's state".to_owned()), ..outlook }.with(Verdict::Unsafe, finding)
+        Some(finding) => Outlook {
+            discards: Some("all of the job's state".to_owned()),
+            ..outlook
         }
+        .with(Verdict::Unsafe, finding),
         None => outlook,
     }
 }
@@ -86,7 +104,10 @@ fn if_storage_lasts(situation: &Situation, way: &Way) -> Outlook {
     match way {
         Way::Nothing | Way::OnResume | Way::InPlace => Outlook::of(Verdict::Safe, []),
         Way::First => match situation.wanted.initial_path() {
-            Some(path) => Outlook::safe("initialSavepointPath", Some(RestorePoint::at(RestoreSource::Spec, path))),
+            Some(path) => Outlook::safe(
+                "initialSavepointPath",
+                Some(RestorePoint::at(RestoreSource::Spec, path)),
+            ),
             None => Outlook::of(Verdict::Stateless, []),
         },
         Way::Redeploy => {
@@ -94,9 +115,18 @@ fn if_storage_lasts(situation: &Situation, way: &Way) -> Outlook {
             let message = format!(
                 "savepointRedeployNonce differs from the one last deployed, so the job would drop its state and start from {path}"
             );
-            let outlook = Outlook::safe("initialSavepointPath", Some(RestorePoint::at(RestoreSource::Spec, path)));
-            Outlook { discards: Some("the running state and its HA metadata".to_owned()), ..outlook }
-                .with(Verdict::Unsafe, Finding::blocker(codes::REDEPLOY_NONCE, message))
+            let outlook = Outlook::safe(
+                "initialSavepointPath",
+                Some(RestorePoint::at(RestoreSource::Spec, path)),
+            );
+            Outlook {
+                discards: Some("the running state and its HA metadata".to_owned()),
+                ..outlook
+            }
+            .with(
+                Verdict::Unsafe,
+                Finding::blocker(codes::REDEPLOY_NONCE, message),
+            )
         }
         Way::SessionRestart => session::outlook(situation),
         Way::Empty => stateless(situation),
@@ -104,7 +134,8 @@ fn if_storage_lasts(situation: &Situation, way: &Way) -> Outlook {
             let message = "the operator recorded the job as stopped in stateless mode, and would resume it empty whatever the live mode says";
             Outlook::empty(
                 Verdict::Unsafe,
-                Finding::blocker(codes::SUSPENDED_STATELESS, message).next(job.suggest("restore-points")),
+                Finding::blocker(codes::SUSPENDED_STATELESS, message)
+                    .next(job.suggest("restore-points")),
             )
         }
         Way::Savepoint => Outlook::safe("a new savepoint, taken as the job stops", None),
@@ -112,8 +143,10 @@ fn if_storage_lasts(situation: &Situation, way: &Way) -> Outlook {
         Way::Cancel => cancelled(situation),
         Way::Path(point) => from_path(job, point.as_ref()),
         Way::Waits(why) => {
-            let finding =
-                Finding::blocker(codes::OPERATOR_WOULD_WAIT, format!("the operator would wait without limit: {why}"));
+            let finding = Finding::blocker(
+                codes::OPERATOR_WOULD_WAIT,
+                format!("the operator would wait without limit: {why}"),
+            );
             Outlook::unknown(finding.next(job.suggest("status")))
         }
         Way::Stuck(why) => Outlook::of(Verdict::Unsafe, [manual_restore(job, why)]),
@@ -128,24 +161,38 @@ fn if_storage_lasts(situation: &Situation, way: &Way) -> Outlook {
 pub fn way_to_restore(situation: &Situation, path: &str) -> Option<Finding> {
     let job = situation.job;
     let findings = super::assess::assess(situation, None).findings;
-    let has_given_up = findings.iter().any(|finding| finding.code == codes::MANUAL_RESTORE_REQUIRED);
+    let has_given_up = findings
+        .iter()
+        .any(|finding| finding.code == codes::MANUAL_RESTORE_REQUIRED);
     // The operator says nothing about an ended job until somebody changes the spec.
     let would_give_up = || {
-        job.state().is_terminal() && !job.is_stopped() && matches!(super::predict::upgrade(situation), Way::Stuck(_))
+        job.state().is_terminal()
+            && !job.is_stopped()
+            && matches!(super::predict::upgrade(situation), Way::Stuck(_))
     };
     if !has_given_up && !would_give_up() {
         return None;
     }
-    let command =
-        if is_bad_release(job) { job.suggest("rollback").args(["--with-state"]) } else { job.suggest("restore") };
+    let command = if is_bad_release(job) {
+        job.suggest("rollback").args(["--with-state"])
+    } else {
+        job.suggest("restore")
+    };
     let message = "the job must be restored by hand, and this is the newest state that is known to be its own";
-    Some(Finding::warning(codes::MANUAL_RESTORE_REQUIRED, message).next(command.args(["--from", path])))
+    Some(
+        Finding::warning(codes::MANUAL_RESTORE_REQUIRED, message)
+            .next(command.args(["--from", path])),
+    )
 }
 
 /// `restore` alone would start the failing release again.
 fn is_bad_release(job: &Job) -> bool {
     let program = super::spec::program;
-    !job.is_stable() && job.stable.as_ref().is_some_and(|stable| program(&stable.written.raw) != program(&job.live.raw))
+    !job.is_stable()
+        && job
+            .stable
+            .as_ref()
+            .is_some_and(|stable| program(&stable.written.raw) != program(&job.live.raw))
 }
 
 pub fn manual_restore(job: &Job, why: &str) -> Finding {
@@ -153,7 +200,10 @@ pub fn manual_restore(job: &Job, why: &str) -> Finding {
     let find_one = job.suggest("restore-points").args(["--deep"]);
     let (how, next) = match job.real_status_path() {
         Some(_) if bad_release => ("", job.suggest("rollback").args(["--with-state"])),
-        None if bad_release => (", with the old program by `rollback --with-state --from PATH`", find_one),
+        None if bad_release => (
+            ", with the old program by `rollback --with-state --from PATH`",
+            find_one,
+        ),
         _ => ("", find_one),
     };
     Finding::refusal(
@@ -165,14 +215,22 @@ pub fn manual_restore(job: &Job, why: &str) -> Finding {
 
 fn stateless(situation: &Situation) -> Outlook {
     if situation.wanted.stated_mode().is_none() && situation.config.checkpoints() {
-        let message =
-            "the job checkpoints, but upgradeMode is left out and so is stateless: any change starts it empty";
-        let keep_state = situation.job.suggest("upgrade").args(["--set", "spec.job.upgradeMode=savepoint"]);
-        return Outlook::empty(Verdict::Unsafe, Finding::blocker(codes::STATE_DISCARDED, message).next(keep_state));
+        let message = "the job checkpoints, but upgradeMode is left out and so is stateless: any change starts it empty";
+        let keep_state = situation
+            .job
+            .suggest("upgrade")
+            .args(["--set", "spec.job.upgradeMode=savepoint"]);
+        return Outlook::empty(
+            Verdict::Unsafe,
+            Finding::blocker(codes::STATE_DISCARDED, message).next(keep_state),
+        );
     }
     Outlook::empty(
         Verdict::Stateless,
-        Finding::warning(codes::STATE_DISCARDED, "the upgrade mode is stateless, so the job starts empty"),
+        Finding::warning(
+            codes::STATE_DISCARDED,
+            "the upgrade mode is stateless, so the job starts empty",
+        ),
     )
 }
 
@@ -190,33 +248,48 @@ pub fn through_ha(situation: &Situation) -> Outlook {
         ),
         Ha::Unseen(why) => match asked {
             // The job's own word that it checkpoints is enough to write on, though not to call it verified.
-            Some(point) => {
-                Outlook::safe("HA metadata that cannot be seen from here; the JobManager reports", Some(point))
-                    .with(Verdict::Unknown, why.clone().softened(Severity::Warning))
-            }
+            Some(point) => Outlook::safe(
+                "HA metadata that cannot be seen from here; the JobManager reports",
+                Some(point),
+            )
+            .with(Verdict::Unknown, why.clone().softened(Severity::Warning)),
             None => Outlook::unknown(why.clone()),
         },
         Ha::Seen(metadata) => {
             // Only the JobManager knows the checkpoint's path and age, and the job may have moved on between two reads.
             let point = metadata.checkpoint.clone().map(|known| match asked {
-                Some(asked) if asked.checkpoint_id == known.checkpoint_id => {
-                    RestorePoint { source: known.source, job_id: known.job_id, ..asked }
-                }
+                Some(asked) if asked.checkpoint_id == known.checkpoint_id => RestorePoint {
+                    source: known.source,
+                    job_id: known.job_id,
+                    ..asked
+                },
                 _ => known,
             });
-            let findings = metadata.findings.iter().cloned().map(|finding| match finding.severity {
-                Severity::Blocker => finding.next(job.suggest("restore-points").args(["--deep"])),
-                _ => finding,
-            });
+            let findings =
+                metadata
+                    .findings
+                    .iter()
+                    .cloned()
+                    .map(|finding| match finding.severity {
+                        Severity::Blocker => {
+                            finding.next(job.suggest("restore-points").args(["--deep"]))
+                        }
+                        _ => finding,
+                    });
             let outlook = Outlook {
                 verdict: metadata.verdict,
                 findings: findings.collect(),
                 ..Outlook::safe("HA metadata", point)
             };
             match metadata.verdict {
-                Verdict::Unknown => outlook
-                    .with(Verdict::Unknown, Finding::blocker(codes::STATE_UNKNOWN, "the HA metadata cannot be judged")),
-                Verdict::Unsafe if metadata.checkpoint.is_none() => Outlook { source: None, ..outlook },
+                Verdict::Unknown => outlook.with(
+                    Verdict::Unknown,
+                    Finding::blocker(codes::STATE_UNKNOWN, "the HA metadata cannot be judged"),
+                ),
+                Verdict::Unsafe if metadata.checkpoint.is_none() => Outlook {
+                    source: None,
+                    ..outlook
+                },
                 _ => outlook,
             }
         }
@@ -230,19 +303,31 @@ fn cancelled(situation: &Situation) -> Outlook {
         let message = format!(
             "the job would be cancelled for its latest checkpoint, which Flink then deletes: its retention is {retention}"
         );
-        let via_savepoint = job.suggest("upgrade").args(["--set", "spec.job.upgradeMode=savepoint"]);
+        let via_savepoint = job
+            .suggest("upgrade")
+            .args(["--set", "spec.job.upgradeMode=savepoint"]);
         return Outlook::empty(
             Verdict::Unsafe,
             Finding::blocker(codes::CHECKPOINTS_NOT_RETAINED, message).next(via_savepoint),
         );
     }
-    let pointed_to = || if let Ha::Seen(metadata) = situation.ha() { metadata.checkpoint.clone() } else { None };
-    match jobmanager::checkpoints(job, situation.facts).map(|seen| seen.newest().map(|newest| newest.point(job))) {
+    let pointed_to = || {
+        if let Ha::Seen(metadata) = situation.ha() {
+            metadata.checkpoint.clone()
+        } else {
+            None
+        }
+    };
+    match jobmanager::checkpoints(job, situation.facts)
+        .map(|seen| seen.newest().map(|newest| newest.point(job)))
+    {
         Ok(Some(point)) if point.path.is_some() => Outlook::safe(SOURCE, Some(point)),
         Ok(Some(_)) => {
-            let message =
-                "the job's checkpoints have no path in storage, so the operator would cancel it and then give up";
-            Outlook::empty(Verdict::Unsafe, Finding::blocker(codes::NO_RESTORE_PATH, message))
+            let message = "the job's checkpoints have no path in storage, so the operator would cancel it and then give up";
+            Outlook::empty(
+                Verdict::Unsafe,
+                Finding::blocker(codes::NO_RESTORE_PATH, message),
+            )
         }
         Ok(None) if job.state() != JobState::Running && job.real_status_path().is_some() => {
             from_path(job, job.real_status_path().as_ref())
@@ -259,7 +344,9 @@ fn cancelled(situation: &Situation) -> Outlook {
             Some(point) => Outlook::safe(SOURCE, Some(point)),
             None => Outlook::unknown(Finding::blocker(
                 codes::STATE_UNKNOWN,
-                format!("the job would be cancelled for its latest checkpoint, and none can be confirmed: {why}"),
+                format!(
+                    "the job would be cancelled for its latest checkpoint, and none can be confirmed: {why}"
+                ),
             )),
         },
     }
@@ -270,7 +357,10 @@ fn from_path(job: &Job, point: Option<&RestorePoint>) -> Outlook {
         return match () {
             () if job.stable.is_none() => Outlook::of(
                 Verdict::Stateless,
-                [Finding::info(codes::NO_RESTORE_PATH, "the job has never run, so it starts empty")],
+                [Finding::info(
+                    codes::NO_RESTORE_PATH,
+                    "the job has never run, so it starts empty",
+                )],
             ),
             () if job.state() == JobState::Finished && !job.is_stopped() => Outlook::of(
                 Verdict::Stateless,
@@ -284,7 +374,10 @@ fn from_path(job: &Job, point: Option<&RestorePoint>) -> Outlook {
                     codes::NO_RESTORE_PATH,
                     "the job is stopped and its status names no checkpoint or savepoint, so it would start empty",
                 );
-                Outlook::empty(Verdict::Unsafe, finding.next(job.suggest("restore-points").args(["--deep"])))
+                Outlook::empty(
+                    Verdict::Unsafe,
+                    finding.next(job.suggest("restore-points").args(["--deep"])),
+                )
             }
         };
     };
@@ -296,20 +389,28 @@ fn from_path(job: &Job, point: Option<&RestorePoint>) -> Outlook {
             stop.location
         );
         let from_the_stop = job.suggest("restore").args(["--from", &stop.location]);
-        return outlook.with(Verdict::Unsafe, Finding::blocker(codes::STATE_REWOUND, message).next(from_the_stop));
+        return outlook.with(
+            Verdict::Unsafe,
+            Finding::blocker(codes::STATE_REWOUND, message).next(from_the_stop),
+        );
     }
     let from_before_the_run = match point.time.zip(job.started()) {
         Some((taken, started)) => taken < started,
-        None => job.id().is_some_and(|id| paths::writer_of(path).is_some_and(|writer| !id.starts_with(writer))),
+        None => job
+            .id()
+            .is_some_and(|id| paths::writer_of(path).is_some_and(|writer| !id.starts_with(writer))),
     };
     let spec_has_run = job.is_stable() || job.rollout_is(RolloutState::RolledBack);
     // Each deployment resets the state, so an ended job is this one's. The time also moves with a snapshot nonce.
-    let this_deployment_ran = job.is_stopped() || job.state().is_terminal() || job.started() >= job.reconciled_at();
+    let this_deployment_ran =
+        job.is_stopped() || job.state().is_terminal() || job.started() >= job.reconciled_at();
     if from_before_the_run && spec_has_run && this_deployment_ran {
-        let message = format!("{path} is from before the job's last run, whose progress would be lost");
+        let message =
+            format!("{path} is from before the job's last run, whose progress would be lost");
         return outlook.with(
             Verdict::Unsafe,
-            Finding::blocker(codes::STATE_REWOUND, message).next(job.suggest("restore-points").args(["--deep"])),
+            Finding::blocker(codes::STATE_REWOUND, message)
+                .next(job.suggest("restore-points").args(["--deep"])),
         );
     }
     outlook
@@ -317,5 +418,10 @@ fn from_path(job: &Job, point: Option<&RestorePoint>) -> Outlook {
 
 /// The findings that matter only when a JobManager pod comes back by itself: a deployment replaces the job graph.
 pub fn is_for_pod_restart(finding: &Finding) -> bool {
-    [ha::codes::HA_STALE_JOB_GRAPH, ha::codes::HA_JOB_GRAPH_DAMAGED, ha::codes::HA_JOB_RESULT].contains(&finding.code)
+    [
+        ha::codes::HA_STALE_JOB_GRAPH,
+        ha::codes::HA_JOB_GRAPH_DAMAGED,
+        ha::codes::HA_JOB_RESULT,
+    ]
+    .contains(&finding.code)
 }

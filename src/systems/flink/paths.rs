@@ -4,22 +4,35 @@ use crate::model::StoragePath;
 
 /// The job ID that a path's own name gives away: whole for a checkpoint, its first six digits for a savepoint.
 pub fn writer_of(path: &str) -> Option<&str> {
-    let mut segments = path.rsplit('/').filter(|segment| !segment.is_empty() && *segment != "_metadata");
+    let mut segments = path
+        .rsplit('/')
+        .filter(|segment| !segment.is_empty() && *segment != "_metadata");
     let name = segments.next()?;
     match name.strip_prefix("savepoint-") {
         Some(rest) => rest.split('-').next().filter(|digits| is_hex(digits, 6)),
-        None => segments.next().filter(|id| name.starts_with("chk-") && is_job_id(id)),
+        None => segments
+            .next()
+            .filter(|id| name.starts_with("chk-") && is_job_id(id)),
     }
 }
 
 /// The N of a `chk-N` directory.
 pub fn checkpoint_number(path: &str) -> Option<u64> {
-    path.trim_end_matches("_metadata").trim_end_matches('/').rsplit('/').next()?.strip_prefix("chk-")?.parse().ok()
+    path.trim_end_matches("_metadata")
+        .trim_end_matches('/')
+        .rsplit('/')
+        .next()?
+        .strip_prefix("chk-")?
+        .parse()
+        .ok()
 }
 
 pub fn same_path(a: &str, b: &str) -> bool {
     let parse = |path: &str| StoragePath::parse(path.trim_end_matches("_metadata"));
-    a == b || parse(a).zip(parse(b)).is_some_and(|(a, b)| a.is_same_as(&b))
+    a == b
+        || parse(a)
+            .zip(parse(b))
+            .is_some_and(|(a, b)| a.is_same_as(&b))
 }
 
 pub fn is_job_id(text: &str) -> bool {

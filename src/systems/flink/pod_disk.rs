@@ -79,7 +79,9 @@ pub fn lost_with_pods(situation: &Situation, what: &str, uri: &str) -> Option<Fi
     {
         return None;
     }
-    let deployed = job.deployed().map_or(situation.wanted, |deployed| &deployed.written.spec);
+    let deployed = job
+        .deployed()
+        .map_or(situation.wanted, |deployed| &deployed.written.spec);
     let place = match (in_spec(deployed, path), in_spec(situation.wanted, path)) {
         (Backing::Lasting, Backing::Lasting) => return None,
         (Backing::Lasting, Backing::Fleeting(place)) => format!("the new spec puts on {place}"),
@@ -95,12 +97,18 @@ pub fn lost_with_pods(situation: &Situation, what: &str, uri: &str) -> Option<Fi
 
 /// A webhook or the operator's own template can add a volume that the spec does not show.
 fn is_mounted_by_others(situation: &Situation, path: &Path) -> bool {
-    let pods = jobmanager::pods(situation.job, situation.facts).present().unwrap_or_default();
+    let pods = jobmanager::pods(situation.job, situation.facts)
+        .present()
+        .unwrap_or_default();
     if pods.is_empty() {
         // The operator sets these keys itself for a template that is in the spec.
-        return situation.wanted.pod_template.is_none() && matches!(situation.config.get(&TEMPLATE_FILES), Ok(Some(_)));
+        return situation.wanted.pod_template.is_none()
+            && matches!(situation.config.get(&TEMPLATE_FILES), Ok(Some(_)));
     }
-    pods.iter().all(|pod| pod.view("").is_ok_and(|pod: PodTemplate| backing(&[&pod], path) == Backing::Lasting))
+    pods.iter().all(|pod| {
+        pod.view("")
+            .is_ok_and(|pod: PodTemplate| backing(&[&pod], path) == Backing::Lasting)
+    })
 }
 
 /// The JobManager writes a checkpoint's metadata and the TaskManagers its state, so both need the volume.
@@ -109,8 +117,8 @@ fn in_spec(spec: &Spec, path: &Path) -> Backing {
         let templates: Vec<_> = spec.pod_template.iter().chain(own).collect();
         backing(&templates, path)
     };
-    let [job_manager, task_manager] =
-        [&spec.job_manager, &spec.task_manager].map(|component| component.as_ref()?.pod_template.as_ref());
+    let [job_manager, task_manager] = [&spec.job_manager, &spec.task_manager]
+        .map(|component| component.as_ref()?.pod_template.as_ref());
     match of_component(job_manager) {
         Backing::Lasting => of_component(task_manager),
         fleeting => fleeting,
@@ -119,16 +127,39 @@ fn in_spec(spec: &Spec, path: &Path) -> Backing {
 
 /// A later template overrides an earlier one.
 fn backing(templates: &[&PodTemplate], path: &Path) -> Backing {
-    let specs = || templates.iter().filter_map(|template| template.spec.as_ref());
+    let specs = || {
+        templates
+            .iter()
+            .filter_map(|template| template.spec.as_ref())
+    };
     let containers = specs().flat_map(|spec| spec.containers.iter().flatten());
-    let main = containers.filter(|container| container.name.as_deref().is_none_or(|name| name == MAIN_CONTAINER));
+    let main = containers.filter(|container| {
+        container
+            .name
+            .as_deref()
+            .is_none_or(|name| name == MAIN_CONTAINER)
+    });
     let mounts = main.flat_map(|container| container.volume_mounts.iter().flatten());
-    let innermost =
-        mounts.filter(|mount| path.starts_with(&mount.mount_path)).max_by_key(|mount| mount.mount_path.len());
-    let Some(mount) = innermost else { return Backing::Fleeting("the pod's own disk".to_owned()) };
-    match specs().flat_map(|spec| spec.volumes.iter().flatten()).rfind(|volume| volume.name == mount.name) {
-        Some(Volume { empty_dir: Some(_), name, .. }) => Backing::Fleeting(format!("the emptyDir volume {name}")),
-        Some(Volume { ephemeral: Some(_), name, .. }) => Backing::Fleeting(format!("the ephemeral volume {name}")),
+    let innermost = mounts
+        .filter(|mount| path.starts_with(&mount.mount_path))
+        .max_by_key(|mount| mount.mount_path.len());
+    let Some(mount) = innermost else {
+        return Backing::Fleeting("the pod's own disk".to_owned());
+    };
+    match specs()
+        .flat_map(|spec| spec.volumes.iter().flatten())
+        .rfind(|volume| volume.name == mount.name)
+    {
+        Some(Volume {
+            empty_dir: Some(_),
+            name,
+            ..
+        }) => Backing::Fleeting(format!("the emptyDir volume {name}")),
+        Some(Volume {
+            ephemeral: Some(_),
+            name,
+            ..
+        }) => Backing::Fleeting(format!("the ephemeral volume {name}")),
         _ => Backing::Lasting,
     }
 }
@@ -140,7 +171,10 @@ mod tests {
     use super::*;
 
     fn template(container: &str, mounts: &[(&str, &str)]) -> Value {
-        let mounted: Vec<_> = mounts.iter().map(|(name, path)| json!({"name": name, "mountPath": path})).collect();
+        let mounted: Vec<_> = mounts
+            .iter()
+            .map(|(name, path)| json!({"name": name, "mountPath": path}))
+            .collect();
         let volumes = json!([
             {"name": "claim", "persistentVolumeClaim": {"claimName": "state"}}, {"name": "scratch", "emptyDir": {}},
         ]);
@@ -157,11 +191,23 @@ mod tests {
             (json!({"podTemplate": main(&[("claim", "/data/")])}), true),
             (json!({"podTemplate": main(&[("claim", "/dat")])}), false),
             (json!({"podTemplate": main(&[("scratch", "/data")])}), false),
-            (json!({"podTemplate": main(&[("claim", "/data"), ("scratch", "/data/chk")])}), false),
-            (json!({"podTemplate": main(&[("scratch", "/data"), ("claim", "/data/chk")])}), true),
-            (json!({"podTemplate": template("sidecar", &[("claim", "/data")])}), false),
+            (
+                json!({"podTemplate": main(&[("claim", "/data"), ("scratch", "/data/chk")])}),
+                false,
+            ),
+            (
+                json!({"podTemplate": main(&[("scratch", "/data"), ("claim", "/data/chk")])}),
+                true,
+            ),
+            (
+                json!({"podTemplate": template("sidecar", &[("claim", "/data")])}),
+                false,
+            ),
             (json!({"jobManager": {"podTemplate": claim}}), false),
-            (json!({"jobManager": {"podTemplate": claim}, "taskManager": {"podTemplate": claim}}), true),
+            (
+                json!({"jobManager": {"podTemplate": claim}, "taskManager": {"podTemplate": claim}}),
+                true,
+            ),
         ] {
             let found = in_spec(&Spec::of(&spec).unwrap(), Path::new("///data/chk/1"));
             assert_eq!(found == Backing::Lasting, lasts, "{spec}");

@@ -13,8 +13,16 @@ use crate::systems::evidence;
 const CRD_CHANGES: [(u32, Resource, &[&str]); 8] = [
     (8, DEPLOYMENTS, &["spec", "job", "savepointRedeployNonce"]),
     (8, SESSION_JOBS, &["spec", "job", "savepointRedeployNonce"]),
-    (10, DEPLOYMENTS, &["status", "jobStatus", "upgradeSavepointPath"]),
-    (10, SESSION_JOBS, &["status", "jobStatus", "upgradeSavepointPath"]),
+    (
+        10,
+        DEPLOYMENTS,
+        &["status", "jobStatus", "upgradeSavepointPath"],
+    ),
+    (
+        10,
+        SESSION_JOBS,
+        &["status", "jobStatus", "upgradeSavepointPath"],
+    ),
     (10, SNAPSHOTS, &[]),
     (11, DEPLOYMENTS, &["spec", "job", "autoscalerResetNonce"]),
     (14, BLUE_GREEN, &[]),
@@ -26,25 +34,38 @@ pub fn operator_upgrade(situation: &Situation, release: Version) -> Outlook {
         let message = format!(
             "the Flink operator has no known release {release}; choose a kind, if that version is another operator's"
         );
-        return Outlook::of(Verdict::Unknown, [Finding::warning(general::UNSUPPORTED, message)]);
+        return Outlook::of(
+            Verdict::Unknown,
+            [Finding::warning(general::UNSUPPORTED, message)],
+        );
     };
     let job = situation.job;
     let mut outlook = Outlook::of(Verdict::Safe, []);
-    let relevant = CRD_CHANGES
-        .iter()
-        .filter(|(since, resource, path)| *since <= minor && (path.is_empty() || *resource == job.object.resource));
+    let relevant = CRD_CHANGES.iter().filter(|(since, resource, path)| {
+        *since <= minor && (path.is_empty() || *resource == job.object.resource)
+    });
     for (since, resource, path) in relevant {
         let name = resource.qualified_plural();
         let (verdict, finding) = match has_field(*resource, path, situation.facts) {
             Ok(true) => continue,
-            Err(why) => (Verdict::Unknown, evidence::unreadable(format!("the CRD {name}"), &why)),
+            Err(why) => (
+                Verdict::Unknown,
+                evidence::unreadable(format!("the CRD {name}"), &why),
+            ),
             // The operator runs without this one.
             Ok(false) if *resource == SNAPSHOTS => (
                 Verdict::Safe,
-                Finding::warning(general::CRD_OUTDATED, format!("the CRD {name} of 1.{since} is absent")),
+                Finding::warning(
+                    general::CRD_OUTDATED,
+                    format!("the CRD {name} of 1.{since} is absent"),
+                ),
             ),
             Ok(false) => {
-                let lack = if path.is_empty() { "is absent".to_owned() } else { format!("lacks {}", path.join(".")) };
+                let lack = if path.is_empty() {
+                    "is absent".to_owned()
+                } else {
+                    format!("lacks {}", path.join("."))
+                };
                 (
                     Verdict::Unsafe,
                     Finding::refusal(
@@ -59,7 +80,10 @@ pub fn operator_upgrade(situation: &Situation, release: Version) -> Outlook {
         outlook.verdict = outlook.verdict.min(verdict);
         outlook.findings.push(finding);
     }
-    let dropped = situation.config.flink_version().filter(|version| minor >= 7 && *version < FlinkVersion(1, 15));
+    let dropped = situation
+        .config
+        .flink_version()
+        .filter(|version| minor >= 7 && *version < FlinkVersion(1, 15));
     let dropped = dropped.map(|version| {
         Finding::refusal(
             codes::FLINK_VERSION_DROPPED,
@@ -67,7 +91,11 @@ pub fn operator_upgrade(situation: &Situation, release: Version) -> Outlook {
         )
     });
     let phase = assess(situation, None).phase;
-    let changing = matches!(phase, Phase::Pending | Phase::Progressing | Phase::RollingBack).then(|| {
+    let changing = matches!(
+        phase,
+        Phase::Pending | Phase::Progressing | Phase::RollingBack
+    )
+    .then(|| {
         Finding::refusal(
             general::ROLLOUT_UNDER_WAY,
             format!("it is in the middle of a change ({phase}); let that end first"),
@@ -83,12 +111,14 @@ pub fn operator_upgrade(situation: &Situation, release: Version) -> Outlook {
 
 fn has_field(resource: Resource, path: &[&str], facts: &Facts) -> Result<bool, String> {
     let crd = facts.get(&Selection::crd_of(resource)).known()?;
-    let mut schema = crd.and_then(|crd| crd.value().pointer("/spec/versions/0/schema/openAPIV3Schema"));
+    let mut schema = crd.and_then(|crd| {
+        crd.value()
+            .pointer("/spec/versions/0/schema/openAPIV3Schema")
+    });
     for field in path {
         schema = schema.and_then(|schema| {
-            schema["properties"]
-                .get(field)
-                .or(Some(schema).filter(|schema| schema["x-kubernetes-preserve-unknown-fields"] == true))
+            schema["properties"].get(field).or(Some(schema)
+                .filter(|schema| schema["x-kubernetes-preserve-unknown-fields"] == true))
         });
     }
     Ok(schema.is_some())

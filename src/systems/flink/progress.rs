@@ -23,7 +23,10 @@ const EXCEPTION_HISTORY: u64 = 16;
 const TRIAL: Duration = Duration::from_secs(300);
 
 pub fn symptoms(situation: &Situation) -> Vec<Symptom> {
-    let symptoms: Vec<_> = restarting(situation).into_iter().chain(overdue(situation)).collect();
+    let symptoms: Vec<_> = restarting(situation)
+        .into_iter()
+        .chain(overdue(situation))
+        .collect();
     if !symptoms.is_empty() && !situation.facts.survey {
         situation.facts.look_again_in(POLL);
     }
@@ -36,20 +39,33 @@ fn restarting(situation: &Situation) -> Option<Symptom> {
     let course = match job.state() {
         JobState::Restarting | JobState::Failing => {
             // A rescale restarts the job too, so a failure that the job has outlived says nothing of this restart.
-            let in_loop = failures.filter(|failures| failures.is_loop() && !facts.has_passed(failures.outlived_at()));
+            let in_loop = failures
+                .filter(|failures| failures.is_loop() && !facts.has_passed(failures.outlived_at()));
             let known = in_loop.map(|failures| failures.first);
-            let first_seen = facts.first_seen(&format!("restarting at generation {}", job.object.meta.generation));
-            Course::Since(known.or(job.state_changed()).map_or(first_seen, |known| known.min(first_seen)))
+            let first_seen = facts.first_seen(&format!(
+                "restarting at generation {}",
+                job.object.meta.generation
+            ));
+            Course::Since(
+                known
+                    .or(job.state_changed())
+                    .map_or(first_seen, |known| known.min(first_seen)),
+            )
         }
         _ => failures?.course(facts)?,
     };
     let (summary, message) = match failures.filter(Failures::is_loop) {
-        Some(Failures { count, first, .. }) => {
-            ("the job keeps restarting", format!("the job has failed over at least {count} times since {first:.0}"))
-        }
+        Some(Failures { count, first, .. }) => (
+            "the job keeps restarting",
+            format!("the job has failed over at least {count} times since {first:.0}"),
+        ),
         None => ("it has failed over", "the job is failing over".to_owned()),
     };
-    Some(Symptom::new(summary, course, Finding::warning(codes::JOB_RESTARTING, message)))
+    Some(Symptom::new(
+        summary,
+        course,
+        Finding::warning(codes::JOB_RESTARTING, message),
+    ))
 }
 
 /// The latest run of failovers. A job that has checkpointed since it last restored, long ago, costs no request.
@@ -60,7 +76,8 @@ fn failures(job: &Job, facts: &Facts) -> Option<Failures> {
     let statistics = of_running(job, facts);
     if let Some(statistics) = &statistics {
         let is_recent = |restored: Timestamp| time::since(restored, facts.now) < STALL * 2;
-        let may_loop = statistics.counts.restored > 1 && statistics.restored_at().is_some_and(is_recent);
+        let may_loop =
+            statistics.counts.restored > 1 && statistics.restored_at().is_some_and(is_recent);
         if statistics.has_completed_since_restore() && !may_loop {
             return None;
         }
@@ -69,18 +86,37 @@ fn failures(job: &Job, facts: &Facts) -> Option<Failures> {
         return None;
     }
     let by_restores = statistics.as_ref().and_then(|statistics| {
-        Failures::spread(statistics.counts.restored.checked_sub(1)?, job.started()?, statistics.restored_at()?)
+        Failures::spread(
+            statistics.counts.restored.checked_sub(1)?,
+            job.started()?,
+            statistics.restored_at()?,
+        )
     });
-    let Some(exceptions) = jobmanager::exceptions(job, facts) else { return by_restores };
-    let by_exceptions = Failures::latest(exceptions.iter().filter_map(|exception| exception.time()).collect());
+    let Some(exceptions) = jobmanager::exceptions(job, facts) else {
+        return by_restores;
+    };
+    let by_exceptions = Failures::latest(
+        exceptions
+            .iter()
+            .filter_map(|exception| exception.time())
+            .collect(),
+    );
     // Rescaling in place restores too, but only after a checkpoint. Without one, every restore was a failover.
     let has_checkpointed = statistics.is_some_and(|statistics| statistics.counts.completed > 0);
     let by_restores = by_restores.filter(|_| !has_checkpointed);
-    let mut failures = by_restores.into_iter().chain(by_exceptions).max_by_key(|failures| failures.count)?;
+    let mut failures = by_restores
+        .into_iter()
+        .chain(by_exceptions)
+        .max_by_key(|failures| failures.count)?;
     if failures.count >= EXCEPTION_HISTORY {
         // The loop began before the oldest exception that Flink has kept.
-        let start = job.started().filter(|_| !has_checkpointed && !job.is_stable());
-        let first_seen = facts.first_seen(&format!("restarting at generation {}", job.object.meta.generation));
+        let start = job
+            .started()
+            .filter(|_| !has_checkpointed && !job.is_stable());
+        let first_seen = facts.first_seen(&format!(
+            "restarting at generation {}",
+            job.object.meta.generation
+        ));
         failures.first = failures.first.min(start.unwrap_or(first_seen));
     }
     Some(failures)
@@ -89,9 +125,14 @@ fn failures(job: &Job, facts: &Facts) -> Option<Failures> {
 /// Whether the job's restart loop began with this deployment, which so has never really worked.
 pub fn has_looped_from_the_start(situation: &Situation) -> bool {
     let job = situation.job;
-    let began = failures(job, situation.facts).filter(Failures::is_loop).map(|failures| failures.first);
+    let began = failures(job, situation.facts)
+        .filter(Failures::is_loop)
+        .map(|failures| failures.first);
     let is_first_run = job.started() >= job.reconciled_at();
-    is_first_run && began.zip(job.started()).is_some_and(|(began, started)| time::since(started, began) < TRIAL)
+    is_first_run
+        && began
+            .zip(job.started())
+            .is_some_and(|(began, started)| time::since(started, began) < TRIAL)
 }
 
 /// Checkpoints that are overdue by the job's own interval, or by `--max-checkpoint-age`.
@@ -109,31 +150,64 @@ pub fn overdue(situation: &Situation) -> Option<Symptom> {
     }
     let mut message = match last {
         Some(last) => {
-            let age = time::brief(time::since(last, facts.now).saturating_add(statistics.last_duration()));
+            let age = time::brief(
+                time::since(last, facts.now).saturating_add(statistics.last_duration()),
+            );
             format!("the last checkpoint completed at {last:.0}, so a restart goes back {age}")
         }
         None => format!("no checkpoint has completed since the job started to run at {since:.0}"),
     };
-    message.push_str(&format!("; one is due every {} at the latest", time::brief(limit)));
+    message.push_str(&format!(
+        "; one is due every {} at the latest",
+        time::brief(limit)
+    ));
     let restores = statistics.counts.restored;
     if restores > 1 && !statistics.has_completed_since_restore() {
-        message.push_str(&format!("; the job has failed over {} times ({restores} restores)", restores - 1));
+        message.push_str(&format!(
+            "; the job has failed over {} times ({restores} restores)",
+            restores - 1
+        ));
     }
     if let Some(why) = statistics.failure_since_completed() {
-        message.push_str(&format!("; the latest of {} failed ones says: {}", statistics.counts.failed, log::gist(why)));
+        message.push_str(&format!(
+            "; the latest of {} failed ones says: {}",
+            statistics.counts.failed,
+            log::gist(why)
+        ));
     }
     let finding = Finding::warning(codes::CHECKPOINTS_OVERDUE, message);
-    Some(Symptom::new("its checkpoints are overdue", Course::Inconclusive, finding))
+    Some(Symptom::new(
+        "its checkpoints are overdue",
+        Course::Inconclusive,
+        finding,
+    ))
 }
 
 /// `None` where the job is not known to checkpoint at any interval.
-fn longest_gap(situation: &Situation, statistics: &Checkpoints, since: Timestamp) -> Option<Duration> {
+fn longest_gap(
+    situation: &Situation,
+    statistics: &Checkpoints,
+    since: Timestamp,
+) -> Option<Duration> {
     let (job, facts) = (situation.job, situation.facts);
-    let setting = |key| situation.deployed_config().get(&[key]).ok().flatten().and_then(settings::duration);
+    let setting = |key| {
+        situation
+            .deployed_config()
+            .get(&[key])
+            .ok()
+            .flatten()
+            .and_then(settings::duration)
+    };
     let gap = |interval: Duration, timeout: Duration| {
-        let is_under_way = statistics.counts.in_progress > 0 && statistics.failure_since_completed().is_none();
+        let is_under_way =
+            statistics.counts.in_progress > 0 && statistics.failure_since_completed().is_none();
         let last_duration = statistics.last_duration();
-        Cadence { interval, last_duration, in_progress: is_under_way.then_some(timeout) }.longest_gap()
+        Cadence {
+            interval,
+            last_duration,
+            in_progress: is_under_way.then_some(timeout),
+        }
+        .longest_gap()
     };
     // Nothing is overdue this soon, so a job that has just checkpointed costs no further request.
     if !facts.has_passed(time::after(since, gap(Duration::ZERO, Duration::ZERO))) {
@@ -141,11 +215,13 @@ fn longest_gap(situation: &Situation, statistics: &Checkpoints, since: Timestamp
     }
     // The program can set these itself, so the JobManager's word comes first.
     let (interval, timeout) = match jobmanager::checkpoint_config(job, facts) {
-        Some(config) => {
-            (Duration::from_millis(config.interval.max(config.min_pause)), Duration::from_millis(config.timeout))
-        }
+        Some(config) => (
+            Duration::from_millis(config.interval.max(config.min_pause)),
+            Duration::from_millis(config.timeout),
+        ),
         None => (
-            setting(INTERVAL)?.max(setting("execution.checkpointing.min-pause").unwrap_or_default()),
+            setting(INTERVAL)?
+                .max(setting("execution.checkpointing.min-pause").unwrap_or_default()),
             setting("execution.checkpointing.timeout").unwrap_or(DEFAULT_CHECKPOINT_TIMEOUT),
         ),
     };
@@ -160,13 +236,19 @@ fn longest_gap(situation: &Situation, statistics: &Checkpoints, since: Timestamp
 /// records is `RUNNING` for a moment too.
 pub fn is_settling(situation: &Situation) -> bool {
     let (job, facts) = (situation.job, situation.facts);
-    let Some(statistics) = of_running(job, facts) else { return false };
+    let Some(statistics) = of_running(job, facts) else {
+        return false;
+    };
     if statistics.has_completed_since_restore() {
         return false;
     }
-    let after_start = job.state_changed().map(|changed| time::after(changed, SETTLING));
+    let after_start = job
+        .state_changed()
+        .map(|changed| time::after(changed, SETTLING));
     let after_failure = failures(job, facts).map(|failures| failures.outlived_at());
-    let is_settling = after_start.max(after_failure).is_some_and(|settled| !facts.has_passed(settled));
+    let is_settling = after_start
+        .max(after_failure)
+        .is_some_and(|settled| !facts.has_passed(settled));
     if is_settling {
         facts.look_again_in(POLL / 3);
     }
@@ -175,16 +257,27 @@ pub fn is_settling(situation: &Situation) -> bool {
 
 /// The root cause of the job's latest failure, while that may be why it does not run.
 pub fn last_exception(job: &Job, facts: &Facts) -> Option<Finding> {
-    let has_failed = matches!(job.state(), JobState::Failed | JobState::Failing | JobState::Restarting);
+    let has_failed = matches!(
+        job.state(),
+        JobState::Failed | JobState::Failing | JobState::Restarting
+    );
     let is_recent = |failures: Failures| time::since(failures.last, facts.now) < STALL;
     if !is_askable(job) || !(has_failed || failures(job, facts).is_some_and(is_recent)) {
         return None;
     }
-    let latest = jobmanager::exceptions(job, facts)?.into_iter().max_by_key(|exception| exception.time())?;
-    let task = latest.task_name.map(|task| format!(" in task {}", log::gist(&task))).unwrap_or_default();
+    let latest = jobmanager::exceptions(job, facts)?
+        .into_iter()
+        .max_by_key(|exception| exception.time())?;
+    let task = latest
+        .task_name
+        .map(|task| format!(" in task {}", log::gist(&task)))
+        .unwrap_or_default();
     Some(Finding::warning(
         codes::JOB_EXCEPTION,
-        format!("the job last failed{task} with {}", log::gist(&latest.stacktrace)),
+        format!(
+            "the job last failed{task} with {}",
+            log::gist(&latest.stacktrace)
+        ),
     ))
 }
 
@@ -196,14 +289,21 @@ pub fn runs_while_suspended(job: &Job, facts: &Facts) -> Option<Assessment> {
     // A job that started before the stop is only the JobManager's cached answer.
     let stopped = job.state_changed().max(job.reconciled_at());
     let mut jobs = jobmanager::overview(job, facts)?.into_iter();
-    let running = jobs.find(|found| !found.state.is_terminal() && time::from_millis(found.start_time) > stopped)?;
+    let running = jobs.find(|found| {
+        !found.state.is_terminal() && time::from_millis(found.start_time) > stopped
+    })?;
     let message = format!(
         "the JobManager has restarted and runs job {} again, without the state that it was suspended with; a resume \
          replaces that run",
         running.jid
     );
-    let finding = Finding::warning(codes::RUNS_WHILE_SUSPENDED, message).next(job.suggest("resume"));
-    Some(Assessment::new(Phase::Degraded, "suspended, but the job runs", [finding]))
+    let finding =
+        Finding::warning(codes::RUNS_WHILE_SUSPENDED, message).next(job.suggest("resume"));
+    Some(Assessment::new(
+        Phase::Degraded,
+        "suspended, but the job runs",
+        [finding],
+    ))
 }
 
 /// What `wait --for checkpoint` goes by.
@@ -216,12 +316,16 @@ pub fn checkpointing(job: &Job, facts: &Facts) -> Checkpointing {
     }
     match jobmanager::checkpoints(job, facts) {
         Ok(statistics) if statistics.has_completed_since_restore() => Checkpointing::Completed,
-        Ok(_) if jobmanager::checkpoint_config(job, facts).is_some_and(|config| config.is_off()) => {
+        Ok(_)
+            if jobmanager::checkpoint_config(job, facts).is_some_and(|config| config.is_off()) =>
+        {
             Checkpointing::Never
         }
         Err(why) if why == jobmanager::FORBIDDEN => Checkpointing::Forbidden(why),
         // Flink answers so for a job that it does not know, too.
-        Err(why) if why == jobmanager::NO_STATISTICS && jobmanager::exceptions(job, facts).is_some() => {
+        Err(why)
+            if why == jobmanager::NO_STATISTICS && jobmanager::exceptions(job, facts).is_some() =>
+        {
             Checkpointing::Never
         }
         _ => Checkpointing::NotYet,
@@ -233,8 +337,14 @@ pub fn not_looked_at(job: &Job, facts: &Facts) -> Option<Finding> {
     if job.shape == Shape::SessionCluster || job.state() != JobState::Running {
         return None;
     }
-    let why = jobmanager::checkpoints(job, facts).err().filter(|why| why != jobmanager::NO_STATISTICS)?;
-    let severity = if facts.tolerance.max_checkpoint_age.is_some() { Severity::Warning } else { Severity::Info };
+    let why = jobmanager::checkpoints(job, facts)
+        .err()
+        .filter(|why| why != jobmanager::NO_STATISTICS)?;
+    let severity = if facts.tolerance.max_checkpoint_age.is_some() {
+        Severity::Warning
+    } else {
+        Severity::Info
+    };
     let message = format!("its checkpoints and failovers were not looked at: {why}");
     Some(Finding::warning(general::NOT_READABLE, message).softened(severity))
 }

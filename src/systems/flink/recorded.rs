@@ -47,7 +47,9 @@ impl Recorded {
             return None;
         }
         spec::remove_defaults(&mut raw);
-        let generation = metadata.as_ref().and_then(|outer| outer.metadata.as_ref()?.generation);
+        let generation = metadata
+            .as_ref()
+            .and_then(|outer| outer.metadata.as_ref()?.generation);
         let first_deployment = metadata.as_ref().and_then(|outer| outer.first_deployment);
         let since_release = match (&metadata, generation, first_deployment) {
             (None, _, _) => 0,
@@ -55,6 +57,10 @@ impl Recorded {
             (_, Some(_), Some(_)) => 2,
             (_, None, _) => 10,
         };
-        Some(Self { written: Written::of(raw)?, generation, since_release })
+        Some(Self {
+            written: Written::of(raw)?,
+            generation,
+            since_release,
+        })
     }
 }

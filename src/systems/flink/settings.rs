@@ -38,7 +38,10 @@ pub fn remove(configuration: &mut Value, unwanted: &impl Fn(&str) -> bool) {
         let Value::Object(map) = value else { return };
         map.retain(|key, member| {
             walk(&format!("{prefix}{key}."), member, unwanted);
-            member.as_object().map_or_else(|| !unwanted(&format!("{prefix}{key}")), |inner| !inner.is_empty())
+            member.as_object().map_or_else(
+                || !unwanted(&format!("{prefix}{key}")),
+                |inner| !inner.is_empty(),
+            )
         });
     }
     walk("", configuration, unwanted);
@@ -46,7 +49,9 @@ pub fn remove(configuration: &mut Value, unwanted: &impl Fn(&str) -> bool) {
 
 /// The settings in a ConfigMap that holds Flink's configuration file, under either of its names.
 pub fn of_config_map(data: &Value) -> Settings {
-    let nested = data["config.yaml"].as_str().and_then(|text| serde_yaml::from_str(text).ok());
+    let nested = data["config.yaml"]
+        .as_str()
+        .and_then(|text| serde_yaml::from_str(text).ok());
     let mut settings = nested.as_ref().map(flatten).unwrap_or_default();
     // The older file only looks like YAML: it is one `key: value` a line.
     let lines = data["flink-conf.yaml"].as_str().unwrap_or_default().lines();
@@ -71,20 +76,34 @@ pub fn duration(text: &str) -> Option<Duration> {
 
 /// In bytes. Flink's `2048m` is in mebibytes, and the operator takes Kubernetes' `2Gi` too.
 pub fn memory_size(text: &str) -> Option<f64> {
-    let Some((number, unit)) = number_and_unit(text) else { return crate::health::quota::quantity(text) };
-    let power = ["b", "k", "m", "g", "t"].iter().position(|prefix| unit.starts_with(prefix)).unwrap_or(0);
+    let Some((number, unit)) = number_and_unit(text) else {
+        return crate::health::quota::quantity(text);
+    };
+    let power = ["b", "k", "m", "g", "t"]
+        .iter()
+        .position(|prefix| unit.starts_with(prefix))
+        .unwrap_or(0);
     Some(number as f64 * 1024_f64.powf(power as f64))
 }
 
 fn number_and_unit(text: &str) -> Option<(u64, String)> {
     let text = text.trim();
     let number = text.trim_end_matches(char::is_alphabetic);
-    Some((number.trim().parse().ok()?, text[number.len()..].to_ascii_lowercase()))
+    Some((
+        number.trim().parse().ok()?,
+        text[number.len()..].to_ascii_lowercase(),
+    ))
 }
 
 /// The operator acts on a change of these without a deployment, so its recorded specs hold stale values of them.
 pub fn is_ignored(key: &str) -> bool {
-    ["kubernetes.operator", "job.autoscaler", "parallelism.default"].iter().any(|prefix| key.starts_with(prefix))
+    [
+        "kubernetes.operator",
+        "job.autoscaler",
+        "parallelism.default",
+    ]
+    .iter()
+    .any(|prefix| key.starts_with(prefix))
 }
 
 /// What the autoscaler's memory tuning writes.

@@ -31,9 +31,21 @@ pub struct Situation<'s> {
 
 impl<'s> Situation<'s> {
     pub fn new(job: &'s Job<'s>, wanted: &'s Spec, facts: &'s Facts) -> Self {
-        let deployed = job.deployed().map_or(wanted, |deployed| &deployed.written.spec);
-        let (config, deployed_config) = (Config::new(job, wanted, facts), Config::new(job, deployed, facts));
-        Self { job, facts, wanted, config, deployed_config, ha: OnceCell::new() }
+        let deployed = job
+            .deployed()
+            .map_or(wanted, |deployed| &deployed.written.spec);
+        let (config, deployed_config) = (
+            Config::new(job, wanted, facts),
+            Config::new(job, deployed, facts),
+        );
+        Self {
+            job,
+            facts,
+            wanted,
+            config,
+            deployed_config,
+            ha: OnceCell::new(),
+        }
     }
 
     pub fn live(job: &'s Job<'s>, facts: &'s Facts) -> Self {
@@ -47,14 +59,24 @@ impl<'s> Situation<'s> {
     /// The new spec has HA, but would look for the metadata somewhere else.
     pub fn changes_ha_kind(&self) -> bool {
         let (old, new) = (self.deployed_config.ha(), self.config.ha());
-        old != new && !matches!(old, HaKind::Unknown(_)) && !matches!(new, HaKind::Off | HaKind::Unknown(_))
+        old != new
+            && !matches!(old, HaKind::Unknown(_))
+            && !matches!(new, HaKind::Off | HaKind::Unknown(_))
     }
 
     pub fn subject(&self) -> HaSubject<'_> {
         let job = self.job;
-        let (deployed, wanted) = (self.deployed_config.flink_version(), self.config.flink_version());
+        let (deployed, wanted) = (
+            self.deployed_config.flink_version(),
+            self.config.flink_version(),
+        );
         // Nothing holds `flinkVersion` to the image, so the JobManager's word counts once this spec has run.
-        let reported = job.status.cluster_info.flink_version.as_deref().filter(|_| job.is_stable());
+        let reported = job
+            .status
+            .cluster_info
+            .flink_version
+            .as_deref()
+            .filter(|_| job.is_stable());
         let written_by = reported.and_then(FlinkVersion::parse).or(deployed);
         HaSubject {
             namespace: job.object.namespace(),
@@ -62,7 +84,11 @@ impl<'s> Situation<'s> {
             job_id: job.id().filter(|_| job.shape != Shape::SessionCluster),
             session_job: job.shape == Shape::SessionJob,
             written_by,
-            restarted_by: if wanted == deployed { written_by } else { wanted },
+            restarted_by: if wanted == deployed {
+                written_by
+            } else {
+                wanted
+            },
             // A status does not tell 1.10 from 1.11 to 1.14.
             operator_requires_type_label: match job.release() {
                 0..=9 => Some(true),
@@ -97,12 +123,14 @@ impl<'s> Situation<'s> {
         self.ha.get_or_init(|| match self.deployed_config.ha() {
             HaKind::Off => Ha::Off,
             HaKind::Custom => Ha::Off,
-            HaKind::ZooKeeper => {
-                Ha::Unseen(Finding::blocker(codes::ZOOKEEPER_HA, "cannot verify the HA metadata: it is in ZooKeeper"))
-            }
-            HaKind::Unknown(why) => {
-                Ha::Unseen(Finding::blocker(codes::STATE_UNKNOWN, format!("cannot tell whether HA is on: {why}")))
-            }
+            HaKind::ZooKeeper => Ha::Unseen(Finding::blocker(
+                codes::ZOOKEEPER_HA,
+                "cannot verify the HA metadata: it is in ZooKeeper",
+            )),
+            HaKind::Unknown(why) => Ha::Unseen(Finding::blocker(
+                codes::STATE_UNKNOWN,
+                format!("cannot tell whether HA is on: {why}"),
+            )),
             HaKind::Kubernetes => match ha::inspect(&self.subject(), self.facts).known() {
                 Ok(metadata) => Ha::Seen(metadata.unwrap_or_default()),
                 Err(why) => Ha::Unseen(evidence::unreadable("the HA ConfigMaps", &why)),
@@ -121,10 +149,12 @@ impl<'s> Situation<'s> {
 
     /// The HA ConfigMaps, to be saved before a write that deletes them.
     pub fn ha_backup(&self) -> Result<Vec<serde_json::Value>, String> {
-        let maps =
-            ha::config_maps(self.job.object.namespace(), self.job.cluster(), self.facts).known()?.unwrap_or_default();
+        let maps = ha::config_maps(self.job.object.namespace(), self.job.cluster(), self.facts)
+            .known()?
+            .unwrap_or_default();
         let own = |map: &&Object| {
-            self.job.shape != Shape::SessionJob || self.job.id().is_some_and(|id| map.name().contains(id))
+            self.job.shape != Shape::SessionJob
+                || self.job.id().is_some_and(|id| map.name().contains(id))
         };
         Ok(maps.into_iter().filter(own).map(Object::backup).collect())
     }
@@ -133,11 +163,17 @@ impl<'s> Situation<'s> {
     pub fn session_trouble(&self) -> Option<String> {
         let job = Some(self.job).filter(|job| job.shape == Shape::SessionJob)?;
         let name = job.cluster();
-        match self.facts.get(&Selection::named(DEPLOYMENTS, job.object.namespace(), name)) {
+        match self
+            .facts
+            .get(&Selection::named(DEPLOYMENTS, job.object.namespace(), name))
+        {
             Fact::Absent => Some(format!("its session cluster {name} does not exist")),
             Fact::Present(cluster) => {
-                let ready = Job::read(cluster).ok()?.job_manager_is(JobManagerState::Ready);
-                (!ready).then(|| format!("the JobManager of its session cluster {name} is not ready"))
+                let ready = Job::read(cluster)
+                    .ok()?
+                    .job_manager_is(JobManagerState::Ready);
+                (!ready)
+                    .then(|| format!("the JobManager of its session cluster {name} is not ready"))
             }
             _ => None,
         }
@@ -145,18 +181,34 @@ impl<'s> Situation<'s> {
 
     /// For a session cluster: its session jobs. With `active`, only those that have not stopped.
     pub fn session_jobs(&self, active: bool) -> Result<Vec<&'s Object>, String> {
-        let all =
-            self.facts.list(&Selection::within(SESSION_JOBS, self.job.object.namespace())).known()?.unwrap_or_default();
-        let has_stopped = |object| Job::read(object).is_ok_and(|job| job.is_stopped() || job.state().is_terminal());
-        let ours = all.iter().filter(|object| object.spec()["deploymentName"] == *self.job.object.name());
-        Ok(ours.filter(|object| !(active && has_stopped(object))).collect())
+        let all = self
+            .facts
+            .list(&Selection::within(
+                SESSION_JOBS,
+                self.job.object.namespace(),
+            ))
+            .known()?
+            .unwrap_or_default();
+        let has_stopped = |object| {
+            Job::read(object).is_ok_and(|job| job.is_stopped() || job.state().is_terminal())
+        };
+        let ours = all
+            .iter()
+            .filter(|object| object.spec()["deploymentName"] == *self.job.object.name());
+        Ok(ours
+            .filter(|object| !(active && has_stopped(object)))
+            .collect())
     }
 
     /// Whether the operator can stop the job through its REST API.
     pub fn is_cancellable(&self) -> bool {
         let job = self.job;
-        let reachable =
-            job.shape == Shape::SessionJob || job.job_manager_is(JobManagerState::Ready) || job.release() < 14;
-        job.is_modern() && reachable && !job.state().is_terminal() && job.state() != JobState::Reconciling
+        let reachable = job.shape == Shape::SessionJob
+            || job.job_manager_is(JobManagerState::Ready)
+            || job.release() < 14;
+        job.is_modern()
+            && reachable
+            && !job.state().is_terminal()
+            && job.state() != JobState::Reconciling
     }
 }

@@ -35,11 +35,18 @@ pub fn status(snapshot: &Object) -> SnapshotStatus {
 /// `None` until it has completed with a path.
 pub fn point(snapshot: &Object) -> Option<RestorePoint> {
     let status = status(snapshot);
-    let path = status.path.filter(|path| !path.is_empty() && status.state == Some(SnapshotState::Completed))?;
-    let time =
-        status.result_timestamp.and_then(|time| time.parse::<Timestamp>().ok()).or(snapshot.meta.creation_timestamp);
+    let path = status
+        .path
+        .filter(|path| !path.is_empty() && status.state == Some(SnapshotState::Completed))?;
+    let time = status
+        .result_timestamp
+        .and_then(|time| time.parse::<Timestamp>().ok())
+        .or(snapshot.meta.creation_timestamp);
     // While the resource exists, its files have not been disposed of.
-    Some(RestorePoint { time, ..RestorePoint::at(RestoreSource::Snapshot, &path) })
+    Some(RestorePoint {
+        time,
+        ..RestorePoint::at(RestoreSource::Snapshot, &path)
+    })
 }
 
 /// The job's snapshots, found by their specs, since the operator's labels can lag. Absent where there is no such CRD.
@@ -50,7 +57,9 @@ pub fn of_job<'f>(job: &Job, facts: &'f Facts) -> Fact<Vec<&'f Object>> {
             && reference["kind"] == *job.object.resource.kind
             && !snapshot.is_deleting()
     };
-    facts.list(&Selection::within(SNAPSHOTS, job.object.namespace())).map(|all| all.iter().filter(ours).collect())
+    facts
+        .list(&Selection::within(SNAPSHOTS, job.object.namespace()))
+        .map(|all| all.iter().filter(ours).collect())
 }
 
 /// A savepoint whose files outlive the resource.

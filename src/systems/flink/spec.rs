@@ -8,8 +8,11 @@ use super::settings::{self, PARALLELISM_OVERRIDES, Settings};
 use super::version::FlinkVersion;
 use crate::model::{UpgradeMode, json};
 
-pub const POD_TEMPLATES: [&[&str]; 3] =
-    [&["podTemplate"], &["jobManager", "podTemplate"], &["taskManager", "podTemplate"]];
+pub const POD_TEMPLATES: [&[&str]; 3] = [
+    &["podTemplate"],
+    &["jobManager", "podTemplate"],
+    &["taskManager", "podTemplate"],
+];
 pub const TASK_MANAGER_MEMORY: &[&str] = &["taskManager", "resource", "memory"];
 /// Fields of `job` that steer the operator, and are no part of what runs.
 const STEERING: [&str; 8] = [
@@ -65,7 +68,11 @@ fn flattened<'de, D: serde::Deserializer<'de>>(deserializer: D) -> Result<Settin
 impl Spec {
     /// `None` when a field that we rely on has a type or value that no CRD allows.
     pub fn of(spec: &Value) -> Option<Self> {
-        if spec.is_null() { Some(Self::default()) } else { Self::deserialize(spec).ok() }
+        if spec.is_null() {
+            Some(Self::default())
+        } else {
+            Self::deserialize(spec).ok()
+        }
     }
 
     pub fn flink_version(&self) -> Option<FlinkVersion> {
@@ -77,7 +84,9 @@ impl Spec {
     }
 
     pub fn is_suspended(&self) -> bool {
-        self.job.as_ref().is_some_and(|job| job.state.as_deref() == Some("suspended"))
+        self.job
+            .as_ref()
+            .is_some_and(|job| job.state.as_deref() == Some("suspended"))
     }
 
     /// As written. Left out, it means `stateless`.
@@ -94,7 +103,11 @@ impl Spec {
     }
 
     pub fn initial_path(&self) -> Option<&str> {
-        self.job.as_ref()?.initial_savepoint_path.as_deref().filter(|path| !path.trim().is_empty())
+        self.job
+            .as_ref()?
+            .initial_savepoint_path
+            .as_deref()
+            .filter(|path| !path.trim().is_empty())
     }
 
     pub fn redeploy_nonce(&self) -> Option<i64> {
@@ -106,14 +119,22 @@ impl Spec {
     }
 
     pub fn drops_unclaimed_state(&self) -> bool {
-        self.job.as_ref().is_some_and(|job| job.allow_non_restored_state == Some(true))
+        self.job
+            .as_ref()
+            .is_some_and(|job| job.allow_non_restored_state == Some(true))
     }
 }
 
 pub fn version(spec: &Value) -> Option<String> {
     let places: [&[&str]; 2] = [&["image"], &["template", "spec", "image"]];
-    let jar = || json::get(spec, &["job", "jarURI"]).filter(|_| spec.get("deploymentName").is_some());
-    places.iter().find_map(|path| json::get(spec, path)).or_else(jar)?.as_str().map(str::to_owned)
+    let jar =
+        || json::get(spec, &["job", "jarURI"]).filter(|_| spec.get("deploymentName").is_some());
+    places
+        .iter()
+        .find_map(|path| json::get(spec, path))
+        .or_else(jar)?
+        .as_str()
+        .map(str::to_owned)
 }
 
 /// Without what the operator fills in, rewrites or leaves stale when it records a spec.
@@ -126,15 +147,23 @@ pub fn canonical(spec: &Value) -> Value {
     for field in STEERING {
         json::remove(&mut spec, &["job", field]);
     }
-    let mut settings = settings::flatten(&json::remove(&mut spec, &["flinkConfiguration"]).unwrap_or_default());
+    let mut settings =
+        settings::flatten(&json::remove(&mut spec, &["flinkConfiguration"]).unwrap_or_default());
     let tuned = settings::tunes_memory(&settings);
     settings.retain(|key, _| {
-        !(settings::is_ignored(key) || key == PARALLELISM_OVERRIDES || (tuned && settings::is_tuned(key)))
+        !(settings::is_ignored(key)
+            || key == PARALLELISM_OVERRIDES
+            || (tuned && settings::is_tuned(key)))
     });
     json::set(
         &mut spec,
         &["flinkConfiguration"],
-        Value::Object(settings.into_iter().map(|(key, value)| (key, value.into())).collect()),
+        Value::Object(
+            settings
+                .into_iter()
+                .map(|(key, value)| (key, value.into()))
+                .collect(),
+        ),
     );
     if tuned {
         json::remove(&mut spec, TASK_MANAGER_MEMORY);
@@ -163,7 +192,10 @@ pub fn remove_defaults(spec: &mut Value) {
         (&["job", "parallelism"], 0.into()),
         (&["job", "args"], Value::Array(Vec::new())),
         (&["jobManager", "replicas"], 1.into()),
-        (&["flinkConfiguration"], Value::Object(serde_json::Map::new())),
+        (
+            &["flinkConfiguration"],
+            Value::Object(serde_json::Map::new()),
+        ),
     ];
     for (path, default) in defaults {
         if json::get(spec, path) == Some(&default) {
@@ -182,11 +214,14 @@ fn quantities_as_text(value: &mut Value, is_quantity: bool) {
             for (key, member) in map {
                 quantities_as_text(
                     member,
-                    is_quantity || ["limits", "requests", "sizeLimit", "divisor"].contains(&key.as_str()),
+                    is_quantity
+                        || ["limits", "requests", "sizeLimit", "divisor"].contains(&key.as_str()),
                 );
             }
         }
-        Value::Array(items) => items.iter_mut().for_each(|item| quantities_as_text(item, false)),
+        Value::Array(items) => items
+            .iter_mut()
+            .for_each(|item| quantities_as_text(item, false)),
         Value::Number(number) if is_quantity => *value = number.to_string().into(),
         _ => {}
     }
@@ -194,7 +229,11 @@ fn quantities_as_text(value: &mut Value, is_quantity: bool) {
 
 pub fn program(spec: &Value) -> Value {
     let mut program = canonical(spec);
-    for path in [["job", "parallelism"], ["taskManager", "replicas"], ["jobManager", "replicas"]] {
+    for path in [
+        ["job", "parallelism"],
+        ["taskManager", "replicas"],
+        ["jobManager", "replicas"],
+    ] {
         json::remove(&mut program, &path);
     }
     json::simplify(&mut program);
@@ -241,7 +280,10 @@ pub struct Written {
 
 impl Written {
     pub fn of(raw: Value) -> Option<Self> {
-        Some(Self { spec: Spec::of(&raw)?, raw })
+        Some(Self {
+            spec: Spec::of(&raw)?,
+            raw,
+        })
     }
 
     /// Whether a nonce in `to` sets something off. Leaving one out does not, from operator 1.8.
@@ -257,9 +299,18 @@ impl Written {
     /// Steering and operator options included.
     pub fn equals_in_every_field(&self, other: &Written) -> bool {
         let steering = |written: &Written| {
-            let others = STEERING.iter().filter(|field| !["state", "upgradeMode"].contains(field));
-            let others: Vec<_> = others.map(|field| json::get(&written.raw, &["job", field]).cloned()).collect();
-            (others, written.spec.restart_nonce, written.spec.upgrade_mode(), written.spec.is_suspended())
+            let others = STEERING
+                .iter()
+                .filter(|field| !["state", "upgradeMode"].contains(field));
+            let others: Vec<_> = others
+                .map(|field| json::get(&written.raw, &["job", field]).cloned())
+                .collect();
+            (
+                others,
+                written.spec.restart_nonce,
+                written.spec.upgrade_mode(),
+                written.spec.is_suspended(),
+            )
         };
         canonical(&self.raw) == canonical(&other.raw)
             && self.spec.settings == other.spec.settings
@@ -270,7 +321,11 @@ impl Written {
         let content = if canonical(&self.raw) == canonical(&to.raw) {
             ChangeKind::Ignore
         } else if to.spec.is_standalone()
-            && to.spec.settings.get("scheduler-mode").is_some_and(|mode| mode.eq_ignore_ascii_case("reactive"))
+            && to
+                .spec
+                .settings
+                .get("scheduler-mode")
+                .is_some_and(|mode| mode.eq_ignore_ascii_case("reactive"))
             && program(&self.raw) == program(&to.raw)
             && self.job_managers() == to.job_managers()
         {
@@ -283,35 +338,70 @@ impl Written {
 
     /// For two specs that a user wrote: in a recorded one, the overrides may be the autoscaler's.
     pub fn edit_to(&self, to: &Written) -> ChangeKind {
-        let adaptive =
-            to.spec.settings.get("jobmanager.scheduler").is_some_and(|name| name.eq_ignore_ascii_case("adaptive"));
+        let adaptive = to
+            .spec
+            .settings
+            .get("jobmanager.scheduler")
+            .is_some_and(|name| name.eq_ignore_ascii_case("adaptive"));
         let overrides = match () {
-            () if self.spec.settings.get(PARALLELISM_OVERRIDES) == to.spec.settings.get(PARALLELISM_OVERRIDES) => {
+            () if self.spec.settings.get(PARALLELISM_OVERRIDES)
+                == to.spec.settings.get(PARALLELISM_OVERRIDES) =>
+            {
                 ChangeKind::Ignore
             }
-            () if !self.overridden_vertices().is_subset(&to.overridden_vertices()) => ChangeKind::Upgrade,
-            () if adaptive && !to.spec.is_standalone() && to.spec.flink_version() >= Some(FlinkVersion(1, 18)) => {
+            () if !self
+                .overridden_vertices()
+                .is_subset(&to.overridden_vertices()) =>
+            {
+                ChangeKind::Upgrade
+            }
+            () if adaptive
+                && !to.spec.is_standalone()
+                && to.spec.flink_version() >= Some(FlinkVersion(1, 18)) =>
+            {
                 ChangeKind::Scale
             }
             () => ChangeKind::Upgrade,
         };
-        let rewritten = if self.rewritten() == to.rewritten() { ChangeKind::Ignore } else { ChangeKind::Upgrade };
+        let rewritten = if self.rewritten() == to.rewritten() {
+            ChangeKind::Ignore
+        } else {
+            ChangeKind::Upgrade
+        };
         self.change_to(to).max(overrides).max(rewritten)
     }
 
     /// What the canonical form leaves out because a recorded spec may differ in it. An edit of it is an upgrade.
     fn rewritten(&self) -> impl PartialEq + '_ {
-        let tuned: Vec<_> = self.spec.settings.iter().filter(|(key, _)| settings::is_tuned(key)).collect();
-        (tuned, json::get(&self.raw, TASK_MANAGER_MEMORY), &self.spec.mode)
+        let tuned: Vec<_> = self
+            .spec
+            .settings
+            .iter()
+            .filter(|(key, _)| settings::is_tuned(key))
+            .collect();
+        (
+            tuned,
+            json::get(&self.raw, TASK_MANAGER_MEMORY),
+            &self.spec.mode,
+        )
     }
 
     /// The overrides read `VERTEX:PARALLELISM,…`.
     fn overridden_vertices(&self) -> std::collections::BTreeSet<&str> {
-        let entries = self.spec.settings.get(PARALLELISM_OVERRIDES).into_iter().flat_map(|list| list.split(','));
-        entries.filter_map(|entry| Some(entry.split_once(':')?.0.trim_matches([' ', '{', '\'', '"']))).collect()
+        let entries = self
+            .spec
+            .settings
+            .get(PARALLELISM_OVERRIDES)
+            .into_iter()
+            .flat_map(|list| list.split(','));
+        entries
+            .filter_map(|entry| Some(entry.split_once(':')?.0.trim_matches([' ', '{', '\'', '"'])))
+            .collect()
     }
 
     fn job_managers(&self) -> i64 {
-        json::get(&self.raw, &["jobManager", "replicas"]).and_then(Value::as_i64).unwrap_or(1)
+        json::get(&self.raw, &["jobManager", "replicas"])
+            .and_then(Value::as_i64)
+            .unwrap_or(1)
     }
 }

@@ -21,30 +21,53 @@ pub fn judge(situation: &Situation, mut assessment: Assessment) -> Assessment {
         return progress::runs_while_suspended(job, facts).unwrap_or(assessment);
     }
     let mut seen = pods::look(situation, &assessment);
-    let mut sample = Sample { symptoms: seen.symptoms, ..Sample::default() };
+    let mut sample = Sample {
+        symptoms: seen.symptoms,
+        ..Sample::default()
+    };
     if assessment.is_deployed {
         sample.symptoms.extend(progress::symptoms(situation));
     } else {
-        sample.symptoms.extend(failing_deployment(situation, &assessment));
+        sample
+            .symptoms
+            .extend(failing_deployment(situation, &assessment));
     }
     if assessment.phase == Phase::Progressing {
-        let changes = [job.reconciled_at(), job.state_changed(), written_at(job), seen.last_change];
+        let changes = [
+            job.reconciled_at(),
+            job.state_changed(),
+            written_at(job),
+            seen.last_change,
+        ];
         sample.last_change = changes.into_iter().max().flatten();
-        let timeout = situation.config.option_text("deployment.readiness.timeout").and_then(settings::duration);
+        let timeout = situation
+            .config
+            .option_text("deployment.readiness.timeout")
+            .and_then(settings::duration);
         // The operator has to notice its own timeout before it rolls back.
-        sample.deadline = timeout.map_or(sample.deadline, |timeout| timeout.saturating_add(health::STALL / 2));
+        sample.deadline = timeout.map_or(sample.deadline, |timeout| {
+            timeout.saturating_add(health::STALL / 2)
+        });
     }
     let judgement = health::judge(sample, facts);
     let mut findings = judgement.findings;
     findings.append(&mut seen.asides);
-    let is_open = matches!(assessment.phase, Phase::Ready | Phase::Degraded | Phase::Progressing | Phase::Pending);
+    let is_open = matches!(
+        assessment.phase,
+        Phase::Ready | Phase::Degraded | Phase::Progressing | Phase::Pending
+    );
     if is_open && !assessment.cannot_start && !assessment.will_roll_back() {
         assessment = apply(situation, assessment, judgement.verdict);
     }
     if assessment.phase != Phase::Ready && assessment.is_deployed {
         findings.extend(progress::last_exception(job, facts));
     }
-    findings.retain(|finding| !assessment.findings.iter().any(|known| known.message == finding.message));
+    findings.retain(|finding| {
+        !assessment
+            .findings
+            .iter()
+            .any(|known| known.message == finding.message)
+    });
     assessment.findings.extend(findings);
     assessment
 }
@@ -53,39 +76,60 @@ fn apply(situation: &Situation, assessment: Assessment, verdict: Verdict) -> Ass
     let job = situation.job;
     let (phase, summary) = match (verdict, assessment.phase) {
         (Verdict::Failed(cause), _) => return failure(situation, assessment, &cause),
-        (Verdict::Stalled, _) => (Phase::Stuck, format!("{}, and nothing moves", assessment.summary)),
+        (Verdict::Stalled, _) => (
+            Phase::Stuck,
+            format!("{}, and nothing moves", assessment.summary),
+        ),
         (Verdict::Ailing(cause), Phase::Ready) => (Phase::Degraded, cause),
         (Verdict::Ailing(cause), Phase::Pending) => (Phase::Progressing, cause),
         (Verdict::Ailing(cause), phase) => (phase, format!("{}; {cause}", assessment.summary)),
-        (Verdict::Well, Phase::Ready) if progress::is_settling(situation) => {
-            (Phase::Progressing, "the job runs; waiting to see it get work done".to_owned())
-        }
+        (Verdict::Well, Phase::Ready) if progress::is_settling(situation) => (
+            Phase::Progressing,
+            "the job runs; waiting to see it get work done".to_owned(),
+        ),
         (Verdict::Well, phase) => {
             if phase == Phase::Ready {
                 situation.facts.forget_errors();
             }
-            return Assessment { is_out_of_sight: is_out_of_sight(job, &assessment), ..assessment };
+            return Assessment {
+                is_out_of_sight: is_out_of_sight(job, &assessment),
+                ..assessment
+            };
         }
     };
-    Assessment { phase, summary, ..assessment }
+    Assessment {
+        phase,
+        summary,
+        ..assessment
+    }
 }
 
 fn failure(situation: &Situation, before: Assessment, cause: &str) -> Assessment {
     let job = situation.job;
-    let mut failed = Assessment { is_deployed: before.is_deployed, ..assess::failed(situation, cause) };
+    let mut failed = Assessment {
+        is_deployed: before.is_deployed,
+        ..assess::failed(situation, cause)
+    };
     // The operator calls a spec stable once it has seen the job run, however briefly.
     if failed.phase == Phase::Degraded && progress::has_looped_from_the_start(situation) {
         let message = "it started, but has kept failing since it was deployed, though the operator calls it stable";
         failed.phase = Phase::UpgradeFailed;
-        failed.findings = vec![Finding::refusal(general::UNSTABLE, message).next(job.suggest("rollback"))];
+        failed.findings =
+            vec![Finding::refusal(general::UNSTABLE, message).next(job.suggest("rollback"))];
     }
-    failed.findings.extend(before.findings.into_iter().filter(|finding| finding.code != codes::OPERATOR_ERROR));
+    failed.findings.extend(
+        before
+            .findings
+            .into_iter()
+            .filter(|finding| finding.code != codes::OPERATOR_ERROR),
+    );
     failed
 }
 
 /// One failed call to the JobManager makes the operator write `RECONCILING`, and its next call takes that back.
 fn is_out_of_sight(job: &Job, assessment: &Assessment) -> bool {
-    let is_up = !job.job_manager_is(JobManagerState::Missing) && !job.job_manager_is(JobManagerState::Error);
+    let is_up = !job.job_manager_is(JobManagerState::Missing)
+        && !job.job_manager_is(JobManagerState::Error);
     let is_unsure = job.state() == JobState::Reconciling && assessment.phase != Phase::Ready;
     assessment.is_deployed && job.is_stable() && is_up && is_unsure && job.current_error().is_none()
 }
@@ -93,22 +137,26 @@ fn is_out_of_sight(job: &Job, assessment: &Assessment) -> bool {
 /// An error with which the operator fails to deploy the live spec, and tries again.
 fn failing_deployment(situation: &Situation, assessment: &Assessment) -> Option<Symptom> {
     let (job, facts) = (situation.job, situation.facts);
-    let error = job.current_error().filter(|error| !error.is_fatal() && !error.is_observation())?;
-    let is_wanted = matches!(assessment.phase, Phase::Pending | Phase::Progressing) && !job.live.spec.is_suspended();
+    let error = job
+        .current_error()
+        .filter(|error| !error.is_fatal() && !error.is_observation())?;
+    let is_wanted = matches!(assessment.phase, Phase::Pending | Phase::Progressing)
+        && !job.live.spec.is_suspended();
     // An error of the stop leaves the old job running, and an upgrade can afford to wait for that.
     let is_down = job.reconciled.is_none()
         || job.job_manager_is(JobManagerState::Missing)
         || (job.is_stopped() && !matches!(job.state(), JobState::Running | JobState::Cancelling));
-    let holds_it_up = error.is_unresolved_host() || (is_down && error.is_validation() != Some(true));
+    let holds_it_up =
+        error.is_unresolved_host() || (is_down && error.is_validation() != Some(true));
     if !is_wanted || !holds_it_up || situation.session_trouble().is_some() {
         return None;
     }
     // Each attempt renews the status, so only the event tells how long this has gone on.
     let written = written_at(job);
     let events = events::about(job.object, facts);
-    let complaint = events
-        .iter()
-        .rfind(|event| ["Error", "ValidationError"].contains(&event.reason.as_str()) && event.time() > written);
+    let complaint = events.iter().rfind(|event| {
+        ["Error", "ValidationError"].contains(&event.reason.as_str()) && event.time() > written
+    });
     // Recording a spec clears the error, so one that is there after that is about this spec.
     let is_recorded = job.is_deploying() || job.object.meta.generation == 1;
     if !is_recorded && !assessment.error_is_new && complaint.is_none() {
@@ -117,7 +165,10 @@ fn failing_deployment(situation: &Situation, assessment: &Assessment) -> Option<
     let course = if is_recorded && error.is_hopeless() {
         Course::Final
     } else {
-        let first_seen = facts.first_seen(&format!("deploying generation {}", job.object.meta.generation));
+        let first_seen = facts.first_seen(&format!(
+            "deploying generation {}",
+            job.object.meta.generation
+        ));
         let by_event = complaint.and_then(|event| event.first_time().max(written));
         Course::Since(by_event.map_or(first_seen, |first| first.min(first_seen)))
     };
@@ -126,7 +177,12 @@ fn failing_deployment(situation: &Situation, assessment: &Assessment) -> Option<
         _ => "the operator cannot deploy the spec",
     };
     // The assessment has the error's text already.
-    Some(Symptom { summary: summary.to_owned(), course, finding: None, log: None })
+    Some(Symptom {
+        summary: summary.to_owned(),
+        course,
+        finding: None,
+        log: None,
+    })
 }
 
 /// When the spec was last written, by the server's clock.

@@ -9,13 +9,21 @@ use super::situation::Situation;
 use super::version::FlinkVersion;
 use crate::model::{Finding, UpgradeMode, json};
 
-const RESERVED: [&str; 3] = ["kubernetes.namespace", "kubernetes.cluster-id", "high-availability.cluster-id"];
+const RESERVED: [&str; 3] = [
+    "kubernetes.namespace",
+    "kubernetes.cluster-id",
+    "high-availability.cluster-id",
+];
 
 /// Why the operator would reject `raw`, which is the situation's wanted spec. Only what is certain is listed.
 pub fn rejections(situation: &Situation, raw: &Value) -> Vec<Finding> {
     let mut reasons = Vec::new();
     transitions(situation, &mut reasons);
-    reasons.into_iter().map(refusal).chain(rejections_of_new(situation, raw)).collect()
+    reasons
+        .into_iter()
+        .map(refusal)
+        .chain(rejections_of_new(situation, raw))
+        .collect()
 }
 
 /// The same for a resource that is created anew, which has no earlier spec to conflict with.
@@ -29,12 +37,17 @@ pub fn rejections_of_new(situation: &Situation, raw: &Value) -> Vec<Finding> {
 }
 
 fn refusal(reason: String) -> Finding {
-    Finding::refusal(INVALID_SPEC, format!("the operator would reject the spec: {reason}"))
+    Finding::refusal(
+        INVALID_SPEC,
+        format!("the operator would reject the spec: {reason}"),
+    )
 }
 
 fn transitions(situation: &Situation, reasons: &mut Vec<String>) {
     let (job, wanted) = (situation.job, situation.wanted);
-    let Some(recorded) = job.recorded_spec() else { return };
+    let Some(recorded) = job.recorded_spec() else {
+        return;
+    };
     let new_flink = recorded.flink_version() != wanted.flink_version();
     let rules = [
         (
@@ -48,8 +61,14 @@ fn transitions(situation: &Situation, reasons: &mut Vec<String>) {
             recorded.job.is_some() != wanted.job.is_some(),
             "an application cannot become a session cluster, nor the reverse",
         ),
-        (recorded.is_standalone() != wanted.is_standalone(), "the mode cannot change between native and standalone"),
-        (recorded.deployment_name != wanted.deployment_name, "deploymentName cannot change"),
+        (
+            recorded.is_standalone() != wanted.is_standalone(),
+            "the mode cannot change between native and standalone",
+        ),
+        (
+            recorded.deployment_name != wanted.deployment_name,
+            "deploymentName cannot change",
+        ),
         (
             wanted.redeploy_nonce().is_some()
                 && wanted.redeploy_nonce() != recorded.redeploy_nonce()
@@ -57,41 +76,67 @@ fn transitions(situation: &Situation, reasons: &mut Vec<String>) {
             "a new savepointRedeployNonce needs initialSavepointPath",
         ),
         (
-            job.release() >= 8 && wanted.flink_version().is_some_and(|version| version < FlinkVersion(1, 15)),
+            job.release() >= 8
+                && wanted
+                    .flink_version()
+                    .is_some_and(|version| version < FlinkVersion(1, 15)),
             "this operator runs no Flink older than 1.15",
         ),
     ];
-    reasons.extend(rules.into_iter().filter(|(broken, _)| *broken).map(|(_, reason)| reason.to_owned()));
+    reasons.extend(
+        rules
+            .into_iter()
+            .filter(|(broken, _)| *broken)
+            .map(|(_, reason)| reason.to_owned()),
+    );
 }
 
 fn state_settings(situation: &Situation, reasons: &mut Vec<String>) {
     let (job, wanted, config) = (situation.job, situation.wanted, &situation.config);
     let mode = wanted.upgrade_mode();
     if wanted.is_stateful() && config.lacks(&CHECKPOINT_DIRECTORY) {
-        reasons.push(format!("upgradeMode {mode} needs a checkpoint directory (state.checkpoints.dir)"));
+        reasons.push(format!(
+            "upgradeMode {mode} needs a checkpoint directory (state.checkpoints.dir)"
+        ));
     }
-    let set = |option: &str| wanted.settings.contains_key(&format!("kubernetes.operator.{option}"));
+    let set = |option: &str| {
+        wanted
+            .settings
+            .contains_key(&format!("kubernetes.operator.{option}"))
+    };
     let old = job.reconciled.is_some() && !job.is_modern();
-    let turns_last_state = old && mode == UpgradeMode::LastState && job.live.spec.upgrade_mode() != mode;
+    let turns_last_state =
+        old && mode == UpgradeMode::LastState && job.live.spec.upgrade_mode() != mode;
     let needs_savepoints = [
         (mode == UpgradeMode::Savepoint, "upgradeMode savepoint"),
         (wanted.savepoint_nonce().is_some(), "savepointTriggerNonce"),
         (set("periodic.savepoint.interval"), "a periodic savepoint"),
-        (set("job.upgrade.last-state.max.allowed.checkpoint.age"), "a maximum checkpoint age"),
+        (
+            set("job.upgrade.last-state.max.allowed.checkpoint.age"),
+            "a maximum checkpoint age",
+        ),
         (
             turns_last_state && situation.deployed_config().ha() == HaKind::Off,
             "switching a job without HA to last-state",
         ),
     ];
-    if let Some((_, what)) =
-        needs_savepoints.into_iter().find(|(needs, _)| *needs).filter(|_| config.lacks(&SAVEPOINT_DIRECTORY))
+    if let Some((_, what)) = needs_savepoints
+        .into_iter()
+        .find(|(needs, _)| *needs)
+        .filter(|_| config.lacks(&SAVEPOINT_DIRECTORY))
     {
-        reasons.push(format!("{what} needs a savepoint directory (state.savepoints.dir)"));
+        reasons.push(format!(
+            "{what} needs a savepoint directory (state.savepoints.dir)"
+        ));
     }
     if old && mode == UpgradeMode::LastState {
         match job.shape {
-            Shape::SessionJob => reasons.push("before operator 1.10 a session job cannot be last-state".to_owned()),
-            _ if config.ha() == HaKind::Off => reasons.push("before operator 1.10, last-state needs HA".to_owned()),
+            Shape::SessionJob => {
+                reasons.push("before operator 1.10 a session job cannot be last-state".to_owned())
+            }
+            _ if config.ha() == HaKind::Off => {
+                reasons.push("before operator 1.10, last-state needs HA".to_owned())
+            }
             _ => {}
         }
     }
@@ -101,7 +146,10 @@ fn cluster_settings(situation: &Situation, raw: &Value, reasons: &mut Vec<String
     let (wanted, config) = (situation.wanted, &situation.config);
     let number = |path: &[&str]| json::get(raw, path).and_then(Value::as_i64);
     let own = |option: &str, value: &str| {
-        wanted.settings.get(&format!("kubernetes.operator.{option}")).is_some_and(|set| set.eq_ignore_ascii_case(value))
+        wanted
+            .settings
+            .get(&format!("kubernetes.operator.{option}"))
+            .is_some_and(|set| set.eq_ignore_ascii_case(value))
     };
     reasons.extend(
         RESERVED
@@ -110,8 +158,14 @@ fn cluster_settings(situation: &Situation, raw: &Value, reasons: &mut Vec<String
             .map(|key| format!("{key} is the operator's to set")),
     );
     let needs_ha = [
-        (own("deployment.rollback.enabled", "true"), "automatic rollback"),
-        (number(&["jobManager", "replicas"]) > Some(1), "a standby JobManager"),
+        (
+            own("deployment.rollback.enabled", "true"),
+            "automatic rollback",
+        ),
+        (
+            number(&["jobManager", "replicas"]) > Some(1),
+            "a standby JobManager",
+        ),
     ];
     reasons.extend(
         needs_ha
@@ -119,23 +173,31 @@ fn cluster_settings(situation: &Situation, raw: &Value, reasons: &mut Vec<String
             .filter(|(wants, _)| *wants && config.ha() == HaKind::Off)
             .map(|(_, what)| format!("{what} needs HA")),
     );
-    if own("cluster.health-check.enabled", "true") && own("jm-deployment-recovery.enabled", "false") {
+    if own("cluster.health-check.enabled", "true") && own("jm-deployment-recovery.enabled", "false")
+    {
         reasons.push("the cluster health check needs JobManager recovery".to_owned());
     }
     // What the deployed spec does without cannot be required by this release.
-    let deployed = situation.job.deployed().map(|deployed| &deployed.written.raw);
-    let was_set = |path: &[&str]| deployed.is_none_or(|deployed| json::get(deployed, path).is_some());
+    let deployed = situation
+        .job
+        .deployed()
+        .map(|deployed| &deployed.written.raw);
+    let was_set =
+        |path: &[&str]| deployed.is_none_or(|deployed| json::get(deployed, path).is_some());
     if wanted.service_account.is_none() && was_set(&["serviceAccount"]) {
         reasons.push("serviceAccount is missing".to_owned());
     }
-    for (component, settings) in [("jobManager", "jobmanager.memory."), ("taskManager", "taskmanager.memory.")] {
+    for (component, settings) in [
+        ("jobManager", "jobmanager.memory."),
+        ("taskManager", "taskmanager.memory."),
+    ] {
         let path = [component, "resource", "memory"];
         let set_elsewhere = wanted.settings.keys().any(|key| key.starts_with(settings))
             || json::get(raw, &[component, "resources"]).is_some();
         match json::get(raw, &path).and_then(Value::as_str) {
-            Some(memory) if !is_memory_size(memory) => {
-                reasons.push(format!("{component} memory {memory:?} is not a size such as 2048m or 2Gi"))
-            }
+            Some(memory) if !is_memory_size(memory) => reasons.push(format!(
+                "{component} memory {memory:?} is not a size such as 2048m or 2Gi"
+            )),
             None if !set_elsewhere && deployed.is_some() && was_set(&path) => {
                 reasons.push(format!("{component} memory is missing"))
             }
@@ -154,9 +216,21 @@ fn cluster_settings(situation: &Situation, raw: &Value, reasons: &mut Vec<String
 
 /// In Flink's units or in Kubernetes'.
 fn is_memory_size(text: &str) -> bool {
-    let unit = text.trim().trim_start_matches(|c: char| c.is_ascii_digit() || c == '.');
-    let known = ["", "b", "bytes", "kibibytes", "mebibytes", "gibibytes", "tebibytes"];
+    let unit = text
+        .trim()
+        .trim_start_matches(|c: char| c.is_ascii_digit() || c == '.');
+    let known = [
+        "",
+        "b",
+        "bytes",
+        "kibibytes",
+        "mebibytes",
+        "gibibytes",
+        "tebibytes",
+    ];
     let lower = unit.trim().to_ascii_lowercase();
-    let scaled = lower.strip_prefix(['k', 'm', 'g', 't']).is_some_and(|rest| ["", "b", "i"].contains(&rest));
+    let scaled = lower
+        .strip_prefix(['k', 'm', 'g', 't'])
+        .is_some_and(|rest| ["", "b", "i"].contains(&rest));
     unit.len() < text.trim().len() && (scaled || known.contains(&lower.as_str()))
 }

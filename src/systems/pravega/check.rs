@@ -9,7 +9,11 @@ use crate::systems::evidence;
 pub fn check(cluster: &Cluster, options: &CheckOptions, facts: &Facts) -> Check {
     if cluster.live.is_deleting() {
         let findings = vec![evidence::being_deleted(cluster.live)];
-        return Check { verdict: Verdict::Unsafe, findings, ..Check::default() };
+        return Check {
+            verdict: Verdict::Unsafe,
+            findings,
+            ..Check::default()
+        };
     }
     let members = Members::read(cluster, facts);
     let (verdict, mut findings) = if options.covers(Purpose::Upgrade) {
@@ -18,7 +22,11 @@ pub fn check(cluster: &Cluster, options: &CheckOptions, facts: &Facts) -> Check 
         for_restart(cluster, facts)
     };
     let volatile = upgrade::volatile_data(cluster);
-    let verdict = if volatile.is_some() { Verdict::Unsafe } else { verdict };
+    let verdict = if volatile.is_some() {
+        Verdict::Unsafe
+    } else {
+        verdict
+    };
     findings.extend(volatile);
     let unchecked = options.operator_version.map(|release| {
         let name = cluster.product.name();
@@ -26,15 +34,34 @@ pub fn check(cluster: &Cluster, options: &CheckOptions, facts: &Facts) -> Check 
             format!("nothing was checked for release {release}: there are no rules for upgrading {name}'s operator");
         Finding::warning(codes::UNSUPPORTED, message)
     });
-    let verdict = if unchecked.is_some() { verdict.min(Verdict::Unknown) } else { verdict };
-    findings.extend(unchecked.into_iter().chain(evidence::storage_not_read(options)));
-    for finding in crate::health::pods::warnings(members.objects()).into_iter().chain(members.unreadable.clone()) {
+    let verdict = if unchecked.is_some() {
+        verdict.min(Verdict::Unknown)
+    } else {
+        verdict
+    };
+    findings.extend(
+        unchecked
+            .into_iter()
+            .chain(evidence::storage_not_read(options)),
+    );
+    for finding in crate::health::pods::warnings(members.objects())
+        .into_iter()
+        .chain(members.unreadable.clone())
+    {
         if !findings.contains(&finding) {
             findings.push(finding);
         }
     }
-    findings.extend(neighbours::health(cluster, facts).into_iter().filter(|one| one.severity < Severity::Info));
-    Check { verdict, findings, ..Check::default() }
+    findings.extend(
+        neighbours::health(cluster, facts)
+            .into_iter()
+            .filter(|one| one.severity < Severity::Info),
+    );
+    Check {
+        verdict,
+        findings,
+        ..Check::default()
+    }
 }
 
 /// Never milder than the verdict for a restart.
@@ -42,8 +69,13 @@ fn for_upgrade(cluster: &Cluster, members: &Members, facts: &Facts) -> (Verdict,
     let mut findings = upgrade::readiness(cluster, members);
     findings.extend(upgrade::busy(cluster));
     if cluster.state == State::UpgradeRequested {
-        let message = format!("an upgrade to {} has been asked for, and has not begun", cluster.wanted);
-        findings.push(Finding::blocker(codes::ROLLOUT_UNDER_WAY, message).next(cluster.command("status")));
+        let message = format!(
+            "an upgrade to {} has been asked for, and has not begun",
+            cluster.wanted
+        );
+        findings.push(
+            Finding::blocker(codes::ROLLOUT_UNDER_WAY, message).next(cluster.command("status")),
+        );
     }
     if cluster.state == State::New || findings.is_empty() {
         for_restart(cluster, facts)
@@ -62,9 +94,19 @@ fn for_restart(cluster: &Cluster, facts: &Facts) -> (Verdict, Vec<Finding>) {
         (_, Phase::Ready) => (Verdict::Safe, status.findings),
         (State::New, _) => (Verdict::Unknown, status.findings),
         _ => {
-            let code = if cluster.state == State::Idle { codes::NOT_READY } else { codes::ROLLOUT_UNDER_WAY };
-            let message = format!("{}; lost pods would come back from a template that is not proven", status.summary);
-            (Verdict::Unknown, vec![Finding::warning(code, message).next(cluster.command("status"))])
+            let code = if cluster.state == State::Idle {
+                codes::NOT_READY
+            } else {
+                codes::ROLLOUT_UNDER_WAY
+            };
+            let message = format!(
+                "{}; lost pods would come back from a template that is not proven",
+                status.summary
+            );
+            (
+                Verdict::Unknown,
+                vec![Finding::warning(code, message).next(cluster.command("status"))],
+            )
         }
     }
 }

@@ -66,7 +66,10 @@ impl Reported {
             Flag::RollbackInProgress => "RollbackInProgress",
             Flag::Error => "Error",
         };
-        self.conditions.iter().enumerate().find(|(_, condition)| condition.name == name)
+        self.conditions
+            .iter()
+            .enumerate()
+            .find(|(_, condition)| condition.name == name)
     }
 
     pub fn condition(&self, flag: Flag) -> Option<&Condition> {
@@ -75,7 +78,8 @@ impl Reported {
 
     /// The condition, if it is true.
     pub fn raised(&self, flag: Flag) -> Option<&Condition> {
-        self.condition(flag).filter(|condition| condition.status == "True")
+        self.condition(flag)
+            .filter(|condition| condition.status == "True")
     }
 
     pub fn is(&self, flag: Flag) -> bool {
@@ -84,7 +88,8 @@ impl Reported {
 
     /// The condition's place in the object, as a JSON pointer.
     pub fn pointer(&self, flag: Flag) -> Option<String> {
-        self.find(flag).map(|(index, _)| format!("/status/conditions/{index}"))
+        self.find(flag)
+            .map(|(index, _)| format!("/status/conditions/{index}"))
     }
 
     /// The only version that a rollback can go to.
@@ -122,10 +127,17 @@ pub struct Cluster<'o> {
 
 impl<'o> Cluster<'o> {
     pub fn read(product: Product, live: &'o Object) -> Result<Self, Finding> {
-        let reported: Reported =
-            live.view("/status").map_err(|error| Finding::refusal(codes::STATUS_UNREADABLE, error))?;
+        let reported: Reported = live
+            .view("/status")
+            .map_err(|error| Finding::refusal(codes::STATUS_UNREADABLE, error))?;
         let wanted = spec::version(live.spec()).unwrap_or_default();
-        Ok(Self { product, live, state: state(&reported, wanted), reported, wanted })
+        Ok(Self {
+            product,
+            live,
+            state: state(&reported, wanted),
+            reported,
+            wanted,
+        })
     }
 
     pub fn spec(&self) -> &'o Value {
@@ -151,12 +163,16 @@ impl<'o> Cluster<'o> {
     }
 
     pub fn error(&self) -> &str {
-        self.reported.raised(Flag::Error).map_or("", |error| &error.message)
+        self.reported
+            .raised(Flag::Error)
+            .map_or("", |error| &error.message)
     }
 
     /// The condition that reports on the upgrade or rollback under way.
     pub fn progress(&self) -> Option<&Condition> {
-        self.reported.raised(Flag::RollbackInProgress).or(self.reported.raised(Flag::Upgrading))
+        self.reported
+            .raised(Flag::RollbackInProgress)
+            .or(self.reported.raised(Flag::Upgrading))
     }
 
     /// The part that is being replaced, or on which the operator gave up.
@@ -166,7 +182,12 @@ impl<'o> Cluster<'o> {
         }
         match self.progress() {
             Some(progress) => Part::called(progress.reason.strip_prefix("Updating ")?),
-            None => Part::called(self.error().strip_prefix("failed to sync ")?.split(' ').next()?),
+            None => Part::called(
+                self.error()
+                    .strip_prefix("failed to sync ")?
+                    .split(' ')
+                    .next()?,
+            ),
         }
     }
 
@@ -180,33 +201,52 @@ impl<'o> Cluster<'o> {
 
     /// Pointers to what the state was read from, and to the `also` conditions, for guarding a write.
     pub fn guards(&self, also: &[Flag]) -> Vec<String> {
-        let flags = [Flag::Upgrading, Flag::RollbackInProgress, Flag::Error].iter().chain(also);
+        let flags = [Flag::Upgrading, Flag::RollbackInProgress, Flag::Error]
+            .iter()
+            .chain(also);
         let conditions = flags.filter_map(|flag| self.reported.pointer(*flag));
-        let fields = ["currentVersion", "targetVersion", "versionHistory"].map(|field| format!("/status/{field}"));
+        let fields = ["currentVersion", "targetVersion", "versionHistory"]
+            .map(|field| format!("/status/{field}"));
         conditions
             .flat_map(|at| [format!("{at}/type"), format!("{at}/status")])
-            .chain(self.reported.pointer(Flag::Error).map(|at| format!("{at}/reason")))
+            .chain(
+                self.reported
+                    .pointer(Flag::Error)
+                    .map(|at| format!("{at}/reason")),
+            )
             .chain(fields)
             .collect()
     }
 }
 
 fn state(reported: &Reported, wanted: &str) -> State {
-    let Some(last) = reported.last_version().filter(|_| !reported.current_version.is_empty()) else {
+    let Some(last) = reported
+        .last_version()
+        .filter(|_| !reported.current_version.is_empty())
+    else {
         return State::New;
     };
     let is_current = wanted == reported.current_version;
     // The error of the failed upgrade stays true for as long as its rollback runs.
     if reported.is(Flag::RollbackInProgress) {
-        return if wanted == last { State::RollingBack } else { State::RollbackWedged };
+        return if wanted == last {
+            State::RollingBack
+        } else {
+            State::RollbackWedged
+        };
     }
-    match reported.raised(Flag::Error).map(|error| error.reason.as_str()) {
+    match reported
+        .raised(Flag::Error)
+        .map(|error| error.reason.as_str())
+    {
         Some("UpgradeFailed") if wanted == last => State::RollbackRequested,
         Some("UpgradeFailed") => State::UpgradeFailed,
         Some("RollbackFailed") if is_current => State::RollbackFailed,
         Some("RollbackFailed") => State::UpgradeRequested,
         Some(_) => State::OtherError,
-        None if reported.is(Flag::Upgrading) && wanted == reported.target_version => State::Upgrading,
+        None if reported.is(Flag::Upgrading) && wanted == reported.target_version => {
+            State::Upgrading
+        }
         // Success takes two writes, and between them the target is already the current version.
         None if reported.is(Flag::Upgrading)
             && !reported.target_version.is_empty()

@@ -67,12 +67,20 @@ impl Edits {
     pub fn between(product: Product, from: &Value, to: &Value) -> Self {
         let [old, new] = [from, to].map(|spec| spec::version(spec).unwrap_or_default().to_owned());
         let mut fields = Vec::new();
-        differences(&spec::canonical(from), &spec::canonical(to), &mut Vec::new(), &mut fields);
+        differences(
+            &spec::canonical(from),
+            &spec::canonical(to),
+            &mut Vec::new(),
+            &mut fields,
+        );
         fields.retain(|path| path != &["version"]);
         Self {
             moves_segment_stores: spec::moves_segment_stores(product, to, &old, &new),
             version: (old != new).then_some((old, new)),
-            reactions: fields.iter().map(|path| reaction(product, to, &keys(path))).collect(),
+            reactions: fields
+                .iter()
+                .map(|path| reaction(product, to, &keys(path)))
+                .collect(),
             fields,
             parts: product.parts(to),
         }
@@ -95,12 +103,20 @@ impl Edits {
     /// The changed fields that reach the pods, and that a rollback would leave as they are.
     pub fn kept_by_rollback(&self) -> Vec<String> {
         let is_repository = |path: &[String]| path.last().is_some_and(|key| key == "repository");
-        self.named(|path, reaction| matches!(reaction, Reaction::Restart(_) | Reaction::Unseen) && !is_repository(path))
+        self.named(|path, reaction| {
+            matches!(reaction, Reaction::Restart(_) | Reaction::Unseen) && !is_repository(path)
+        })
     }
 
     fn named(&self, wanted: impl Fn(&[String], Reaction) -> bool) -> Vec<String> {
-        let chosen = self.fields.iter().zip(&self.reactions).filter(|(path, reaction)| wanted(path, **reaction));
-        chosen.map(|(path, _)| format!("spec.{}", path.join("."))).collect()
+        let chosen = self
+            .fields
+            .iter()
+            .zip(&self.reactions)
+            .filter(|(path, reaction)| wanted(path, **reaction));
+        chosen
+            .map(|(path, _)| format!("spec.{}", path.join(".")))
+            .collect()
     }
 
     pub fn effect(&self) -> String {
@@ -117,16 +133,28 @@ impl Edits {
             None if self.fields.is_empty() => "none".to_owned(),
             None => "no restart expected".to_owned(),
         };
-        if scales { format!("{effect}; scaling") } else { effect }
+        if scales {
+            format!("{effect}; scaling")
+        } else {
+            effect
+        }
     }
 }
 
 pub fn in_order<'p>(parts: impl IntoIterator<Item = &'p Part>) -> String {
-    parts.into_iter().map(|part| part.name()).collect::<Vec<_>>().join(", then ")
+    parts
+        .into_iter()
+        .map(|part| part.name())
+        .collect::<Vec<_>>()
+        .join(", then ")
 }
 
 fn listed(parts: &BTreeSet<Part>) -> String {
-    parts.iter().map(|part| part.name()).collect::<Vec<_>>().join(" and ")
+    parts
+        .iter()
+        .map(|part| part.name())
+        .collect::<Vec<_>>()
+        .join(" and ")
 }
 
 pub fn keys(path: &[String]) -> Vec<&str> {
@@ -137,10 +165,17 @@ fn differences(from: &Value, to: &Value, path: &mut Vec<String>, found: &mut Vec
     if from == to {
         return;
     }
-    if [from, to].iter().any(|side| !side.is_object() && !side.is_null()) {
+    if [from, to]
+        .iter()
+        .any(|side| !side.is_object() && !side.is_null())
+    {
         return found.push(path.clone());
     }
-    let keys: BTreeSet<&String> = [from, to].into_iter().filter_map(Value::as_object).flat_map(|m| m.keys()).collect();
+    let keys: BTreeSet<&String> = [from, to]
+        .into_iter()
+        .filter_map(Value::as_object)
+        .flat_map(|m| m.keys())
+        .collect();
     for key in keys {
         let [from, to] = [from, to].map(|side| json::get(side, &[key]).unwrap_or(&Value::Null));
         path.push(key.clone());
@@ -152,22 +187,38 @@ fn differences(from: &Value, to: &Value, path: &mut Vec<String>, found: &mut Vec
 fn reaction(product: Product, spec: &Value, path: &[&str]) -> Reaction {
     const BOTH: Reaction = Reaction::Restart(&[Part::SegmentStore, Part::Controller]);
     const STORES: Reaction = Reaction::Restart(&[Part::SegmentStore]);
-    let is_of = |part: &str, field: &str| field.strip_prefix(part).is_some_and(|rest| PER_PART.contains(&rest));
+    let is_of = |part: &str, field: &str| {
+        field
+            .strip_prefix(part)
+            .is_some_and(|rest| PER_PART.contains(&rest))
+    };
     match (product, path) {
-        (_, ["replicas"] | ["bookkeeper", "replicas"] | ["pravega", "controllerReplicas" | "segmentStoreReplicas"]) => {
-            Reaction::Scale
-        }
+        (
+            _,
+            ["replicas"]
+            | ["bookkeeper", "replicas"]
+            | ["pravega", "controllerReplicas" | "segmentStoreReplicas"],
+        ) => Reaction::Scale,
         _ if product.is_old_shape(spec) => Reaction::Unseen,
         (_, ["upgradeTimeout"] | ["pravega", "rollbacktimeout"]) => Reaction::Immediate,
-        (Product::BookKeeper, [field, ..]) if OF_BOOKIES.contains(field) => Reaction::Restart(&[Part::Bookie]),
+        (Product::BookKeeper, [field, ..]) if OF_BOOKIES.contains(field) => {
+            Reaction::Restart(&[Part::Bookie])
+        }
         (Product::BookKeeper, _) => Reaction::Unseen,
         (
             _,
-            ["zookeeperUri"] | ["authentication", "enabled"] | ["pravega", "options" | "image" | "debugLogging", ..],
+            ["zookeeperUri"]
+            | ["authentication", "enabled"]
+            | ["pravega", "options" | "image" | "debugLogging", ..],
         ) => BOTH,
-        (_, ["bookkeeperUri"] | ["externalAccess", "enabled"] | ["pravega", "longtermStorage", ..]) => STORES,
+        (
+            _,
+            ["bookkeeperUri"] | ["externalAccess", "enabled"] | ["pravega", "longtermStorage", ..],
+        ) => STORES,
         (_, ["pravega", field, ..]) if is_of("segmentStore", field) => STORES,
-        (_, ["pravega", field, ..]) if is_of("controller", field) => Reaction::Restart(&[Part::Controller]),
+        (_, ["pravega", field, ..]) if is_of("controller", field) => {
+            Reaction::Restart(&[Part::Controller])
+        }
         _ => Reaction::Unseen,
     }
 }

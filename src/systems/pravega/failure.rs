@@ -14,8 +14,9 @@ pub fn cause(cluster: &Cluster) -> Option<Finding> {
     let target = &cluster.reported.target_version;
     Some(match cluster.state {
         State::UpgradeFailed => {
-            let message =
-                format!("the upgrade from {last} failed: {error}; the operator now takes only a rollback to {last}");
+            let message = format!(
+                "the upgrade from {last} failed: {error}; the operator now takes only a rollback to {last}"
+            );
             Finding::refusal(codes::UPGRADE_FAILED, message).next(cluster.command("rollback"))
         }
         State::RollbackFailed => Finding::refusal(
@@ -33,33 +34,55 @@ pub fn cause(cluster: &Cluster) -> Option<Finding> {
             Finding::refusal(codes::CHANGED_MIDWAY, message).next(cluster.upgrade_to(target))
         }
         State::RollbackWedged => {
-            let message = format!("spec.version was changed to {wanted} during the rollback to {last}, which halts it");
+            let message = format!(
+                "spec.version was changed to {wanted} during the rollback to {last}, which halts it"
+            );
             Finding::refusal(codes::CHANGED_MIDWAY, message).next(cluster.command("rollback"))
         }
         State::OtherError => {
-            let reason = cluster.reported.raised(Flag::Error).map_or("", |error| &error.reason);
-            Finding::refusal(codes::OPERATOR_ERROR, format!("the operator reports the error {reason:?}: {error}"))
+            let reason = cluster
+                .reported
+                .raised(Flag::Error)
+                .map_or("", |error| &error.reason);
+            Finding::refusal(
+                codes::OPERATOR_ERROR,
+                format!("the operator reports the error {reason:?}: {error}"),
+            )
         }
         _ => return None,
     })
 }
 
 pub fn ran_out_of_time(cluster: &Cluster) -> bool {
-    ["progress deadline exceeded", "ProgressDeadlineExceeded"].iter().any(|words| cluster.error().contains(words))
+    ["progress deadline exceeded", "ProgressDeadlineExceeded"]
+        .iter()
+        .any(|words| cluster.error().contains(words))
 }
 
 /// For a failed upgrade in which no pod is at fault: what happened instead.
 pub fn harmless_cause(cluster: &Cluster, members: &Members) -> Option<Finding> {
     if ran_out_of_time(cluster) {
-        let deadline = cluster.product.deadline(cluster.active_part()?, cluster.spec());
+        let deadline = cluster
+            .product
+            .deadline(cluster.active_part()?, cluster.spec());
         let is_fine = if members.are_known() {
-            members.all.iter().all(|member| member.pod.trouble().is_none())
+            members
+                .all
+                .iter()
+                .all(|member| member.pod.trouble().is_none())
         } else {
             cluster.reported.is(Flag::PodsReady)
         };
-        let pods =
-            if members.are_known() && !members.are_ready(cluster) { "no pod is failing" } else { "every pod is ready" };
-        let raise = deadline.setting.as_ref().map(|setting| format!(" with a higher {setting}")).unwrap_or_default();
+        let pods = if members.are_known() && !members.are_ready(cluster) {
+            "no pod is failing"
+        } else {
+            "every pod is ready"
+        };
+        let raise = deadline
+            .setting
+            .as_ref()
+            .map(|setting| format!(" with a higher {setting}"))
+            .unwrap_or_default();
         let message = format!(
             "slow, not broken: {pods}, but the operator gave up after {deadline}; it does not resume, so roll back, then \
              upgrade again{raise}"
@@ -70,9 +93,13 @@ pub fn harmless_cause(cluster: &Cluster, members: &Members) -> Option<Finding> {
 }
 
 fn race(cluster: &Cluster, remedy: &str) -> Option<Finding> {
-    let races = ["could not obtain outdated pod", "the object has been modified"];
+    let races = [
+        "could not obtain outdated pod",
+        "the object has been modified",
+    ];
     // It lists the pods, and then deletes one that has gone in the meantime.
-    let missed_a_pod = cluster.error().contains("pods \"") && cluster.error().ends_with("not found");
+    let missed_a_pod =
+        cluster.error().contains("pods \"") && cluster.error().ends_with("not found");
     (missed_a_pod || races.iter().any(|words| cluster.error().contains(words))).then(|| {
         let message = format!("the operator tripped over its own timing, not over a pod; {remedy}");
         Finding::warning(codes::OPERATOR_RACE, message)
@@ -81,9 +108,13 @@ fn race(cluster: &Cluster, remedy: &str) -> Option<Finding> {
 
 /// In the order in which to try them. The webhook does not see the status subresource.
 pub fn ways_out_of_failed_rollback(cluster: &Cluster, members: &Members) -> Vec<Finding> {
-    let is_left_broken = |member: &&Member| member.version == Some(cluster.wanted) && !member.pod.is_ready();
+    let is_left_broken =
+        |member: &&Member| member.version == Some(cluster.wanted) && !member.pod.is_ready();
     let delete = members.all.iter().find(is_left_broken).map(|member| {
-        let message = format!("first fix the cause and delete pod {}: a rollback does not recreate it", member.name());
+        let message = format!(
+            "first fix the cause and delete pod {}: a rollback does not recreate it",
+            member.name()
+        );
         Finding::info(codes::WAY_OUT, message).next(delete_pod(member))
     });
     let status_patch = |message: &str, changes: &[(&str, &str)]| {
@@ -92,13 +123,35 @@ pub fn ways_out_of_failed_rollback(cluster: &Cluster, members: &Members) -> Vec<
         let set = |(field, value): &(&str, &str)| json!({"op": "add", "path": format!("{at}/{field}"), "value": value});
         let patch = Value::Array([test].into_iter().chain(changes.iter().map(set)).collect());
         let resource = cluster.live.resource;
-        let object = format!("{}.{}.{}/{}", resource.plural, resource.version, resource.group, cluster.live.name());
-        let words = ["patch", &object, "--subresource=status", "--type=json", "-p", &patch.to_string()];
-        Some(Finding::info(codes::WAY_OUT, message).next(Suggestion::kubectl(cluster.live.namespace(), words)))
+        let object = format!(
+            "{}.{}.{}/{}",
+            resource.plural,
+            resource.version,
+            resource.group,
+            cluster.live.name()
+        );
+        let words = [
+            "patch",
+            &object,
+            "--subresource=status",
+            "--type=json",
+            "-p",
+            &patch.to_string(),
+        ];
+        Some(
+            Finding::info(codes::WAY_OUT, message)
+                .next(Suggestion::kubectl(cluster.live.namespace(), words)),
+        )
     };
-    let retry = status_patch("have the operator run the rollback again", &[("reason", "UpgradeFailed")]);
+    let retry = status_patch(
+        "have the operator run the rollback again",
+        &[("reason", "UpgradeFailed")],
+    );
     let clear = status_patch(
-        &format!("or, once every pod is ready on {}, clear the error; the operator verifies nothing", cluster.wanted),
+        &format!(
+            "or, once every pod is ready on {}, clear the error; the operator verifies nothing",
+            cluster.wanted
+        ),
         &[("status", "False"), ("reason", ""), ("message", "")],
     );
     let forward = format!(
@@ -119,5 +172,8 @@ pub fn ways_out_of_failed_rollback(cluster: &Cluster, members: &Members) -> Vec<
 
 /// Without waiting: its successor has the same name, on which kubectl can hang.
 pub fn delete_pod(member: &Member) -> Suggestion {
-    Suggestion::kubectl(member.pod.object.namespace(), ["delete", "pod", member.name(), "--wait=false"])
+    Suggestion::kubectl(
+        member.pod.object.namespace(),
+        ["delete", "pod", member.name(), "--wait=false"],
+    )
 }

@@ -25,7 +25,9 @@ impl Member<'_> {
     }
 
     pub fn has_failed(&self, facts: &Facts) -> bool {
-        pods::symptoms([&self.pod], pods::RESTARTS, facts).iter().any(|symptom| symptom.is_failure(facts))
+        pods::symptoms([&self.pod], pods::RESTARTS, facts)
+            .iter()
+            .any(|symptom| symptom.is_failure(facts))
     }
 }
 
@@ -38,13 +40,23 @@ pub struct Members<'f> {
 
 impl<'f> Members<'f> {
     pub fn read(cluster: &Cluster, facts: &'f Facts) -> Self {
-        let (pods, unreadable) = listed(&cluster.product.owned(resources::PODS, cluster.live), facts);
+        let (pods, unreadable) =
+            listed(&cluster.product.owned(resources::PODS, cluster.live), facts);
         let member = |pod: &'f Object| {
             let template = Template::read(cluster.product, pod.value())?;
             let repository = template.repository();
-            Some(Member { pod: Pod::of(pod), part: template.part, version: template.version, repository })
+            Some(Member {
+                pod: Pod::of(pod),
+                part: template.part,
+                version: template.version,
+                repository,
+            })
         };
-        let mut all: Vec<_> = pods.iter().filter(|pod| !pod.is_deleting()).filter_map(member).collect();
+        let mut all: Vec<_> = pods
+            .iter()
+            .filter(|pod| !pod.is_deleting())
+            .filter_map(member)
+            .collect();
         all.sort_by_key(|member| (member.part, member.name().len(), member.pod.object.name()));
         Self { all, unreadable }
     }
@@ -62,26 +74,42 @@ impl<'f> Members<'f> {
     }
 
     pub fn not_on(&self, version: &str) -> impl Iterator<Item = &Member<'f>> {
-        self.all.iter().filter(move |member| member.version != Some(version))
+        self.all
+            .iter()
+            .filter(move |member| member.version != Some(version))
     }
 
     /// Whether each part has as many pods as the spec asks for, all ready.
     pub fn are_ready(&self, cluster: &Cluster) -> bool {
         let is_complete = |part: &Part| {
-            cluster.product.replicas(*part, cluster.spec()).is_none_or(|total| count(self.of(*part)) == total)
+            cluster
+                .product
+                .replicas(*part, cluster.spec())
+                .is_none_or(|total| count(self.of(*part)) == total)
         };
-        cluster.parts().iter().all(is_complete) && self.all.iter().all(|member| member.pod.is_ready())
+        cluster.parts().iter().all(is_complete)
+            && self.all.iter().all(|member| member.pod.is_ready())
     }
 
     /// Counted against `spec.version`. The operator reports no total, so that comes from the spec.
     pub fn components(&self, cluster: &Cluster) -> Vec<Component> {
         let component = |part: &Part| {
-            let reported = cluster.progress().filter(|_| cluster.active_part() == Some(*part));
-            let updated = count(self.of(*part).filter(|member| member.version == Some(cluster.wanted)));
+            let reported = cluster
+                .progress()
+                .filter(|_| cluster.active_part() == Some(*part));
+            let updated = count(
+                self.of(*part)
+                    .filter(|member| member.version == Some(cluster.wanted)),
+            );
             Component {
                 name: part.name().to_owned(),
-                updated: self.are_known().then_some(updated).or_else(|| reported?.message.parse().ok()),
-                ready: self.are_known().then(|| count(self.of(*part).filter(|member| member.pod.is_ready()))),
+                updated: self
+                    .are_known()
+                    .then_some(updated)
+                    .or_else(|| reported?.message.parse().ok()),
+                ready: self
+                    .are_known()
+                    .then(|| count(self.of(*part).filter(|member| member.pod.is_ready()))),
                 total: cluster.product.replicas(*part, cluster.spec()),
             }
         };
@@ -96,9 +124,21 @@ impl<'f> Members<'f> {
         let group = |version: &Option<&str>| {
             let pods = self.all.iter().filter(|member| member.version == *version);
             let name = |member: &Member| {
-                format!("{}{}", member.name(), if member.pod.is_ready() { "" } else { " (not ready)" })
+                format!(
+                    "{}{}",
+                    member.name(),
+                    if member.pod.is_ready() {
+                        ""
+                    } else {
+                        " (not ready)"
+                    }
+                )
             };
-            format!("{}: {}", version.unwrap_or("no version"), pods.map(name).collect::<Vec<_>>().join(", "))
+            format!(
+                "{}: {}",
+                version.unwrap_or("no version"),
+                pods.map(name).collect::<Vec<_>>().join(", ")
+            )
         };
         (versions.len() > 1).then(|| versions.iter().map(group).collect::<Vec<_>>().join("; "))
     }
@@ -111,6 +151,9 @@ fn count<T>(items: impl Iterator<Item = T>) -> u32 {
 pub fn listed<'f>(selection: &Selection, facts: &'f Facts) -> (&'f [Object], Option<Finding>) {
     match facts.list(selection).known() {
         Ok(objects) => (objects.unwrap_or_default(), None),
-        Err(reason) => (&[], Some(evidence::unreadable(selection, &reason).softened(Severity::Warning))),
+        Err(reason) => (
+            &[],
+            Some(evidence::unreadable(selection, &reason).softened(Severity::Warning)),
+        ),
     }
 }

@@ -27,8 +27,8 @@ use self::cluster::Cluster;
 use self::product::Product;
 use super::{Planning, System};
 use crate::model::{
-    Check, CheckOptions, Code, Facts, Finding, Kind, Next, Object, Operation, Phase, Plan, Progress, Request, Sighting,
-    Status, VersionChange,
+    Check, CheckOptions, Code, Facts, Finding, Kind, Next, Object, Operation, Phase, Plan,
+    Progress, Request, Sighting, Status, VersionChange,
 };
 
 pub const PRAVEGA: Operator = Operator(Product::Pravega);
@@ -66,7 +66,9 @@ impl System for Operator {
     }
 
     fn sightings(&self, live: &Object, facts: &Facts) -> Vec<Sighting> {
-        Cluster::read(self.0, live).map(|cluster| sightings::sightings(&cluster, facts)).unwrap_or_default()
+        Cluster::read(self.0, live)
+            .map(|cluster| sightings::sightings(&cluster, facts))
+            .unwrap_or_default()
     }
 
     fn status(&self, live: &Object, facts: &Facts) -> Status {
@@ -85,7 +87,10 @@ impl System for Operator {
     fn check(&self, live: &Object, options: &CheckOptions, facts: &Facts) -> Check {
         match Cluster::read(self.0, live) {
             Ok(cluster) => check::check(&cluster, options, facts),
-            Err(unreadable) => Check { findings: vec![unreadable], ..Check::default() },
+            Err(unreadable) => Check {
+                findings: vec![unreadable],
+                ..Check::default()
+            },
         }
     }
 
@@ -102,11 +107,12 @@ impl System for Operator {
     }
 
     fn plan(&self, planning: &Planning, facts: &Facts) -> Plan {
-        let plan = Cluster::read(self.0, planning.past.live).map(|cluster| match planning.request {
-            Request::Rollback(options) => rollback::plan(&cluster, options, planning, facts),
-            Request::Upgrade { wanted } => upgrade::plan(&cluster, wanted, facts),
-            _ => planning.unsupported(),
-        });
+        let plan =
+            Cluster::read(self.0, planning.past.live).map(|cluster| match planning.request {
+                Request::Rollback(options) => rollback::plan(&cluster, options, planning, facts),
+                Request::Upgrade { wanted } => upgrade::plan(&cluster, wanted, facts),
+                _ => planning.unsupported(),
+            });
         plan.unwrap_or_else(|unreadable: Finding| Plan::refused([unreadable]))
     }
 

@@ -4,13 +4,24 @@ use serde_json::Value;
 
 use crate::model::{Kind, Object, Resource, Selection, json};
 
-pub const PRAVEGA_CLUSTERS: Resource =
-    Resource::new("pravega.pravega.io", "v1beta1", "pravegaclusters", "PravegaCluster");
+pub const PRAVEGA_CLUSTERS: Resource = Resource::new(
+    "pravega.pravega.io",
+    "v1beta1",
+    "pravegaclusters",
+    "PravegaCluster",
+);
 /// Operator 0.4, whose clusters include their bookies. Later CRDs serve this version too, without conversion, so that
 /// a write through it erases fields: it is only ever a fallback.
-pub const OLD_PRAVEGA_CLUSTERS: Resource = Resource { version: "v1alpha1", ..PRAVEGA_CLUSTERS };
-pub const BOOKKEEPER_CLUSTERS: Resource =
-    Resource::new("bookkeeper.pravega.io", "v1alpha1", "bookkeeperclusters", "BookkeeperCluster");
+pub const OLD_PRAVEGA_CLUSTERS: Resource = Resource {
+    version: "v1alpha1",
+    ..PRAVEGA_CLUSTERS
+};
+pub const BOOKKEEPER_CLUSTERS: Resource = Resource::new(
+    "bookkeeper.pravega.io",
+    "v1alpha1",
+    "bookkeeperclusters",
+    "BookkeeperCluster",
+);
 
 const DEFAULT_DEADLINE_MINUTES: u64 = 10;
 
@@ -45,9 +56,11 @@ impl Product {
                 fallback: Some(OLD_PRAVEGA_CLUSTERS),
                 aliases: &["pk", "pravega"],
             }],
-            Product::BookKeeper => {
-                &[Kind { resource: BOOKKEEPER_CLUSTERS, fallback: None, aliases: &["bk", "bookkeeper"] }]
-            }
+            Product::BookKeeper => &[Kind {
+                resource: BOOKKEEPER_CLUSTERS,
+                fallback: None,
+                aliases: &["bk", "bookkeeper"],
+            }],
         }
     }
 
@@ -57,7 +70,9 @@ impl Product {
             Product::Pravega => ("pravega-cluster", "pravega_cluster"),
             Product::BookKeeper => ("bookkeeper-cluster", "bookkeeper_cluster"),
         };
-        Selection::within(resource, cluster.namespace()).label("app", app).keyed(key, cluster.name())
+        Selection::within(resource, cluster.namespace())
+            .label("app", app)
+            .keyed(key, cluster.name())
     }
 
     /// The operator judges a pod's version by this alone.
@@ -76,7 +91,9 @@ impl Product {
     pub fn parts(self, spec: &Value) -> &'static [Part] {
         match self {
             Product::BookKeeper => &[Part::Bookie],
-            Product::Pravega if self.is_old_shape(spec) => &[Part::Bookie, Part::SegmentStore, Part::Controller],
+            Product::Pravega if self.is_old_shape(spec) => {
+                &[Part::Bookie, Part::SegmentStore, Part::Controller]
+            }
             Product::Pravega => &[Part::SegmentStore, Part::Controller],
         }
     }
@@ -92,9 +109,15 @@ impl Product {
     }
 
     pub fn repository(self, part: Part, spec: &Value) -> &str {
-        let default = if part == Part::Bookie { "pravega/bookkeeper" } else { "pravega/pravega" };
+        let default = if part == Part::Bookie {
+            "pravega/bookkeeper"
+        } else {
+            "pravega/pravega"
+        };
         let written = json::get(spec, self.repository_path(part, spec)).and_then(Value::as_str);
-        written.filter(|repository| !repository.is_empty()).unwrap_or(default)
+        written
+            .filter(|repository| !repository.is_empty())
+            .unwrap_or(default)
     }
 
     pub fn replicas(self, part: Part, spec: &Value) -> Option<u32> {
@@ -132,10 +155,14 @@ impl Product {
     pub fn deadline(self, part: Part, spec: &Value) -> Deadline {
         let setting: Option<Path> = match (self, part) {
             (Product::BookKeeper, _) => Some(&["upgradeTimeout"]),
-            (_, Part::SegmentStore) if !self.is_old_shape(spec) => Some(&["pravega", "rollbacktimeout"]),
+            (_, Part::SegmentStore) if !self.is_old_shape(spec) => {
+                Some(&["pravega", "rollbacktimeout"])
+            }
             _ => None,
         };
-        let minutes = setting.and_then(|path| json::get(spec, path)?.as_u64()).filter(|minutes| *minutes > 0);
+        let minutes = setting
+            .and_then(|path| json::get(spec, path)?.as_u64())
+            .filter(|minutes| *minutes > 0);
         Deadline {
             minutes: minutes.unwrap_or(DEFAULT_DEADLINE_MINUTES),
             setting: setting.map(|path| format!("spec.{}", path.join("."))),
@@ -157,7 +184,12 @@ impl Deadline {
 
 impl std::fmt::Display for Deadline {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        write!(f, "{} min without progress ({})", self.minutes, self.setting.as_deref().unwrap_or("fixed"))
+        write!(
+            f,
+            "{} min without progress ({})",
+            self.minutes,
+            self.setting.as_deref().unwrap_or("fixed")
+        )
     }
 }
 

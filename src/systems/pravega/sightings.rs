@@ -30,17 +30,35 @@ pub fn sightings(cluster: &Cluster, facts: &Facts) -> Vec<Sighting> {
     if cluster.state == State::New {
         return Vec::new();
     }
-    let sources = Sources { cluster, templates: templates::past_templates(cluster, facts) };
+    let sources = Sources {
+        cluster,
+        templates: templates::past_templates(cluster, facts),
+    };
     // Finding v1alpha1 has already cost a request, so there events are read only for want of templates.
-    let can_do_without =
-        cluster.live.resource == OLD_PRAVEGA_CLUSTERS && (facts.is_incomplete() || !sources.templates.is_empty());
-    let events = if can_do_without { Vec::new() } else { events::about(cluster.live, facts) };
+    let can_do_without = cluster.live.resource == OLD_PRAVEGA_CLUSTERS
+        && (facts.is_incomplete() || !sources.templates.is_empty());
+    let events = if can_do_without {
+        Vec::new()
+    } else {
+        events::about(cluster.live, facts)
+    };
     let attempts = sources.attempts(&events);
     let mut seen = Vec::new();
     for (index, version) in cluster.reported.version_history.iter().enumerate() {
-        let rolled_out = Sighting::new(Source::Operator, sources.program(version, None), Health::Good);
-        let time = if index == 0 { cluster.live.meta.creation_timestamp } else { sources.first_used(version) };
-        seen.push(Sighting { time, ..rolled_out.clone() });
+        let rolled_out = Sighting::new(
+            Source::Operator,
+            sources.program(version, None),
+            Health::Good,
+        );
+        let time = if index == 0 {
+            cluster.live.meta.creation_timestamp
+        } else {
+            sources.first_used(version)
+        };
+        seen.push(Sighting {
+            time,
+            ..rolled_out.clone()
+        });
         for attempt in attempts.iter().filter(|attempt| attempt.after == index) {
             let program = sources.program(attempt.version, attempt.time);
             let cause = attempt.cause.map(str::to_owned);
@@ -49,7 +67,10 @@ pub fn sightings(cluster: &Cluster, facts: &Facts) -> Vec<Sighting> {
                 cause,
                 ..Sighting::new(attempt.source, program, Health::RolledBack)
             });
-            seen.push(Sighting { cause: Some(format!("rollback from {}", attempt.version)), ..rolled_out.clone() });
+            seen.push(Sighting {
+                cause: Some(format!("rollback from {}", attempt.version)),
+                ..rolled_out.clone()
+            });
         }
     }
     bring_up_to_date(cluster, &mut seen, &attempts);
@@ -59,42 +80,79 @@ pub fn sightings(cluster: &Cluster, facts: &Facts) -> Vec<Sighting> {
 /// Makes the end of `seen`, which takes every attempt as rolled back with success, say how things stand now.
 fn bring_up_to_date(cluster: &Cluster, seen: &mut Vec<Sighting>, attempts: &[Attempt]) {
     let reported = &cluster.reported;
-    let latest = attempts.last().filter(|attempt| attempt.after + 1 == reported.version_history.len());
-    let live = |health| Sighting::new(Source::Operator, KnownSpec::Whole(cluster.spec().clone()), health);
+    let latest = attempts
+        .last()
+        .filter(|attempt| attempt.after + 1 == reported.version_history.len());
+    let live = |health| {
+        Sighting::new(
+            Source::Operator,
+            KnownSpec::Whole(cluster.spec().clone()),
+            health,
+        )
+    };
     let error = || Some(cluster.error().to_owned()).filter(|error| !error.is_empty());
     let ending = match cluster.state {
         State::UpgradeFailed => {
             if latest.is_some_and(|attempt| attempt.version == cluster.wanted) {
                 seen.truncate(seen.len().saturating_sub(2));
             }
-            let time = reported.condition(Flag::Error).and_then(|error| error.changed());
-            Some(Sighting { cause: error(), time, ..live(Health::Failed) })
+            let time = reported
+                .condition(Flag::Error)
+                .and_then(|error| error.changed());
+            Some(Sighting {
+                cause: error(),
+                time,
+                ..live(Health::Failed)
+            })
         }
         State::RollbackRequested | State::RollingBack | State::RollbackFailed => {
             let planned = latest.and_then(|_| seen.pop());
             Some(match cluster.state {
-                State::RollbackFailed => Sighting { cause: error(), ..live(Health::Failed) },
-                _ => Sighting { cause: planned.and_then(|rollback| rollback.cause), ..live(Health::Unknown) },
+                State::RollbackFailed => Sighting {
+                    cause: error(),
+                    ..live(Health::Failed)
+                },
+                _ => Sighting {
+                    cause: planned.and_then(|rollback| rollback.cause),
+                    ..live(Health::Unknown)
+                },
             })
         }
         State::Upgrading if cluster.wanted != cluster.current() => {
             let time = cluster.progress().and_then(|progress| progress.changed());
-            Some(Sighting { time, ..live(Health::Unknown) })
+            Some(Sighting {
+                time,
+                ..live(Health::Unknown)
+            })
         }
         _ => None,
     };
-    let rolled_back_at = reported.condition(Flag::RollbackInProgress).and_then(|rollback| rollback.changed());
-    if let Some(last) = seen.last_mut().filter(|_| cluster.state == State::Idle || ending.is_none()) {
+    let rolled_back_at = reported
+        .condition(Flag::RollbackInProgress)
+        .and_then(|rollback| rollback.changed());
+    if let Some(last) = seen
+        .last_mut()
+        .filter(|_| cluster.state == State::Idle || ending.is_none())
+    {
         // The first entry is written before any pod is ready. Every other one needed ready pods to begin and to end.
-        let is_proven =
-            reported.is(Flag::PodsReady) || reported.version_history.len() > 1 || cluster.progress().is_some();
-        last.health = if is_proven || latest.is_some() { Health::Good } else { Health::Unknown };
+        let is_proven = reported.is(Flag::PodsReady)
+            || reported.version_history.len() > 1
+            || cluster.progress().is_some();
+        last.health = if is_proven || latest.is_some() {
+            Health::Good
+        } else {
+            Health::Unknown
+        };
         last.time = last.time.or(rolled_back_at.filter(|_| latest.is_some()));
         if cluster.state == State::Idle {
             last.spec = KnownSpec::Whole(cluster.spec().clone());
         }
     }
-    if let Some(good) = seen.iter_mut().rev().find(|sighting| sighting.health == Health::Good) {
+    if let Some(good) = seen
+        .iter_mut()
+        .rev()
+        .find(|sighting| sighting.health == Health::Good)
+    {
         good.last_good = true;
     }
     seen.extend(ending);
@@ -105,25 +163,45 @@ impl<'a> Sources<'a> {
     fn attempts(&self, events: &'a [Event]) -> Vec<Attempt<'a>> {
         let history = &self.cluster.reported.version_history;
         let from_event = |event: &'a Event| {
-            let (from, rest) = event.message.strip_prefix("Error Upgrading from version ")?.split_once(" to ")?;
+            let (from, rest) = event
+                .message
+                .strip_prefix("Error Upgrading from version ")?
+                .split_once(" to ")?;
             let (version, cause) = rest.split_once(". ")?;
             let after = history.iter().rposition(|entry| entry == from)?;
-            Some(Attempt { after, version, source: Source::Operator, time: event.time(), cause: Some(cause) })
+            Some(Attempt {
+                after,
+                version,
+                source: Source::Operator,
+                time: event.time(),
+                cause: Some(cause),
+            })
         };
         let mut attempts: Vec<Attempt> = events.iter().filter_map(from_event).collect();
         // The operator publishes again when it fails to store the error.
         attempts.dedup_by(|next, first| (next.after, next.version) == (first.after, first.version));
         for past in &self.templates {
-            let Some(version) = past.template.version else { continue };
+            let Some(version) = past.template.version else {
+                continue;
+            };
             let is_known = history.iter().any(|entry| entry == version)
                 || attempts.iter().any(|attempt| attempt.version == version)
-                || (self.cluster.reported.is(Flag::Upgrading) && self.cluster.reported.target_version == version);
+                || (self.cluster.reported.is(Flag::Upgrading)
+                    && self.cluster.reported.target_version == version);
             if !is_known {
                 let start = (past.first_used, spec::release(version));
                 // Times are whole seconds. In a full tie, the build that failed came before the one that mended it.
-                let after = history.iter().rposition(|entry| (self.first_used(entry), spec::release(entry)) < start);
+                let after = history
+                    .iter()
+                    .rposition(|entry| (self.first_used(entry), spec::release(entry)) < start);
                 let (source, time) = (Source::Workload, past.first_used);
-                attempts.push(Attempt { after: after.unwrap_or(0), version, source, time, cause: None });
+                attempts.push(Attempt {
+                    after: after.unwrap_or(0),
+                    version,
+                    source,
+                    time,
+                    cause: None,
+                });
             }
         }
         attempts.sort_by_key(|attempt| (attempt.after, attempt.time));
@@ -131,11 +209,15 @@ impl<'a> Sources<'a> {
     }
 
     fn of_version(&self, version: &str) -> impl DoubleEndedIterator<Item = &PastTemplate<'a>> {
-        self.templates.iter().filter(move |past| past.template.version == Some(version))
+        self.templates
+            .iter()
+            .filter(move |past| past.template.version == Some(version))
     }
 
     fn first_used(&self, version: &str) -> Option<Timestamp> {
-        self.of_version(version).filter_map(|past| past.first_used).min()
+        self.of_version(version)
+            .filter_map(|past| past.first_used)
+            .min()
     }
 
     /// With the repositories that `version` last had, up to `time`. Where no template tells, the present ones.
@@ -143,9 +225,18 @@ impl<'a> Sources<'a> {
         let (product, live) = (self.cluster.product, self.cluster.spec());
         let mut program: Value = spec::program(product, live);
         json::set(&mut program, &["version"], version.into());
-        for past in self.of_version(version).filter(|past| time.is_none() || past.first_used <= time) {
+        for past in self
+            .of_version(version)
+            .filter(|past| time.is_none() || past.first_used <= time)
+        {
             if let Some(repository) = past.template.repository() {
-                spec::set_repository_like(product, past.template.part, live, &mut program, repository);
+                spec::set_repository_like(
+                    product,
+                    past.template.part,
+                    live,
+                    &mut program,
+                    repository,
+                );
             }
         }
         KnownSpec::Program(program)

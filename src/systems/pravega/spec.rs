@@ -10,17 +10,25 @@ use crate::model::{VersionChange, json};
 const FIRST_WITHOUT_CACHE_VOLUMES: Version = Version(0, 7, 0);
 /// The Pravega operator adds this option when it next writes the object, which may be long after it was created.
 const LATE_DEFAULT: (&str, &str) = ("pravegaservice.service.listener.port", "12345");
-const QUORUM_DEFAULTS: [&str; 3] =
-    ["bookkeeper.ensemble.size", "bookkeeper.write.quorum.size", "bookkeeper.ack.quorum.size"];
+const QUORUM_DEFAULTS: [&str; 3] = [
+    "bookkeeper.ensemble.size",
+    "bookkeeper.write.quorum.size",
+    "bookkeeper.ack.quorum.size",
+];
 
 pub fn version(spec: &Value) -> Option<&str> {
-    spec.get("version")?.as_str().filter(|version| !version.is_empty())
+    spec.get("version")?
+        .as_str()
+        .filter(|version| !version.is_empty())
 }
 
 /// The release number as the webhooks read it: all of `x.y.z`, and whatever follows is ignored.
 pub fn release(version: &str) -> Option<Version> {
     let digits = version.strip_prefix('v').unwrap_or(version);
-    let mut numbers = digits.split(|c: char| !c.is_ascii_digit() && c != '.').next()?.split('.');
+    let mut numbers = digits
+        .split(|c: char| !c.is_ascii_digit() && c != '.')
+        .next()?
+        .split('.');
     let mut next = || numbers.next()?.parse().ok();
     Some(Version(next()?, next()?, next()?))
 }
@@ -28,12 +36,15 @@ pub fn release(version: &str) -> Option<Version> {
 pub fn is_image_tag(text: &str) -> bool {
     text.len() <= 128
         && text.starts_with(|c: char| c.is_ascii_alphanumeric() || c == '_')
-        && text.chars().all(|c| c.is_ascii_alphanumeric() || "_.-".contains(c))
+        && text
+            .chars()
+            .all(|c| c.is_ascii_alphanumeric() || "_.-".contains(c))
 }
 
 /// Whether going `from` one version `to` another makes the operator move the segment stores to a new StatefulSet.
 pub fn moves_segment_stores(product: Product, spec: &Value, from: &str, to: &str) -> bool {
-    let is_early = |version| release(version).is_some_and(|release| release < FIRST_WITHOUT_CACHE_VOLUMES);
+    let is_early =
+        |version| release(version).is_some_and(|release| release < FIRST_WITHOUT_CACHE_VOLUMES);
     product == Product::Pravega && !product.is_old_shape(spec) && is_early(from) && !is_early(to)
 }
 
@@ -41,28 +52,59 @@ pub fn moves_segment_stores(product: Product, spec: &Value, from: &str, to: &str
 pub fn program(product: Product, spec: &Value) -> Value {
     let mut program = json!({"version": version(spec)});
     for part in product.parts(spec) {
-        set_repository_like(product, *part, spec, &mut program, product.repository(*part, spec));
+        set_repository_like(
+            product,
+            *part,
+            spec,
+            &mut program,
+            product.repository(*part, spec),
+        );
     }
     program
 }
 
 /// Sets a repository in `target`, at the place where `shape` has it.
-pub fn set_repository_like(product: Product, part: Part, shape: &Value, target: &mut Value, repository: &str) {
-    json::set(target, product.repository_path(part, shape), repository.into());
+pub fn set_repository_like(
+    product: Product,
+    part: Part,
+    shape: &Value,
+    target: &mut Value,
+    repository: &str,
+) {
+    json::set(
+        target,
+        product.repository_path(part, shape),
+        repository.into(),
+    );
 }
 
-pub fn set_version(product: Product, spec: &mut Value, change: &VersionChange) -> Result<(), String> {
+pub fn set_version(
+    product: Product,
+    spec: &mut Value,
+    change: &VersionChange,
+) -> Result<(), String> {
     let version = match change {
         VersionChange::Version(version) => version,
         VersionChange::Image(reference) => {
-            let Image { repository, tag: Some(tag), digest: None } = Image::parse(reference) else {
+            let Image {
+                repository,
+                tag: Some(tag),
+                digest: None,
+            } = Image::parse(reference)
+            else {
                 let name = product.name();
-                return Err(format!("{name} takes an image as REPOSITORY:VERSION, with no digest; got {reference:?}"));
+                return Err(format!(
+                    "{name} takes an image as REPOSITORY:VERSION, with no digest; got {reference:?}"
+                ));
             };
             if repository.is_empty() || repository.contains(char::is_whitespace) {
                 return Err(format!("{reference:?} does not name an image repository"));
             }
-            let part = if product == Product::Pravega { Part::Controller } else { Part::Bookie };
+            let part = if product == Product::Pravega {
+                Part::Controller
+            } else {
+                Part::Bookie
+            };
             if product.repository(part, spec) != repository {
                 json::set(spec, product.repository_path(part, spec), repository.into());
             }
@@ -95,15 +137,28 @@ fn spell_out_quantities(value: &mut Value) {
 
 /// The operator respells these: `1000m` comes back as `1`.
 fn resource_amount(key: &str, value: &Value) -> Option<f64> {
-    ["cpu", "memory", "storage"].contains(&key).then(|| quantity(value))?
+    ["cpu", "memory", "storage"]
+        .contains(&key)
+        .then(|| quantity(value))?
 }
 
 /// A Kubernetes quantity.
 pub fn quantity(value: &Value) -> Option<f64> {
-    let Some(text) = value.as_str() else { return value.as_f64() };
-    let (number, unit) = text.split_at(text.find(|c: char| c.is_ascii_alphabetic()).unwrap_or(text.len()));
+    let Some(text) = value.as_str() else {
+        return value.as_f64();
+    };
+    let (number, unit) = text.split_at(
+        text.find(|c: char| c.is_ascii_alphabetic())
+            .unwrap_or(text.len()),
+    );
     let number: f64 = number.parse().ok()?;
-    let power = |units: [&str; 5]| units.iter().zip(1..).find(|(known, _)| **known == unit).map(|(_, power)| power);
+    let power = |units: [&str; 5]| {
+        units
+            .iter()
+            .zip(1..)
+            .find(|(known, _)| **known == unit)
+            .map(|(_, power)| power)
+    };
     match unit {
         "" => Some(number),
         "m" => Some(number / 1000.0),
@@ -129,11 +184,22 @@ pub fn merge(live: &Value, manifest: &Value) -> Value {
                 merged.remove(key);
                 continue;
             }
-            _ if resource_amount(key, new).is_some_and(|amount| resource_amount(key, old) == Some(amount)) => continue,
+            _ if resource_amount(key, new)
+                .is_some_and(|amount| resource_amount(key, old) == Some(amount)) =>
+            {
+                continue;
+            }
             // An option that a manifest has dropped must go, but not one that the operator would only put back.
-            "options" => merge(&with_keys(old, |key| key == LATE_DEFAULT.0 || QUORUM_DEFAULTS.contains(&key)), new),
+            "options" => merge(
+                &with_keys(old, |key| {
+                    key == LATE_DEFAULT.0 || QUORUM_DEFAULTS.contains(&key)
+                }),
+                new,
+            ),
             // Its members are alternatives.
-            "longtermStorage" | "tier2" => merge(&with_keys(old, |key| new.get(key).is_some()), new),
+            "longtermStorage" | "tier2" => {
+                merge(&with_keys(old, |key| new.get(key).is_some()), new)
+            }
             _ => merge(old, new),
         };
         merged.insert(key.clone(), value);
@@ -142,8 +208,16 @@ pub fn merge(live: &Value, manifest: &Value) -> Value {
 }
 
 fn with_keys(map: &Value, keep: impl Fn(&str) -> bool) -> Value {
-    let members = map.as_object().into_iter().flatten().filter(|(key, _)| keep(key));
-    Value::Object(members.map(|(key, value)| (key.clone(), value.clone())).collect())
+    let members = map
+        .as_object()
+        .into_iter()
+        .flatten()
+        .filter(|(key, _)| keep(key));
+    Value::Object(
+        members
+            .map(|(key, value)| (key.clone(), value.clone()))
+            .collect(),
+    )
 }
 
 #[cfg(test)]

@@ -10,7 +10,10 @@ use super::product::Part;
 use super::workloads::{Workload, unapplied_option, workloads};
 use super::{codes, failure, neighbours, rollback, spec};
 use crate::health::{self, Sample, Verdict, events, pods};
-use crate::model::{Component, Facts, Finding, Object, Phase, RestartMarks, Severity, Status, codes as general, time};
+use crate::model::{
+    Component, Facts, Finding, Object, Phase, RestartMarks, Severity, Status, codes as general,
+    time,
+};
 use crate::systems::{Diagnosis, evidence};
 
 /// Several of the operator's passes, and some clock skew.
@@ -20,14 +23,22 @@ pub fn status(cluster: &Cluster, facts: &Facts) -> Status {
     let members = Members::read(cluster, facts);
     let components = members.components(cluster);
     let by_operator = judge(cluster, &members, &components, facts);
-    let Diagnosis { phase, summary, mut findings } = with_health(by_operator, cluster, &members, facts);
+    let Diagnosis {
+        phase,
+        summary,
+        mut findings,
+    } = with_health(by_operator, cluster, &members, facts);
     if phase.has_failed() || phase == Phase::Degraded {
-        let mixed = members.mixed_versions().map(|pods| format!("pods run different versions: {pods}"));
+        let mixed = members
+            .mixed_versions()
+            .map(|pods| format!("pods run different versions: {pods}"));
         findings.extend(mixed.map(|message| Finding::warning(codes::MIXED_VERSIONS, message)));
         if !facts.survey {
             findings.extend(neighbours::health(cluster, facts));
             let mut events = events::about(cluster.live, facts);
-            events.retain(|event| cluster.error().is_empty() || !event.message.ends_with(cluster.error()));
+            events.retain(|event| {
+                cluster.error().is_empty() || !event.message.ends_with(cluster.error())
+            });
             findings.extend(events::warnings(&events));
         }
     }
@@ -43,7 +54,9 @@ pub fn status(cluster: &Cluster, facts: &Facts) -> Status {
         findings,
         details: details(cluster),
         marks: RestartMarks {
-            pods: members.are_known().then(|| pods::restart_mark(members.objects())),
+            pods: members
+                .are_known()
+                .then(|| pods::restart_mark(members.objects())),
             ..RestartMarks::default()
         },
         ..Status::default()
@@ -52,18 +65,38 @@ pub fn status(cluster: &Cluster, facts: &Facts) -> Status {
 
 /// While it upgrades or rolls back, the operator stays the judge of its pods and has deadlines of its own: it takes a
 /// rollback only once it has given up itself.
-fn with_health(mut diagnosis: Diagnosis, cluster: &Cluster, members: &Members, facts: &Facts) -> Diagnosis {
-    let mut symptoms = pods::symptoms(members.all.iter().map(|member| &member.pod), pods::RESTARTS, facts);
+fn with_health(
+    mut diagnosis: Diagnosis,
+    cluster: &Cluster,
+    members: &Members,
+    facts: &Facts,
+) -> Diagnosis {
+    let mut symptoms = pods::symptoms(
+        members.all.iter().map(|member| &member.pod),
+        pods::RESTARTS,
+        facts,
+    );
     if members.are_known() && !members.are_ready(cluster) {
         let (workloads, _) = workloads(cluster, facts);
-        symptoms.extend(workloads.iter().filter_map(|workload| pods::not_created(workload.object, facts)));
+        symptoms.extend(
+            workloads
+                .iter()
+                .filter_map(|workload| pods::not_created(workload.object, facts)),
+        );
     }
     let is_unattended = cluster.state == State::Idle && diagnosis.phase == Phase::Progressing;
-    let mut sample = Sample { symptoms, ..Sample::default() };
+    let mut sample = Sample {
+        symptoms,
+        ..Sample::default()
+    };
     if is_unattended && members.are_known() {
         let changes = members.all.iter().map(|member| member.pod.last_change());
         let (workloads, _) = workloads(cluster, facts);
-        let writes = workloads.iter().map(|workload| workload.object).chain([cluster.live]).map(Object::last_written);
+        let writes = workloads
+            .iter()
+            .map(|workload| workload.object)
+            .chain([cluster.live])
+            .map(Object::last_written);
         sample.last_change = changes.chain(writes).max().flatten();
     }
     let judgement = health::judge(sample, facts);
@@ -71,7 +104,9 @@ fn with_health(mut diagnosis: Diagnosis, cluster: &Cluster, members: &Members, f
         (Verdict::Ailing(cause) | Verdict::Failed(cause), Phase::Ready) => {
             (diagnosis.phase, diagnosis.summary) = (Phase::Degraded, cause);
         }
-        (Verdict::Failed(_) | Verdict::Stalled, _) if is_unattended => diagnosis.phase = Phase::Stuck,
+        (Verdict::Failed(_) | Verdict::Stalled, _) if is_unattended => {
+            diagnosis.phase = Phase::Stuck
+        }
         _ => {}
     }
     diagnosis.findings.extend(judgement.findings);
@@ -79,26 +114,52 @@ fn with_health(mut diagnosis: Diagnosis, cluster: &Cluster, members: &Members, f
 }
 
 fn details(cluster: &Cluster) -> Vec<(&'static str, String)> {
-    let mut repositories: Vec<_> =
-        cluster.parts().iter().map(|part| cluster.product.repository(*part, cluster.spec())).collect();
+    let mut repositories: Vec<_> = cluster
+        .parts()
+        .iter()
+        .map(|part| cluster.product.repository(*part, cluster.spec()))
+        .collect();
     repositories.dedup();
     let is_timed = cluster.progress().is_some() || failure::ran_out_of_time(cluster);
-    let deadline = cluster.active_part().filter(|_| is_timed && !is_moving(cluster));
+    let deadline = cluster
+        .active_part()
+        .filter(|_| is_timed && !is_moving(cluster));
     let history = cluster.reported.version_history.join(", ");
-    [("Repository", repositories.join(", ")), ("Versions", history)]
-        .into_iter()
-        .chain(deadline.map(|part| ("Deadline", cluster.product.deadline(part, cluster.spec()).to_string())))
-        .filter(|(_, text)| !text.is_empty())
-        .collect()
+    [
+        ("Repository", repositories.join(", ")),
+        ("Versions", history),
+    ]
+    .into_iter()
+    .chain(deadline.map(|part| {
+        (
+            "Deadline",
+            cluster.product.deadline(part, cluster.spec()).to_string(),
+        )
+    }))
+    .filter(|(_, text)| !text.is_empty())
+    .collect()
 }
 
-fn judge(cluster: &Cluster, members: &Members, components: &[Component], facts: &Facts) -> Diagnosis {
+fn judge(
+    cluster: &Cluster,
+    members: &Members,
+    components: &[Component],
+    facts: &Facts,
+) -> Diagnosis {
     if cluster.live.is_deleting() {
-        return Diagnosis::new(Phase::Deleting, "being deleted", [evidence::being_deleted(cluster.live)]);
+        return Diagnosis::new(
+            Phase::Deleting,
+            "being deleted",
+            [evidence::being_deleted(cluster.live)],
+        );
     }
     let wanted = cluster.wanted;
     let stopped = |phase, summary: String, more: Vec<Finding>| {
-        Diagnosis::new(phase, summary, failure::cause(cluster).into_iter().chain(more))
+        Diagnosis::new(
+            phase,
+            summary,
+            failure::cause(cluster).into_iter().chain(more),
+        )
     };
     let at = position(cluster, members, components);
     match cluster.state {
@@ -112,30 +173,67 @@ fn judge(cluster: &Cluster, members: &Members, components: &[Component], facts: 
         }
         State::Idle => idle(cluster, members, facts),
         State::UpgradeRequested => upgrade_requested(cluster, members),
-        State::Upgrading if cluster.current() == wanted => {
-            Diagnosis::new(Phase::Progressing, format!("finishing the upgrade to {wanted}"), [])
-        }
-        State::Upgrading => {
-            under_way(cluster, members, Phase::Progressing, format!("upgrading to {wanted}{at}"), facts)
-        }
-        State::RollingBack => {
-            under_way(cluster, members, Phase::RollingBack, format!("rolling back to {wanted}{at}"), facts)
-        }
+        State::Upgrading if cluster.current() == wanted => Diagnosis::new(
+            Phase::Progressing,
+            format!("finishing the upgrade to {wanted}"),
+            [],
+        ),
+        State::Upgrading => under_way(
+            cluster,
+            members,
+            Phase::Progressing,
+            format!("upgrading to {wanted}{at}"),
+            facts,
+        ),
+        State::RollingBack => under_way(
+            cluster,
+            members,
+            Phase::RollingBack,
+            format!("rolling back to {wanted}{at}"),
+            facts,
+        ),
         State::RollbackRequested => {
-            let waiting = Finding::info(general::NOT_PICKED_UP, "the operator has not begun the rollback");
-            Diagnosis::new(Phase::RollingBack, format!("rollback to {wanted} requested"), [waiting])
+            let waiting = Finding::info(
+                general::NOT_PICKED_UP,
+                "the operator has not begun the rollback",
+            );
+            Diagnosis::new(
+                Phase::RollingBack,
+                format!("rollback to {wanted} requested"),
+                [waiting],
+            )
         }
         State::UpgradeFailed => {
             let harmless = failure::harmless_cause(cluster, members);
-            stopped(Phase::UpgradeFailed, format!("upgrade to {wanted} failed{at}"), harmless.into_iter().collect())
+            stopped(
+                Phase::UpgradeFailed,
+                format!("upgrade to {wanted} failed{at}"),
+                harmless.into_iter().collect(),
+            )
         }
         State::RollbackFailed => {
             let ways_out = failure::ways_out_of_failed_rollback(cluster, members);
-            stopped(Phase::RollbackFailed, format!("rollback to {wanted} failed{at}"), ways_out)
+            stopped(
+                Phase::RollbackFailed,
+                format!("rollback to {wanted} failed{at}"),
+                ways_out,
+            )
         }
-        State::UpgradeWedged => stopped(Phase::Stuck, "version changed in mid-upgrade".to_owned(), Vec::new()),
-        State::RollbackWedged => stopped(Phase::Stuck, "version changed in mid-rollback".to_owned(), Vec::new()),
-        State::OtherError => stopped(Phase::Stuck, "the operator reports an error".to_owned(), Vec::new()),
+        State::UpgradeWedged => stopped(
+            Phase::Stuck,
+            "version changed in mid-upgrade".to_owned(),
+            Vec::new(),
+        ),
+        State::RollbackWedged => stopped(
+            Phase::Stuck,
+            "version changed in mid-rollback".to_owned(),
+            Vec::new(),
+        ),
+        State::OtherError => stopped(
+            Phase::Stuck,
+            "the operator reports an error".to_owned(),
+            Vec::new(),
+        ),
     }
 }
 
@@ -148,12 +246,23 @@ fn position(cluster: &Cluster, members: &Members, components: &[Component]) -> S
         _ => Vec::new(),
     };
     // The operator names the controller in one write only, and does not repeat it if that is lost. So pods come first.
-    let has_pods_to_go =
-        |part: &Part| members.of(*part).any(|one| one.version != Some(cluster.wanted) || !one.pod.is_ready());
-    let is_short = |part: &Part| of(*part).is_some_and(|one| one.ready.is_some() && one.updated < one.total);
-    let unfinished = order.into_iter().find(|part| has_pods_to_go(part) || is_short(part));
+    let has_pods_to_go = |part: &Part| {
+        members
+            .of(*part)
+            .any(|one| one.version != Some(cluster.wanted) || !one.pod.is_ready())
+    };
+    let is_short =
+        |part: &Part| of(*part).is_some_and(|one| one.ready.is_some() && one.updated < one.total);
+    let unfinished = order
+        .into_iter()
+        .find(|part| has_pods_to_go(part) || is_short(part));
     match unfinished.or(cluster.active_part()).and_then(of) {
-        Some(Component { name, updated: Some(updated), total: Some(total), .. }) => {
+        Some(Component {
+            name,
+            updated: Some(updated),
+            total: Some(total),
+            ..
+        }) => {
             format!(": {name} {updated}/{total} updated")
         }
         Some(Component { name, .. }) => format!(": {name}"),
@@ -164,20 +273,43 @@ fn position(cluster: &Cluster, members: &Members, components: &[Component]) -> S
 /// Which pods are not ready, by the pods themselves where they can be read and the operator's word otherwise.
 pub fn unready(cluster: &Cluster, members: &Members) -> Option<String> {
     let reported = &cluster.reported;
-    let replicas = cluster.parts().iter().map(|part| cluster.product.replicas(*part, cluster.spec()).map(u64::from));
-    let total = replicas.sum::<Option<u64>>().unwrap_or(reported.replicas.into());
+    let replicas = cluster.parts().iter().map(|part| {
+        cluster
+            .product
+            .replicas(*part, cluster.spec())
+            .map(u64::from)
+    });
+    let total = replicas
+        .sum::<Option<u64>>()
+        .unwrap_or(reported.replicas.into());
     let (ready, names): (u64, Vec<&str>) = if members.are_known() {
         if members.are_ready(cluster) {
             return None;
         }
-        let (ready, unready): (Vec<_>, Vec<_>) = members.all.iter().partition(|member| member.pod.is_ready());
-        (ready.len() as u64, unready.into_iter().map(Member::name).collect())
+        let (ready, unready): (Vec<_>, Vec<_>) =
+            members.all.iter().partition(|member| member.pod.is_ready());
+        (
+            ready.len() as u64,
+            unready.into_iter().map(Member::name).collect(),
+        )
     } else if reported.is(Flag::PodsReady) && total == u64::from(reported.ready_replicas) {
         return None;
     } else {
-        (reported.ready_replicas.into(), reported.members.unready.iter().map(String::as_str).collect())
+        (
+            reported.ready_replicas.into(),
+            reported
+                .members
+                .unready
+                .iter()
+                .map(String::as_str)
+                .collect(),
+        )
     };
-    let names = if names.is_empty() { String::new() } else { format!(" (not ready: {})", names.join(", ")) };
+    let names = if names.is_empty() {
+        String::new()
+    } else {
+        format!(" (not ready: {})", names.join(", "))
+    };
     Some(format!("{ready}/{total} pods ready{names}"))
 }
 
@@ -191,12 +323,24 @@ fn upgrade_requested(cluster: &Cluster, members: &Members) -> Diagnosis {
                  again cancels it",
                 cluster.current()
             );
-            let held = Finding::warning(general::NOT_READY, message).next(cluster.upgrade_to(cluster.current()));
-            Diagnosis::new(Phase::Pending, format!("upgrade to {wanted} waits for unready pods"), [held])
+            let held = Finding::warning(general::NOT_READY, message)
+                .next(cluster.upgrade_to(cluster.current()));
+            Diagnosis::new(
+                Phase::Pending,
+                format!("upgrade to {wanted} waits for unready pods"),
+                [held],
+            )
         }
         None => {
-            let waiting = Finding::info(general::NOT_PICKED_UP, "the operator has not begun the upgrade");
-            Diagnosis::new(Phase::Pending, format!("upgrade to {wanted} requested"), [waiting])
+            let waiting = Finding::info(
+                general::NOT_PICKED_UP,
+                "the operator has not begun the upgrade",
+            );
+            Diagnosis::new(
+                Phase::Pending,
+                format!("upgrade to {wanted} requested"),
+                [waiting],
+            )
         }
     }
 }
@@ -204,24 +348,51 @@ fn upgrade_requested(cluster: &Cluster, members: &Members) -> Diagnosis {
 fn is_moving(cluster: &Cluster) -> bool {
     cluster.state == State::Upgrading
         && cluster.active_part() != Some(Part::Controller)
-        && spec::moves_segment_stores(cluster.product, cluster.spec(), cluster.current(), cluster.wanted)
+        && spec::moves_segment_stores(
+            cluster.product,
+            cluster.spec(),
+            cluster.current(),
+            cluster.wanted,
+        )
 }
 
 /// The operator has no deadline for the move to 0.7, so we hold its pods to the one that applies otherwise.
 pub fn move_deadline<'m>(cluster: &Cluster, members: &'m Members) -> Option<(&'m str, Timestamp)> {
-    let mut new_stores = members.of(Part::SegmentStore).filter(|member| member.version == Some(cluster.wanted));
-    let waiting = new_stores.find(|member| !member.pod.is_ready()).filter(|_| is_moving(cluster))?;
-    let span = cluster.product.deadline(Part::SegmentStore, cluster.spec()).span();
-    Some((waiting.name(), time::after(waiting.pod.object.meta.creation_timestamp?, span)))
+    let mut new_stores = members
+        .of(Part::SegmentStore)
+        .filter(|member| member.version == Some(cluster.wanted));
+    let waiting = new_stores
+        .find(|member| !member.pod.is_ready())
+        .filter(|_| is_moving(cluster))?;
+    let span = cluster
+        .product
+        .deadline(Part::SegmentStore, cluster.spec())
+        .span();
+    Some((
+        waiting.name(),
+        time::after(waiting.pod.object.meta.creation_timestamp?, span),
+    ))
 }
 
-fn under_way(cluster: &Cluster, members: &Members, phase: Phase, summary: String, facts: &Facts) -> Diagnosis {
-    if let Some((pod, _)) = move_deadline(cluster, members).filter(|(_, deadline)| *deadline <= facts.now) {
+fn under_way(
+    cluster: &Cluster,
+    members: &Members,
+    phase: Phase,
+    summary: String,
+    facts: &Facts,
+) -> Diagnosis {
+    if let Some((pod, _)) =
+        move_deadline(cluster, members).filter(|(_, deadline)| *deadline <= facts.now)
+    {
         let message = format!(
             "pod {pod} has not become ready, and in the move to 0.7 the operator waits for ever and takes no rollback; \
              the upgrade carries on once the pod can start"
         );
-        return Diagnosis::new(Phase::Stuck, summary, [Finding::refusal(codes::MOVE_STALLED, message)]);
+        return Diagnosis::new(
+            Phase::Stuck,
+            summary,
+            [Finding::refusal(codes::MOVE_STALLED, message)],
+        );
     }
     let left_behind = rollback::left_behind(cluster, members, facts).map(|member| {
         let message = format!(
@@ -232,13 +403,19 @@ fn under_way(cluster: &Cluster, members: &Members, phase: Phase, summary: String
         Finding::warning(codes::PODS_LEFT_BEHIND, message).next(failure::delete_pod(member))
     });
     let silence = silence(cluster, facts);
-    let phase = if silence.is_some() { Phase::Stuck } else { phase };
+    let phase = if silence.is_some() {
+        Phase::Stuck
+    } else {
+        phase
+    };
     Diagnosis::new(phase, summary, left_behind.into_iter().chain(silence))
 }
 
 fn silence(cluster: &Cluster, facts: &Facts) -> Option<Finding> {
     // A controller rollout counts as one step however long it takes, and the move has no deadline.
-    let part = cluster.active_part().filter(|part| *part != Part::Controller && !is_moving(cluster))?;
+    let part = cluster
+        .active_part()
+        .filter(|part| *part != Part::Controller && !is_moving(cluster))?;
     let deadline = cluster.product.deadline(part, cluster.spec());
     let since = cluster.progress()?.updated()?;
     facts.has_passed(time::after(since, deadline.span().saturating_add(GRACE))).then(|| {
@@ -256,14 +433,23 @@ fn idle(cluster: &Cluster, members: &Members, facts: &Facts) -> Diagnosis {
         None
     });
     let wanted = cluster.wanted;
-    let is_rolling =
-        workloads.iter().any(|workload| !workload.is_rolled_out() || workload.outdated(members).next().is_some());
-    let is_troubled = members.all.iter().any(|member| !member.pod.is_ready() && member.pod.trouble().is_some());
-    let stray = members.not_on(wanted).find(|member| member.part != Part::Controller);
+    let is_rolling = workloads
+        .iter()
+        .any(|workload| !workload.is_rolled_out() || workload.outdated(members).next().is_some());
+    let is_troubled = members
+        .all
+        .iter()
+        .any(|member| !member.pod.is_ready() && member.pod.trouble().is_some());
+    let stray = members
+        .not_on(wanted)
+        .find(|member| member.part != Part::Controller);
     let mut judgement = if let Some(pods) = unready(cluster, members) {
         // `PodsReady` gets its first timestamp when it first changes.
         let has_never_run = !cluster.reported.is(Flag::PodsReady)
-            && cluster.reported.condition(Flag::PodsReady).is_none_or(|ready| ready.changed().is_none());
+            && cluster
+                .reported
+                .condition(Flag::PodsReady)
+                .is_none_or(|ready| ready.changed().is_none());
         // A first start often waits for its volumes, so its pods' trouble is left to `health`.
         let (phase, what) = if has_never_run {
             (Phase::Progressing, "starting")
@@ -272,24 +458,47 @@ fn idle(cluster: &Cluster, members: &Members, facts: &Facts) -> Diagnosis {
         } else {
             (Phase::Degraded, "not ready")
         };
-        let severity = if phase == Phase::Degraded { Severity::Warning } else { Severity::Info };
+        let severity = if phase == Phase::Degraded {
+            Severity::Warning
+        } else {
+            Severity::Info
+        };
         Diagnosis::new(
             phase,
             format!("{what}: {pods}"),
             [Finding::warning(general::NOT_READY, pods).softened(severity)],
         )
     } else if let Some(what) = unapplied {
-        let waiting = Finding::info(general::NOT_PICKED_UP, format!("the operator has not applied {what}"));
-        Diagnosis::new(Phase::Pending, "waiting for the operator to apply the spec", [waiting])
+        let waiting = Finding::info(
+            general::NOT_PICKED_UP,
+            format!("the operator has not applied {what}"),
+        );
+        Diagnosis::new(
+            Phase::Pending,
+            "waiting for the operator to apply the spec",
+            [waiting],
+        )
     } else if let Some(stray) = stray {
-        let message = format!("pod {} does not run {wanted}, and the operator is not replacing it", stray.name());
-        let finding = Finding::warning(codes::PODS_LEFT_BEHIND, message).next(failure::delete_pod(stray));
-        Diagnosis::new(Phase::Degraded, format!("not every pod runs {wanted}"), [finding])
+        let message = format!(
+            "pod {} does not run {wanted}, and the operator is not replacing it",
+            stray.name()
+        );
+        let finding =
+            Finding::warning(codes::PODS_LEFT_BEHIND, message).next(failure::delete_pod(stray));
+        Diagnosis::new(
+            Phase::Degraded,
+            format!("not every pod runs {wanted}"),
+            [finding],
+        )
     } else if is_rolling || members.not_on(wanted).next().is_some() {
         Diagnosis::new(Phase::Progressing, "replacing pods", [])
     } else if !cluster.reported.is(Flag::PodsReady) {
         // It starts no upgrade before it has.
-        Diagnosis::new(Phase::Progressing, "pods are ready; waiting for the operator to notice", [])
+        Diagnosis::new(
+            Phase::Progressing,
+            "pods are ready; waiting for the operator to notice",
+            [],
+        )
     } else {
         Diagnosis::new(Phase::Ready, format!("running {wanted}"), [])
     };
@@ -298,19 +507,36 @@ fn idle(cluster: &Cluster, members: &Members, facts: &Facts) -> Diagnosis {
 }
 
 /// Something in the spec that has not reached the workloads.
-fn unapplied(cluster: &Cluster, workloads: &[Workload], facts: &Facts) -> Result<Option<String>, Finding> {
+fn unapplied(
+    cluster: &Cluster,
+    workloads: &[Workload],
+    facts: &Facts,
+) -> Result<Option<String>, Finding> {
     // Operator 0.4 applies nothing but replica counts until the next upgrade.
     if cluster.product.is_old_shape(cluster.spec()) {
         return Ok(None);
     }
     let option = unapplied_option(cluster, facts);
-    let in_template = workloads.iter().find_map(|Workload { template, object, .. }| {
-        let image = format!("{}:{}", cluster.product.repository(template.part, cluster.spec()), cluster.wanted);
-        if template.image != Some(&image) {
-            return Some(format!("the image {image} to {}", object.name()));
-        }
-        let wanted = spec::canonical(cluster.product.resources(template.part, cluster.spec())?);
-        (wanted != spec::canonical(template.resources?)).then(|| format!("the resources to {}", object.name()))
-    });
-    Ok(if in_template.is_some() { in_template } else { option?.map(|name| format!("the option {name}")) })
+    let in_template = workloads.iter().find_map(
+        |Workload {
+             template, object, ..
+         }| {
+            let image = format!(
+                "{}:{}",
+                cluster.product.repository(template.part, cluster.spec()),
+                cluster.wanted
+            );
+            if template.image != Some(&image) {
+                return Some(format!("the image {image} to {}", object.name()));
+            }
+            let wanted = spec::canonical(cluster.product.resources(template.part, cluster.spec())?);
+            (wanted != spec::canonical(template.resources?))
+                .then(|| format!("the resources to {}", object.name()))
+        },
+    );
+    Ok(if in_template.is_some() {
+        in_template
+    } else {
+        option?.map(|name| format!("the option {name}"))
+    })
 }

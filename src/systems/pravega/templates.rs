@@ -24,11 +24,18 @@ impl<'o> Template<'o> {
         let text = |path| json::get(value, path).and_then(Value::as_str);
         let component = text(&["metadata", "labels", "component"])?;
         let containers = json::get(value, &["spec", "containers"]).and_then(Value::as_array);
-        let main = containers.and_then(|all| all.iter().find(|one| one["name"] == component).or(all.first()));
+        let main = containers.and_then(|all| {
+            all.iter()
+                .find(|one| one["name"] == component)
+                .or(all.first())
+        });
         Some(Self {
             part: Part::labelled(component)?,
-            version: json::get(value, &["metadata", "annotations", product.version_annotation()])
-                .and_then(Value::as_str),
+            version: json::get(
+                value,
+                &["metadata", "annotations", product.version_annotation()],
+            )
+            .and_then(Value::as_str),
             image: main.and_then(|container| container["image"].as_str()),
             resources: main.and_then(|container| container.get("resources")),
             value,
@@ -46,9 +53,17 @@ impl<'o> Template<'o> {
 
     fn settings(&self, product: Product) -> Value {
         let mut settings = self.value.clone();
-        json::remove(&mut settings, &["metadata", "annotations", product.version_annotation()]);
-        let containers = settings.pointer_mut("/spec/containers").and_then(Value::as_array_mut);
-        for container in containers.into_iter().flatten().filter(|container| container["image"].as_str() == self.image)
+        json::remove(
+            &mut settings,
+            &["metadata", "annotations", product.version_annotation()],
+        );
+        let containers = settings
+            .pointer_mut("/spec/containers")
+            .and_then(Value::as_array_mut);
+        for container in containers
+            .into_iter()
+            .flatten()
+            .filter(|container| container["image"].as_str() == self.image)
         {
             json::remove(container, &["image"]);
         }
@@ -66,23 +81,43 @@ pub struct PastTemplate<'o> {
 
 /// The one that was last in use comes last. Empty where they cannot be read.
 pub fn past_templates<'f>(cluster: &Cluster, facts: &'f Facts) -> Vec<PastTemplate<'f>> {
-    let revisions = facts.list(&cluster.product.owned(resources::CONTROLLER_REVISIONS, cluster.live));
+    let revisions = facts.list(
+        &cluster
+            .product
+            .owned(resources::CONTROLLER_REVISIONS, cluster.live),
+    );
     let read = |revision: &'f Object| {
         Some(PastTemplate {
-            template: Template::read(cluster.product, revision.value().pointer("/data/spec/template")?)?,
+            template: Template::read(
+                cluster.product,
+                revision.value().pointer("/data/spec/template")?,
+            )?,
             first_used: revision.meta.creation_timestamp,
             revision: revision.value().get("revision")?.as_i64()?,
         })
     };
-    let mut past: Vec<_> = revisions.present().unwrap_or_default().iter().filter_map(read).collect();
+    let mut past: Vec<_> = revisions
+        .present()
+        .unwrap_or_default()
+        .iter()
+        .filter_map(read)
+        .collect();
     past.retain(|past| past.first_used >= cluster.live.meta.creation_timestamp);
     past.sort_by_key(|past| (past.revision, past.first_used));
     past
 }
 
 /// The template with which `part` last ran `version`. Controllers share the segment stores' image.
-pub fn last_with<'p, 'o>(past: &'p [PastTemplate<'o>], part: Part, version: &str) -> Option<&'p Template<'o>> {
-    let part = if part == Part::Controller { Part::SegmentStore } else { part };
+pub fn last_with<'p, 'o>(
+    past: &'p [PastTemplate<'o>],
+    part: Part,
+    version: &str,
+) -> Option<&'p Template<'o>> {
+    let part = if part == Part::Controller {
+        Part::SegmentStore
+    } else {
+        part
+    };
     let mut templates = past.iter().rev().map(|past| &past.template);
     templates.find(|template| template.part == part && template.version == Some(version))
 }

@@ -41,7 +41,9 @@ impl<'f> Workload<'f> {
             let pod = member.pod.object;
             is_known
                 && pod.is_controlled_by(self.object)
-                && pod.label("controller-revision-hash").is_some_and(|hash| hash != self.rollout.update_revision)
+                && pod
+                    .label("controller-revision-hash")
+                    .is_some_and(|hash| hash != self.rollout.update_revision)
         })
     }
 }
@@ -49,32 +51,58 @@ impl<'f> Workload<'f> {
 /// The StatefulSets and the Deployment, with a finding for each type that could not be read.
 pub fn workloads<'f>(cluster: &Cluster, facts: &'f Facts) -> (Vec<Workload<'f>>, Vec<Finding>) {
     let (mut found, mut findings) = (Vec::new(), Vec::new());
-    let controllers = cluster.parts().contains(&Part::Controller).then_some(resources::DEPLOYMENTS);
+    let controllers = cluster
+        .parts()
+        .contains(&Part::Controller)
+        .then_some(resources::DEPLOYMENTS);
     for resource in [resources::STATEFUL_SETS].into_iter().chain(controllers) {
         let (objects, unreadable) = listed(&cluster.product.owned(resource, cluster.live), facts);
         findings.extend(unreadable);
-        found.extend(objects.iter().filter(|object| !object.is_deleting()).filter_map(|object| {
-            let template = Template::read(cluster.product, json::get(object.spec(), &["template"])?)?;
-            Some(Workload { object, template, rollout: object.view("/status").unwrap_or_default() })
-        }));
+        found.extend(
+            objects
+                .iter()
+                .filter(|object| !object.is_deleting())
+                .filter_map(|object| {
+                    let template =
+                        Template::read(cluster.product, json::get(object.spec(), &["template"])?)?;
+                    Some(Workload {
+                        object,
+                        template,
+                        rollout: object.view("/status").unwrap_or_default(),
+                    })
+                }),
+        );
     }
     (found, findings)
 }
 
 /// The name of an option in the spec that the operator has not put into the pods' ConfigMap.
-pub fn unapplied_option<'o>(cluster: &Cluster<'o>, facts: &Facts) -> Result<Option<&'o str>, Finding> {
-    let options = json::get(cluster.spec(), cluster.product.options_path()).and_then(Value::as_object);
-    let Some(options) = options.filter(|options| !options.is_empty()) else { return Ok(None) };
+pub fn unapplied_option<'o>(
+    cluster: &Cluster<'o>,
+    facts: &Facts,
+) -> Result<Option<&'o str>, Finding> {
+    let options =
+        json::get(cluster.spec(), cluster.product.options_path()).and_then(Value::as_object);
+    let Some(options) = options.filter(|options| !options.is_empty()) else {
+        return Ok(None);
+    };
     let (namespace, name) = (cluster.live.namespace(), cluster.live.name());
     let selection = match cluster.product {
-        Product::Pravega => {
-            Selection::named(resources::CONFIG_MAPS, namespace, &format!("{name}-pravega-segmentstore"))
-                .label("app", "pravega-cluster")
+        Product::Pravega => Selection::named(
+            resources::CONFIG_MAPS,
+            namespace,
+            &format!("{name}-pravega-segmentstore"),
+        )
+        .label("app", "pravega-cluster"),
+        Product::BookKeeper => {
+            Selection::named(resources::CONFIG_MAPS, namespace, &format!("{name}-bookie"))
         }
-        Product::BookKeeper => Selection::named(resources::CONFIG_MAPS, namespace, &format!("{name}-bookie")),
     };
-    let unreadable = |reason: String| evidence::unreadable(&selection, &reason).softened(Severity::Warning);
-    let Some(config) = facts.get(&selection).known().map_err(unreadable)? else { return Ok(None) };
+    let unreadable =
+        |reason: String| evidence::unreadable(&selection, &reason).softened(Severity::Warning);
+    let Some(config) = facts.get(&selection).known().map_err(unreadable)? else {
+        return Ok(None);
+    };
     let data = |key: &str| json::get(config.value(), &["data", key]).and_then(Value::as_str);
     let java_options = format!(" {} ", data("JAVA_OPTS").unwrap_or_default());
     let is_applied = |name: &str, value: &str| match cluster.product {
@@ -82,7 +110,11 @@ pub fn unapplied_option<'o>(cluster: &Cluster<'o>, facts: &Facts) -> Result<Opti
         Product::BookKeeper => data(&format!("BK_{name}")) == Some(value),
     };
     // A dump may mask a value on one side only.
-    let differs = |name, value: &str| !value.contains(MASK) && !is_applied(name, value) && !is_applied(name, MASK);
-    let missing = options.iter().find(|(name, value)| value.as_str().is_some_and(|value| differs(name, value)));
+    let differs = |name, value: &str| {
+        !value.contains(MASK) && !is_applied(name, value) && !is_applied(name, MASK)
+    };
+    let missing = options
+        .iter()
+        .find(|(name, value)| value.as_str().is_some_and(|value| differs(name, value)));
     Ok(missing.map(|(name, _)| name.as_str()))
 }

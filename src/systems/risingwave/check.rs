@@ -4,10 +4,15 @@ use super::cluster::Cluster;
 use super::spec::Spec;
 use super::stores::Store;
 use super::{codes, operator_upgrade, status};
-use crate::model::{self, Check, CheckOptions, Facts, Finding, Object, Phase, Purpose, Severity, Verdict};
+use crate::model::{
+    self, Check, CheckOptions, Facts, Finding, Object, Phase, Purpose, Severity, Verdict,
+};
 
 pub fn check(live: &Object, options: &CheckOptions, facts: &Facts) -> Check {
-    let mut findings: Vec<_> = Store::BOTH.iter().filter_map(|store| store.volatility(Spec(live.spec()))).collect();
+    let mut findings: Vec<_> = Store::BOTH
+        .iter()
+        .filter_map(|store| store.volatility(Spec(live.spec())))
+        .collect();
     match Cluster::read(live, facts) {
         Ok(cluster) => {
             findings.extend(readiness(&cluster, options, facts));
@@ -18,20 +23,42 @@ pub fn check(live: &Object, options: &CheckOptions, facts: &Facts) -> Check {
         Err(unreadable) => findings.push(*unreadable),
     }
     findings.extend(crate::systems::evidence::storage_not_read(options));
-    let cannot_tell = [model::codes::NOT_READABLE, model::codes::STATUS_EMPTY, model::codes::STATUS_UNREADABLE];
-    let verdict =
-        |finding: &Finding| if cannot_tell.contains(&finding.code) { Verdict::Unknown } else { Verdict::Unsafe };
-    let verdict = findings.iter().filter(|finding| finding.blocks()).map(verdict).min().unwrap_or(Verdict::Safe);
-    Check { verdict, findings, ..Check::default() }
+    let cannot_tell = [
+        model::codes::NOT_READABLE,
+        model::codes::STATUS_EMPTY,
+        model::codes::STATUS_UNREADABLE,
+    ];
+    let verdict = |finding: &Finding| {
+        if cannot_tell.contains(&finding.code) {
+            Verdict::Unknown
+        } else {
+            Verdict::Unsafe
+        }
+    };
+    let verdict = findings
+        .iter()
+        .filter(|finding| finding.blocks())
+        .map(verdict)
+        .min()
+        .unwrap_or(Verdict::Safe);
+    Check {
+        verdict,
+        findings,
+        ..Check::default()
+    }
 }
 
 fn readiness(cluster: &Cluster, options: &CheckOptions, facts: &Facts) -> Vec<Finding> {
     let status = status::status(cluster, facts);
     let mut findings = status.findings;
-    let is_prepared = cluster.is_paused() && cluster.note.is_some() && status.phase == Phase::Degraded;
+    let is_prepared =
+        cluster.is_paused() && cluster.note.is_some() && status.phase == Phase::Degraded;
     if is_prepared && options.operator_version.is_some() {
         // That is how a cluster should meet the new operator.
-        return findings.into_iter().map(|finding| finding.softened(Severity::Warning)).collect();
+        return findings
+            .into_iter()
+            .map(|finding| finding.softened(Severity::Warning))
+            .collect();
     }
     let has_cause = findings.iter().any(Finding::blocks);
     match status.phase {
@@ -39,23 +66,42 @@ fn readiness(cluster: &Cluster, options: &CheckOptions, facts: &Facts) -> Vec<Fi
         _ if has_cause => {}
         Phase::Pending if cluster.report.is_empty() => {
             findings.retain(|finding| finding.code != model::codes::STATUS_EMPTY);
-            findings.push(Finding::blocker(model::codes::STATUS_EMPTY, "the operator has written no status"));
+            findings.push(Finding::blocker(
+                model::codes::STATUS_EMPTY,
+                "the operator has written no status",
+            ));
         }
         Phase::Pending | Phase::Progressing => {
             let message = format!("a change is still being rolled out: {}", status.summary);
-            findings.push(Finding::blocker(model::codes::ROLLOUT_UNDER_WAY, message).next(cluster.suggest("wait")));
+            findings.push(
+                Finding::blocker(model::codes::ROLLOUT_UNDER_WAY, message)
+                    .next(cluster.suggest("wait")),
+            );
         }
         _ => {
             findings.retain(|finding| finding.code != model::codes::NOT_READY);
             let message = format!("not all pods are ready: {}", status.summary);
-            findings.push(Finding::blocker(model::codes::NOT_READY, message).next(cluster.suggest("status")));
+            findings.push(
+                Finding::blocker(model::codes::NOT_READY, message).next(cluster.suggest("status")),
+            );
         }
     }
     if options.covers(Purpose::Upgrade) {
         return findings;
     }
     // Lost pods come back without the operator, from workloads that are fit to run.
-    let harmless = [codes::PAUSED, codes::MIGRATION_OPEN, model::codes::NOT_READY, model::codes::ROLLOUT_UNDER_WAY];
-    let soften = |it: Finding| if harmless.contains(&it.code) { it.softened(Severity::Warning) } else { it };
+    let harmless = [
+        codes::PAUSED,
+        codes::MIGRATION_OPEN,
+        model::codes::NOT_READY,
+        model::codes::ROLLOUT_UNDER_WAY,
+    ];
+    let soften = |it: Finding| {
+        if harmless.contains(&it.code) {
+            it.softened(Severity::Warning)
+        } else {
+            it
+        }
+    };
     findings.into_iter().map(soften).collect()
 }

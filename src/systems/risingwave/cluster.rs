@@ -60,7 +60,9 @@ impl Report {
     }
 
     fn holds(&self, kind: &str) -> bool {
-        self.conditions.iter().any(|condition| condition.r#type == kind && condition.status == "True")
+        self.conditions
+            .iter()
+            .any(|condition| condition.r#type == kind && condition.status == "True")
     }
 }
 
@@ -79,22 +81,45 @@ pub struct Cluster<'f> {
 impl<'f> Cluster<'f> {
     pub fn read(live: &'f Object, facts: &'f Facts) -> Result<Self, Box<Finding>> {
         let spec = Spec(live.spec());
-        let list = |resource| facts.list(&labelled(resource, live)).known().map(Option::unwrap_or_default);
+        let list = |resource| {
+            facts
+                .list(&labelled(resource, live))
+                .known()
+                .map(Option::unwrap_or_default)
+        };
         let mut types = vec![resources::DEPLOYMENTS, resources::STATEFUL_SETS];
         if spec.uses_kruise() {
             types.extend([CLONE_SETS, KRUISE_STATEFUL_SETS]);
         }
-        let lists: Vec<_> = types.into_iter().map(|resource| (resource, list(resource))).collect();
+        let lists: Vec<_> = types
+            .into_iter()
+            .map(|resource| (resource, list(resource)))
+            .collect();
         let pods = list(resources::PODS);
 
-        let report = live.view("/status").map_err(|why| Finding::blocker(model::codes::STATUS_UNREADABLE, why))?;
+        let report = live
+            .view("/status")
+            .map_err(|why| Finding::blocker(model::codes::STATUS_UNREADABLE, why))?;
         let mut workloads = Vec::new();
         for (resource, objects) in lists {
-            let objects = objects.map_err(|why| evidence::unreadable(labelled(resource, live), &why))?;
+            let objects =
+                objects.map_err(|why| evidence::unreadable(labelled(resource, live), &why))?;
             let pods = pods.as_ref().copied().unwrap_or_default();
-            workloads.extend(objects.iter().filter_map(|object| Workload::of(object, live, pods)));
+            workloads.extend(
+                objects
+                    .iter()
+                    .filter_map(|object| Workload::of(object, live, pods)),
+            );
         }
-        Ok(Self { live, spec, groups: spec.groups(), report, workloads, pods, note: Note::on(live) })
+        Ok(Self {
+            live,
+            spec,
+            groups: spec.groups(),
+            report,
+            workloads,
+            pods,
+            note: Note::on(live),
+        })
     }
 
     pub fn suggest(&self, verb: &str) -> Suggestion {
@@ -108,13 +133,20 @@ impl<'f> Cluster<'f> {
     pub fn unpause_command(&self) -> Suggestion {
         Suggestion::kubectl(
             self.live.namespace(),
-            ["annotate", &Target::of(self.live).to_string(), &format!("{PAUSE}-")],
+            [
+                "annotate",
+                &Target::of(self.live).to_string(),
+                &format!("{PAUSE}-"),
+            ],
         )
     }
 
     /// The workload that runs a group. Where there are two, one that is not scaled to 0, then the StatefulSet.
     pub fn workload(&self, group: &Group) -> Option<&Workload<'f>> {
-        let candidates = self.workloads.iter().filter(|workload| workload.group == group.id);
+        let candidates = self
+            .workloads
+            .iter()
+            .filter(|workload| workload.group == group.id);
         candidates.max_by_key(|workload| (workload.replicas() > 0, workload.is_stateful()))
     }
 
@@ -130,29 +162,51 @@ impl<'f> Cluster<'f> {
 
     /// Meta Deployments and CloneSets, which operators from v0.2.5 no longer look at.
     pub fn old_metas(&self) -> Vec<&Workload<'f>> {
-        self.metas().filter(|workload| !workload.is_stateful() && !workload.object.is_deleting()).collect()
+        self.metas()
+            .filter(|workload| !workload.is_stateful() && !workload.object.is_deleting())
+            .collect()
     }
 
     pub fn new_metas(&self) -> Vec<&Workload<'f>> {
-        self.metas().filter(|workload| workload.is_stateful()).collect()
+        self.metas()
+            .filter(|workload| workload.is_stateful())
+            .collect()
     }
 
     pub fn pods_unreadable(&self) -> Option<Finding> {
-        self.pods.as_ref().err().map(|why| evidence::unreadable(labelled(resources::PODS, self.live), why))
+        self.pods
+            .as_ref()
+            .err()
+            .map(|why| evidence::unreadable(labelled(resources::PODS, self.live), why))
     }
 
     /// Why no change of the spec can be made now: a pause, or a migration that is open or overdue.
     pub fn held(&self) -> Option<Finding> {
         let (old, new) = (self.old_metas(), self.new_metas());
-        let running = |metas: &[&Workload]| metas.iter().find(|meta| meta.replicas() > 0).map(ToString::to_string);
+        let running = |metas: &[&Workload]| {
+            metas
+                .iter()
+                .find(|meta| meta.replicas() > 0)
+                .map(ToString::to_string)
+        };
         let finding = if let Some((old, new)) = running(&old).zip(running(&new)) {
-            let message = format!("{old} and {new} both run a meta, and the operator no longer manages the first");
+            let message = format!(
+                "{old} and {new} both run a meta, and the operator no longer manages the first"
+            );
             Finding::refusal(codes::TWO_METAS, message)
         } else if self.note.is_some() {
-            let paused = if self.is_paused() { ", and the operator is paused for this cluster until then" } else { "" };
-            Finding::refusal(codes::MIGRATION_OPEN, format!("the meta migration is not finished or aborted{paused}"))
+            let paused = if self.is_paused() {
+                ", and the operator is paused for this cluster until then"
+            } else {
+                ""
+            };
+            Finding::refusal(
+                codes::MIGRATION_OPEN,
+                format!("the meta migration is not finished or aborted{paused}"),
+            )
         } else if self.is_paused() {
-            let message = format!("the operator is paused for this cluster by the annotation {PAUSE}");
+            let message =
+                format!("the operator is paused for this cluster by the annotation {PAUSE}");
             return Some(Finding::refusal(codes::PAUSED, message).next(self.unpause_command()));
         } else {
             return None;
@@ -164,12 +218,15 @@ impl<'f> Cluster<'f> {
     pub fn leftover_meta(&self) -> Option<Finding> {
         let (old, new) = (self.old_metas(), self.new_metas());
         let stopped = old.iter().chain(&new).find(|meta| meta.replicas() == 0);
-        let stopped = stopped.filter(|_| !old.is_empty() && !new.is_empty() && self.note.is_none())?;
+        let stopped =
+            stopped.filter(|_| !old.is_empty() && !new.is_empty() && self.note.is_none())?;
         let message = format!("{stopped} is left over, scaled to 0");
         Some(Finding::warning(codes::LEFTOVER_META, message).next(self.suggest("migrate meta")))
     }
 
     fn metas(&self) -> impl Iterator<Item = &Workload<'f>> {
-        self.workloads.iter().filter(|workload| workload.group.role == Role::Meta)
+        self.workloads
+            .iter()
+            .filter(|workload| workload.group.role == Role::Meta)
     }
 }

@@ -42,7 +42,9 @@ struct State {
 pub fn sightings(live: &Object, facts: &Facts) -> Vec<Sighting> {
     let spec = Spec(live.spec());
     let states = states(spec, stints(live, facts));
-    let is_applied = states.last().is_some_and(|state| state.images == spec.images());
+    let is_applied = states
+        .last()
+        .is_some_and(|state| state.images == spec.images());
     let report: Report = live.view("/status").unwrap_or_default();
 
     // While a change is unfinished, the version that it set out from had been rolled out in full.
@@ -56,20 +58,38 @@ pub fn sightings(live: &Object, facts: &Facts) -> Vec<Sighting> {
     let sighting = |(index, state): (usize, State)| {
         let is_last_good = Some(index) == last_good;
         let runs = index == past && report.is_settled(live) && all_running(live);
-        let health = if runs || (is_last_good && proven) { Health::Good } else { Health::Unknown };
-        let seen = Sighting::new(Source::Workload, KnownSpec::Program(state.images.as_spec()), health);
-        Sighting { time: state.time, last_good: is_last_good, ..seen }
+        let health = if runs || (is_last_good && proven) {
+            Health::Good
+        } else {
+            Health::Unknown
+        };
+        let seen = Sighting::new(
+            Source::Workload,
+            KnownSpec::Program(state.images.as_spec()),
+            health,
+        );
+        Sighting {
+            time: state.time,
+            last_good: is_last_good,
+            ..seen
+        }
     };
     states.into_iter().enumerate().map(sighting).collect()
 }
 
 fn all_running(live: &Object) -> bool {
-    let components = live.value().pointer("/status/componentReplicas").and_then(Value::as_object);
+    let components = live
+        .value()
+        .pointer("/status/componentReplicas")
+        .and_then(Value::as_object);
     let count = |component: &Value, key| component.get(key).and_then(Value::as_u64).unwrap_or(0);
     components.is_some_and(|all| {
         // With no pod at all, nothing has tried the version.
-        all.values().any(|component| count(component, "running") > 0)
-            && all.values().all(|component| count(component, "running") >= count(component, "target"))
+        all.values()
+            .any(|component| count(component, "running") > 0)
+            && all
+                .values()
+                .all(|component| count(component, "running") >= count(component, "target"))
     })
 }
 
@@ -78,28 +98,56 @@ fn stints<'f>(live: &Object, facts: &'f Facts) -> Stints<'f> {
     let read = |resource| templates::read(resource, live, facts).unwrap_or_default();
     // Without Deployments there are no ReplicaSets, and the second read goes to the StatefulSets.
     let (mut all, current): (_, Vec<String>) = if spec.is_standalone() || spec.uses_kruise() {
-        let resource = if spec.uses_kruise() { KRUISE_STATEFUL_SETS } else { resources::STATEFUL_SETS };
-        let sets = facts.list(&labelled(resource, live)).present().unwrap_or_default();
-        (Vec::new(), sets.iter().filter_map(|set| Workload::of(set, live, &[])?.status.current_revision).collect())
+        let resource = if spec.uses_kruise() {
+            KRUISE_STATEFUL_SETS
+        } else {
+            resources::STATEFUL_SETS
+        };
+        let sets = facts
+            .list(&labelled(resource, live))
+            .present()
+            .unwrap_or_default();
+        (
+            Vec::new(),
+            sets.iter()
+                .filter_map(|set| Workload::of(set, live, &[])?.status.current_revision)
+                .collect(),
+        )
     } else {
         (read(resources::REPLICA_SETS), Vec::new())
     };
     all.extend(read(resources::CONTROLLER_REVISIONS));
 
     let is_held = |template: &Template| {
-        template.has_ready_pods() || current.iter().any(|revision| revision == template.object.name())
+        template.has_ready_pods()
+            || current
+                .iter()
+                .any(|revision| revision == template.object.name())
     };
     let of_group = |group: &GroupId| {
         let mut stints: Vec<Stint> = Vec::new();
         let mut latest = Timestamp::MIN;
         for template in all.iter().filter(|template| template.group == *group) {
-            let first = Stint { image: template.image, since: template.created, returned: false, held: false };
+            let first = Stint {
+                image: template.image,
+                since: template.created,
+                returned: false,
+                held: false,
+            };
             let returned = template.created < latest;
             if returned {
-                stints.insert(stints.partition_point(|stint| stint.since <= first.since), first);
+                stints.insert(
+                    stints.partition_point(|stint| stint.since <= first.since),
+                    first,
+                );
             }
             latest = latest.max(template.created);
-            stints.push(Stint { since: latest, returned, held: is_held(template), ..first });
+            stints.push(Stint {
+                since: latest,
+                returned,
+                held: is_held(template),
+                ..first
+            });
         }
         stints.dedup_by(|later, earlier| {
             let same = later.image == earlier.image;
@@ -108,8 +156,14 @@ fn stints<'f>(live: &Object, facts: &'f Facts) -> Stints<'f> {
         });
         stints
     };
-    let stints = spec.groups().into_iter().map(|group| (of_group(&group.id), group.id));
-    stints.filter(|(stints, _)| !stints.is_empty()).map(|(stints, id)| (id, stints)).collect()
+    let stints = spec
+        .groups()
+        .into_iter()
+        .map(|group| (of_group(&group.id), group.id));
+    stints
+        .filter(|(stints, _)| !stints.is_empty())
+        .map(|(stints, id)| (id, stints))
+        .collect()
 }
 
 /// Undoes one change after another, from the present. Oldest first.
@@ -117,15 +171,24 @@ fn states(spec: Spec, mut stints: Stints) -> Vec<State> {
     let mut states: Vec<State> = Vec::new();
     let mut held = false;
     while !stints.is_empty() {
-        let present = stints.iter().filter_map(|(id, stints)| Some((id, stints.last()?.image)));
+        let present = stints
+            .iter()
+            .filter_map(|(id, stints)| Some((id, stints.last()?.image)));
         let images = Images::new(default_image(spec, &stints), present);
-        let changed = stints.values().filter(|stints| stints.len() > 1).filter_map(|stints| stints.last());
+        let changed = stints
+            .values()
+            .filter(|stints| stints.len() > 1)
+            .filter_map(|stints| stints.last());
         let Some(change) = changed.max_by_key(|stint| stint.since).copied() else {
             let time = stints.values().flatten().map(|stint| stint.since).min();
             states.push(State { images, time, held });
             break;
         };
-        states.push(State { images, time: Some(change.since).filter(|_| !change.returned), held });
+        states.push(State {
+            images,
+            time: Some(change.since).filter(|_| !change.returned),
+            held,
+        });
         held = undo(change, &mut stints);
     }
     states.dedup_by(|earlier, later| earlier.images == later.images);
@@ -144,16 +207,24 @@ fn undo<'o>(change: Stint<'o>, stints: &mut Stints<'o>) -> bool {
         .collect();
     let began_with_it = |stints: &&Vec<Stint>| match stints.as_slice() {
         [.., _, last] => {
-            change.since.duration_since(last.since) <= SAME_CHANGE_WINDOW && !replaced.contains(&last.image)
+            change.since.duration_since(last.since) <= SAME_CHANGE_WINDOW
+                && !replaced.contains(&last.image)
         }
         _ => false,
     };
-    let mut images: Vec<&str> = stints.values().filter(began_with_it).filter_map(|it| Some(it.last()?.image)).collect();
+    let mut images: Vec<&str> = stints
+        .values()
+        .filter(began_with_it)
+        .filter_map(|it| Some(it.last()?.image))
+        .collect();
     images.push(change.image);
     let mut held = false;
     stints.retain(|_, stints| {
         let is_near = |last: &Stint| change.since.duration_since(last.since) <= SAME_IMAGE_WINDOW;
-        if stints.pop_if(|last| images.contains(&last.image) && is_near(last)).is_some() {
+        if stints
+            .pop_if(|last| images.contains(&last.image) && is_near(last))
+            .is_some()
+        {
             held |= stints.last().is_some_and(|before| before.held);
         }
         !stints.is_empty()
@@ -163,8 +234,15 @@ fn undo<'o>(change: Stint<'o>, stints: &mut Stints<'o>) -> bool {
 
 /// Templates do not say which image was the default: take the commonest among the groups that follow it today.
 fn default_image<'o>(spec: Spec<'o>, stints: &Stints<'o>) -> Option<&'o str> {
-    let followers = spec.groups().into_iter().filter(|group| group.image == spec.default_image());
-    let images: Vec<&str> = followers.filter_map(|group| Some(stints.get(&group.id)?.last()?.image)).collect();
-    let commonest = images.iter().max_by_key(|image| images.iter().filter(|other| other == image).count());
+    let followers = spec
+        .groups()
+        .into_iter()
+        .filter(|group| group.image == spec.default_image());
+    let images: Vec<&str> = followers
+        .filter_map(|group| Some(stints.get(&group.id)?.last()?.image))
+        .collect();
+    let commonest = images
+        .iter()
+        .max_by_key(|image| images.iter().filter(|other| other == image).count());
     commonest.copied().or(spec.default_image())
 }

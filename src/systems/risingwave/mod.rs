@@ -28,14 +28,18 @@ use serde_json::Value;
 use super::{Planning, System};
 use crate::model::image::Image;
 use crate::model::{
-    Check, CheckOptions, Code, Facts, Finding, Kind, Next, Object, Operation, Plan, Request, Resource, Sighting,
-    Status, Verb, VersionChange,
+    Check, CheckOptions, Code, Facts, Finding, Kind, Next, Object, Operation, Plan, Request,
+    Resource, Sighting, Status, Verb, VersionChange,
 };
 use cluster::Cluster;
 use spec::Spec;
 
-pub const RISINGWAVES: Resource =
-    Resource::new("risingwave.risingwavelabs.com", "v1alpha1", "risingwaves", "RisingWave");
+pub const RISINGWAVES: Resource = Resource::new(
+    "risingwave.risingwavelabs.com",
+    "v1alpha1",
+    "risingwaves",
+    "RisingWave",
+);
 
 pub struct RisingWave;
 
@@ -45,7 +49,11 @@ impl System for RisingWave {
     }
 
     fn kinds(&self) -> &'static [Kind] {
-        &[Kind { resource: RISINGWAVES, fallback: None, aliases: &["rw"] }]
+        &[Kind {
+            resource: RISINGWAVES,
+            fallback: None,
+            aliases: &["rw"],
+        }]
     }
 
     fn codes(&self) -> Vec<Code> {
@@ -82,10 +90,16 @@ impl System for RisingWave {
             VersionChange::Image(image) => image.clone(),
             VersionChange::Version(tag) => {
                 let default = images.default.as_deref();
-                let default = Image::parse(default.ok_or("the spec has no default image to change; use --image")?);
+                let default = Image::parse(
+                    default.ok_or("the spec has no default image to change; use --image")?,
+                );
                 let lacks_v = tag.starts_with(|c: char| c.is_ascii_digit())
                     && default.tag.is_some_and(|present| present.starts_with('v'));
-                default.with_tag(&if lacks_v { format!("v{tag}") } else { tag.clone() })
+                default.with_tag(&if lacks_v {
+                    format!("v{tag}")
+                } else {
+                    tag.clone()
+                })
             }
         });
         images.write_to(spec);
@@ -101,12 +115,18 @@ impl System for RisingWave {
     }
 
     fn plan(&self, planning: &Planning, facts: &Facts) -> Plan {
-        let plan = |decide: &dyn Fn(&Cluster) -> Plan| match Cluster::read(planning.past.live, facts) {
-            Ok(cluster) => decide(&cluster),
-            Err(unreadable) => Plan::refused([Finding { acceptable: false, ..*unreadable }]),
-        };
+        let plan =
+            |decide: &dyn Fn(&Cluster) -> Plan| match Cluster::read(planning.past.live, facts) {
+                Ok(cluster) => decide(&cluster),
+                Err(unreadable) => Plan::refused([Finding {
+                    acceptable: false,
+                    ..*unreadable
+                }]),
+            };
         match planning.request {
-            Request::Rollback(options) => plan(&|cluster| rollback::plan(planning, options, cluster, facts)),
+            Request::Rollback(options) => {
+                plan(&|cluster| rollback::plan(planning, options, cluster, facts))
+            }
             Request::Upgrade { wanted } => plan(&|cluster| change::upgrade(wanted, cluster, facts)),
             Request::MigrateMeta(stage) => plan(&|cluster| migrate::plan(*stage, cluster, facts)),
             _ => planning.unsupported(),
@@ -115,7 +135,9 @@ impl System for RisingWave {
 
     fn follow(&self, operation: &Operation, live: &Object, facts: &Facts) -> Next {
         match operation.verb {
-            Verb::MigratePrepare | Verb::Migrate | Verb::MigrateAbort => migrate::follow(operation, live, facts),
+            Verb::MigratePrepare | Verb::Migrate | Verb::MigrateAbort => {
+                migrate::follow(operation, live, facts)
+            }
             _ => follow::follow(operation, live, facts),
         }
     }
@@ -139,21 +161,31 @@ mod tests {
     #[test]
     fn converting_the_spec_changes_no_program() {
         let old = json!({"global": {"image": "rw:v1.0.0", "replicas": {"meta": 1}}});
-        assert_eq!(RisingWave.program(&old), RisingWave.program(&converted("rw:v1.0.0")));
+        assert_eq!(
+            RisingWave.program(&old),
+            RisingWave.program(&converted("rw:v1.0.0"))
+        );
     }
 
     #[test]
     fn a_spec_with_both_shapes_is_changed_in_the_old_one() {
         let mut both = converted("rw:v1.0.0");
         both["global"] = json!({"image": "rw:v1.0.0", "replicas": {"meta": 1}});
-        RisingWave.set_version(&mut both, &VersionChange::Version("1.1.0".into())).unwrap();
-        assert_eq!((&both["global"]["image"], &both["image"]), (&json!("rw:v1.1.0"), &json!("rw:v1.0.0")));
+        RisingWave
+            .set_version(&mut both, &VersionChange::Version("1.1.0".into()))
+            .unwrap();
+        assert_eq!(
+            (&both["global"]["image"], &both["image"]),
+            (&json!("rw:v1.1.0"), &json!("rw:v1.0.0"))
+        );
     }
 
     #[test]
     fn a_new_tag_keeps_the_registry_and_drops_the_digest() {
         let mut spec = converted("mirror:5000/rw:v1.0.0@sha256:abc");
-        RisingWave.set_version(&mut spec, &VersionChange::Version("v1.1.0".into())).unwrap();
+        RisingWave
+            .set_version(&mut spec, &VersionChange::Version("v1.1.0".into()))
+            .unwrap();
         assert_eq!(spec, converted("mirror:5000/rw:v1.1.0"));
     }
 }

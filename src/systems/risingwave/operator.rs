@@ -12,8 +12,10 @@ pub const CAN_PAUSE: Version = Version(0, 2, 1);
 pub const STATEFUL_META: Version = Version(0, 2, 5);
 
 /// How the release manifests and the Helm chart label its pods.
-const LABELS: [(&str, &str); 2] =
-    [("control-plane", "controller-manager"), ("app.kubernetes.io/name", "risingwave-operator")];
+const LABELS: [(&str, &str); 2] = [
+    ("control-plane", "controller-manager"),
+    ("app.kubernetes.io/name", "risingwave-operator"),
+];
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Operator {
@@ -31,18 +33,31 @@ pub enum Operator {
 
 impl Operator {
     pub fn find(facts: &Facts) -> Self {
-        let lists = LABELS.map(|(key, value)| facts.list(&Selection::everywhere(resources::PODS).label(key, value)));
+        let lists = LABELS.map(|(key, value)| {
+            facts.list(&Selection::everywhere(resources::PODS).label(key, value))
+        });
         let mut found = Vec::new();
         for list in lists {
             let pods = match list.known() {
                 Ok(pods) => pods.unwrap_or_default(),
-                Err(why) => return Self::Unknown(format!("pods could not be listed in all namespaces: {why}")),
+                Err(why) => {
+                    return Self::Unknown(format!(
+                        "pods could not be listed in all namespaces: {why}"
+                    ));
+                }
             };
             for pod in pods.iter().map(Pod::of) {
-                let Some(image) = operator_image(&pod).filter(|_| !pod.has_ended()) else { continue };
+                let Some(image) = operator_image(&pod).filter(|_| !pod.has_ended()) else {
+                    continue;
+                };
                 match Image::parse(image).version() {
                     Some(release) => found.push((release, pod.is_ready())),
-                    None => return Self::Unknown(format!("pod {} has the image {image}", pod.object.name())),
+                    None => {
+                        return Self::Unknown(format!(
+                            "pod {} has the image {image}",
+                            pod.object.name()
+                        ));
+                    }
                 }
             }
         }
@@ -51,13 +66,22 @@ impl Operator {
             None => Self::Unknown("no pod has its labels and image".to_owned()),
             Some((oldest, newest)) if newest < STATEFUL_META => Self::Old(oldest),
             Some((oldest, _)) if oldest < STATEFUL_META => Self::Changing,
-            Some((_, release)) => Self::New { release, ready: found.iter().any(|(_, ready)| *ready) },
+            Some((_, release)) => Self::New {
+                release,
+                ready: found.iter().any(|(_, ready)| *ready),
+            },
         }
     }
 }
 
 fn operator_image<'o>(pod: &Pod<'o>) -> Option<&'o str> {
     let containers = pod.object.spec().get("containers")?.as_array()?;
-    let mut images = containers.iter().filter_map(|container| container.get("image").and_then(Value::as_str));
-    images.find(|image| Image::parse(image).repository.ends_with("risingwave-operator"))
+    let mut images = containers
+        .iter()
+        .filter_map(|container| container.get("image").and_then(Value::as_str));
+    images.find(|image| {
+        Image::parse(image)
+            .repository
+            .ends_with("risingwave-operator")
+    })
 }

@@ -28,8 +28,9 @@ const FIELDS: [(Version, &str); 4] = [
 
 pub fn findings(release: Version, cluster: &Cluster, facts: &Facts) -> Vec<Finding> {
     if release.0 > 0 {
-        let message =
-            format!("{release} is no known release of the RisingWave operator, so nothing was checked for it");
+        let message = format!(
+            "{release} is no known release of the RisingWave operator, so nothing was checked for it"
+        );
         return vec![Finding::info(codes::OPERATOR_UNKNOWN, message)];
     }
     let mut findings = meta(release, cluster);
@@ -40,12 +41,18 @@ pub fn findings(release: Version, cluster: &Cluster, facts: &Facts) -> Vec<Findi
     for workload in &cluster.workloads {
         let message = match workload.group.role {
             Role::Connector if release >= NO_CONNECTOR => {
-                format!("from v{NO_CONNECTOR} the operator ignores {workload}: delete it and its Service by hand")
+                format!(
+                    "from v{NO_CONNECTOR} the operator ignores {workload}: delete it and its Service by hand"
+                )
             }
             Role::Frontend
-                if release >= ORDERED_FRONTEND && workload.is_stateful() && !workload.waits_for_each_pod() =>
+                if release >= ORDERED_FRONTEND
+                    && workload.is_stateful()
+                    && !workload.waits_for_each_pod() =>
             {
-                format!("from v{ORDERED_FRONTEND} the next change recreates {workload}, and SQL is down meanwhile")
+                format!(
+                    "from v{ORDERED_FRONTEND} the next change recreates {workload}, and SQL is down meanwhile"
+                )
             }
             _ => continue,
         };
@@ -58,7 +65,10 @@ pub fn findings(release: Version, cluster: &Cluster, facts: &Facts) -> Vec<Findi
 fn meta(release: Version, cluster: &Cluster) -> Vec<Finding> {
     let (old, new) = (cluster.old_metas(), cluster.new_metas());
     let mut findings = Vec::new();
-    if let Some(old) = old.first().filter(|_| release >= STATEFUL_META && new.is_empty()) {
+    if let Some(old) = old
+        .first()
+        .filter(|_| release >= STATEFUL_META && new.is_empty())
+    {
         if !cluster.is_paused() {
             let message = format!("operator v{release} would start a second meta beside {old}");
             let prepare = cluster.suggest("migrate meta").args(["--prepare"]);
@@ -73,9 +83,18 @@ fn meta(release: Version, cluster: &Cluster) -> Vec<Finding> {
     }
     for set in new {
         if release < STATEFUL_META && set.replicas() > 0 {
-            let message = format!("operator v{release} would start a second meta, as a Deployment, beside {set}");
+            let message = format!(
+                "operator v{release} would start a second meta, as a Deployment, beside {set}"
+            );
             findings.push(Finding::blocker(codes::OPERATOR_BREAKING, message));
-        } else if release >= NAMED_META && set.spec.service_name.as_deref().unwrap_or_default().is_empty() {
+        } else if release >= NAMED_META
+            && set
+                .spec
+                .service_name
+                .as_deref()
+                .unwrap_or_default()
+                .is_empty()
+        {
             let what = format!("from v{NAMED_META} the operator changes immutable fields of {set}");
             findings.push(immutable(release, what));
         }
@@ -94,7 +113,9 @@ fn shape(release: Version, cluster: &Cluster) -> Option<Finding> {
              and stores in memory: run v0.4.1 first, which converts the spec"
         )
     } else if CONVERTS_ON_CREATE.contains(&release) {
-        format!("operator v{release} does not convert an existing spec, and reads an empty image: use v0.3.6")
+        format!(
+            "operator v{release} does not convert an existing spec, and reads an empty image: use v0.3.6"
+        )
     } else {
         return None;
     };
@@ -109,20 +130,32 @@ fn services(release: Version, cluster: &Cluster, facts: &Facts) -> Option<Findin
     };
     let changing = services.iter().filter(|service| {
         service.is_controlled_by(cluster.live)
-            && group_of(service).is_some_and(|it| matches!(it.role, Role::Meta | Role::Compute | Role::Compactor))
-            && service.spec().get("clusterIP").is_some_and(|address| address != "None")
+            && group_of(service)
+                .is_some_and(|it| matches!(it.role, Role::Meta | Role::Compute | Role::Compactor))
+            && service
+                .spec()
+                .get("clusterIP")
+                .is_some_and(|address| address != "None")
     });
-    let names: Vec<_> = changing.map(|service| format!("service/{}", service.name())).collect();
-    let what = format!("from v{HEADLESS} the operator makes {} headless, which no update can", names.join(", "));
+    let names: Vec<_> = changing
+        .map(|service| format!("service/{}", service.name()))
+        .collect();
+    let what = format!(
+        "from v{HEADLESS} the operator makes {} headless, which no update can",
+        names.join(", ")
+    );
     (!names.is_empty()).then(|| immutable(release, what))
 }
 
 fn immutable(release: Version, what: String) -> Finding {
     if release >= FORCES_UPDATES {
-        let message = format!("{what}; the next change of the spec deletes and recreates what it cannot update");
+        let message = format!(
+            "{what}; the next change of the spec deletes and recreates what it cannot update"
+        );
         return Finding::warning(codes::OPERATOR_BREAKING, message);
     }
-    let message = format!("{what}; the next change of the spec hangs until you delete what it cannot update");
+    let message =
+        format!("{what}; the next change of the spec hangs until you delete what it cannot update");
     Finding::blocker(codes::OPERATOR_BREAKING, message)
 }
 
@@ -132,8 +165,14 @@ fn outdated_crd(release: Version, facts: &Facts) -> Option<Finding> {
         Ok(crd) => crd?,
         Err(why) => return Some(evidence::unreadable(selection, &why).softened(Severity::Warning)),
     };
-    let fields = crd.value().pointer("/spec/versions/0/schema/openAPIV3Schema/properties/spec/properties")?;
-    let (_, field) = FIELDS.iter().rfind(|(since, field)| *since <= release && fields.get(field).is_none())?;
-    let message = format!("the installed CRD lacks spec.{field}: apply the CRDs of v{release} with the operator");
+    let fields = crd
+        .value()
+        .pointer("/spec/versions/0/schema/openAPIV3Schema/properties/spec/properties")?;
+    let (_, field) = FIELDS
+        .iter()
+        .rfind(|(since, field)| *since <= release && fields.get(field).is_none())?;
+    let message = format!(
+        "the installed CRD lacks spec.{field}: apply the CRDs of v{release} with the operator"
+    );
     Some(Finding::warning(model::codes::CRD_OUTDATED, message))
 }

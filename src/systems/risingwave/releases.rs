@@ -10,7 +10,12 @@ type Minor = (u32, u32);
 
 const WITHOUT_ETCD: Version = Version(2, 1, 0);
 /// The minor versions after which the numbering jumps.
-const JUMPS: [(Minor, Minor); 4] = [((0, 1), (0, 18)), ((0, 19), (1, 0)), ((1, 10), (2, 0)), ((2, 8), (3, 0))];
+const JUMPS: [(Minor, Minor); 4] = [
+    ((0, 1), (0, 18)),
+    ((0, 19), (1, 0)),
+    ((1, 10), (2, 0)),
+    ((2, 8), (3, 0)),
+];
 const MOST_LISTED: usize = 16;
 
 pub fn version_of(image: &str) -> Option<Version> {
@@ -32,7 +37,8 @@ pub fn findings(from: &str, to: &str, wanted: Spec) -> Vec<Finding> {
         Some((old, new)) if new < old => return findings,
         Some((old, new)) => findings.extend(skipped(old, new)),
         None => {
-            let message = format!("cannot tell whether {to} is newer than {from}, or by how many releases");
+            let message =
+                format!("cannot tell whether {to} is newer than {from}, or by how many releases");
             findings.push(Finding::warning(codes::VERSION_UNKNOWN, message));
         }
     }
@@ -53,15 +59,28 @@ fn skipped(from: Version, to: Version) -> Option<Finding> {
         match JUMPS.iter().find(|(last, _)| *last == (major, minor)) {
             Some((_, first)) if *first <= target => Some(*first),
             // Where this major version ends is not known.
-            _ if major < target.0 && last.is_none_or(|(last, _)| minor > last.1) => Some((major.checked_add(1)?, 0)),
+            _ if major < target.0 && last.is_none_or(|(last, _)| minor > last.1) => {
+                Some((major.checked_add(1)?, 0))
+            }
             _ => Some((major, minor.checked_add(1)?)),
         }
     };
-    let between = std::iter::successors(Some((from.0, from.1)), next).skip(1).take_while(|minor| *minor < target);
-    let listed: Vec<_> = between.take(MOST_LISTED).map(|(major, minor)| format!("{major}.{minor}")).collect();
-    let more = if listed.len() == MOST_LISTED { " and so on" } else { "" };
-    let message =
-        format!("going from {from} to {to} skips {}{more}: pass through the last patch of each", listed.join(", "));
+    let between = std::iter::successors(Some((from.0, from.1)), next)
+        .skip(1)
+        .take_while(|minor| *minor < target);
+    let listed: Vec<_> = between
+        .take(MOST_LISTED)
+        .map(|(major, minor)| format!("{major}.{minor}"))
+        .collect();
+    let more = if listed.len() == MOST_LISTED {
+        " and so on"
+    } else {
+        ""
+    };
+    let message = format!(
+        "going from {from} to {to} skips {}{more}: pass through the last patch of each",
+        listed.join(", ")
+    );
     (!listed.is_empty()).then(|| Finding::blocker(codes::SKIPPED_MINOR, message))
 }
 
@@ -82,9 +101,19 @@ mod tests {
             ("1.10.2", "2.0.0", None),
             ("2.8.0", "3.0.2", None),
         ] {
-            let message = skipped(from.parse().unwrap(), to.parse().unwrap()).map(|finding| finding.message);
-            assert_eq!(message.is_some(), expected.is_some(), "{from} to {to}: {message:?}");
-            assert!(message.unwrap_or_default().contains(expected.unwrap_or_default()), "{from} to {to}");
+            let message =
+                skipped(from.parse().unwrap(), to.parse().unwrap()).map(|finding| finding.message);
+            assert_eq!(
+                message.is_some(),
+                expected.is_some(),
+                "{from} to {to}: {message:?}"
+            );
+            assert!(
+                message
+                    .unwrap_or_default()
+                    .contains(expected.unwrap_or_default()),
+                "{from} to {to}"
+            );
         }
     }
 }

@@ -23,32 +23,60 @@ pub enum Direction {
 }
 
 /// A blocker, unless there is positive evidence that nothing newer than `wanted` has started in this meta group.
-pub fn going_back(group: &Group, wanted: &str, how: Direction, cluster: &Cluster, facts: &Facts) -> Option<Finding> {
+pub fn going_back(
+    group: &Group,
+    wanted: &str,
+    how: Direction,
+    cluster: &Cluster,
+    facts: &Facts,
+) -> Option<Finding> {
     let is_newer = |image: &str| match version_of(image).zip(version_of(wanted)) {
         Some((version, wanted)) if version != wanted => version > wanted,
         _ => how == Direction::Back && image != wanted,
     };
     let templates = templates::read_all(cluster.live, facts);
-    let templates: Vec<_> = templates.iter().flatten().filter(|template| template.group == group.id).collect();
+    let templates: Vec<_> = templates
+        .iter()
+        .flatten()
+        .filter(|template| template.group == group.id)
+        .collect();
     let is_origin = |template: &&Template| match how {
-        Direction::Back if templates.iter().any(|any| any.image == wanted) => template.image == wanted,
+        Direction::Back if templates.iter().any(|any| any.image == wanted) => {
+            template.image == wanted
+        }
         _ => !is_newer(template.image),
     };
-    let in_use = [group.image, cluster.workload(group).and_then(|workload| workload.image())];
+    let in_use = [
+        group.image,
+        cluster
+            .workload(group)
+            .and_then(|workload| workload.image()),
+    ];
     let (image, evidence) = match templates.iter().rposition(is_origin) {
         Some(origin) => {
-            let mut newer = templates.iter().skip(origin).filter(|template| is_newer(template.image));
+            let mut newer = templates
+                .iter()
+                .skip(origin)
+                .filter(|template| is_newer(template.image));
             match newer.find_map(|template| Some((template.image, doubt(template, cluster)?))) {
                 Some(found) => found,
                 None => {
-                    let unlisted = |image: &&str| is_newer(image) && templates.iter().all(|it| it.image != *image);
-                    (cluster.workload(group)?.image().filter(unlisted)?, "its pods may be starting".to_owned())
+                    let unlisted = |image: &&str| {
+                        is_newer(image) && templates.iter().all(|it| it.image != *image)
+                    };
+                    (
+                        cluster.workload(group)?.image().filter(unlisted)?,
+                        "its pods may be starting".to_owned(),
+                    )
                 }
             }
         }
         None => {
             let image = in_use.into_iter().flatten().find(|image| is_newer(image))?;
-            (image, "the workload's history does not show when it got that image".to_owned())
+            (
+                image,
+                "the workload's history does not show when it got that image".to_owned(),
+            )
         }
     };
     let message = format!(
@@ -60,9 +88,15 @@ pub fn going_back(group: &Group, wanted: &str, how: Direction, cluster: &Cluster
 }
 
 /// The image that meta last ran or may have run: the one that an upgrade really sets out from.
-pub fn last_started<'f>(group: &Group<'f>, cluster: &Cluster<'f>, facts: &'f Facts) -> Option<&'f str> {
+pub fn last_started<'f>(
+    group: &Group<'f>,
+    cluster: &Cluster<'f>,
+    facts: &'f Facts,
+) -> Option<&'f str> {
     let templates = templates::read_all(cluster.live, facts).unwrap_or_default();
-    let started = templates.iter().rfind(|template| template.group == group.id && doubt(template, cluster).is_some());
+    let started = templates
+        .iter()
+        .rfind(|template| template.group == group.id && doubt(template, cluster).is_some());
     started.map(|template| template.image).or(group.image)
 }
 
@@ -80,13 +114,24 @@ fn doubt(template: &Template, cluster: &Cluster) -> Option<String> {
 }
 
 fn pod_doubt(pod: &Pod, template: &Template) -> Option<String> {
-    let main = super::workload::main_container(pod.object.value()).and_then(|main| main["name"].as_str());
-    let mut containers = pod.status.container_statuses.iter().flatten().filter(|it| Some(it.name.as_str()) == main);
+    let main =
+        super::workload::main_container(pod.object.value()).and_then(|main| main["name"].as_str());
+    let mut containers = pod
+        .status
+        .container_statuses
+        .iter()
+        .flatten()
+        .filter(|it| Some(it.name.as_str()) == main);
     let has_started = containers.any(|container| {
         let mut states = container.state.iter().chain(&container.last_state);
-        container.restart_count > 0 || states.any(|state| state.running.is_some() || state.terminated.is_some())
+        container.restart_count > 0
+            || states.any(|state| state.running.is_some() || state.terminated.is_some())
     });
-    let is_first = pod.object.meta.creation_timestamp.is_some_and(|at| time::since(template.created, at) <= FIRST_POD);
+    let is_first = pod
+        .object
+        .meta
+        .creation_timestamp
+        .is_some_and(|at| time::since(template.created, at) <= FIRST_POD);
     let doubt = if has_started {
         "has run it"
     } else if pod.trouble().is_none() {

@@ -19,7 +19,13 @@ pub enum Role {
 }
 
 impl Role {
-    const GROUPED: [Role; 5] = [Role::Meta, Role::Frontend, Role::Compute, Role::Compactor, Role::Connector];
+    const GROUPED: [Role; 5] = [
+        Role::Meta,
+        Role::Frontend,
+        Role::Compute,
+        Role::Compactor,
+        Role::Connector,
+    ];
 
     pub fn name(self) -> &'static str {
         match self {
@@ -33,7 +39,10 @@ impl Role {
     }
 
     pub fn named(name: &str) -> Option<Self> {
-        Self::GROUPED.into_iter().chain([Role::Standalone]).find(|role| role.name() == name)
+        Self::GROUPED
+            .into_iter()
+            .chain([Role::Standalone])
+            .find(|role| role.name() == name)
     }
 
     pub fn runs_meta(self) -> bool {
@@ -54,7 +63,10 @@ pub struct GroupId {
 
 impl GroupId {
     fn unnamed(role: Role) -> Self {
-        Self { role, name: String::new() }
+        Self {
+            role,
+            name: String::new(),
+        }
     }
 
     pub fn workload_name(&self, cluster: &str) -> String {
@@ -65,7 +77,11 @@ impl GroupId {
 impl fmt::Display for GroupId {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(self.role.name())?;
-        if self.name.is_empty() { Ok(()) } else { write!(f, "-{}", self.name) }
+        if self.name.is_empty() {
+            Ok(())
+        } else {
+            write!(f, "-{}", self.name)
+        }
     }
 }
 
@@ -103,25 +119,42 @@ impl<'s> Spec<'s> {
     /// The default image, or meta's where every group has its own.
     pub fn version(self) -> Option<&'s str> {
         let groups = self.groups();
-        let in_use = groups.is_empty() || groups.iter().any(|group| group.image == self.default_image());
-        self.default_image().filter(|_| in_use).or_else(|| groups.first()?.image)
+        let in_use = groups.is_empty()
+            || groups
+                .iter()
+                .any(|group| group.image == self.default_image());
+        self.default_image()
+            .filter(|_| in_use)
+            .or_else(|| groups.first()?.image)
     }
 
     /// The groups that have a workload, meta first.
     pub fn groups(self) -> Vec<Group<'s>> {
         if self.is_standalone() {
-            let entry = self.get(&["components", "standalone"]).map(|entry| ("/components/standalone".into(), entry));
-            let replicas = self.get(&["components", "standalone", "replicas"]).map_or(1, count);
+            let entry = self
+                .get(&["components", "standalone"])
+                .map(|entry| ("/components/standalone".into(), entry));
+            let replicas = self
+                .get(&["components", "standalone", "replicas"])
+                .map_or(1, count);
             return vec![self.group(GroupId::unnamed(Role::Standalone), replicas, entry)];
         }
         let mut groups = Vec::new();
-        let list = if self.is_old_shape() { "groups" } else { "nodeGroups" };
+        let list = if self.is_old_shape() {
+            "groups"
+        } else {
+            "nodeGroups"
+        };
         for role in Role::GROUPED {
-            let unnamed = self.get(&["global", "replicas", role.name()]).map_or(0, count);
+            let unnamed = self
+                .get(&["global", "replicas", role.name()])
+                .map_or(0, count);
             if self.is_old_shape() && unnamed > 0 {
                 groups.push(self.group(GroupId::unnamed(role), unnamed, None));
             }
-            let entries = self.get(&["components", role.name(), list]).and_then(Value::as_array);
+            let entries = self
+                .get(&["components", role.name(), list])
+                .and_then(Value::as_array);
             for (index, entry) in entries.into_iter().flatten().enumerate() {
                 let name = Spec(entry).text(&["name"]).unwrap_or_default().to_owned();
                 let replicas = entry.get("replicas").map_or(0, count);
@@ -134,12 +167,21 @@ impl<'s> Spec<'s> {
 
     pub fn images(self) -> Images {
         let groups = self.groups();
-        Images::new(self.default_image(), groups.iter().filter_map(|group| Some((&group.id, group.image?))))
+        Images::new(
+            self.default_image(),
+            groups
+                .iter()
+                .filter_map(|group| Some((&group.id, group.image?))),
+        )
     }
 
     /// Where in a group's entry its own image goes.
     pub fn own_image_path(self) -> &'static [&'static str] {
-        if self.is_old_shape() { &["image"] } else { &["template", "spec", "image"] }
+        if self.is_old_shape() {
+            &["image"]
+        } else {
+            &["template", "spec", "image"]
+        }
     }
 
     /// The spec without its replica counts.
@@ -147,7 +189,8 @@ impl<'s> Spec<'s> {
         let mut spec = self.0.clone();
         json::remove(&mut spec, &["global", "replicas"]);
         for (pointer, _) in self.groups().into_iter().filter_map(|group| group.entry) {
-            spec.pointer_mut(&pointer).map(|entry| json::remove(entry, &["replicas"]));
+            spec.pointer_mut(&pointer)
+                .map(|entry| json::remove(entry, &["replicas"]));
         }
         json::simplify(&mut spec);
         spec
@@ -166,7 +209,10 @@ impl<'s> Spec<'s> {
             })
         };
         let running = self.groups().into_iter().filter(|group| group.replicas > 0);
-        running.filter(|group| everything || !survives(group)).map(|group| group.id.role).collect()
+        running
+            .filter(|group| everything || !survives(group))
+            .map(|group| group.id.role)
+            .collect()
     }
 
     pub fn get(self, path: &[&str]) -> Option<&'s Value> {
@@ -178,12 +224,24 @@ impl<'s> Spec<'s> {
     }
 
     fn default_image_path(self) -> &'static [&'static str] {
-        if self.is_old_shape() { &["global", "image"] } else { &["image"] }
+        if self.is_old_shape() {
+            &["global", "image"]
+        } else {
+            &["image"]
+        }
     }
 
     fn group(self, id: GroupId, replicas: u32, entry: Option<(String, &'s Value)>) -> Group<'s> {
-        let own_image = entry.as_ref().and_then(|(_, entry)| Spec(entry).text(self.own_image_path()));
-        Group { id, replicas, image: own_image.or(self.default_image()), own_image, entry }
+        let own_image = entry
+            .as_ref()
+            .and_then(|(_, entry)| Spec(entry).text(self.own_image_path()));
+        Group {
+            id,
+            replicas,
+            image: own_image.or(self.default_image()),
+            own_image,
+            entry,
+        }
     }
 
     fn shared_pod_settings(self) -> Value {
@@ -202,17 +260,28 @@ impl<'s> Spec<'s> {
     }
 
     fn pod_settings(self, group: &Group) -> [Value; 2] {
-        let component = self.get(&["components", group.id.role.name()]).filter(|_| !self.is_standalone());
+        let component = self
+            .get(&["components", group.id.role.name()])
+            .filter(|_| !self.is_standalone());
         let entry = group.entry.as_ref().map(|(_, entry)| *entry);
         [
-            without(component.unwrap_or(&json!({})), &[&["groups"], &["nodeGroups"]]),
-            without(entry.unwrap_or(&json!({})), &[&["replicas"], &["upgradeStrategy"], self.own_image_path()]),
+            without(
+                component.unwrap_or(&json!({})),
+                &[&["groups"], &["nodeGroups"]],
+            ),
+            without(
+                entry.unwrap_or(&json!({})),
+                &[&["replicas"], &["upgradeStrategy"], self.own_image_path()],
+            ),
         ]
     }
 }
 
 fn count(value: &Value) -> u32 {
-    value.as_u64().and_then(|count| count.try_into().ok()).unwrap_or(0)
+    value
+        .as_u64()
+        .and_then(|count| count.try_into().ok())
+        .unwrap_or(0)
 }
 
 fn without(value: &Value, paths: &[&[&str]]) -> Value {
@@ -232,14 +301,27 @@ pub struct Images {
 }
 
 impl Images {
-    pub fn new<'i>(default: Option<&str>, groups: impl IntoIterator<Item = (&'i GroupId, &'i str)>) -> Self {
-        let differing = groups.into_iter().filter(|(_, image)| Some(*image) != default);
-        let exceptions = differing.map(|(id, image)| (id.clone(), image.to_owned())).collect();
-        Self { default: default.map(str::to_owned), exceptions }
+    pub fn new<'i>(
+        default: Option<&str>,
+        groups: impl IntoIterator<Item = (&'i GroupId, &'i str)>,
+    ) -> Self {
+        let differing = groups
+            .into_iter()
+            .filter(|(_, image)| Some(*image) != default);
+        let exceptions = differing
+            .map(|(id, image)| (id.clone(), image.to_owned()))
+            .collect();
+        Self {
+            default: default.map(str::to_owned),
+            exceptions,
+        }
     }
 
     pub fn of(&self, group: &GroupId) -> Option<&str> {
-        self.exceptions.get(group).or(self.default.as_ref()).map(String::as_str)
+        self.exceptions
+            .get(group)
+            .or(self.default.as_ref())
+            .map(String::as_str)
     }
 
     /// The smallest spec that has these images. Always in the new shape, so that a conversion changes no revision.
@@ -249,10 +331,17 @@ impl Images {
             let template = json!({"spec": {"image": image}});
             if id.role == Role::Standalone {
                 json::set(&mut spec, &["enableStandaloneMode"], true.into());
-                json::set(&mut spec, &["components", "standalone", "template"], template);
+                json::set(
+                    &mut spec,
+                    &["components", "standalone", "template"],
+                    template,
+                );
             } else {
                 let path = ["components", id.role.name(), "nodeGroups"];
-                let mut groups = json::get(&spec, &path).and_then(Value::as_array).cloned().unwrap_or_default();
+                let mut groups = json::get(&spec, &path)
+                    .and_then(Value::as_array)
+                    .cloned()
+                    .unwrap_or_default();
                 groups.push(json!({"name": id.name, "template": template}));
                 json::set(&mut spec, &path, groups.into());
             }
@@ -269,11 +358,24 @@ impl Images {
             json::set(spec, before.default_image_path(), default.as_str().into());
         }
         for group in before.groups() {
-            let Some(entry) = group.entry.as_ref().and_then(|(pointer, _)| spec.pointer_mut(pointer)) else { continue };
-            let pinned_to_default = group.own_image.is_some() && group.own_image == before.default_image();
-            match self.exceptions.get(&group.id).or(self.default.as_ref().filter(|_| pinned_to_default)) {
+            let Some(entry) = group
+                .entry
+                .as_ref()
+                .and_then(|(pointer, _)| spec.pointer_mut(pointer))
+            else {
+                continue;
+            };
+            let pinned_to_default =
+                group.own_image.is_some() && group.own_image == before.default_image();
+            match self
+                .exceptions
+                .get(&group.id)
+                .or(self.default.as_ref().filter(|_| pinned_to_default))
+            {
                 Some(image) => json::set(entry, before.own_image_path(), image.as_str().into()),
-                None if group.own_image.is_some() => drop(json::remove(entry, before.own_image_path())),
+                None if group.own_image.is_some() => {
+                    drop(json::remove(entry, before.own_image_path()))
+                }
                 None => {}
             }
         }

@@ -6,12 +6,18 @@ use super::stores::Store;
 use super::workload::{Workload, image_of};
 use super::{codes, failure};
 use crate::health::{self, Verdict, events, pods};
-use crate::model::{self, Component, Facts, Finding, Object, Phase, RestartMarks, Severity, Status, Suggestion};
+use crate::model::{
+    self, Component, Facts, Finding, Object, Phase, RestartMarks, Severity, Status, Suggestion,
+};
 use crate::systems::{Diagnosis, evidence};
 
 pub fn unknown(live: &Object, why: Finding) -> Status {
     Status {
-        phase: if live.is_deleting() { Phase::Deleting } else { Phase::Unknown },
+        phase: if live.is_deleting() {
+            Phase::Deleting
+        } else {
+            Phase::Unknown
+        },
         wanted_version: Spec(live.spec()).version().map(str::to_owned),
         summary: "its state cannot be told".to_owned(),
         findings: vec![why],
@@ -21,18 +27,34 @@ pub fn unknown(live: &Object, why: Finding) -> Status {
 
 pub fn status(cluster: &Cluster, facts: &Facts) -> Status {
     let components = components(cluster);
-    let Diagnosis { mut phase, mut summary, mut findings } = diagnose(cluster, &components, facts);
+    let Diagnosis {
+        mut phase,
+        mut summary,
+        mut findings,
+    } = diagnose(cluster, &components, facts);
     let pods = || cluster.workloads.iter().flat_map(|workload| &workload.pods);
-    if !findings
-        .iter()
-        .any(|finding| [model::codes::POD_FAILING, model::codes::POD_NOT_CREATED].contains(&finding.code))
-    {
+    if !findings.iter().any(|finding| {
+        [model::codes::POD_FAILING, model::codes::POD_NOT_CREATED].contains(&finding.code)
+    }) {
         let mut symptoms = pods::symptoms(pods(), failure::RESTARTS, facts);
         if phase != Phase::Ready {
-            symptoms.extend(cluster.workloads.iter().filter_map(|workload| pods::not_created(workload.object, facts)));
+            symptoms.extend(
+                cluster
+                    .workloads
+                    .iter()
+                    .filter_map(|workload| pods::not_created(workload.object, facts)),
+            );
         }
-        let judgement = health::judge(health::Sample { symptoms, ..health::Sample::default() }, facts);
-        if let (Phase::Ready, Verdict::Ailing(cause) | Verdict::Failed(cause)) = (phase, judgement.verdict) {
+        let judgement = health::judge(
+            health::Sample {
+                symptoms,
+                ..health::Sample::default()
+            },
+            facts,
+        );
+        if let (Phase::Ready, Verdict::Ailing(cause) | Verdict::Failed(cause)) =
+            (phase, judgement.verdict)
+        {
             (phase, summary) = (Phase::Degraded, cause);
         }
         findings.extend(judgement.findings);
@@ -41,7 +63,11 @@ pub fn status(cluster: &Cluster, facts: &Facts) -> Status {
         findings.extend(events::warnings(&events::about(object, facts)));
     }
     findings.extend(cluster.leftover_meta());
-    findings.extend(cluster.pods_unreadable().map(|finding| finding.softened(Severity::Warning)));
+    findings.extend(
+        cluster
+            .pods_unreadable()
+            .map(|finding| finding.softened(Severity::Warning)),
+    );
     findings.extend(mixed_images(cluster.spec));
     Status {
         phase,
@@ -56,7 +82,10 @@ pub fn status(cluster: &Cluster, facts: &Facts) -> Status {
             ("State store", Store::State.backend(cluster.spec).to_owned()),
         ],
         marks: RestartMarks {
-            pods: cluster.pods.is_ok().then(|| pods::restart_mark(pods().map(|pod| pod.object))),
+            pods: cluster
+                .pods
+                .is_ok()
+                .then(|| pods::restart_mark(pods().map(|pod| pod.object))),
             ..RestartMarks::default()
         },
         ..Status::default()
@@ -66,42 +95,78 @@ pub fn status(cluster: &Cluster, facts: &Facts) -> Status {
 /// The object whose events best explain what is wrong: a pod in trouble, or a StatefulSet that has made none.
 fn most_telling<'f>(cluster: &Cluster<'f>, phase: Phase) -> Option<&'f Object> {
     let mut pods = cluster.workloads.iter().flat_map(Workload::staying_pods);
-    let pod = pods.find(|pod| pod.trouble().is_some() || (phase == Phase::Degraded && !pod.is_ready()));
-    let is_barren = |set: &&Workload| set.is_stateful() && set.replicas() > 0 && set.pods.is_empty();
-    let barren = cluster.workloads.iter().find(is_barren).filter(|_| cluster.pods.is_ok());
+    let pod =
+        pods.find(|pod| pod.trouble().is_some() || (phase == Phase::Degraded && !pod.is_ready()));
+    let is_barren =
+        |set: &&Workload| set.is_stateful() && set.replicas() > 0 && set.pods.is_empty();
+    let barren = cluster
+        .workloads
+        .iter()
+        .find(is_barren)
+        .filter(|_| cluster.pods.is_ok());
     pod.map(|pod| pod.object).or(barren.map(|set| set.object))
 }
 
 fn diagnose(cluster: &Cluster, components: &[Component], facts: &Facts) -> Diagnosis {
     let (live, report) = (cluster.live, &cluster.report);
     if live.is_deleting() {
-        return Diagnosis::new(Phase::Deleting, "being deleted", [evidence::being_deleted(live)]);
+        return Diagnosis::new(
+            Phase::Deleting,
+            "being deleted",
+            [evidence::being_deleted(live)],
+        );
     }
     let held = cluster.held();
     if let Some(finding) = no_meta(cluster) {
-        return Diagnosis::new(Phase::Stuck, "no meta is running", [finding].into_iter().chain(held));
+        return Diagnosis::new(
+            Phase::Stuck,
+            "no meta is running",
+            [finding].into_iter().chain(held),
+        );
     }
     if let Some(held) = held {
-        return match (held.code == codes::TWO_METAS, cluster.is_paused(), report.has_picked_up(live)) {
+        return match (
+            held.code == codes::TWO_METAS,
+            cluster.is_paused(),
+            report.has_picked_up(live),
+        ) {
             (true, ..) => Diagnosis::new(Phase::Stuck, "two metas are running", [held]),
-            (_, true, false) => Diagnosis::new(Phase::Stuck, "paused, with a change that is not applied", [held]),
+            (_, true, false) => Diagnosis::new(
+                Phase::Stuck,
+                "paused, with a change that is not applied",
+                [held],
+            ),
             (_, true, true) if cluster.note.is_some() => {
                 Diagnosis::new(Phase::Degraded, "paused for the meta migration", [held])
             }
             (_, true, true) => Diagnosis::new(Phase::Degraded, "paused", [held]),
-            (_, false, _) => Diagnosis::new(Phase::Degraded, "the meta migration is not finished", [held]),
+            (_, false, _) => Diagnosis::new(
+                Phase::Degraded,
+                "the meta migration is not finished",
+                [held],
+            ),
         };
     }
     if report.is_empty() {
-        let finding = Finding::warning(model::codes::STATUS_EMPTY, "the operator has written no status");
+        let finding = Finding::warning(
+            model::codes::STATUS_EMPTY,
+            "the operator has written no status",
+        );
         return Diagnosis::new(Phase::Pending, "waiting for the operator", [finding]);
     }
     if !report.has_picked_up(live) {
-        let message = format!("the operator has not acted on generation {}", live.meta.generation);
+        let message = format!(
+            "the operator has not acted on generation {}",
+            live.meta.generation
+        );
         let finding = Finding::warning(model::codes::NOT_PICKED_UP, message);
         return Diagnosis::new(Phase::Pending, "waiting for the operator", [finding]);
     }
-    if let Some(finding) = cluster.groups.iter().find_map(|group| drift(group, cluster)) {
+    if let Some(finding) = cluster
+        .groups
+        .iter()
+        .find_map(|group| drift(group, cluster))
+    {
         return Diagnosis::new(Phase::Stuck, "a workload was changed by hand", [finding]);
     }
     let lagging = lagging(cluster, components);
@@ -109,7 +174,10 @@ fn diagnose(cluster: &Cluster, components: &[Component], facts: &Facts) -> Diagn
         return rollout(cluster, lagging, facts);
     }
     if let Some(lagging) = lagging {
-        let finding = Finding::warning(model::codes::NOT_READY, format!("not all pods are ready: {lagging}"));
+        let finding = Finding::warning(
+            model::codes::NOT_READY,
+            format!("not all pods are ready: {lagging}"),
+        );
         return Diagnosis::new(Phase::Degraded, lagging, [finding]);
     }
     if cluster.groups.iter().all(|group| group.replicas == 0) {
@@ -120,50 +188,92 @@ fn diagnose(cluster: &Cluster, components: &[Component], facts: &Facts) -> Diagn
 
 /// The operator is at work on the live spec.
 fn rollout(cluster: &Cluster, lagging: Option<String>, facts: &Facts) -> Diagnosis {
-    let workloads = || cluster.groups.iter().filter_map(|group| cluster.workload(group));
+    let workloads = || {
+        cluster
+            .groups
+            .iter()
+            .filter_map(|group| cluster.workload(group))
+    };
     let written = || workloads().filter(|workload| workload.is_written_for(cluster.live));
-    let summary = lagging.unwrap_or_else(|| "waiting for the operator to confirm the rollout".to_owned());
+    let summary =
+        lagging.unwrap_or_else(|| "waiting for the operator to confirm the rollout".to_owned());
 
     let mut failures = written().map(|workload| (workload, failure::of(workload, cluster, facts)));
     if let Some((workload, mut findings)) = failures.find(|(_, findings)| !findings.is_empty()) {
         if !cluster.report.is_upgrading() {
-            return Diagnosis::new(Phase::Stuck, format!("{} does not start", workload.group), findings);
+            return Diagnosis::new(
+                Phase::Stuck,
+                format!("{} does not start", workload.group),
+                findings,
+            );
         }
         let message = format!("the change does not come up: {summary}");
-        findings.push(Finding::warning(model::codes::NOT_READY, message).next(cluster.suggest("rollback")));
-        return Diagnosis::new(Phase::UpgradeFailed, format!("{} does not start", workload.group), findings);
+        findings.push(
+            Finding::warning(model::codes::NOT_READY, message).next(cluster.suggest("rollback")),
+        );
+        return Diagnosis::new(
+            Phase::UpgradeFailed,
+            format!("{} does not start", workload.group),
+            findings,
+        );
     }
     let mut blocked = written().filter_map(|workload| Some((workload, workload.blocking_pod()?)));
     if let Some((workload, pod)) = blocked.find(|(_, pod)| pod.trouble().is_some()) {
         let pod = pod.object;
-        let message = format!("{workload} will not replace the outdated pod {} while it is not ready", pod.name());
+        let message = format!(
+            "{workload} will not replace the outdated pod {} while it is not ready",
+            pod.name()
+        );
         let delete = Suggestion::kubectl(pod.namespace(), ["delete", "pod", pod.name()]);
-        return Diagnosis::new(Phase::Stuck, summary, [Finding::refusal(codes::ROLLOUT_BLOCKED, message).next(delete)]);
+        return Diagnosis::new(
+            Phase::Stuck,
+            summary,
+            [Finding::refusal(codes::ROLLOUT_BLOCKED, message).next(delete)],
+        );
     }
-    let is_written = |group: &Group| cluster.workload(group).is_some_and(|it| it.is_written_for(cluster.live));
+    let is_written = |group: &Group| {
+        cluster
+            .workload(group)
+            .is_some_and(|it| it.is_written_for(cluster.live))
+    };
     let unwritten = cluster.groups.iter().find(|group| !is_written(group)).map(|group| {
         let name = group.id.workload_name(cluster.live.name());
         let message = format!("the operator has not written the spec to {name}; if this lasts, see the operator's log");
         Finding::warning(codes::NOT_APPLIED, message)
     });
     match failure::stalled(cluster, facts) {
-        Some(stalled) => Diagnosis::new(Phase::Stuck, summary, [stalled].into_iter().chain(unwritten)),
+        Some(stalled) => Diagnosis::new(
+            Phase::Stuck,
+            summary,
+            [stalled].into_iter().chain(unwritten),
+        ),
         None => Diagnosis::new(Phase::Progressing, summary, unwritten),
     }
 }
 
 /// No workload is asked to run a meta, and the operator is not about to change that.
 fn no_meta(cluster: &Cluster) -> Option<Finding> {
-    let is_wanted = cluster.groups.iter().any(|group| group.id.role.runs_meta() && group.replicas > 0);
-    let operator_will_act = is_wanted && !cluster.is_paused() && !cluster.report.is_settled(cluster.live);
-    if cluster.workloads.iter().any(|workload| workload.group.role.runs_meta() && workload.replicas() > 0)
+    let is_wanted = cluster
+        .groups
+        .iter()
+        .any(|group| group.id.role.runs_meta() && group.replicas > 0);
+    let operator_will_act =
+        is_wanted && !cluster.is_paused() && !cluster.report.is_settled(cluster.live);
+    if cluster
+        .workloads
+        .iter()
+        .any(|workload| workload.group.role.runs_meta() && workload.replicas() > 0)
         || cluster.groups.iter().all(|group| group.replicas == 0)
         || (operator_will_act && cluster.note.is_none())
     {
         return None;
     }
-    let finding = |cause: &str| Finding::refusal(codes::NO_META, format!("no meta is running: {cause}"));
-    let stopped = cluster.groups.iter().filter(|group| group.id.role.runs_meta() && group.replicas > 0);
+    let finding =
+        |cause: &str| Finding::refusal(codes::NO_META, format!("no meta is running: {cause}"));
+    let stopped = cluster
+        .groups
+        .iter()
+        .filter(|group| group.id.role.runs_meta() && group.replicas > 0);
     Some(match stopped.filter_map(|group| Some((group, cluster.workload(group)?))).next() {
         _ if cluster.note.is_some() => {
             finding("the migration stopped the old one; finish it, or put the old one back with --abort")
@@ -177,19 +287,41 @@ fn no_meta(cluster: &Cluster) -> Option<Finding> {
 
 /// The operator compares labels and never contents, so it takes such a workload for up to date.
 fn drift(group: &Group, cluster: &Cluster) -> Option<Finding> {
-    let workload = cluster.workload(group).filter(|workload| workload.is_written_for(cluster.live))?;
+    let workload = cluster
+        .workload(group)
+        .filter(|workload| workload.is_written_for(cluster.live))?;
     if workload.replicas() == 0 && group.replicas > 0 {
-        let message = format!("{workload} is scaled to 0, but the spec asks for {}", group.replicas);
-        return Some(Finding::refusal(codes::WORKLOAD_DRIFTED, message).next(scale_up(workload, group)));
+        let message = format!(
+            "{workload} is scaled to 0, but the spec asks for {}",
+            group.replicas
+        );
+        return Some(
+            Finding::refusal(codes::WORKLOAD_DRIFTED, message).next(scale_up(workload, group)),
+        );
     }
-    let (has, wanted) = workload.image().zip(group.image).filter(|(has, wanted)| has != wanted)?;
+    let (has, wanted) = workload
+        .image()
+        .zip(group.image)
+        .filter(|(has, wanted)| has != wanted)?;
     let message = format!("{workload} has the image {has}, but the spec asks for {wanted}");
-    let words = ["set", "image", &workload.to_string(), &format!("{}={wanted}", group.id.role.name())];
-    Some(Finding::refusal(codes::WORKLOAD_DRIFTED, message).next(Suggestion::kubectl(cluster.live.namespace(), words)))
+    let words = [
+        "set",
+        "image",
+        &workload.to_string(),
+        &format!("{}={wanted}", group.id.role.name()),
+    ];
+    Some(
+        Finding::refusal(codes::WORKLOAD_DRIFTED, message)
+            .next(Suggestion::kubectl(cluster.live.namespace(), words)),
+    )
 }
 
 fn scale_up(workload: &Workload, group: &Group) -> Suggestion {
-    let words = ["scale", &workload.to_string(), &format!("--replicas={}", group.replicas)];
+    let words = [
+        "scale",
+        &workload.to_string(),
+        &format!("--replicas={}", group.replicas),
+    ];
     Suggestion::kubectl(workload.object.namespace(), words)
 }
 
@@ -197,12 +329,22 @@ fn scale_up(workload: &Workload, group: &Group) -> Suggestion {
 pub fn components(cluster: &Cluster) -> Vec<Component> {
     let component = |group: &Group| {
         let workload = cluster.workload(group);
-        let written = workload.filter(|it| it.is_written_for(cluster.live) && it.image() == group.image);
+        let written =
+            workload.filter(|it| it.is_written_for(cluster.live) && it.image() == group.image);
         Component {
             name: group.id.to_string(),
-            updated: Some(written.filter(|it| it.is_observed()).map_or(0, |it| it.status.updated_replicas)),
+            updated: Some(
+                written
+                    .filter(|it| it.is_observed())
+                    .map_or(0, |it| it.status.updated_replicas),
+            ),
             ready: Some(workload.map_or(0, |it| it.status.ready_replicas)),
-            total: Some(written.map(Workload::replicas).filter(|replicas| *replicas > 0).unwrap_or(group.replicas)),
+            total: Some(
+                written
+                    .map(Workload::replicas)
+                    .filter(|replicas| *replicas > 0)
+                    .unwrap_or(group.replicas),
+            ),
         }
     };
     cluster.groups.iter().map(component).collect()
@@ -210,14 +352,28 @@ pub fn components(cluster: &Cluster) -> Vec<Component> {
 
 /// The first group that is not rolled out, in words.
 fn lagging(cluster: &Cluster, components: &[Component]) -> Option<String> {
-    let mut behind = cluster.groups.iter().zip(components).filter(|(group, _)| !cluster.is_rolled_out(group));
-    let (_, Component { name, updated, ready, total }) = behind.next()?;
+    let mut behind = cluster
+        .groups
+        .iter()
+        .zip(components)
+        .filter(|(group, _)| !cluster.is_rolled_out(group));
+    let (
+        _,
+        Component {
+            name,
+            updated,
+            ready,
+            total,
+        },
+    ) = behind.next()?;
     let [updated, ready, total] = [updated, ready, total].map(|count| count.unwrap_or(0));
     let others = match behind.count() {
         0 => String::new(),
         count => format!(" (and {count} more)"),
     };
-    Some(format!("{name} {updated}/{total} updated, {ready} ready{others}"))
+    Some(format!(
+        "{name} {updated}/{total} updated, {ready} ready{others}"
+    ))
 }
 
 /// The image of the ready pods, and during a rollout the one that is being left.
@@ -226,14 +382,25 @@ fn running_image<'f>(cluster: &Cluster<'f>, phase: Phase) -> Option<&'f str> {
         return cluster.spec.version();
     }
     let ready = cluster.groups.iter().flat_map(|group| {
-        let pods = cluster.workload(group).into_iter().flat_map(|workload| &workload.pods);
-        pods.filter(|pod| pod.is_ready()).filter_map(move |pod| Some((image_of(pod)?, group.image)))
+        let pods = cluster
+            .workload(group)
+            .into_iter()
+            .flat_map(|workload| &workload.pods);
+        pods.filter(|pod| pod.is_ready())
+            .filter_map(move |pod| Some((image_of(pod)?, group.image)))
     });
-    ready.min_by_key(|(image, wanted)| Some(*image) == *wanted).map(|(image, _)| image)
+    ready
+        .min_by_key(|(image, wanted)| Some(*image) == *wanted)
+        .map(|(image, _)| image)
 }
 
 fn mixed_images(spec: Spec) -> Option<Finding> {
-    let others = spec.groups().into_iter().filter(|group| group.image != spec.version());
-    let listed: Vec<_> = others.filter_map(|group| Some(format!("{} runs {}", group.id, group.image?))).collect();
+    let others = spec
+        .groups()
+        .into_iter()
+        .filter(|group| group.image != spec.version());
+    let listed: Vec<_> = others
+        .filter_map(|group| Some(format!("{} runs {}", group.id, group.image?)))
+        .collect();
     (!listed.is_empty()).then(|| Finding::info(codes::MIXED_IMAGES, listed.join(", ")))
 }

@@ -48,38 +48,63 @@ impl Store {
             _ => return None,
         };
         let (code, loss) = match self {
-            Store::Meta => (codes::VOLATILE_META_STORE, "meta loses every table, view, source and user"),
+            Store::Meta => (
+                codes::VOLATILE_META_STORE,
+                "meta loses every table, view, source and user",
+            ),
             Store::State => (codes::VOLATILE_STATE_STORE, "compute loses all data"),
         };
-        Some(Finding::blocker(code, format!("the {} is {place}: a restart of {loss}", self.name())))
+        Some(Finding::blocker(
+            code,
+            format!("the {} is {place}: a restart of {loss}", self.name()),
+        ))
     }
 
     /// A blocker when a store of files keeps its path, but other files would be there.
     pub fn change_of_volume(self, live: Spec, wanted: Spec) -> Option<Finding> {
-        let path = self.local_path(wanted).filter(|_| self.volatility(live).is_none() && !self.moves(live, wanted))?;
+        let path = self
+            .local_path(wanted)
+            .filter(|_| self.volatility(live).is_none() && !self.moves(live, wanted))?;
         let (before, after) = (self.volumes(live), self.volumes(wanted));
         let stays = before.iter().all(|volume| after.contains(volume)) && !after.contains(&None);
-        let message = format!("the {} at {path} would no longer be on the volume that holds its data", self.name());
+        let message = format!(
+            "the {} at {path} would no longer be on the volume that holds its data",
+            self.name()
+        );
         (!stays).then(|| Finding::blocker(codes::STORE_VOLUME_CHANGED, message))
     }
 
     /// Where a store of files is, inside its pod.
     fn local_path(self, spec: Spec<'_>) -> Option<&str> {
-        let (_, settings) = self.settings(spec).filter(|(backend, _)| ["sqlite", "localDisk"].contains(backend))?;
-        Spec(settings).text(&["path"]).or(Spec(settings).text(&["root"]))
+        let (_, settings) = self
+            .settings(spec)
+            .filter(|(backend, _)| ["sqlite", "localDisk"].contains(backend))?;
+        Spec(settings)
+            .text(&["path"])
+            .or(Spec(settings).text(&["root"]))
     }
 
     /// One for each group that holds a store of files.
     fn volumes(self, spec: Spec) -> Vec<Option<Value>> {
-        let Some(path) = self.local_path(spec) else { return Vec::new() };
+        let Some(path) = self.local_path(spec) else {
+            return Vec::new();
+        };
         let groups = spec.groups();
-        groups.iter().filter(|group| self.is_held_by(group.id.role)).map(|group| lasting_volume(path, group)).collect()
+        groups
+            .iter()
+            .filter(|group| self.is_held_by(group.id.role))
+            .map(|group| lasting_volume(path, group))
+            .collect()
     }
 
     /// Whether `wanted` names another place. What it leaves out may be a default that the server fills in.
     pub fn moves(self, live: Spec, wanted: Spec) -> bool {
         self.backend(live) != self.backend(wanted)
-            || (self.backend(live) != MEMORY && self.block(live).zip(self.block(wanted)).is_some_and(contradict))
+            || (self.backend(live) != MEMORY
+                && self
+                    .block(live)
+                    .zip(self.block(wanted))
+                    .is_some_and(contradict))
     }
 
     fn block(self, spec: Spec<'_>) -> Option<&Value> {
@@ -93,16 +118,22 @@ impl Store {
 
     /// `None` for memory.
     fn settings(self, spec: Spec<'_>) -> Option<(&str, &Value)> {
-        let block = self.block(spec)?.as_object().filter(|block| block.get(MEMORY) != Some(&Value::Bool(true)))?;
-        block.iter().find(|(_, settings)| settings.is_object()).map(|(backend, settings)| (backend.as_str(), settings))
+        let block = self
+            .block(spec)?
+            .as_object()
+            .filter(|block| block.get(MEMORY) != Some(&Value::Bool(true)))?;
+        block
+            .iter()
+            .find(|(_, settings)| settings.is_object())
+            .map(|(backend, settings)| (backend.as_str(), settings))
     }
 }
 
 fn contradict((live, wanted): (&Value, &Value)) -> bool {
     match wanted {
-        Value::Object(members) => {
-            members.iter().any(|(key, member)| contradict((live.get(key).unwrap_or(&Value::Null), member)))
-        }
+        Value::Object(members) => members
+            .iter()
+            .any(|(key, member)| contradict((live.get(key).unwrap_or(&Value::Null), member))),
         Value::Null => false,
         _ => live != wanted,
     }
@@ -111,21 +142,40 @@ fn contradict((live, wanted): (&Value, &Value)) -> bool {
 /// What tells the files that a group has at `path` from any others. `None` when they go with the pod.
 fn lasting_volume(path: &str, group: &Group) -> Option<Value> {
     let list = |key| {
-        let list = group.entry.as_ref().and_then(|(_, entry)| Spec(entry).get(&["template", "spec", key]));
-        list.and_then(Value::as_array).into_iter().flatten().map(Spec)
+        let list = group
+            .entry
+            .as_ref()
+            .and_then(|(_, entry)| Spec(entry).get(&["template", "spec", key]));
+        list.and_then(Value::as_array)
+            .into_iter()
+            .flatten()
+            .map(Spec)
     };
     let mount = list("volumeMounts")
-        .filter(|mount| mount.text(&["mountPath"]).is_some_and(|folder| Path::new(path).starts_with(folder)))
+        .filter(|mount| {
+            mount
+                .text(&["mountPath"])
+                .is_some_and(|folder| Path::new(path).starts_with(folder))
+        })
         .max_by_key(|mount| mount.text(&["mountPath"]).map(str::len))?;
-    let source = match list("volumes").find(|volume| volume.text(&["name"]) == mount.text(&["name"])) {
-        Some(volume) if volume.get(&["emptyDir"]).is_some() || volume.get(&["ephemeral"]).is_some() => return None,
-        Some(volume) => {
-            let mut source = volume.0.clone();
-            json::remove(&mut source, &["name"]);
-            source
-        }
-        // It names a claim template, whose claims are named after it and the workload.
-        None => json!([mount.text(&["name"]), group.id.to_string()]),
-    };
-    Some(json!([source, mount.text(&["mountPath"]), mount.text(&["subPath"])]))
+    let source =
+        match list("volumes").find(|volume| volume.text(&["name"]) == mount.text(&["name"])) {
+            Some(volume)
+                if volume.get(&["emptyDir"]).is_some() || volume.get(&["ephemeral"]).is_some() =>
+            {
+                return None;
+            }
+            Some(volume) => {
+                let mut source = volume.0.clone();
+                json::remove(&mut source, &["name"]);
+                source
+            }
+            // It names a claim template, whose claims are named after it and the workload.
+            None => json!([mount.text(&["name"]), group.id.to_string()]),
+        };
+    Some(json!([
+        source,
+        mount.text(&["mountPath"]),
+        mount.text(&["subPath"])
+    ]))
 }

@@ -9,8 +9,10 @@ use super::spec::{GroupId, Role};
 use crate::health::Pod;
 use crate::model::{Edit, Object, Resource, Selection, Step, resources};
 
-pub const CLONE_SETS: Resource = Resource::new("apps.kruise.io", "v1alpha1", "clonesets", "CloneSet");
-pub const KRUISE_STATEFUL_SETS: Resource = Resource::new("apps.kruise.io", "v1beta1", "statefulsets", "StatefulSet");
+pub const CLONE_SETS: Resource =
+    Resource::new("apps.kruise.io", "v1alpha1", "clonesets", "CloneSet");
+pub const KRUISE_STATEFUL_SETS: Resource =
+    Resource::new("apps.kruise.io", "v1beta1", "statefulsets", "StatefulSet");
 
 const NAME_LABEL: &str = "risingwave/name";
 const COMPONENT_LABEL: &str = "risingwave/component";
@@ -19,12 +21,17 @@ const GENERATION_LABEL: &str = "risingwave/generation";
 
 /// The objects of one type that are labelled as `live`'s. Labels prove no ownership: the Helm chart uses them too.
 pub fn labelled(resource: Resource, live: &Object) -> Selection {
-    Selection::within(resource, live.namespace()).having_label(COMPONENT_LABEL).keyed(NAME_LABEL, live.name())
+    Selection::within(resource, live.namespace())
+        .having_label(COMPONENT_LABEL)
+        .keyed(NAME_LABEL, live.name())
 }
 
 pub fn group_of(object: &Object) -> Option<GroupId> {
     let role = Role::named(object.label(COMPONENT_LABEL)?)?;
-    Some(GroupId { role, name: object.label(GROUP_LABEL).unwrap_or_default().to_owned() })
+    Some(GroupId {
+        role,
+        name: object.label(GROUP_LABEL).unwrap_or_default().to_owned(),
+    })
 }
 
 /// The main container's image in the pod template at a JSON pointer.
@@ -106,14 +113,31 @@ impl<'o> Workload<'o> {
         let owns = |pod: &&Object| match pod.label("pod-template-hash") {
             Some(hash) if object.resource == resources::DEPLOYMENTS => {
                 let replica_set = format!("{}-{hash}", object.name());
-                pod.meta.owner_references.iter().any(|owner| owner.controller && owner.name == replica_set)
+                pod.meta
+                    .owner_references
+                    .iter()
+                    .any(|owner| owner.controller && owner.name == replica_set)
             }
             _ => pod.is_controlled_by(object),
         };
 
-        let pods = pods.iter().filter(owns).map(Pod::of).filter(|pod| !pod.has_ended()).collect();
-        let (spec, status) = (object.view("/spec").unwrap_or_default(), object.view("/status").unwrap_or_default());
-        Some(Self { object, group, spec, status, pods })
+        let pods = pods
+            .iter()
+            .filter(owns)
+            .map(Pod::of)
+            .filter(|pod| !pod.has_ended())
+            .collect();
+        let (spec, status) = (
+            object.view("/spec").unwrap_or_default(),
+            object.view("/status").unwrap_or_default(),
+        );
+        Some(Self {
+            object,
+            group,
+            spec,
+            status,
+            pods,
+        })
     }
 
     pub fn is_stateful(&self) -> bool {
@@ -131,7 +155,10 @@ impl<'o> Workload<'o> {
     /// The operator's own test for a workload that it need not write again.
     pub fn is_written_for(&self, live: &Object) -> bool {
         self.object.label(GENERATION_LABEL).is_some_and(|label| {
-            label == "nosync" || label.parse().is_ok_and(|generation: i64| generation >= live.meta.generation)
+            label == "nosync"
+                || label
+                    .parse()
+                    .is_ok_and(|generation: i64| generation >= live.meta.generation)
         })
     }
 
@@ -152,7 +179,10 @@ impl<'o> Workload<'o> {
 
     /// Scaled to 0, with no pod left and none about to be made.
     pub fn is_stopped(&self) -> bool {
-        self.replicas() == 0 && self.is_observed() && self.status.replicas == 0 && self.pods.is_empty()
+        self.replicas() == 0
+            && self.is_observed()
+            && self.status.replicas == 0
+            && self.pods.is_empty()
     }
 
     pub fn staying_pods(&self) -> impl Iterator<Item = &Pod<'o>> {
@@ -171,13 +201,20 @@ impl<'o> Workload<'o> {
 
     /// An outdated pod that is not ready, which an `OrderedReady` StatefulSet waits for instead of replacing it.
     pub fn blocking_pod(&self) -> Option<&Pod<'o>> {
-        let by_hand = self.spec.update_strategy.as_ref().is_some_and(|strategy| strategy.r#type == "OnDelete");
+        let by_hand = self
+            .spec
+            .update_strategy
+            .as_ref()
+            .is_some_and(|strategy| strategy.r#type == "OnDelete");
         let blocks = self.waits_for_each_pod() && self.is_observed() && !by_hand;
-        self.staying_pods().find(|pod| blocks && !pod.is_ready() && self.is_latest(pod) == Some(false))
+        self.staying_pods()
+            .find(|pod| blocks && !pod.is_ready() && self.is_latest(pod) == Some(false))
     }
 
     pub fn scale(&self, replicas: u32, description: String) -> Step {
-        Edit::of(self.object).set(&["spec", "replicas"], replicas.into()).step(description)
+        Edit::of(self.object)
+            .set(&["spec", "replicas"], replicas.into())
+            .step(description)
     }
 }
 
@@ -185,7 +222,16 @@ impl<'o> Workload<'o> {
 impl fmt::Display for Workload<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let resource = self.object.resource;
-        let group = if resource == KRUISE_STATEFUL_SETS { ".apps.kruise.io" } else { "" };
-        write!(f, "{}{group}/{}", resource.kind.to_ascii_lowercase(), self.object.name())
+        let group = if resource == KRUISE_STATEFUL_SETS {
+            ".apps.kruise.io"
+        } else {
+            ""
+        };
+        write!(
+            f,
+            "{}{group}/{}",
+            resource.kind.to_ascii_lowercase(),
+            self.object.name()
+        )
     }
 }

@@ -20,7 +20,10 @@ struct Desk {
 impl Desk {
     /// `KUBECONFIG` names the file `config`, which logs in as the namespace's administrator.
     fn new() -> Self {
-        let desk = Self { namespace: namespace(), env: Vec::new() };
+        let desk = Self {
+            namespace: namespace(),
+            env: Vec::new(),
+        };
         desk.write("ca.crt", desk.lab().authority_pem());
         desk.configure(json!({}), json!({"token": desk.token()}));
         let config = desk.path("config");
@@ -55,7 +58,10 @@ impl Desk {
 
     /// A kubeconfig for the lab, with `cluster` merged into its cluster entry. Its one context is `main`.
     fn kubeconfig(&self, cluster: Value, user: Value) -> Value {
-        let cluster = merged(json!({"server": self.lab().server(), "certificate-authority": "ca.crt"}), cluster);
+        let cluster = merged(
+            json!({"server": self.lab().server(), "certificate-authority": "ca.crt"}),
+            cluster,
+        );
         let context = json!({"cluster": "lab", "user": "me", "namespace": self.namespace.name()});
         json!({
             "apiVersion": "v1", "kind": "Config", "current-context": "main",
@@ -70,7 +76,12 @@ impl Desk {
     }
 
     fn plugin(&self, words: &str) -> Outcome {
-        self.env.iter().fold(Plugin::offline(words), |plugin, (name, value)| plugin.env(name, value)).run()
+        self.env
+            .iter()
+            .fold(Plugin::offline(words), |plugin, (name, value)| {
+                plugin.env(name, value)
+            })
+            .run()
     }
 
     /// One list request.
@@ -80,8 +91,10 @@ impl Desk {
 
     /// What kubectl says about the same list, if it fails.
     fn kubectl_error(&self, flags: &str) -> Option<String> {
-        let list =
-            format!("/apis/risingwave.risingwavelabs.com/v1alpha1/namespaces/{}/risingwaves", self.namespace.name());
+        let list = format!(
+            "/apis/risingwave.risingwavelabs.com/v1alpha1/namespaces/{}/risingwaves",
+            self.namespace.name()
+        );
         let output = Command::new(self.lab().kubectl())
             .args(["get", "--raw", &list])
             .args(shlex::split(flags).unwrap())
@@ -96,12 +109,21 @@ impl Desk {
     #[track_caller]
     fn both_connect(&self, flags: &str) -> Outcome {
         assert_eq!(self.kubectl_error(flags), None, "kubectl {flags}");
-        self.status(&format!("{flags} -v=6")).succeeds().stderr_has("risingwaves").never_says(self.token())
+        self.status(&format!("{flags} -v=6"))
+            .succeeds()
+            .stderr_has("risingwaves")
+            .never_says(self.token())
     }
 
     #[track_caller]
     fn both_fail(&self, flags: &str, our_message: &str) -> Outcome {
-        assert!(self.kubectl_error(flags).is_some(), "kubectl {flags} succeeds");
-        self.status(flags).exits(1).stderr_has(our_message).never_says(self.token())
+        assert!(
+            self.kubectl_error(flags).is_some(),
+            "kubectl {flags} succeeds"
+        );
+        self.status(flags)
+            .exits(1)
+            .stderr_has(our_message)
+            .never_says(self.token())
     }
 }

@@ -14,7 +14,8 @@ use rustls::{
 
 use crate::support::*;
 
-const EMPTY_LIST: &str = r#"{"apiVersion":"v1","kind":"List","metadata":{"resourceVersion":"1"},"items":[]}"#;
+const EMPTY_LIST: &str =
+    r#"{"apiVersion":"v1","kind":"List","metadata":{"resourceVersion":"1"},"items":[]}"#;
 
 #[derive(Clone, Copy)]
 pub enum Reply {
@@ -36,9 +37,14 @@ pub struct Server {
 }
 
 impl Server {
-    fn start(serve: impl Fn(TcpStream, &Mutex<Vec<String>>) -> io::Result<()> + Send + Sync + 'static) -> Self {
+    fn start(
+        serve: impl Fn(TcpStream, &Mutex<Vec<String>>) -> io::Result<()> + Send + Sync + 'static,
+    ) -> Self {
         let listener = TcpListener::bind("127.0.0.1:0").unwrap();
-        let server = Self { port: listener.local_addr().unwrap().port(), heads: Arc::default() };
+        let server = Self {
+            port: listener.local_addr().unwrap().port(),
+            heads: Arc::default(),
+        };
         let (heads, serve) = (server.heads.clone(), Arc::new(serve));
         thread::spawn(move || {
             for stream in listener.incoming().flatten() {
@@ -69,7 +75,11 @@ impl Server {
     ) -> Self {
         let tls = tls_config(identity);
         Self::start(move |stream, heads| {
-            answer(StreamOwned::new(ServerConnection::new(tls.clone()).unwrap(), stream), heads, &script)
+            answer(
+                StreamOwned::new(ServerConnection::new(tls.clone()).unwrap(), stream),
+                heads,
+                &script,
+            )
         })
     }
 
@@ -106,7 +116,10 @@ impl Server {
             stream.write_all(&[5, 2])?;
             let user = take(&stream, take(&stream, 2)?[1])?;
             let password = take(&stream, take(&stream, 1)?[0])?;
-            heads.lock().unwrap().push(String::from_utf8([user, password].join(&b':')).unwrap());
+            heads
+                .lock()
+                .unwrap()
+                .push(String::from_utf8([user, password].join(&b':')).unwrap());
             stream.write_all(&[1, 0])?;
             // A request for an IPv4 address and port.
             take(&stream, 10)?;
@@ -120,7 +133,8 @@ impl Server {
 fn tls_config((certificate, key): (String, String)) -> Arc<ServerConfig> {
     let chain = vec![CertificateDer::from_pem_slice(certificate.as_bytes()).unwrap()];
     let key = PrivateKeyDer::from_pem_slice(key.as_bytes()).unwrap();
-    let builder = ServerConfig::builder_with_provider(Arc::new(rustls::crypto::ring::default_provider()));
+    let builder =
+        ServerConfig::builder_with_provider(Arc::new(rustls::crypto::ring::default_provider()));
     Arc::new(
         builder
             .with_safe_default_protocol_versions()
@@ -149,7 +163,9 @@ fn answer(
     let mut stream = BufReader::new(stream);
     loop {
         let head = read_head(&mut stream)?;
-        let length = head.lines().find_map(|line| line.strip_prefix("content-length: ")?.parse().ok());
+        let length = head
+            .lines()
+            .find_map(|line| line.strip_prefix("content-length: ")?.parse().ok());
         stream.read_exact(&mut vec![0; length.unwrap_or(0)])?;
         let earlier = {
             let mut heads = heads.lock().unwrap();
@@ -162,7 +178,11 @@ fn answer(
             Reply::HalfBody => "HTTP/1.1 200 OK\r\nContent-Length: 100\r\n\r\n{".into(),
             Reply::With(code, headers) => {
                 let status = json!({"kind": "Status", "status": "Failure", "code": code, "message": "scripted"});
-                let body = if code == 200 { EMPTY_LIST.into() } else { status.to_string() };
+                let body = if code == 200 {
+                    EMPTY_LIST.into()
+                } else {
+                    status.to_string()
+                };
                 let length = body.len();
                 format!(
                     "HTTP/1.1 {code} X\r\nContent-Type: application/json\r\nContent-Length: {length}\r\n{headers}\r\n{body}"

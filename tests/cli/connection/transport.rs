@@ -17,7 +17,10 @@ use super::{
 impl Desk {
     fn scripted(&self, script: impl Fn(&str, usize) -> Reply + Send + Sync + 'static) -> Server {
         let server = Server::scripted(script);
-        self.configure(json!({"server": server.url("https")}), json!({"token": self.token()}));
+        self.configure(
+            json!({"server": server.url("https")}),
+            json!({"token": self.token()}),
+        );
         server
     }
 
@@ -28,8 +31,12 @@ impl Desk {
             request_timeout: Some(std::time::Duration::from_millis(timeout_ms)),
             ..ConnectionFlags::default()
         };
-        let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build().unwrap();
-        runtime.block_on(async { work(connect(&flags, Arc::new(|_| ())).await.unwrap().client).await })
+        let runtime = tokio::runtime::Builder::new_current_thread()
+            .enable_all()
+            .build()
+            .unwrap();
+        runtime
+            .block_on(async { work(connect(&flags, Arc::new(|_| ())).await.unwrap().client).await })
     }
 }
 
@@ -41,7 +48,11 @@ fn concurrent_first_requests_share_one_http2_connection() {
     let run = desk.plugin(&flags).succeeds();
     assert!(run.stderr.matches("200 OK (HTTP/2.0)").count() > 1, "{run}");
     assert_eq!(relay.heads().len(), 1);
-    desk.env("DISABLE_HTTP2", "1").plugin(&flags).succeeds().stderr_has("200 OK (HTTP/1.1)").never_says("HTTP/2");
+    desk.env("DISABLE_HTTP2", "1")
+        .plugin(&flags)
+        .succeeds()
+        .stderr_has("200 OK (HTTP/1.1)")
+        .never_says("HTTP/2");
 }
 
 #[test]
@@ -50,11 +61,24 @@ fn requests_name_the_plugin_keep_a_path_prefix_and_accept_gzip() {
     let server = Server::scripted(|_, _| OK);
     let flags = format!("--server {}/k8s/clusters/c-1/", server.url("https"));
     desk.status(&flags).succeeds();
-    desk.status(&format!("{flags} --disable-compression")).succeeds();
+    desk.status(&format!("{flags} --disable-compression"))
+        .succeeds();
     let heads = server.heads();
-    assert!(heads[0].starts_with("get /k8s/clusters/c-1/apis/"), "{heads:?}");
-    assert!(heads[0].contains(concat!("user-agent: kubectl-streamops/", env!("CARGO_PKG_VERSION"))), "{heads:?}");
-    assert!(heads[0].contains("accept-encoding: gzip") && !heads.last().unwrap().contains("gzip"), "{heads:?}");
+    assert!(
+        heads[0].starts_with("get /k8s/clusters/c-1/apis/"),
+        "{heads:?}"
+    );
+    assert!(
+        heads[0].contains(concat!(
+            "user-agent: kubectl-streamops/",
+            env!("CARGO_PKG_VERSION")
+        )),
+        "{heads:?}"
+    );
+    assert!(
+        heads[0].contains("accept-encoding: gzip") && !heads.last().unwrap().contains("gzip"),
+        "{heads:?}"
+    );
 }
 
 #[test]
@@ -63,31 +87,52 @@ fn a_compressed_answer_is_unpacked() {
     // The server compresses from 128 KiB up.
     let data = json!({"text": "a".repeat(200_000)});
     desk.namespace.apply(&json!({"apiVersion": "v1", "kind": "ConfigMap", "metadata": {"name": "big"}, "data": data}));
-    let request = Request::get(format!("/api/v1/namespaces/{}/configmaps/big", desk.namespace.name())).body(vec![]);
-    let answer = desk.with_client(0, async |client| client.request::<Value>(request.unwrap()).await.unwrap());
+    let request = Request::get(format!(
+        "/api/v1/namespaces/{}/configmaps/big",
+        desk.namespace.name()
+    ))
+    .body(vec![]);
+    let answer = desk.with_client(0, async |client| {
+        client.request::<Value>(request.unwrap()).await.unwrap()
+    });
     assert!(answer["data"] == data);
 }
 
 #[test]
 fn each_warning_is_shown_once() {
     let desk = Desk::new();
-    let server = desk.scripted(|_, _| Reply::With(200, "Warning: 299 - \"v1beta1 is \\\"old\\\"\"\r\n"));
+    let server =
+        desk.scripted(|_, _| Reply::With(200, "Warning: 299 - \"v1beta1 is \\\"old\\\"\"\r\n"));
     let run = desk.plugin("status").succeeds();
     assert!(server.heads().len() > 1);
-    assert_eq!(run.stderr.matches("Warning: v1beta1 is \"old\"\n").count(), 1, "{run}");
+    assert_eq!(
+        run.stderr.matches("Warning: v1beta1 is \"old\"\n").count(),
+        1,
+        "{run}"
+    );
     desk.both_fail("--warnings-as-errors", "Warning: v1beta1");
 }
 
 #[test]
 fn the_kubeconfigs_proxy_wins_over_no_proxy() {
     let desk = Desk::new().env("NO_PROXY", "*");
-    for (proxy, scheme, login) in
-        [(Server::http_proxy(), "http", "basic bwu6cebzcw=="), (Server::socks_proxy(), "socks5", "me:p@ss")]
-    {
+    for (proxy, scheme, login) in [
+        (Server::http_proxy(), "http", "basic bwu6cebzcw=="),
+        (Server::socks_proxy(), "socks5", "me:p@ss"),
+    ] {
         let url = format!("{scheme}://me:p%40ss@127.0.0.1:{}", proxy.port);
         desk.configure(json!({"proxy-url": url}), json!({"token": desk.token()}));
         desk.both_connect("").never_says("p%40ss");
-        assert_eq!(proxy.heads().iter().filter(|head| head.contains(login)).count(), 2, "{:?}", proxy.heads());
+        assert_eq!(
+            proxy
+                .heads()
+                .iter()
+                .filter(|head| head.contains(login))
+                .count(),
+            2,
+            "{:?}",
+            proxy.heads()
+        );
     }
 }
 
@@ -97,7 +142,10 @@ fn the_environments_proxy_spares_loopback_and_no_proxy() {
     let desk = Desk::new().env("https_proxy", &proxy.url("http"));
     desk.both_connect("");
     // This address leads to the lab as well, but does not count as loopback.
-    let flags = format!("-s {} --tls-server-name localhost", desk.lab().server().replace("127.0.0.1", "0.0.0.0"));
+    let flags = format!(
+        "-s {} --tls-server-name localhost",
+        desk.lab().server().replace("127.0.0.1", "0.0.0.0")
+    );
     let desk = desk.env("NO_PROXY", "other.test, 0.0.0.0/32,");
     desk.both_connect(&flags);
     assert_eq!(proxy.heads().len(), 0);
@@ -108,7 +156,11 @@ fn the_environments_proxy_spares_loopback_and_no_proxy() {
 #[test]
 fn a_read_is_retried_a_few_times() {
     let desk = Desk::new();
-    let faults = [Reply::Drop, Reply::With(503, ""), Reply::With(429, "Retry-After: 0\r\n")];
+    let faults = [
+        Reply::Drop,
+        Reply::With(503, ""),
+        Reply::With(429, "Retry-After: 0\r\n"),
+    ];
     desk.scripted(move |_, earlier| faults.get(earlier).copied().unwrap_or(OK));
     desk.status("").succeeds();
 
@@ -128,11 +180,17 @@ fn a_write_is_resent_only_if_it_cannot_have_landed() {
         (Reply::Drop, 1),
     ] {
         let server = desk.scripted(move |_, earlier| if earlier == 0 { fault } else { OK });
-        let request = Request::patch("/api/v1/namespaces/a/configmaps/b").body(b"{}".to_vec()).unwrap();
+        let request = Request::patch("/api/v1/namespaces/a/configmaps/b")
+            .body(b"{}".to_vec())
+            .unwrap();
         let result = desk.with_client(0, async |client| client.request_text(request).await);
         assert_eq!((server.heads().len(), result.is_ok()), (sent, sent == 2));
         if let Reply::Drop = fault {
-            assert!(TransportError::within(&result.unwrap_err()).unwrap().may_have_landed());
+            assert!(
+                TransportError::within(&result.unwrap_err())
+                    .unwrap()
+                    .may_have_landed()
+            );
         }
     }
 }
@@ -142,24 +200,35 @@ fn the_deadline_covers_head_and_body() {
     let desk = Desk::new();
     for stall in [Reply::Silence, Reply::HalfBody] {
         desk.scripted(move |_, _| stall);
-        desk.status("--request-timeout 300ms").exits(1).stderr_has("did not answer within 300ms");
+        desk.status("--request-timeout 300ms")
+            .exits(1)
+            .stderr_has("did not answer within 300ms");
     }
 }
 
 #[test]
 fn a_watch_outlives_the_deadline() {
     let desk = Desk::new();
-    let watch =
-        format!("/api/v1/namespaces/{}/secrets?watch=true&resourceVersion=0&timeoutSeconds=4", desk.namespace.name());
+    let watch = format!(
+        "/api/v1/namespaces/{}/secrets?watch=true&resourceVersion=0&timeoutSeconds=4",
+        desk.namespace.name()
+    );
     desk.with_client(3000, async |client| {
-        client.request_text(Request::get(watch).body(vec![]).unwrap()).await.unwrap()
+        client
+            .request_text(Request::get(watch).body(vec![]).unwrap())
+            .await
+            .unwrap()
     });
 }
 
 #[test]
 fn requests_in_flight_are_capped() {
     let desk = Desk::new();
-    let (waiting, most, arrived) = (AtomicUsize::new(0), Arc::new(AtomicUsize::new(0)), AtomicUsize::new(0));
+    let (waiting, most, arrived) = (
+        AtomicUsize::new(0),
+        Arc::new(AtomicUsize::new(0)),
+        AtomicUsize::new(0),
+    );
     let most_seen = most.clone();
     desk.scripted(move |_, _| {
         most.fetch_max(waiting.fetch_add(1, SeqCst) + 1, SeqCst);
@@ -169,7 +238,9 @@ fn requests_in_flight_are_capped() {
         OK
     });
     let request = || Request::get("/api").body(vec![]).unwrap();
-    let results = desk.with_client(0, async |client| join_all((0..100).map(|_| client.request_text(request()))).await);
+    let results = desk.with_client(0, async |client| {
+        join_all((0..100).map(|_| client.request_text(request()))).await
+    });
     assert!(results.iter().all(Result::is_ok));
     assert_eq!(most_seen.load(SeqCst), 32);
 }
@@ -181,5 +252,8 @@ fn a_dead_server_is_named_at_once() {
     let socket = tokio::net::TcpSocket::new_v4().unwrap();
     socket.bind(([127, 0, 0, 1], 0).into()).unwrap();
     let server = format!("https://{}", socket.local_addr().unwrap());
-    desk.both_fail(&format!("-s {server}"), &format!("cannot connect to {server}: connection refused"));
+    desk.both_fail(
+        &format!("-s {server}"),
+        &format!("cannot connect to {server}: connection refused"),
+    );
 }

@@ -25,9 +25,20 @@ impl Fault {
     /// Those that tend to end a run before it writes come first, and leave their stage to the next.
     pub fn all_for(call: &Call) -> Vec<Fault> {
         use Fault::*;
-        let lasting = [KillBefore, KillAfter, Stall, Status(409), Status(410), Status(500)];
+        let lasting = [
+            KillBefore,
+            KillAfter,
+            Stall,
+            Status(409),
+            Status(410),
+            Status(500),
+        ];
         let passing = [Status(429), Status(503), Status(504)];
-        lasting.into_iter().chain(passing).chain(call.is_write.then_some(DropReply)).collect()
+        lasting
+            .into_iter()
+            .chain(passing)
+            .chain(call.is_write.then_some(DropReply))
+            .collect()
     }
 
     fn kills(self) -> bool {
@@ -35,14 +46,20 @@ impl Fault {
     }
 
     fn rule(self, at: Call) -> impl FnMut(&Call) -> Treatment + Send {
-        let sends = if self == Fault::Status(500) && !at.is_write { SENDS_OF_A_READ } else { 1 };
+        let sends = if self == Fault::Status(500) && !at.is_write {
+            SENDS_OF_A_READ
+        } else {
+            1
+        };
         let mut is_dead = false;
         move |call| {
             // Nothing gets through between the chosen moment and the signal.
             if is_dead {
                 return Treatment::Stall;
             }
-            if call.label != at.label || !(at.occurrence..at.occurrence + sends).contains(&call.occurrence) {
+            if call.label != at.label
+                || !(at.occurrence..at.occurrence + sends).contains(&call.occurrence)
+            {
                 return Treatment::Pass;
             }
             is_dead = self.kills();
@@ -67,13 +84,28 @@ struct EndState {
 
 impl EndState {
     fn of(stage: &Stage) -> Self {
-        Self { running: stage.running(), asked: stage.asked(), records: stage.records() }
+        Self {
+            running: stage.running(),
+            asked: stage.asked(),
+            records: stage.records(),
+        }
     }
 
     fn differences(&self, expected: &Self) -> String {
-        let parts = |state: &Self| [json!(state.asked), state.running.clone(), json!(state.records)];
-        let pairs = parts(self).into_iter().zip(parts(expected)).filter(|(found, expected)| found != expected);
-        pairs.map(|(found, expected)| format!("\n  found    {found}\n  expected {expected}")).collect()
+        let parts = |state: &Self| {
+            [
+                json!(state.asked),
+                state.running.clone(),
+                json!(state.records),
+            ]
+        };
+        let pairs = parts(self)
+            .into_iter()
+            .zip(parts(expected))
+            .filter(|(found, expected)| found != expected);
+        pairs
+            .map(|(found, expected)| format!("\n  found    {found}\n  expected {expected}"))
+            .collect()
     }
 }
 
@@ -95,23 +127,42 @@ pub enum Passed {
 }
 
 fn command(scenario: &Scenario, stage: &Stage) -> Plugin {
-    stage.plugin(&format!("{} --yes --request-id once --timeout 100s", scenario.words))
+    stage.plugin(&format!(
+        "{} --yes --request-id once --timeout 100s",
+        scenario.words
+    ))
 }
 
 impl<'s> Reference<'s> {
     pub fn run(scenario: &'s Scenario, lab: &Lab) -> Self {
         let stage = (scenario.set)(lab);
         let proxy = Proxy::start(lab, &stage.user, |_| Treatment::Pass);
-        command(scenario, &stage).user(proxy.user()).run().exits(scenario.exit);
+        command(scenario, &stage)
+            .user(proxy.user())
+            .run()
+            .exits(scenario.exit);
         let end = EndState::of(&stage);
         assert!(proxy.writes_sent() > 0, "{} wrote nothing", scenario.name);
-        assert!(end.running[0]["mostMetas"].as_u64() <= Some(1), "{} ran two metas", scenario.name);
-        Self { scenario, calls: proxy.calls(), end }
+        assert!(
+            end.running[0]["mostMetas"].as_u64() <= Some(1),
+            "{} ran two metas",
+            scenario.name
+        );
+        Self {
+            scenario,
+            calls: proxy.calls(),
+            end,
+        }
     }
 
     /// Tries each fault at one request. A run that wrote nothing leaves its stage as it was, and then the next fault's
     /// run is its rerun.
-    pub fn try_faults(&self, lab: &Lab, at: &Call, faults: &[Fault]) -> Vec<Result<Passed, String>> {
+    pub fn try_faults(
+        &self,
+        lab: &Lab,
+        at: &Call,
+        faults: &[Fault],
+    ) -> Vec<Result<Passed, String>> {
         let mut untouched = None;
         let try_fault = |(index, fault): (usize, &Fault)| {
             let stage = untouched.take().unwrap_or_else(|| (self.scenario.set)(lab));
@@ -129,7 +180,9 @@ impl<'s> Reference<'s> {
             } else {
                 broken = broken.and_then(|()| self.check_rerun(&stage));
             }
-            broken.map(|()| passed).map_err(|why| format!("{why}\nThe disturbed run:\n{first}"))
+            broken
+                .map(|()| passed)
+                .map_err(|why| format!("{why}\nThe disturbed run:\n{first}"))
         };
         faults.iter().enumerate().map(try_fault).collect()
     }
@@ -144,35 +197,57 @@ impl<'s> Reference<'s> {
             return run.finish();
         }
         let is_due = || proxy.struck().iter().any(|call| call.label == at.label);
-        eventually("the request, or the end of the run", || is_due() || !run.is_running());
+        eventually("the request, or the end of the run", || {
+            is_due() || !run.is_running()
+        });
         run.kill()
     }
 
     /// Whatever the disturbed run said must be true, at the moment that it ends.
     fn check_report(&self, stage: &Stage, run: &Outcome, before: &[Value]) -> Result<(), String> {
         let Some(code) = run.code else { return Ok(()) };
-        let document: Value = serde_json::from_str(&run.stdout).map_err(|_| "stdout is not one JSON document")?;
-        let outcomes = || document.items("/items").iter().map(|item| item.text("/outcome"));
+        let document: Value =
+            serde_json::from_str(&run.stdout).map_err(|_| "stdout is not one JSON document")?;
+        let outcomes = || {
+            document
+                .items("/items")
+                .iter()
+                .map(|item| item.text("/outcome"))
+        };
         let claims_the_end = code == 0 || outcomes().any(|outcome| outcome == "rolled-back");
         let is_in_part = outcomes().any(|outcome| ["not-attempted", "refused"].contains(&outcome));
         match code {
             _ if claims_the_end => {
-                let now = EndState { records: self.end.records.clone(), ..EndState::of(stage) };
+                let now = EndState {
+                    records: self.end.records.clone(),
+                    ..EndState::of(stage)
+                };
                 let differences = now.differences(&self.end);
-                if differences.is_empty() { Ok(()) } else { Err(format!("it reported an untrue end{differences}")) }
+                if differences.is_empty() {
+                    Ok(())
+                } else {
+                    Err(format!("it reported an untrue end{differences}"))
+                }
             }
-            3 if stage.asked() != before => Err("it exited 3, though it changed something".to_owned()),
+            3 if stage.asked() != before => {
+                Err("it exited 3, though it changed something".to_owned())
+            }
             1 | 3 => Ok(()),
             4 if self.scenario.exit == 4 || is_in_part => Ok(()),
             5 => Err("it waited out its whole timeout".to_owned()),
-            _ => Err(format!("it exited {code}, though the rollout had nothing wrong with it")),
+            _ => Err(format!(
+                "it exited {code}, though the rollout had nothing wrong with it"
+            )),
         }
     }
 
     fn check_rerun(&self, stage: &Stage) -> Result<(), String> {
         let rerun = command(self.scenario, stage).run();
         if rerun.code != Some(self.scenario.exit) {
-            return Err(format!("the rerun did not exit {}\n{rerun}", self.scenario.exit));
+            return Err(format!(
+                "the rerun did not exit {}\n{rerun}",
+                self.scenario.exit
+            ));
         }
         let began = Instant::now();
         loop {
@@ -181,7 +256,9 @@ impl<'s> Reference<'s> {
                 return Ok(());
             }
             if began.elapsed() > SETTLING {
-                return Err(format!("the end state is not that of an undisturbed run{differences}\n{rerun}"));
+                return Err(format!(
+                    "the end state is not that of an undisturbed run{differences}\n{rerun}"
+                ));
             }
             std::thread::sleep(began.elapsed());
         }

@@ -15,8 +15,18 @@ pub struct Scenario {
     pub exit: i32,
 }
 
-fn scenario(name: &str, words: &'static str, set: impl Fn(&Lab) -> Stage + Sync + 'static) -> Scenario {
-    Scenario { name: name.to_owned(), crds: Crds::NEWEST, set: Box::new(set), words, exit: 0 }
+fn scenario(
+    name: &str,
+    words: &'static str,
+    set: impl Fn(&Lab) -> Stage + Sync + 'static,
+) -> Scenario {
+    Scenario {
+        name: name.to_owned(),
+        crds: Crds::NEWEST,
+        set: Box::new(set),
+        words,
+        exit: 0,
+    }
 }
 
 impl Scenario {
@@ -27,13 +37,21 @@ impl Scenario {
 
 pub fn all() -> Vec<Scenario> {
     let pravega_like = [("pravega", kind::PRAVEGA), ("bookkeeper", kind::BOOKKEEPER)];
-    let pravega_like = pravega_like.into_iter().flat_map(|(name, kind)| pravega(name, kind));
-    flink().into_iter().chain(old_flink()).chain(pravega_like).chain(risingwave()).collect()
+    let pravega_like = pravega_like
+        .into_iter()
+        .flat_map(|(name, kind)| pravega(name, kind));
+    flink()
+        .into_iter()
+        .chain(old_flink())
+        .chain(pravega_like)
+        .chain(risingwave())
+        .collect()
 }
 
 const UPGRADE_FLINK: &str = "upgrade {} --image app:2";
 const SAVEPOINT: &str = "file:///imported/savepoint-imported";
-const RESTORE: &str = "restore {} --from file:///imported/savepoint-imported --accept older-than-ha,state-rewound";
+const RESTORE: &str =
+    "restore {} --from file:///imported/savepoint-imported --accept older-than-ha,state-rewound";
 
 fn with_savepoint(stage: Stage) -> Stage {
     stage.flink().add_savepoint(SAVEPOINT, 7, 700);
@@ -46,25 +64,48 @@ fn flink() -> Vec<Scenario> {
     let upgraded = move |lab: &Lab| job(lab).after(UPGRADE_FLINK, 0);
     let two_jobs = move |lab: &Lab| {
         let stage = job(lab);
-        stage.flink().deploy(&manifests::application("other", "app:1", "savepoint"));
+        stage
+            .flink()
+            .deploy(&manifests::application("other", "app:1", "savepoint"));
         stage
     };
     let new_jar = "upgrade {} --set spec.job.jarURI=https://repo.example.com/app-2.jar";
     vec![
         scenario("flink/upgrade", UPGRADE_FLINK, job),
-        scenario("flink/upgrade-savepoint", "upgrade {} --image app:2 --savepoint", last_state),
-        scenario("flink/upgrade-undone", "upgrade {} --image app:2-fails --rollback-on-failure", job).rolling_back(),
+        scenario(
+            "flink/upgrade-savepoint",
+            "upgrade {} --image app:2 --savepoint",
+            last_state,
+        ),
+        scenario(
+            "flink/upgrade-undone",
+            "upgrade {} --image app:2-fails --rollback-on-failure",
+            job,
+        )
+        .rolling_back(),
         scenario("flink/rollback", "rollback {}", upgraded),
-        scenario("flink/rollback-with-state", "rollback {} --with-state", upgraded),
-        scenario("flink/restore", RESTORE, move |lab| with_savepoint(job(lab))),
+        scenario(
+            "flink/rollback-with-state",
+            "rollback {} --with-state",
+            upgraded,
+        ),
+        scenario("flink/restore", RESTORE, move |lab| {
+            with_savepoint(job(lab))
+        }),
         scenario("flink/savepoint", "savepoint {}", job),
         scenario("flink/suspend-set", "suspend flink --all", two_jobs),
-        scenario("flink/resume", "resume {}", move |lab| job(lab).after("suspend {}", 0)),
+        scenario("flink/resume", "resume {}", move |lab| {
+            job(lab).after("suspend {}", 0)
+        }),
         scenario("flink/restart", "restart {}", job),
         scenario("flink/record", "record {}", job),
         scenario("flink-session/upgrade", new_jar, Stage::session_job),
-        scenario("flink-session/rollback", "rollback {}", move |lab| Stage::session_job(lab).after(new_jar, 0)),
-        scenario("flink-session/restore", RESTORE, |lab| with_savepoint(Stage::session_job(lab))),
+        scenario("flink-session/rollback", "rollback {}", move |lab| {
+            Stage::session_job(lab).after(new_jar, 0)
+        }),
+        scenario("flink-session/restore", RESTORE, |lab| {
+            with_savepoint(Stage::session_job(lab))
+        }),
     ]
 }
 
@@ -73,9 +114,16 @@ fn old_flink() -> Vec<Scenario> {
     let job = |lab: &Lab| Stage::application(lab, Release::V1_6, "savepoint");
     let scenarios = [
         scenario("flink-1.6/savepoint", "savepoint {}", job),
-        scenario("flink-1.6/restore", RESTORE, move |lab| with_savepoint(job(lab))),
+        scenario("flink-1.6/restore", RESTORE, move |lab| {
+            with_savepoint(job(lab))
+        }),
     ];
-    scenarios.map(|scenario| Scenario { crds: Release::V1_6.crds(), ..scenario }).into()
+    scenarios
+        .map(|scenario| Scenario {
+            crds: Release::V1_6.crds(),
+            ..scenario
+        })
+        .into()
 }
 
 fn pravega(system: &str, kind: Kind) -> Vec<Scenario> {
@@ -109,14 +157,29 @@ fn risingwave() -> Vec<Scenario> {
     let mut scenarios = vec![
         scenario("risingwave/upgrade", upgrade, Stage::risingwave),
         scenario("risingwave/upgrade-undone", undone, Stage::risingwave).rolling_back(),
-        scenario("risingwave/rollback", "rollback {} --history-max 2 --accept meta-store-migrated", upgraded),
+        scenario(
+            "risingwave/rollback",
+            "rollback {} --history-max 2 --accept meta-store-migrated",
+            upgraded,
+        ),
         scenario("risingwave/record", "record {}", Stage::risingwave),
     ];
     let migrations = [
         scenario("risingwave/migrate-prepare", prepare, Stage::old_risingwave),
-        scenario("risingwave/migrate", "migrate meta {} --accept operator-unknown", under_new_operator),
-        scenario("risingwave/migrate-abort", "migrate meta {} --abort --accept operator-unknown", prepared),
+        scenario(
+            "risingwave/migrate",
+            "migrate meta {} --accept operator-unknown",
+            under_new_operator,
+        ),
+        scenario(
+            "risingwave/migrate-abort",
+            "migrate meta {} --abort --accept operator-unknown",
+            prepared,
+        ),
     ];
-    scenarios.extend(migrations.map(|scenario| Scenario { crds: &[Crds::RisingWave0_2, Crds::Kruise], ..scenario }));
+    scenarios.extend(migrations.map(|scenario| Scenario {
+        crds: &[Crds::RisingWave0_2, Crds::Kruise],
+        ..scenario
+    }));
     scenarios
 }

@@ -32,67 +32,108 @@ pub enum Operator {
 
 impl Stage {
     fn new(namespace: Namespace, kind: Kind, operator: Operator) -> Self {
-        Self { user: namespace.admin().clone(), _kubelet: namespace.kubelet(), namespace, kind, operator }
+        Self {
+            user: namespace.admin().clone(),
+            _kubelet: namespace.kubelet(),
+            namespace,
+            kind,
+            operator,
+        }
     }
 
     fn flink_with(lab: &Lab, release: flink::Release, kind: Kind, manifests: &[Value]) -> Self {
         let namespace = lab.namespace();
-        let operator = Operator::Flink(namespace.run(FlinkOperator::new(release).paced(FLINK_PACE)));
+        let operator =
+            Operator::Flink(namespace.run(FlinkOperator::new(release).paced(FLINK_PACE)));
         let stage = Self::new(namespace, kind, operator);
-        manifests.iter().for_each(|manifest| drop(stage.flink().deploy(manifest)));
+        manifests
+            .iter()
+            .for_each(|manifest| drop(stage.flink().deploy(manifest)));
         stage
     }
 
     /// A running job with image `app:1`.
     pub fn application(lab: &Lab, release: flink::Release, mode: &str) -> Self {
-        Self::flink_with(lab, release, kind::FLINK_DEPLOYMENT, &[manifests::application(NAME, "app:1", mode)])
+        Self::flink_with(
+            lab,
+            release,
+            kind::FLINK_DEPLOYMENT,
+            &[manifests::application(NAME, "app:1", mode)],
+        )
     }
 
     pub fn session_job(lab: &Lab) -> Self {
         let cluster = manifests::session_cluster("session", "flink:1.18");
         let job = manifests::session_job(NAME, "session", "app-1.jar", "savepoint");
-        Self::flink_with(lab, flink::Release::V1_15, kind::FLINK_SESSION_JOB, &[cluster, job])
+        Self::flink_with(
+            lab,
+            flink::Release::V1_15,
+            kind::FLINK_SESSION_JOB,
+            &[cluster, job],
+        )
     }
 
     /// A ready Pravega or BookKeeper cluster at 0.9.0.
     pub fn pravega(lab: &Lab, kind: Kind) -> Self {
         let namespace = lab.namespace();
-        let stage = Self::new(namespace.clone(), kind, Operator::Pravega(namespace.run(PravegaStandIn::new(kind))));
+        let stage = Self::new(
+            namespace.clone(),
+            kind,
+            Operator::Pravega(namespace.run(PravegaStandIn::new(kind))),
+        );
         namespace.apply(&pravega::cluster(kind, NAME, "0.9.0"));
-        stage.wait_until(|it| pravega::holds(it, "PodsReady") && it["status"]["currentVersion"] == "0.9.0");
+        stage.wait_until(|it| {
+            pravega::holds(it, "PodsReady") && it["status"]["currentVersion"] == "0.9.0"
+        });
         stage
     }
 
     /// A running cluster at v2.0.0.
     pub fn risingwave(lab: &Lab) -> Self {
-        Self::risingwave_with(lab, risingwave::Release::Newest, &risingwave::cluster(NAME, "v2.0.0"))
+        Self::risingwave_with(
+            lab,
+            risingwave::Release::Newest,
+            &risingwave::cluster(NAME, "v2.0.0"),
+        )
     }
 
     /// A running cluster whose meta is a Deployment.
     pub fn old_risingwave(lab: &Lab) -> Self {
-        Self::risingwave_with(lab, risingwave::Release::V0_2_4, &risingwave::old_cluster(NAME))
+        Self::risingwave_with(
+            lab,
+            risingwave::Release::V0_2_4,
+            &risingwave::old_cluster(NAME),
+        )
     }
 
     fn risingwave_with(lab: &Lab, release: risingwave::Release, manifest: &Value) -> Self {
         let namespace = lab.namespace();
-        let recorder = (release != risingwave::Release::Newest).then(|| risingwave::recorder(&namespace));
+        let recorder =
+            (release != risingwave::Release::Newest).then(|| risingwave::recorder(&namespace));
         let operator = Operator::RisingWave(namespace.run(OperatorStandIn::new(release)), recorder);
         // Confined to the namespace, where the operators of other tests cannot be seen.
         let user = namespace.user(&[("*", "* *.*")]);
-        let stage = Self { user, ..Self::new(namespace, kind::RISINGWAVE, operator) };
+        let stage = Self {
+            user,
+            ..Self::new(namespace, kind::RISINGWAVE, operator)
+        };
         stage.namespace.apply(manifest);
         risingwave::wait_until_rolled_out(&stage.namespace, NAME);
         stage
     }
 
     pub fn replace_risingwave_operator(&mut self, release: risingwave::Release) {
-        let Operator::RisingWave(running, _) = &mut self.operator else { panic!("not a RisingWave") };
+        let Operator::RisingWave(running, _) = &mut self.operator else {
+            panic!("not a RisingWave")
+        };
         running.pause();
         *running = self.namespace.run(OperatorStandIn::new(release));
     }
 
     pub fn flink(&self) -> &Running<FlinkOperator> {
-        let Operator::Flink(running) = &self.operator else { panic!("not a Flink job") };
+        let Operator::Flink(running) = &self.operator else {
+            panic!("not a Flink job")
+        };
         running
     }
 
@@ -115,7 +156,9 @@ impl Stage {
     /// `{}` in `words` stands for the resource.
     pub fn plugin(&self, words: &str) -> Plugin {
         let words = words.replace("{}", &format!("{}/{NAME}", self.kind.plural));
-        self.namespace.plugin(&format!("{words} -o json")).user(&self.user)
+        self.namespace
+            .plugin(&format!("{words} -o json"))
+            .user(&self.user)
     }
 
     /// Makes a write that sets the stage.
@@ -137,7 +180,9 @@ impl Stage {
     /// What was asked of the operator. The generation counts the writes to the spec.
     pub fn asked(&self) -> Vec<Value> {
         let of = |it: &Value| {
-            let annotations = it["metadata"]["annotations"].as_object().map(|all| Vec::from_iter(all.keys()));
+            let annotations = it["metadata"]["annotations"]
+                .as_object()
+                .map(|all| Vec::from_iter(all.keys()));
             json!({"generation": it.generation(), "annotations": annotations, "spec": comparable(&it["spec"])})
         };
         self.namespace.list(self.kind, "").iter().map(of).collect()
@@ -149,7 +194,10 @@ impl Stage {
         let of = |it: &Value| match &self.operator {
             Operator::Flink(flink) => {
                 let ledger = flink.ledger(it.name());
-                let starts = ledger.starts.iter().map(|start| json!([start.program.0, start.carried_on()]));
+                let starts = ledger
+                    .starts
+                    .iter()
+                    .map(|start| json!([start.program.0, start.carried_on()]));
                 json!({
                     "deployments": ledger.deployments, "savepoints": ledger.savepoints.len(),
                     "starts": Vec::from_iter(starts), "job": it["status"]["jobStatus"]["state"],
@@ -169,12 +217,21 @@ impl Stage {
 
     fn pods(&self) -> Vec<String> {
         let describe = |pod: &Value| {
-            let ready = pod.condition("Ready").map_or("", |ready| ready.text("/status"));
+            let ready = pod
+                .condition("Ready")
+                .map_or("", |ready| ready.text("/status"));
             let owner = pod.text("/metadata/ownerReferences/0/kind");
-            format!("{owner} {} ready={ready}", pod.text("/spec/containers/0/image"))
+            format!(
+                "{owner} {} ready={ready}",
+                pod.text("/spec/containers/0/image")
+            )
         };
         let pods = self.namespace.list(kind::POD, "");
-        let mut pods: Vec<_> = pods.iter().filter(|pod| !pod.is_deleting()).map(describe).collect();
+        let mut pods: Vec<_> = pods
+            .iter()
+            .filter(|pod| !pod.is_deleting())
+            .map(describe)
+            .collect();
         pods.sort();
         pods
     }
@@ -183,17 +240,41 @@ impl Stage {
     pub fn records(&self) -> Vec<Value> {
         let of = |secret: &Value| {
             let packed = BASE64_STANDARD.decode(secret.text("/data/record")).unwrap();
-            let record: Value = serde_json::from_reader(flate2::read::GzDecoder::new(&packed[..])).unwrap();
+            let record: Value =
+                serde_json::from_reader(flate2::read::GzDecoder::new(&packed[..])).unwrap();
             let write = &record["write"];
-            json!([record["revision"], write["verb"], write["applied"], write["outcome"]])
+            json!([
+                record["revision"],
+                write["verb"],
+                write["applied"],
+                write["outcome"]
+            ])
         };
-        self.namespace.list(kind::SECRET, RECORDS).iter().map(of).collect()
+        self.namespace
+            .list(kind::SECRET, RECORDS)
+            .iter()
+            .map(of)
+            .collect()
     }
 }
 
 /// A spec in which nonces and savepoint paths, which differ from run to run, only show that they are set.
 fn comparable(spec: &Value) -> Value {
-    let Some(members) = spec.as_object() else { return spec.clone() };
+    let Some(members) = spec.as_object() else {
+        return spec.clone();
+    };
     let is_random = |key: &str| key.ends_with("Nonce") || key == "initialSavepointPath";
-    members.iter().map(|(key, value)| (key, if is_random(key) { json!("set") } else { comparable(value) })).collect()
+    members
+        .iter()
+        .map(|(key, value)| {
+            (
+                key,
+                if is_random(key) {
+                    json!("set")
+                } else {
+                    comparable(value)
+                },
+            )
+        })
+        .collect()
 }

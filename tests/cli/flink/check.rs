@@ -5,20 +5,34 @@ fn the_verdict_follows_the_mode_and_ha() {
     let site = Site::new();
     site.job("safe", "last-state");
     site.job("stateless", "stateless");
-    site.job_with("left-out", "savepoint", json!({"job": {"upgradeMode": null}}));
-    site.flink.deploy(&application_without_ha("no-ha", "app:1", "savepoint"));
+    site.job_with(
+        "left-out",
+        "savepoint",
+        json!({"job": {"upgradeMode": null}}),
+    );
+    site.flink
+        .deploy(&application_without_ha("no-ha", "app:1", "savepoint"));
     let id = site.flink.checkpoint("safe").id;
     site.read("check safe")
         .succeeds()
         .item_has("/restorePoint/checkpointId", id)
         .item_has("/restorePoint/verified", "pointer");
-    site.read("check stateless").succeeds().item_has("/verdict", "stateless");
-    site.read("check left-out").exits(3).finds("state-discarded");
+    site.read("check stateless")
+        .succeeds()
+        .item_has("/verdict", "stateless");
+    site.read("check left-out")
+        .exits(3)
+        .finds("state-discarded");
     site.read("check left-out --for restart").succeeds();
     site.read("check no-ha").exits(3).finds("no-ha");
     site.read("check no-ha --for upgrade").succeeds();
-    let verdicts: Vec<_> =
-        site.read("check flink").exits(3).items().iter().map(|item| item.text("/verdict").to_owned()).collect();
+    let verdicts: Vec<_> = site
+        .read("check flink")
+        .exits(3)
+        .items()
+        .iter()
+        .map(|item| item.text("/verdict").to_owned())
+        .collect();
     assert_eq!(verdicts, ["unsafe", "unsafe", "stateless", "safe"]);
 }
 
@@ -29,46 +43,71 @@ fn ha_that_is_set_only_in_the_operators_defaults_is_found() {
             .with_default("high-availability.type", "kubernetes")
             .with_default("high-availability.storageDir", "file:///flink-data/ha")
     });
-    site.flink.deploy(&application_without_ha("job", "app:1", "last-state"));
-    site.read("check job").succeeds().item_has("/restorePoint/source", "ha-metadata");
+    site.flink
+        .deploy(&application_without_ha("job", "app:1", "last-state"));
+    site.read("check job")
+        .succeeds()
+        .item_has("/restorePoint/source", "ha-metadata");
     site.read("check flink").succeeds();
 
     // With the cluster gone, only the operator's own ConfigMap tells.
     site.write("suspend job").succeeds();
-    site.ns.wait_until_gone(kind::CONFIG_MAP, "flink-config-job");
+    site.ns
+        .wait_until_gone(kind::CONFIG_MAP, "flink-config-job");
     let name = site.ns.name();
     let file = format!(
         "kubernetes.operator.watched.namespaces: {name}\nkubernetes.operator.default-configuration.namespace.{name}.high-availability.type: KUBERNETES # here\n"
     );
     site.ns.apply(&json!({"apiVersion": "v1", "kind": "ConfigMap", "metadata": {"name": "flink-operator-config"}, "data": {"flink-conf.yaml": file}}));
-    site.read("check job").succeeds().item_has("/restorePoint/source", "ha-metadata");
-    let user = site.ns.user(&[("get list", "*.flink.apache.org configmaps")]);
-    site.ns.plugin("check job -o json").user(&user).run().exits(6).finds("state-unknown");
+    site.read("check job")
+        .succeeds()
+        .item_has("/restorePoint/source", "ha-metadata");
+    let user = site
+        .ns
+        .user(&[("get list", "*.flink.apache.org configmaps")]);
+    site.ns
+        .plugin("check job -o json")
+        .user(&user)
+        .run()
+        .exits(6)
+        .finds("state-unknown");
 }
 
 #[test]
 fn field_case_04_pointer_without_files() {
     let site = Site::new();
-    let id = site.job("job", "last-state").text("/status/jobStatus/jobId").to_owned();
+    let id = site
+        .job("job", "last-state")
+        .text("/status/jobStatus/jobId")
+        .to_owned();
     site.kubelet.set_fate("job", Fate::CrashLoopBackOff);
     wait_for("the crash loop to show", || {
-        site.read("check job").finding_codes().contains(&"pod-failing".into()).then_some(())
+        site.read("check job")
+            .finding_codes()
+            .contains(&"pod-failing".into())
+            .then_some(())
     });
     let run = site
         .read("check job")
         .item_has("/restorePoint/verified", "pointer")
         .says("files not verified")
         .says("CrashLoopBackOff");
-    run.says(&format!("job-{id}-config-map")).says(&format!("jobGraph-{id}"));
+    run.says(&format!("job-{id}-config-map"))
+        .says(&format!("jobGraph-{id}"));
     site.flink.pause();
-    site.ns.delete(kind::CONFIG_MAP, &format!("job-{id}-config-map"));
+    site.ns
+        .delete(kind::CONFIG_MAP, &format!("job-{id}-config-map"));
     site.read("check job").exits(3).finds("ha-metadata-missing");
 }
 
 #[test]
 fn field_case_05_zookeeper_ha() {
     let site = Site::new();
-    site.job_with("job", "last-state", settings(json!({"high-availability.type": "zookeeper"})));
+    site.job_with(
+        "job",
+        "last-state",
+        settings(json!({"high-availability.type": "zookeeper"})),
+    );
     site.read("check job")
         .exits(6)
         .item_has("/verdict", "unknown")
@@ -81,7 +120,9 @@ fn field_case_05_zookeeper_ha() {
         .says("cannot verify")
         .says("the JobManager reports: checkpoint")
         .says("s old");
-    let user = site.ns.user(&[("get list patch", "*.flink.apache.org configmaps secrets")]);
+    let user = site
+        .ns
+        .user(&[("get list patch", "*.flink.apache.org configmaps secrets")]);
     site.ns
         .plugin("upgrade job --image app:2 --dry-run")
         .user(&user)
@@ -96,7 +137,12 @@ fn forbidden_ha_metadata_is_unknown_and_not_missing() {
     let site = Site::new();
     site.job("job", "last-state");
     let user = site.ns.user(&[("get list", "*.flink.apache.org")]);
-    site.ns.plugin("check job -o json").user(&user).run().exits(6).finds("not-readable");
+    site.ns
+        .plugin("check job -o json")
+        .user(&user)
+        .run()
+        .exits(6)
+        .finds("not-readable");
 }
 
 #[test]
@@ -104,14 +150,28 @@ fn field_case_12_a_stale_restore_path_in_git() {
     let site = Site::new();
     let old = "file:/flink-data/old/savepoints/savepoint-0a0a0a-111111111111";
     site.flink.add_savepoint(old, 3, 30);
-    site.job_with("old", "last-state", json!({"job": {"initialSavepointPath": old}}));
+    site.job_with(
+        "old",
+        "last-state",
+        json!({"job": {"initialSavepointPath": old}}),
+    );
     site.job("none", "last-state");
-    let run = site.read("check flink").succeeds().finds("stale-restore-path").finds("recreated-empty");
+    let run = site
+        .read("check flink")
+        .succeeds()
+        .finds("stale-restore-path")
+        .finds("recreated-empty");
     assert_eq!(
-        run.items().iter().map(|item| item.text("/recreatedFrom").to_owned()).collect::<Vec<_>>(),
+        run.items()
+            .iter()
+            .map(|item| item.text("/recreatedFrom").to_owned())
+            .collect::<Vec<_>>(),
         ["empty", old]
     );
-    site.ns.streamops("check flink").stdout_has("IF-RECREATED").stdout_has("old state");
+    site.ns
+        .streamops("check flink")
+        .stdout_has("IF-RECREATED")
+        .stdout_has("old state");
 }
 
 #[test]
@@ -121,7 +181,8 @@ fn field_case_14_operator_upgrade() {
     site.job_with("old-flink", "last-state", json!({"flinkVersion": "v1_14"}));
     site.job("changing", "savepoint");
     site.write("savepoint fine").succeeds();
-    site.read("restore-points fine").says(&site.flink.ledger("fine").savepoints[0].path);
+    site.read("restore-points fine")
+        .says(&site.flink.ledger("fine").savepoints[0].path);
     site.flink.pause();
     site.flink.change("changing", json!({"image": "app:2"}));
     site.read("check fine --operator-version 1.6").succeeds();

@@ -14,16 +14,24 @@ fn a_missing_name_is_exit_1_with_a_json_document() {
             .exits(1)
             .writes_nothing()
             .stderr_has("did you mean flinkdeployment/orders?");
-        assert_eq!((run.json().text("/error/reason"), run.items().len()), ("not-found", 0));
+        assert_eq!(
+            (run.json().text("/error/reason"), run.items().len()),
+            ("not-found", 0)
+        );
     }
-    site.read("status 'flinkdep/a?watch=1'").exits(1).says("not found");
-    site.read("status flinkdeploymnt/orders").exits(2).says("did you mean flinkdeployment?");
+    site.read("status 'flinkdep/a?watch=1'")
+        .exits(1)
+        .says("not found");
+    site.read("status flinkdeploymnt/orders")
+        .exits(2)
+        .says("did you mean flinkdeployment?");
     for spelling in [
         "FlinkDeployment orders",
         "flinkdeployments.flink.apache.org/orders",
         "flinkdeployments.v1beta1.flink.apache.org/orders",
     ] {
-        site.read(&format!("status {spelling}")).item_has("/name", "orders");
+        site.read(&format!("status {spelling}"))
+            .item_has("/name", "orders");
     }
 }
 
@@ -31,8 +39,17 @@ fn a_missing_name_is_exit_1_with_a_json_document() {
 fn a_name_that_two_kinds_share_is_ambiguous() {
     let site = Site::new();
     site.ns.apply(&session_cluster("orders", "flink:1"));
-    site.ns.apply(&session_job("orders", "orders", "orders-1.jar", "savepoint"));
-    site.write("restart orders").exits(1).says("ambiguous").says("flinksessionjob/orders").writes_nothing();
+    site.ns.apply(&session_job(
+        "orders",
+        "orders",
+        "orders-1.jar",
+        "savepoint",
+    ));
+    site.write("restart orders")
+        .exits(1)
+        .says("ambiguous")
+        .says("flinksessionjob/orders")
+        .writes_nothing();
 }
 
 #[test]
@@ -51,7 +68,9 @@ fn a_missing_crd_and_a_forbidden_read_are_told_apart() {
             .says("forbidden")
             .never_says("not found");
     }
-    ns.streamops("status").succeeds().stderr_has("No resources found");
+    ns.streamops("status")
+        .succeeds()
+        .stderr_has("No resources found");
     ns.streamops("check").exits(1);
 }
 
@@ -59,9 +78,15 @@ fn a_missing_crd_and_a_forbidden_read_are_told_apart() {
 fn a_dead_server_is_exit_1() {
     let ns = namespace();
     let server = format!("https://127.0.0.1:{}", streamops_lab::process::free_port());
-    let runs = COMMANDS.map(|command| ns.plugin(&format!("{command} flinkdep/job --server {server} -o json")).spawn());
+    let runs = COMMANDS.map(|command| {
+        ns.plugin(&format!("{command} flinkdep/job --server {server} -o json"))
+            .spawn()
+    });
     for run in runs {
-        assert_eq!(run.finish().exits(1).stderr_has("refused").json()["error"]["reason"], "connection");
+        assert_eq!(
+            run.finish().exits(1).stderr_has("refused").json()["error"]["reason"],
+            "connection"
+        );
     }
 }
 
@@ -70,10 +95,18 @@ fn an_empty_or_garbled_status_is_never_taken_for_health() {
     let ns = namespace();
     ns.apply(&application("job", "app:1", "savepoint"));
     let garbled = json!({"jobStatus": {"state": "RUNNING"}, "reconciliationStatus": {"lastReconciledSpec": "{\"spec\": {", "lastStableSpec": "[]"}});
-    for (status, phase, code) in [(json!({}), "Pending", "status-empty"), (garbled, "Unknown", "status-unreadable")] {
+    for (status, phase, code) in [
+        (json!({}), "Pending", "status-empty"),
+        (garbled, "Unknown", "status-unreadable"),
+    ] {
         ns.set_status(kind::FLINK_DEPLOYMENT, "job", status);
-        ns.streamops("status job -o json").succeeds().item_has("/phase", phase).finds(code);
-        ns.streamops("history job -o json").succeeds().item_has("/source", "live");
+        ns.streamops("status job -o json")
+            .succeeds()
+            .item_has("/phase", phase)
+            .finds(code);
+        ns.streamops("history job -o json")
+            .succeeds()
+            .item_has("/source", "live");
         ns.streamops("check job -o json").exits(6).finds(code);
         ns.streamops("wait job --timeout 0").exits(5);
         ns.streamops("rollback job --yes").exits(3).writes_nothing();
@@ -91,8 +124,12 @@ fn every_example_can_be_applied_and_read() {
     let mut examples: Vec<Vec<Value>> = vec![ours.into()];
     if let Some(upstream) = streamops_lab::upstream() {
         for file in std::fs::read_dir(upstream.join("flink/1.15.0/examples")).unwrap() {
-            examples
-                .push(streamops_lab::object::parse(&std::fs::read_to_string(file.unwrap().path()).unwrap()).unwrap());
+            examples.push(
+                streamops_lab::object::parse(
+                    &std::fs::read_to_string(file.unwrap().path()).unwrap(),
+                )
+                .unwrap(),
+            );
         }
         assert!(examples.len() > 10);
     }
@@ -101,9 +138,15 @@ fn every_example_can_be_applied_and_read() {
         for manifest in example {
             let applied = ns.apply(&merged(manifest, json!({"metadata": {"namespace": null}})));
             let target = format!("{}/{}", applied.text("/kind"), applied.name());
-            ns.streamops(&format!("status {target} -o json")).succeeds().item_has("/phase", "Pending");
-            ns.streamops(&format!("history {target} -o json")).succeeds().item_has("/current", true);
-            ns.streamops(&format!("check {target} -o json")).exits(6).item_has("/verdict", "unknown");
+            ns.streamops(&format!("status {target} -o json"))
+                .succeeds()
+                .item_has("/phase", "Pending");
+            ns.streamops(&format!("history {target} -o json"))
+                .succeeds()
+                .item_has("/current", true);
+            ns.streamops(&format!("check {target} -o json"))
+                .exits(6)
+                .item_has("/verdict", "unknown");
         }
     }
 }

@@ -20,12 +20,25 @@ fn first_contact_reads_all_four_formats_of_the_recorded_specs() {
     let site = Site::new();
     site.flink.pause();
     site.ns.apply(&application("job", "app:2", "savepoint"));
-    for (stable, reconciled) in [("1.0", "1.0"), ("1.1", "1.1"), ("1.2", "1.2"), ("1.10", "1.10"), ("1.0", "1.10")] {
+    for (stable, reconciled) in [
+        ("1.0", "1.0"),
+        ("1.1", "1.1"),
+        ("1.2", "1.2"),
+        ("1.10", "1.10"),
+        ("1.0", "1.10"),
+    ] {
         let reconciliation = json!({"state": "DEPLOYED", "lastStableSpec": recorded(stable, "app:1"), "lastReconciledSpec": recorded(reconciled, "app:2")});
         let status = json!({"jobManagerDeploymentStatus": "READY", "jobStatus": {"state": "FAILED"}, "reconciliationStatus": reconciliation});
         site.ns.set_status(kind::FLINK_DEPLOYMENT, "job", status);
-        assert_eq!(site.history("job"), ["1 app:1 good", "2* app:2 failed"], "{stable} {reconciled}");
-        site.read("diff job").item_has("/changes", json!([{"path": "spec.image", "from": "app:1", "to": "app:2"}]));
+        assert_eq!(
+            site.history("job"),
+            ["1 app:1 good", "2* app:2 failed"],
+            "{stable} {reconciled}"
+        );
+        site.read("diff job").item_has(
+            "/changes",
+            json!([{"path": "spec.image", "from": "app:1", "to": "app:2"}]),
+        );
     }
     site.read("diff job --exit-code").exits(3);
     let run = site.read("history flinkdeployment/job").writes_nothing();
@@ -36,7 +49,12 @@ fn first_contact_reads_all_four_formats_of_the_recorded_specs() {
 fn numbers_and_ids_survive_being_stored_and_pruning_keeps_what_a_rollback_needs() {
     let site = Site::new();
     site.job("job", "savepoint");
-    let id = site.read("history job").item_has("/stored", false).item_has("/source", "operator").item()["id"].clone();
+    let id = site
+        .read("history job")
+        .item_has("/stored", false)
+        .item_has("/source", "operator")
+        .item()["id"]
+        .clone();
     site.write("upgrade job --image app:2").succeeds();
     site.read(&format!("history job --revision {}", id.as_str().unwrap()))
         .item_has("/revision", 1)
@@ -44,18 +62,28 @@ fn numbers_and_ids_survive_being_stored_and_pruning_keeps_what_a_rollback_needs(
     for _ in 0..3 {
         site.write("restart job --history-max 3").succeeds();
     }
-    assert_eq!(site.history("job"), ["1 app:1 good", "2 app:2 good", "5* app:2 good"]);
-    site.write("rollback job --with-state").succeeds().item_has("/revision", 6);
+    assert_eq!(
+        site.history("job"),
+        ["1 app:1 good", "2 app:2 good", "5* app:2 good"]
+    );
+    site.write("rollback job --with-state")
+        .succeeds()
+        .item_has("/revision", 6);
 }
 
 #[test]
 fn a_record_is_a_secret_that_nothing_prunes_and_it_outlives_the_resource() {
     let site = Site::new();
-    site.flink
-        .deploy(&merged(application("job", "app:1", "savepoint"), json!({"metadata": {"labels": {"team": "pay"}}})));
+    site.flink.deploy(&merged(
+        application("job", "app:1", "savepoint"),
+        json!({"metadata": {"labels": {"team": "pay"}}}),
+    ));
     site.write("upgrade job --image app:2").succeeds();
     for record in site.ns.list(kind::SECRET, "") {
-        assert_eq!((record.text("/type"), record.label("team")), ("streamops/revision", None));
+        assert_eq!(
+            (record.text("/type"), record.label("team")),
+            ("streamops/revision", None)
+        );
         assert!(record.items("/metadata/ownerReferences").is_empty());
     }
     assert!(site.ns.get(kind::FLINK_DEPLOYMENT, "job")["metadata"]["annotations"].is_null());
@@ -64,26 +92,44 @@ fn a_record_is_a_secret_that_nothing_prunes_and_it_outlives_the_resource() {
     assert_eq!(site.history("job"), ["1 app:1 good", "2 app:2 good"]);
 
     site.flink.deploy(&application("job", "app:3", "savepoint"));
-    let lives: Vec<_> = site.read("history job").items().iter().map(|item| item["earlierLife"] == true).collect();
+    let lives: Vec<_> = site
+        .read("history job")
+        .items()
+        .iter()
+        .map(|item| item["earlierLife"] == true)
+        .collect();
     assert_eq!(lives, [true, true, false]);
     site.refuses("rollback job", "no-rollback-target");
-    site.write("rollback job --to-revision 2").succeeds().finds("earlier-life");
+    site.write("rollback job --to-revision 2")
+        .succeeds()
+        .finds("earlier-life");
 }
 
 #[test]
 fn without_the_right_to_secrets_history_says_so_and_config_maps_can_hold_it() {
     let site = Site::new();
     site.job("job", "savepoint");
-    let user =
-        site.ns.user(&[("get list watch patch create", "*.flink.apache.org configmaps pods events deployments.apps")]);
+    let user = site.ns.user(&[(
+        "get list watch patch create",
+        "*.flink.apache.org configmaps pods events deployments.apps",
+    )]);
     let run = |words: &str| site.ns.plugin(words).user(&user).run();
-    assert_eq!(run("history job -o json").succeeds().json()["skipped"][0]["kind"], "Secret");
-    run("upgrade job --image app:2 --yes").exits(1).says("--no-record").writes_nothing();
+    assert_eq!(
+        run("history job -o json").succeeds().json()["skipped"][0]["kind"],
+        "Secret"
+    );
+    run("upgrade job --image app:2 --yes")
+        .exits(1)
+        .says("--no-record")
+        .writes_nothing();
     run("upgrade job --image app:2 --yes --history-store configmap -o json")
         .succeeds()
         .item_has("/proof", "not-verified");
     site.write("rollback job").succeeds();
-    assert_eq!(site.history("job"), ["1 app:1 good", "2 app:2 rolled-back", "3* app:1 good"]);
+    assert_eq!(
+        site.history("job"),
+        ["1 app:1 good", "2 app:2 rolled-back", "3* app:1 good"]
+    );
 }
 
 #[test]
@@ -93,11 +139,15 @@ fn field_case_15_savepoints_expire() {
     });
     site.job("job", "savepoint");
     site.write("upgrade job --image app:2").succeeds();
-    site.read("history job --revision 2").item_has("/restorePoints/0/mayBeDeleted", true);
-    site.ns.streamops("history job -o wide").stdout_has("possibly deleted");
+    site.read("history job --revision 2")
+        .item_has("/restorePoints/0/mayBeDeleted", true);
+    site.ns
+        .streamops("history job -o wide")
+        .stdout_has("possibly deleted");
     let kept = site.ns.streamops("savepoint job --yes").succeeds();
     kept.stdout_has(&site.flink.ledger("job").savepoints[1].path);
-    site.read("history job --revision 3").item_has("/restorePoints/0/mayBeDeleted", false);
+    site.read("history job --revision 3")
+        .item_has("/restorePoints/0/mayBeDeleted", false);
     let ours = site
         .ns
         .list(kind::FLINK_SNAPSHOT, "")

@@ -9,12 +9,22 @@ fn savepoint_suspend_resume_and_restart_keep_the_state_on_every_release() {
         for mode in ["savepoint", "last-state"] {
             site.job(mode, mode);
             let taken = site.write(&format!("savepoint {mode}")).succeeds();
-            taken.item_has("/restorePoint/path", site.flink.ledger(mode).savepoints[0].path.as_str());
+            taken.item_has(
+                "/restorePoint/path",
+                site.flink.ledger(mode).savepoints[0].path.as_str(),
+            );
             site.write(&format!("suspend {mode}")).succeeds();
             site.refuses(&format!("savepoint {mode}"), "job-not-running");
-            site.write(&format!("suspend {mode}")).succeeds().item_has("/outcome", "unchanged").writes_nothing();
-            site.write(&format!("resume {mode}")).succeeds().item_has("/proof", "restored");
-            site.write(&format!("restart {mode}")).succeeds().item_has("/proof", "restored");
+            site.write(&format!("suspend {mode}"))
+                .succeeds()
+                .item_has("/outcome", "unchanged")
+                .writes_nothing();
+            site.write(&format!("resume {mode}"))
+                .succeeds()
+                .item_has("/proof", "restored");
+            site.write(&format!("restart {mode}"))
+                .succeeds()
+                .item_has("/proof", "restored");
             site.assert_carried_on(mode);
             assert_eq!(site.flink.ledger(mode).deployments, 3, "{release:?} {mode}");
         }
@@ -24,7 +34,8 @@ fn savepoint_suspend_resume_and_restart_keep_the_state_on_every_release() {
 #[test]
 fn a_suspend_by_cancelling_ends_though_the_operator_never_says_so() {
     let site = Site::new();
-    site.flink.deploy(&application_without_ha("job", "app:1", "last-state"));
+    site.flink
+        .deploy(&application_without_ha("job", "app:1", "last-state"));
     site.write("suspend job --timeout 60s").succeeds();
     site.read("status job").item_has("/phase", "Suspended");
     site.write("resume job").succeeds();
@@ -37,7 +48,9 @@ fn a_failed_savepoint_is_exit_4_by_resource_and_by_nonce() {
         let site = Site::of(release);
         site.job("job", "savepoint");
         site.flink.let_savepoints(Savepoints::Fail);
-        site.write("savepoint job").exits(4).finds("savepoint-failed");
+        site.write("savepoint job")
+            .exits(4)
+            .finds("savepoint-failed");
     }
 }
 
@@ -45,10 +58,20 @@ fn a_failed_savepoint_is_exit_4_by_resource_and_by_nonce() {
 fn a_finished_request_is_done_anew_unless_its_id_is_named() {
     let site = Site::new();
     site.job("job", "last-state");
-    for words in ["restart job --request-id a", "restart job", "savepoint job --request-id b", "savepoint job"] {
-        site.write(words).succeeds().item_has("/outcome", "succeeded");
+    for words in [
+        "restart job --request-id a",
+        "restart job",
+        "savepoint job --request-id b",
+        "savepoint job",
+    ] {
+        site.write(words)
+            .succeeds()
+            .item_has("/outcome", "succeeded");
     }
-    site.write("restart job --request-id a").succeeds().item_has("/outcome", "unchanged").writes_nothing();
+    site.write("restart job --request-id a")
+        .succeeds()
+        .item_has("/outcome", "unchanged")
+        .writes_nothing();
     let ledger = site.flink.ledger("job");
     site.write("savepoint job --request-id b")
         .succeeds()

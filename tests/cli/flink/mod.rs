@@ -42,7 +42,11 @@ impl Site {
 
     pub fn with(release: Release, set_up: impl FnOnce(FlinkOperator) -> FlinkOperator) -> Self {
         let ns = Lab::shared_with(release.crds()).namespace();
-        Self { kubelet: ns.kubelet(), flink: ns.run(set_up(FlinkOperator::new(release))), ns }
+        Self {
+            kubelet: ns.kubelet(),
+            flink: ns.run(set_up(FlinkOperator::new(release))),
+            ns,
+        }
     }
 
     /// Deploys `app:1` under this name.
@@ -53,7 +57,10 @@ impl Site {
 
     #[track_caller]
     pub fn job_with(&self, name: &str, mode: &str, spec: Value) -> Value {
-        self.flink.deploy(&merged(application(name, "app:1", mode), json!({"spec": spec})))
+        self.flink.deploy(&merged(
+            application(name, "app:1", mode),
+            json!({"spec": spec}),
+        ))
     }
 
     /// Changes the image as kubectl would, to one that cannot be pulled, and waits for the operator to say so.
@@ -94,7 +101,10 @@ impl Site {
     #[track_caller]
     pub fn assert_carried_on(&self, name: &str) {
         let ledger = self.flink.ledger(name);
-        assert!(ledger.carried_on(), "{name} lost or rewound its state: {ledger:#?}");
+        assert!(
+            ledger.carried_on(),
+            "{name} lost or rewound its state: {ledger:#?}"
+        );
     }
 
     /// Each revision as `number version health`, with a star on the current one.
@@ -102,9 +112,19 @@ impl Site {
     pub fn history(&self, name: &str) -> Vec<String> {
         let line = |item: &Value| {
             let star = if item["current"] == true { "*" } else { "" };
-            format!("{}{star} {} {}", item["revision"], item.text("/version"), item.text("/health"))
+            format!(
+                "{}{star} {} {}",
+                item["revision"],
+                item.text("/version"),
+                item.text("/health")
+            )
         };
-        self.read(&format!("history {name}")).succeeds().items().iter().map(line).collect()
+        self.read(&format!("history {name}"))
+            .succeeds()
+            .items()
+            .iter()
+            .map(line)
+            .collect()
     }
 }
 
@@ -112,9 +132,14 @@ impl Site {
 #[track_caller]
 pub fn next_of(run: &Outcome, code: &str) -> String {
     let item = run.item();
-    let finding = item.items("/findings").iter().find(|finding| finding["code"] == code);
-    let next = finding.and_then(|finding| finding["next"].as_str()?.strip_prefix("kubectl streamops "));
-    next.unwrap_or_else(|| panic!("no command of ours follows {code}\n{run}")).to_owned()
+    let finding = item
+        .items("/findings")
+        .iter()
+        .find(|finding| finding["code"] == code);
+    let next =
+        finding.and_then(|finding| finding["next"].as_str()?.strip_prefix("kubectl streamops "));
+    next.unwrap_or_else(|| panic!("no command of ours follows {code}\n{run}"))
+        .to_owned()
 }
 
 pub fn settings(settings: Value) -> Value {

@@ -4,7 +4,8 @@ use super::*;
 
 /// Upgrades without following, lets `meanwhile` happen to the new job, and then asks for the proof.
 fn proved_after(site: &Site, meanwhile: impl Fn()) -> Outcome {
-    site.write("upgrade job --image app:2 --wait=false").succeeds();
+    site.write("upgrade job --image app:2 --wait=false")
+        .succeeds();
     site.flink.settled("job");
     meanwhile();
     site.write("upgrade job --image app:2")
@@ -23,7 +24,9 @@ fn a_failover_to_a_later_checkpoint_of_the_planned_state_is_proof() {
         site.flink.fail_over("job");
         checkpoints(&site, 12);
     };
-    proved_after(&site, failover).succeeds().item_has("/proof", "restored");
+    proved_after(&site, failover)
+        .succeeds()
+        .item_has("/proof", "restored");
 }
 
 #[test]
@@ -37,17 +40,28 @@ fn failovers_do_not_make_an_empty_start_pass_for_a_restore() {
             (0..failovers).for_each(|_| site.flink.fail_over("job"));
             checkpoints(&site, 12);
         };
-        proved_after(&site, later).exits(exit).item_has("/proof", proof);
+        proved_after(&site, later)
+            .exits(exit)
+            .item_has("/proof", proof);
     }
 }
 
 #[test]
 fn a_restart_from_unseen_ha_metadata_is_not_expected_to_restore_a_savepoint() {
     let site = Site::new();
-    site.job_with("job", "last-state", settings(json!({"high-availability.type": "zookeeper"})));
-    site.write("upgrade job --image app:2 --savepoint").succeeds().finds("state-restored");
+    site.job_with(
+        "job",
+        "last-state",
+        settings(json!({"high-availability.type": "zookeeper"})),
+    );
+    site.write("upgrade job --image app:2 --savepoint")
+        .succeeds()
+        .finds("state-restored");
     site.write("savepoint job").succeeds();
-    let check = site.read("check job").exits(6).item_has("/restorePoint/source", "jobmanager");
+    let check = site
+        .read("check job")
+        .exits(6)
+        .item_has("/restorePoint/source", "jobmanager");
     check.says("/chk-").never_says("savepoint-");
 }
 
@@ -57,10 +71,14 @@ fn a_stop_that_falls_back_to_ha_metadata_has_lost_nothing() {
     site.job("job", "savepoint");
     site.write("savepoint job").succeeds();
     site.flink.pause();
-    site.write("upgrade job --image app:2 --wait=false").succeeds();
+    site.write("upgrade job --image app:2 --wait=false")
+        .succeeds();
     site.flink.set_job_state("job", JobState::Restarting);
     site.flink.resume();
-    site.write("upgrade job --image app:2").succeeds().item_has("/proof", "restored").says("/chk-1");
+    site.write("upgrade job --image app:2")
+        .succeeds()
+        .item_has("/proof", "restored")
+        .says("/chk-1");
 }
 
 #[test]
@@ -69,9 +87,18 @@ fn a_restart_that_somebody_else_began_is_followed_but_not_vouched_for() {
     site.job("job", "savepoint");
     site.flink.pause();
     site.flink.change("job", json!({"image": "app:2"}));
-    let mut upgrade = site.ns.plugin("upgrade job --image app:2 --yes -o json").spawn();
+    let mut upgrade = site
+        .ns
+        .plugin("upgrade job --image app:2 --yes -o json")
+        .spawn();
     upgrade.wait_for_request("watch", "flinkdeployments");
     site.flink.resume();
-    upgrade.finish().succeeds().finds("no-proof").item_has("/proof", "not-verified");
-    site.write("upgrade job --image app:2").succeeds().item_has("/proof", Value::Null);
+    upgrade
+        .finish()
+        .succeeds()
+        .finds("no-proof")
+        .item_has("/proof", "not-verified");
+    site.write("upgrade job --image app:2")
+        .succeeds()
+        .item_has("/proof", Value::Null);
 }

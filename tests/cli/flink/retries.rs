@@ -9,13 +9,25 @@ use super::*;
 
 /// Makes a record seem to be from long ago.
 fn age(site: &Site, revision: u32) {
-    let secret = site.ns.list(kind::SECRET, &format!("streamops/revision={revision}")).remove(0);
+    let secret = site
+        .ns
+        .list(kind::SECRET, &format!("streamops/revision={revision}"))
+        .remove(0);
     let packed = BASE64_STANDARD.decode(secret.text("/data/record")).unwrap();
     let record: Value = serde_json::from_reader(flate2::read::GzDecoder::new(&packed[..])).unwrap();
     let mut packer = flate2::write::GzEncoder::new(Vec::new(), flate2::Compression::fast());
-    write!(packer, "{}", merged(record, json!({"time": "2020-01-01T00:00:00Z"}))).unwrap();
+    write!(
+        packer,
+        "{}",
+        merged(record, json!({"time": "2020-01-01T00:00:00Z"}))
+    )
+    .unwrap();
     let record = BASE64_STANDARD.encode(packer.finish().unwrap());
-    site.ns.patch(kind::SECRET, secret.name(), json!({"data": {"record": record}}));
+    site.ns.patch(
+        kind::SECRET,
+        secret.name(),
+        json!({"data": {"record": record}}),
+    );
 }
 
 fn delete(site: &Site) {
@@ -34,9 +46,18 @@ fn a_rollback_killed_between_delete_and_create_is_finished_and_its_dry_run_says_
     rollback.kill();
     site.flink.resume();
     site.ns.wait_until_gone(kind::FLINK_DEPLOYMENT, "job");
-    site.write("rollback job --to-revision 2").exits(1).says("not found").writes_nothing();
-    site.read("rollback job --with-state --dry-run").succeeds().item_has("/outcome", "planned").writes_nothing();
-    site.write("rollback job --with-state").succeeds().finds("carried-on").item_has("/proof", "restored");
+    site.write("rollback job --to-revision 2")
+        .exits(1)
+        .says("not found")
+        .writes_nothing();
+    site.read("rollback job --with-state --dry-run")
+        .succeeds()
+        .item_has("/outcome", "planned")
+        .writes_nothing();
+    site.write("rollback job --with-state")
+        .succeeds()
+        .finds("carried-on")
+        .item_has("/proof", "restored");
     assert_eq!(site.spec("job")["image"], "app:1");
 }
 
@@ -48,7 +69,10 @@ fn a_retry_of_a_set_whose_canary_failed_harms_no_further_job() {
             site.job(name, "savepoint");
         }
         for _ in 0..2 {
-            site.write(&format!("upgrade flink --all --image app:2-missing --max-failures 5 {recording}")).exits(4);
+            site.write(&format!(
+                "upgrade flink --all --image app:2-missing --max-failures 5 {recording}"
+            ))
+            .exits(4);
         }
         assert_eq!(site.spec("b")["image"], "app:1");
     }
@@ -58,11 +82,24 @@ fn a_retry_of_a_set_whose_canary_failed_harms_no_further_job() {
 fn a_savepoint_left_open_long_ago_does_not_pass_for_a_new_one() {
     let site = Site::new();
     site.job("job", "savepoint");
-    let user = site.ns.user(&[("*", "*.flink.apache.org pods configmaps services/proxy"), ("list create", "secrets")]);
-    let take = || site.ns.plugin("savepoint job --yes -o json").user(&user).run().succeeds().item();
+    let user = site.ns.user(&[
+        ("*", "*.flink.apache.org pods configmaps services/proxy"),
+        ("list create", "secrets"),
+    ]);
+    let take = || {
+        site.ns
+            .plugin("savepoint job --yes -o json")
+            .user(&user)
+            .run()
+            .succeeds()
+            .item()
+    };
     let first = take();
     age(&site, 2);
-    assert_ne!(take()["restorePoint"]["path"], first["restorePoint"]["path"]);
+    assert_ne!(
+        take()["restorePoint"]["path"],
+        first["restorePoint"]["path"]
+    );
 }
 
 #[test]
@@ -74,14 +111,22 @@ fn a_restore_left_open_long_ago_is_planned_anew() {
     site.flink.pause();
     let restore = site.ns.plugin("restore job --from latest --yes").spawn();
     let applied = "streamops/revision=3,streamops/stage=applied";
-    eventually("the write to be recorded", || !site.ns.list(kind::SECRET, applied).is_empty());
+    eventually("the write to be recorded", || {
+        !site.ns.list(kind::SECRET, applied).is_empty()
+    });
     restore.kill();
     site.flink.resume();
     site.flink.settled("job");
     age(&site, 3);
     delete(&site);
-    let anew = site.write("restore job --from latest").succeeds().item_has("/revision", 4);
-    assert!(!anew.finding_codes().contains(&"carried-on".into()), "{anew}");
+    let anew = site
+        .write("restore job --from latest")
+        .succeeds()
+        .item_has("/revision", 4);
+    assert!(
+        !anew.finding_codes().contains(&"carried-on".into()),
+        "{anew}"
+    );
 }
 
 #[test]
@@ -93,7 +138,12 @@ fn a_restore_that_was_not_waited_for_keeps_its_history_and_its_request_id() {
     let restore = "restore job --from latest --request-id once";
     site.write(&format!("{restore} --wait=false")).succeeds();
     site.flink.settled("job");
-    assert!(site.read("history job").items().iter().all(|revision| revision["earlierLife"] == false));
+    assert!(
+        site.read("history job")
+            .items()
+            .iter()
+            .all(|revision| revision["earlierLife"] == false)
+    );
     site.write(restore).succeeds().item_has("/changed", false);
     assert_eq!(site.flink.ledger("job").deployments, 2);
 }
@@ -103,7 +153,9 @@ fn a_second_rollback_without_a_record_does_not_bring_the_bad_release_back() {
     let site = Site::new();
     site.job("job", "savepoint");
     site.write("upgrade job --image app:2").succeeds();
-    site.write("rollback job --no-record --request-id x").succeeds().finds("request-id-not-kept");
+    site.write("rollback job --no-record --request-id x")
+        .succeeds()
+        .finds("request-id-not-kept");
     site.refuses("rollback job --no-record", "already-went-back");
 }
 
@@ -115,7 +167,10 @@ fn an_upgrade_that_succeeded_is_not_undone_by_a_later_run_that_finds_the_job_unw
     site.write(upgrade).succeeds();
     site.flink.set_job_state("job", JobState::Restarting);
     site.flink.wait_for("job", JOB_STATE, "RESTARTING");
-    site.write(&format!("{upgrade} --timeout 1s")).exits(5).says("not rolled back").writes_nothing();
+    site.write(&format!("{upgrade} --timeout 1s"))
+        .exits(5)
+        .says("not rolled back")
+        .writes_nothing();
 }
 
 #[test]
@@ -132,7 +187,11 @@ fn a_write_whose_reply_is_lost_is_not_sent_again_over_somebody_elses() {
         () => Treatment::Pass,
     };
     let proxy = Proxy::start(site.ns.lab(), site.ns.admin(), rule);
-    let run = site.ns.plugin("upgrade job --image app:2 --yes -o json").user(proxy.user()).spawn();
+    let run = site
+        .ns
+        .plugin("upgrade job --image app:2 --yes -o json")
+        .user(proxy.user())
+        .spawn();
     eventually("the write", || !proxy.struck().is_empty());
     site.flink.change("job", json!({"image": "app:1"}));
     site.flink.settled("job");
@@ -145,10 +204,21 @@ fn a_write_whose_reply_is_lost_is_not_sent_again_over_somebody_elses() {
 fn a_manifest_does_not_overwrite_a_hotfix_that_its_plan_did_not_show() {
     let site = Site::new();
     site.job("job", "savepoint");
-    let rule = |call: &Call| if call.label == "PATCH flinkdeployments/job" { Treatment::Hold } else { Treatment::Pass };
+    let rule = |call: &Call| {
+        if call.label == "PATCH flinkdeployments/job" {
+            Treatment::Hold
+        } else {
+            Treatment::Pass
+        }
+    };
     let proxy = Proxy::start(site.ns.lab(), site.ns.admin(), rule);
     let manifest = application("job", "app:2", "savepoint").to_string();
-    let run = site.ns.plugin("upgrade -f - --yes -o json").stdin(manifest).user(proxy.user()).spawn();
+    let run = site
+        .ns
+        .plugin("upgrade -f - --yes -o json")
+        .stdin(manifest)
+        .user(proxy.user())
+        .spawn();
     eventually("the write", || !proxy.struck().is_empty());
     site.flink.change("job", json!({"image": "app:hotfix"}));
     site.flink.settled("job");
@@ -162,10 +232,14 @@ fn required_proof_is_recalled_from_a_record_and_otherwise_missing() {
     let site = Site::new();
     site.job("job", "savepoint");
     for _ in 0..2 {
-        site.write("upgrade job --image app:2 --require-proof").succeeds().item_has("/proof", "restored");
+        site.write("upgrade job --image app:2 --require-proof")
+            .succeeds()
+            .item_has("/proof", "restored");
     }
     site.flink.change("job", json!({"image": "app:3"}));
-    site.write("upgrade job --image app:3 --require-proof").exits(6).finds("no-proof");
+    site.write("upgrade job --image app:3 --require-proof")
+        .exits(6)
+        .finds("no-proof");
     site.write("record job --require-proof").exits(2);
 }
 
@@ -176,7 +250,9 @@ fn pruning_takes_a_request_id_only_with_age() {
     for words in ["restart job --request-id a", "restart job", "restart job"] {
         site.write(&format!("{words} --history-max 3")).succeeds();
     }
-    site.write("restart job --request-id a").succeeds().item_has("/outcome", "unchanged");
+    site.write("restart job --request-id a")
+        .succeeds()
+        .item_has("/outcome", "unchanged");
 }
 
 #[test]
@@ -187,7 +263,9 @@ fn a_savepoint_in_between_does_not_turn_lost_state_into_a_success() {
         site.flink.lose_state_at_next_start("job");
         site.write("upgrade job --image app:2").exits(7);
         site.write("savepoint job").succeeds();
-        site.write("upgrade job --image app:2").exits(7).writes_nothing();
+        site.write("upgrade job --image app:2")
+            .exits(7)
+            .writes_nothing();
     }
 }
 
@@ -219,7 +297,8 @@ fn a_suspend_that_left_no_state_fails_every_time() {
 #[test]
 fn a_restore_that_came_up_after_its_command_gave_up_is_not_repeated() {
     let site = Site::new();
-    site.flink.deploy(&application_without_ha("job", "app:1", "savepoint"));
+    site.flink
+        .deploy(&application_without_ha("job", "app:1", "savepoint"));
     let saved = site.write("savepoint job").succeeds().item();
     let restore = format!("restore job --from {}", saved.text("/restorePoint/path"));
     site.flink.pause();
@@ -238,6 +317,13 @@ fn a_revision_number_that_comes_round_again_does_not_bring_its_savepoint_back() 
     for record in site.ns.list(kind::SECRET, "streamops/revision") {
         site.ns.delete(kind::SECRET, record.name());
     }
-    let second = site.write("savepoint job").succeeds().item_has("/revision", first["revision"].clone()).item();
-    assert_ne!(second["restorePoint"]["path"], first["restorePoint"]["path"]);
+    let second = site
+        .write("savepoint job")
+        .succeeds()
+        .item_has("/revision", first["revision"].clone())
+        .item();
+    assert_ne!(
+        second["restorePoint"]["path"],
+        first["restorePoint"]["path"]
+    );
 }

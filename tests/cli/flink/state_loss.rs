@@ -6,11 +6,18 @@ use super::*;
 fn a_mode_that_is_left_out_is_stateless() {
     let site = Site::new();
     site.job_with("absent", "savepoint", json!({"job": {"upgradeMode": null}}));
-    for words in ["upgrade absent --image app:2", "restart absent", "suspend absent"] {
+    for words in [
+        "upgrade absent --image app:2",
+        "restart absent",
+        "suspend absent",
+    ] {
         site.refuses(words, "state-discarded");
     }
     site.job("stated", "stateless");
-    site.write("restart stated").succeeds().finds("state-discarded").item_has("/proof", Value::Null);
+    site.write("restart stated")
+        .succeeds()
+        .finds("state-discarded")
+        .item_has("/proof", Value::Null);
 }
 
 #[test]
@@ -18,7 +25,8 @@ fn a_job_suspended_as_stateless_resumes_empty() {
     let site = Site::new();
     site.job("job", "stateless");
     site.write("suspend job").succeeds();
-    site.flink.change("job", json!({"job": {"upgradeMode": "savepoint"}}));
+    site.flink
+        .change("job", json!({"job": {"upgradeMode": "savepoint"}}));
     site.refuses("resume job", "suspended-stateless");
 }
 
@@ -29,7 +37,10 @@ fn stateless_is_no_way_past_lost_metadata() {
     site.flink.lose_cluster("job");
     site.flink.wait_for("job", JOB_MANAGER, "MISSING");
     site.refuses("upgrade job --image app:2", "manual-restore-required");
-    site.refuses("upgrade job --image app:2 --set spec.job.upgradeMode=stateless", "mode-weakened");
+    site.refuses(
+        "upgrade job --image app:2 --set spec.job.upgradeMode=stateless",
+        "mode-weakened",
+    );
 }
 
 #[test]
@@ -39,18 +50,32 @@ fn an_ended_job_with_no_path_or_an_old_one_starts_empty_or_rewinds() {
     site.write("restart job").succeeds();
     site.flink.pause();
     site.flink.lose_ha_metadata("job");
-    site.ns.patch_status(kind::FLINK_DEPLOYMENT, "job", json!({"jobStatus": {"state": "FAILED"}}));
+    site.ns.patch_status(
+        kind::FLINK_DEPLOYMENT,
+        "job",
+        json!({"jobStatus": {"state": "FAILED"}}),
+    );
     site.refuses("restart job", "state-rewound");
     // As the operator records a suspend of a job that has already ended.
-    let job = site.flink.change("job", json!({"job": {"state": "suspended"}}));
+    let job = site
+        .flink
+        .change("job", json!({"job": {"state": "suspended"}}));
     let stopped = job
         .text("/status/reconciliationStatus/lastReconciledSpec")
         .replace(r#""state":"running""#, r#""state":"suspended""#);
     let recorded = json!({"lastReconciledSpec": stopped, "lastStableSpec": stopped, "reconciliationTimestamp": jiff::Timestamp::now().as_millisecond()});
-    site.ns.patch_status(kind::FLINK_DEPLOYMENT, "job", json!({"reconciliationStatus": recorded}));
+    site.ns.patch_status(
+        kind::FLINK_DEPLOYMENT,
+        "job",
+        json!({"reconciliationStatus": recorded}),
+    );
     site.refuses("resume job", "state-rewound");
     let fail = |path: &str| {
-        site.ns.patch_status(kind::FLINK_DEPLOYMENT, "job", json!({"jobStatus": {"upgradeSavepointPath": path}}))
+        site.ns.patch_status(
+            kind::FLINK_DEPLOYMENT,
+            "job",
+            json!({"jobStatus": {"upgradeSavepointPath": path}}),
+        )
     };
     fail("");
     site.refuses("resume job", "no-restore-path");
@@ -61,9 +86,16 @@ fn an_ended_job_with_no_path_or_an_old_one_starts_empty_or_rewinds() {
 #[test]
 fn ha_metadata_without_a_checkpoint_passes_the_operators_test_and_not_ours() {
     let site = Site::new();
-    let id = site.job("job", "last-state").text("/status/jobStatus/jobId").to_owned();
+    let id = site
+        .job("job", "last-state")
+        .text("/status/jobStatus/jobId")
+        .to_owned();
     site.flink.pause();
-    site.ns.patch(kind::CONFIG_MAP, &format!("job-{id}-config-map"), json!({"data": null}));
+    site.ns.patch(
+        kind::CONFIG_MAP,
+        &format!("job-{id}-config-map"),
+        json!({"data": null}),
+    );
     site.refuses("restart job", "ha-no-checkpoint");
 }
 
@@ -91,9 +123,11 @@ fn a_first_deployment_cancelled_from_outside_resumes_empty() {
 fn restart_failed_on_an_old_operator_restarts_a_first_deployment_empty() {
     let site = Site::of(Release::V1_6);
     site.job("job", "last-state");
-    let switch_on = "upgrade job --set spec.flinkConfiguration.kubernetes.operator.job.restart.failed=true";
+    let switch_on =
+        "upgrade job --set spec.flinkConfiguration.kubernetes.operator.job.restart.failed=true";
     let refused = site.refuses(switch_on, "restart-failed-stateless");
-    site.write(&next_of(&refused, "restart-failed-stateless")).succeeds();
+    site.write(&next_of(&refused, "restart-failed-stateless"))
+        .succeeds();
     site.write(switch_on).succeeds();
 }
 
@@ -101,8 +135,11 @@ fn restart_failed_on_an_old_operator_restarts_a_first_deployment_empty() {
 fn allow_non_restored_state_is_a_warning_while_it_is_on() {
     let site = Site::new();
     site.job("job", "savepoint");
-    site.write("upgrade job --set spec.job.allowNonRestoredState=true").succeeds().finds("non-restored-state");
-    site.read("upgrade job --image app:2 --dry-run").finds("non-restored-state");
+    site.write("upgrade job --set spec.job.allowNonRestoredState=true")
+        .succeeds()
+        .finds("non-restored-state");
+    site.read("upgrade job --image app:2 --dry-run")
+        .finds("non-restored-state");
     site.read("check job").finds("non-restored-state");
 }
 
@@ -111,8 +148,15 @@ fn an_old_redeploy_nonce_is_not_revived_and_a_deleted_resource_is_unsafe() {
     let site = Site::new();
     let path = "file:/flink-data/job/savepoints/savepoint-0a0a0a-111111111111";
     site.flink.add_savepoint(path, 3, 30);
-    site.job_with("job", "savepoint", json!({"job": {"initialSavepointPath": path, "savepointRedeployNonce": 2}}));
-    site.refuses("upgrade job --set spec.job.savepointRedeployNonce=1", "redeploy-nonce");
+    site.job_with(
+        "job",
+        "savepoint",
+        json!({"job": {"initialSavepointPath": path, "savepointRedeployNonce": 2}}),
+    );
+    site.refuses(
+        "upgrade job --set spec.job.savepointRedeployNonce=1",
+        "redeploy-nonce",
+    );
     site.flink.pause();
     site.ns.delete(kind::FLINK_DEPLOYMENT, "job");
     site.read("check job").exits(3).finds("being-deleted");
@@ -129,8 +173,10 @@ fn a_status_that_has_slipped_back_to_an_earlier_savepoint_is_not_resumed_from() 
     site.write("suspend job").succeeds();
 
     site.flink.pause();
-    let info = site.ns.get(kind::FLINK_DEPLOYMENT, "job")["status"]["jobStatus"]["savepointInfo"].take();
-    let slipped = json!({"jobStatus": {"savepointInfo": {"lastSavepoint": info["savepointHistory"][0]}}});
+    let info =
+        site.ns.get(kind::FLINK_DEPLOYMENT, "job")["status"]["jobStatus"]["savepointInfo"].take();
+    let slipped =
+        json!({"jobStatus": {"savepointInfo": {"lastSavepoint": info["savepointHistory"][0]}}});
     site.ns.patch_status(kind::FLINK_DEPLOYMENT, "job", slipped);
     site.read("check job").exits(3).finds("state-rewound");
     let refused = site.refuses("resume job", "state-rewound");
@@ -141,7 +187,8 @@ fn a_status_that_has_slipped_back_to_an_earlier_savepoint_is_not_resumed_from() 
 fn a_start_from_before_the_last_stop_is_a_loss() {
     let site = Site::of(Release::V1_6);
     site.job("job", "savepoint");
-    site.write("upgrade job --image app:2 --wait=false").succeeds();
+    site.write("upgrade job --image app:2 --wait=false")
+        .succeeds();
     site.flink.settled("job");
     site.flink.pause();
     let stop = json!({"location": "file:/later", "timeStamp": jiff::Timestamp::now().as_millisecond(), "triggerType": "UPGRADE"});
@@ -150,7 +197,9 @@ fn a_start_from_before_the_last_stop_is_a_loss() {
         "job",
         json!({"jobStatus": {"savepointInfo": {"savepointHistory": [stop]}}}),
     );
-    site.write("upgrade job --image app:2").exits(7).item_has("/proof", "lost");
+    site.write("upgrade job --image app:2")
+        .exits(7)
+        .item_has("/proof", "lost");
 }
 
 #[test]
@@ -160,7 +209,9 @@ fn a_job_that_has_just_ended_is_changed_only_once_its_path_can_be_trusted() {
     site.write("suspend job").succeeds();
     let reconciled = || {
         let job = site.ns.get(kind::FLINK_DEPLOYMENT, "job");
-        job["status"]["reconciliationStatus"]["reconciliationTimestamp"].as_i64().unwrap()
+        job["status"]["reconciliationStatus"]["reconciliationTimestamp"]
+            .as_i64()
+            .unwrap()
     };
     let stopped = reconciled();
     site.write("resume job").succeeds();
@@ -172,18 +223,23 @@ fn a_job_that_deletes_its_checkpoints_when_cancelled_is_not_cancelled_for_one() 
     let site = Site::new();
     let retention = json!({"execution.checkpointing.externalized-checkpoint-retention": "DELETE_ON_CANCELLATION"});
     let job = application_without_ha("job", "app:1", "last-state");
-    site.flink.deploy(&merged(job, json!({"spec": settings(retention)})));
-    site.read("check job --for upgrade").exits(3).finds("checkpoints-not-retained");
+    site.flink
+        .deploy(&merged(job, json!({"spec": settings(retention)})));
+    site.read("check job --for upgrade")
+        .exits(3)
+        .finds("checkpoints-not-retained");
     site.refuses("suspend job", "checkpoints-not-retained");
     let refused = site.refuses("upgrade job --image app:2", "checkpoints-not-retained");
-    site.write(&next_of(&refused, "checkpoints-not-retained")).succeeds();
+    site.write(&next_of(&refused, "checkpoints-not-retained"))
+        .succeeds();
     site.write("upgrade job --image app:2").succeeds();
     site.assert_carried_on("job");
 }
 
 #[test]
 fn an_old_path_is_seen_after_a_snapshot_nonce_and_after_the_operators_rollback() {
-    let moved_by_a_nonce = json!({"reconciliationTimestamp": jiff::Timestamp::now().as_millisecond() + 600_000});
+    let moved_by_a_nonce =
+        json!({"reconciliationTimestamp": jiff::Timestamp::now().as_millisecond() + 600_000});
     for rolled_back in [false, true] {
         let site = Site::new();
         site.job("job", "savepoint");
@@ -191,7 +247,9 @@ fn an_old_path_is_seen_after_a_snapshot_nonce_and_after_the_operators_rollback()
         site.flink.pause();
         site.flink.lose_ha_metadata("job");
         let job = site.ns.get(kind::FLINK_DEPLOYMENT, "job");
-        let failed = job.text("/status/reconciliationStatus/lastReconciledSpec").replace("app:1", "app:2");
+        let failed = job
+            .text("/status/reconciliationStatus/lastReconciledSpec")
+            .replace("app:1", "app:2");
         let recorded = match rolled_back {
             true => json!({"state": "ROLLED_BACK", "lastReconciledSpec": failed}),
             false => moved_by_a_nonce.clone(),
@@ -211,11 +269,29 @@ fn rescaling_that_the_operator_would_make_a_restart_of_is_planned_as_one() {
             "jobmanager.scheduler": "adaptive", "pipeline.jobvertex-parallelism-overrides": "aa:1,bb:2",
             "kubernetes.operator.job.upgrade.inplace-scaling.enabled": in_place,
         });
-        site.job_with(name, "savepoint", json!({"flinkConfiguration": adaptive, "job": {"upgradeMode": null}}));
+        site.job_with(
+            name,
+            "savepoint",
+            json!({"flinkConfiguration": adaptive, "job": {"upgradeMode": null}}),
+        );
     }
-    let scaled = site.read(&format!("upgrade job --set {OVERRIDES}=aa:2,bb:2 --dry-run"));
-    scaled.succeeds().says("in place").says("should rescaling fail");
-    site.refuses(&format!("upgrade job --set {OVERRIDES}=aa:2"), "state-discarded");
-    site.refuses(&format!("upgrade job --set {OVERRIDES}=null"), "state-discarded");
-    site.refuses(&format!("upgrade off --set {OVERRIDES}=aa:2,bb:2"), "state-discarded");
+    let scaled = site.read(&format!(
+        "upgrade job --set {OVERRIDES}=aa:2,bb:2 --dry-run"
+    ));
+    scaled
+        .succeeds()
+        .says("in place")
+        .says("should rescaling fail");
+    site.refuses(
+        &format!("upgrade job --set {OVERRIDES}=aa:2"),
+        "state-discarded",
+    );
+    site.refuses(
+        &format!("upgrade job --set {OVERRIDES}=null"),
+        "state-discarded",
+    );
+    site.refuses(
+        &format!("upgrade off --set {OVERRIDES}=aa:2,bb:2"),
+        "state-discarded",
+    );
 }

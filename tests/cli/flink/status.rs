@@ -4,9 +4,16 @@ use super::*;
 fn a_failed_upgrade_is_explained_with_pod_image_error_and_next_command() {
     let site = Site::new();
     site.job("job", "last-state");
-    let ready = site.read("status job").item_has("/phase", "Ready").item_has("/version", "app:1").writes_nothing();
+    let ready = site
+        .read("status job")
+        .item_has("/phase", "Ready")
+        .item_has("/version", "app:1")
+        .writes_nothing();
     ready
-        .item_has("/components/0", json!({"name": "jobmanager", "updated": 1, "ready": 1, "total": 1}))
+        .item_has(
+            "/components/0",
+            json!({"name": "jobmanager", "updated": 1, "ready": 1, "total": 1}),
+        )
         .item_has("/lastCheckpoint/source", "jobmanager");
     site.break_image("job");
     let failed = site
@@ -16,7 +23,9 @@ fn a_failed_upgrade_is_explained_with_pod_image_error_and_next_command() {
         .finds("pod-failing")
         .says("with image app:2-missing");
     assert!(next_of(&failed, "job-failed").starts_with("rollback flinkdeployment/job -n "));
-    site.read("wait job").exits(4).item_has("/outcome", "failed");
+    site.read("wait job")
+        .exits(4)
+        .item_has("/outcome", "failed");
 }
 
 #[test]
@@ -31,11 +40,19 @@ fn a_missing_job_manager_is_recoverable_with_metadata_and_stuck_without() {
             json!({"jobManagerDeploymentStatus": "MISSING", "jobStatus": {"state": "RECONCILING"}}),
         );
         site.ns.delete(kind::DEPLOYMENT, "job");
-        site.read("status job").item_has("/phase", "Degraded").finds("jobmanager-missing");
-        site.read("check job").succeeds().item_has("/verdict", "safe");
+        site.read("status job")
+            .item_has("/phase", "Degraded")
+            .finds("jobmanager-missing");
+        site.read("check job")
+            .succeeds()
+            .item_has("/verdict", "safe");
         site.flink.lose_ha_metadata("job");
-        site.read("status job").item_has("/phase", "Stuck").finds("manual-restore-required");
-        site.read("check job").exits(3).item_has("/verdict", "unsafe");
+        site.read("status job")
+            .item_has("/phase", "Stuck")
+            .finds("manual-restore-required");
+        site.read("check job")
+            .exits(3)
+            .item_has("/verdict", "unsafe");
         site.read("wait job").exits(4);
     }
 }
@@ -51,11 +68,14 @@ fn field_case_11_false_green() {
             .item_has("/phase", "Pending")
             .item_has("/version", "app:1")
             .item_has("/wantedVersion", "app:2");
-        site.read("wait job --timeout 0").exits(5).item_has("/outcome", "timed-out");
+        site.read("wait job --timeout 0")
+            .exits(5)
+            .item_has("/outcome", "timed-out");
         site.flink.resume();
         site.read("wait job --stable-for 300ms").succeeds();
         // A change that needs no action is never acknowledged by some releases.
-        site.flink.change("job", json!({"job": {"upgradeMode": "savepoint"}}));
+        site.flink
+            .change("job", json!({"job": {"upgradeMode": "savepoint"}}));
         site.read("wait job --timeout 60s").succeeds();
     }
 }
@@ -64,7 +84,10 @@ fn field_case_11_false_green() {
 fn field_case_11_a_stable_job_that_keeps_restarting_fails_the_gate() {
     let site = Site::new();
     site.job("job", "last-state");
-    let mut gate = site.ns.plugin("wait job --stable-for 10m --timeout 20m -o json").spawn();
+    let mut gate = site
+        .ns
+        .plugin("wait job --stable-for 10m --timeout 20m -o json")
+        .spawn();
     for round in 1..=3 {
         eventually("the gate to begin its soak", || {
             gate.stderr().matches("watching that it holds").count() >= round || !gate.is_running()
@@ -83,9 +106,20 @@ fn field_case_16_status_and_cluster_disagree() {
     let site = Site::new();
     site.flink.deploy(&session_cluster("session", "flink:1"));
     site.flink.pause();
-    site.ns.patch(kind::DEPLOYMENT, "session", json!({"metadata": {"ownerReferences": null}}));
-    site.ns.patch_status(kind::FLINK_DEPLOYMENT, "session", json!({"jobManagerDeploymentStatus": "MISSING"}));
-    let status = site.read("status session").item_has("/phase", "Degraded").never_says("restore");
+    site.ns.patch(
+        kind::DEPLOYMENT,
+        "session",
+        json!({"metadata": {"ownerReferences": null}}),
+    );
+    site.ns.patch_status(
+        kind::FLINK_DEPLOYMENT,
+        "session",
+        json!({"jobManagerDeploymentStatus": "MISSING"}),
+    );
+    let status = site
+        .read("status session")
+        .item_has("/phase", "Degraded")
+        .never_says("restore");
     assert!(next_of(&status, "jobmanager-loop").starts_with("restart "));
 }
 
@@ -93,7 +127,10 @@ fn field_case_16_status_and_cluster_disagree() {
 fn a_spec_that_the_operator_rejects_fails_the_gate_and_its_stale_error_does_not() {
     let site = Site::new();
     site.job("job", "savepoint");
-    site.flink.change("job", json!({"image": "app:2", "flinkConfiguration": {"state.savepoints.dir": null}}));
+    site.flink.change(
+        "job",
+        json!({"image": "app:2", "flinkConfiguration": {"state.savepoints.dir": null}}),
+    );
     site.read("wait job").exits(4).finds("invalid-spec");
     site.flink.pause();
     site.ns.apply(&application("job", "app:2", "savepoint"));
@@ -127,9 +164,18 @@ fn a_blue_green_deployment_is_read_through_its_child_and_never_written() {
     let child = application("shop-blue", "app:1", "savepoint");
     let parent = json!({"apiVersion": child["apiVersion"], "kind": "FlinkBlueGreenDeployment", "metadata": {"name": "shop"}, "spec": {"template": {"spec": child["spec"]}}});
     let owner = site.ns.apply(&parent).owner_reference();
-    site.flink.deploy(&merged(child, json!({"metadata": {"ownerReferences": [owner]}})));
-    site.ns.set_status(kind::FLINK_BLUE_GREEN, "shop", json!({"blueGreenState": "ACTIVE_BLUE"}));
-    site.read("status shop").item_has("/phase", "Ready").item_has("/version", "app:1");
+    site.flink.deploy(&merged(
+        child,
+        json!({"metadata": {"ownerReferences": [owner]}}),
+    ));
+    site.ns.set_status(
+        kind::FLINK_BLUE_GREEN,
+        "shop",
+        json!({"blueGreenState": "ACTIVE_BLUE"}),
+    );
+    site.read("status shop")
+        .item_has("/phase", "Ready")
+        .item_has("/version", "app:1");
     site.read("check shop").succeeds();
     assert_eq!(site.history("shop"), ["1* app:1 unknown"]);
     site.refuses("restart shop", "unsupported");
@@ -141,7 +187,9 @@ fn a_job_that_vanishes_with_its_ha_metadata_is_stuck_even_where_the_operator_say
     let site = Site::of(Release::V1_6);
     site.job("job", "last-state");
     site.write("upgrade job --image app:2-extra").succeeds();
-    site.write("rollback job").exits(4).finds("manual-restore-required");
+    site.write("rollback job")
+        .exits(4)
+        .finds("manual-restore-required");
     site.read("status job").item_has("/phase", "Stuck");
 }
 
@@ -149,7 +197,8 @@ fn a_job_that_vanishes_with_its_ha_metadata_is_stuck_even_where_the_operator_say
 #[test]
 fn a_leftover_job_not_found_does_not_make_a_starting_job_stuck() {
     let site = Site::new();
-    site.flink.deploy(&application_without_ha("job", "app:1", "savepoint"));
+    site.flink
+        .deploy(&application_without_ha("job", "app:1", "savepoint"));
     site.flink.pause();
     let status = json!({"error": "Job Not Found", "jobStatus": {"state": "CREATED"}});
     site.ns.patch_status(kind::FLINK_DEPLOYMENT, "job", status);

@@ -5,7 +5,8 @@ fn the_plan_says_where_the_state_comes_from_and_the_job_proves_it() {
     let site = Site::new();
     site.job("savepoint", "savepoint");
     site.job("ha", "last-state");
-    site.flink.deploy(&application_without_ha("cancel", "app:1", "last-state"));
+    site.flink
+        .deploy(&application_without_ha("cancel", "app:1", "last-state"));
     for (name, effect) in [
         ("savepoint", "stops the job with a savepoint"),
         ("ha", "keeps its HA metadata"),
@@ -16,7 +17,10 @@ fn the_plan_says_where_the_state_comes_from_and_the_job_proves_it() {
             .succeeds()
             .item_has("/version", "app:2")
             .says(effect);
-        run.says(&format!("restored from checkpoint {}", site.flink.ledger(name).restored().unwrap().id));
+        run.says(&format!(
+            "restored from checkpoint {}",
+            site.flink.ledger(name).restored().unwrap().id
+        ));
         site.assert_carried_on(name);
         site.write(&format!("upgrade {name} --to-version 2"))
             .succeeds()
@@ -30,7 +34,9 @@ fn a_change_that_needs_no_restart_causes_none() {
     for release in RELEASES {
         let site = Site::of(release);
         site.job("job", "savepoint");
-        site.write("upgrade job --set spec.job.upgradeMode=last-state --timeout 60s").succeeds().says("no restart");
+        site.write("upgrade job --set spec.job.upgradeMode=last-state --timeout 60s")
+            .succeeds()
+            .says("no restart");
         assert_eq!(site.flink.ledger("job").deployments, 1);
     }
 }
@@ -39,9 +45,10 @@ fn a_change_that_needs_no_restart_causes_none() {
 fn a_job_that_starts_empty_is_exit_7_and_one_that_cannot_be_asked_is_not_verified() {
     let site = Site::new();
     site.job("job", "savepoint");
-    let user = site
-        .ns
-        .user(&[("get list watch patch create", "*.flink.apache.org configmaps secrets pods events deployments.apps")]);
+    let user = site.ns.user(&[(
+        "get list watch patch create",
+        "*.flink.apache.org configmaps secrets pods events deployments.apps",
+    )]);
     site.ns
         .plugin("upgrade job --image app:2 --yes --require-proof -o json")
         .user(&user)
@@ -50,8 +57,13 @@ fn a_job_that_starts_empty_is_exit_7_and_one_that_cannot_be_asked_is_not_verifie
         .finds("state-not-verified")
         .says("services/proxy");
     site.flink.lose_state_at_next_start("job");
-    site.write("upgrade job --image app:3 --rollback-on-failure").exits(7).finds("state-lost").says("not rolled back");
-    site.write("upgrade job --image app:3").exits(7).writes_nothing();
+    site.write("upgrade job --image app:3 --rollback-on-failure")
+        .exits(7)
+        .finds("state-lost")
+        .says("not rolled back");
+    site.write("upgrade job --image app:3")
+        .exits(7)
+        .writes_nothing();
 }
 
 #[test]
@@ -69,9 +81,13 @@ fn what_the_operator_would_reject_is_refused_before_it_is_written() {
         "spec.taskManager.resource.memory=lots",
         "spec.job.savepointRedeployNonce=1",
     ] {
-        site.refuses(&format!("upgrade job --set {change} --accept invalid-spec"), "invalid-spec");
+        site.refuses(
+            &format!("upgrade job --set {change} --accept invalid-spec"),
+            "invalid-spec",
+        );
     }
-    site.refuses("upgrade job --set spec.job.paralelism=4", "unknown-field").says("spec.job.paralelism");
+    site.refuses("upgrade job --set spec.job.paralelism=4", "unknown-field")
+        .says("spec.job.paralelism");
     site.refuses("upgrade job --set spec.job.parallelism=many", "rejected");
     site.write("upgrade job --image app:").exits(2);
 }
@@ -82,18 +98,28 @@ fn rollback_on_failure_goes_back_and_exits_4() {
         let site = Site::of(release);
         for (mode, tag) in [("savepoint", "missing"), ("last-state", "crash")] {
             site.job(mode, mode);
-            let upgrade =
-                format!("upgrade {mode} --image app:2-{tag} --rollback-on-failure --request-id deploy-{mode}");
-            site.write(&upgrade).exits(4).item_has("/outcome", "rolled-back").item_has("/version", "app:1");
+            let upgrade = format!(
+                "upgrade {mode} --image app:2-{tag} --rollback-on-failure --request-id deploy-{mode}"
+            );
+            site.write(&upgrade)
+                .exits(4)
+                .item_has("/outcome", "rolled-back")
+                .item_has("/version", "app:1");
             site.assert_carried_on(mode);
-            site.write(&upgrade).exits(4).item_has("/outcome", "rolled-back").writes_nothing();
+            site.write(&upgrade)
+                .exits(4)
+                .item_has("/outcome", "rolled-back")
+                .writes_nothing();
         }
     }
 }
 
 #[test]
 fn rollback_on_failure_says_why_where_going_back_is_not_safe() {
-    let site = Site::with(Release::V1_15, FlinkOperator::missing_unstarted_job_managers);
+    let site = Site::with(
+        Release::V1_15,
+        FlinkOperator::missing_unstarted_job_managers,
+    );
     site.job("job", "savepoint");
     site.write("upgrade job --image app:2-missing --rollback-on-failure")
         .exits(4)
@@ -107,11 +133,17 @@ fn rollback_on_failure_says_why_where_going_back_is_not_safe() {
 fn stable_for_counts_a_crash_after_a_good_start_as_a_failure() {
     let site = Site::new();
     site.job("job", "last-state");
-    let mut upgrade =
-        site.ns.plugin("upgrade job --image app:2 --stable-for 10m --rollback-on-failure --yes -o json").spawn();
+    let mut upgrade = site
+        .ns
+        .plugin("upgrade job --image app:2 --stable-for 10m --rollback-on-failure --yes -o json")
+        .spawn();
     upgrade.wait_for_output("watching that it holds");
     site.flink.set_job_state("job", JobState::Restarting);
-    upgrade.finish().exits(4).finds("unstable").item_has("/outcome", "rolled-back");
+    upgrade
+        .finish()
+        .exits(4)
+        .finds("unstable")
+        .item_has("/outcome", "rolled-back");
     site.assert_carried_on("job");
 }
 
@@ -120,10 +152,14 @@ fn savepoint_takes_one_first_and_a_failed_one_stops_the_upgrade() {
     for release in [Release::V1_15, Release::V1_6] {
         let site = Site::of(release);
         site.job("job", "last-state");
-        site.write("upgrade job --image app:2 --savepoint").succeeds();
+        site.write("upgrade job --image app:2 --savepoint")
+            .succeeds();
         assert_eq!(site.flink.ledger("job").savepoints.len(), 1);
-        site.flink.let_savepoints(streamops_lab::flink::Savepoints::Fail);
-        site.write("upgrade job --image app:3 --savepoint").exits(4).finds("savepoint-failed");
+        site.flink
+            .let_savepoints(streamops_lab::flink::Savepoints::Fail);
+        site.write("upgrade job --image app:3 --savepoint")
+            .exits(4)
+            .finds("savepoint-failed");
         assert_eq!(site.spec("job")["image"], "app:2");
     }
 }
@@ -133,7 +169,9 @@ fn after_a_timeout_the_same_command_follows_on() {
     let site = Site::new();
     site.job("job", "savepoint");
     site.flink.pause();
-    site.write("upgrade job --image app:2 --timeout 1s").exits(5).item_has("/changed", true);
+    site.write("upgrade job --image app:2 --timeout 1s")
+        .exits(5)
+        .item_has("/changed", true);
     site.flink.resume();
     site.write("upgrade job --image app:2")
         .succeeds()
@@ -146,10 +184,19 @@ fn after_a_timeout_the_same_command_follows_on() {
 #[test]
 fn field_case_06_a_removed_operator() {
     let site = Site::new();
-    site.job_with("job", "last-state", json!({"job": {"allowNonRestoredState": true}}));
-    let plan = site.read("upgrade job --image app:2 --dry-run").succeeds().says("ignore allowNonRestoredState");
+    site.job_with(
+        "job",
+        "last-state",
+        json!({"job": {"allowNonRestoredState": true}}),
+    );
+    let plan = site
+        .read("upgrade job --image app:2 --dry-run")
+        .succeeds()
+        .says("ignore allowNonRestoredState");
     site.write(&next_of(&plan, "ha-restore-risk")).succeeds();
-    site.read("upgrade job --image app:2 --dry-run").succeeds().never_says("ha-restore-risk");
+    site.read("upgrade job --image app:2 --dry-run")
+        .succeeds()
+        .never_says("ha-restore-risk");
 }
 
 #[test]
@@ -161,13 +208,28 @@ fn field_case_17_session_clusters() {
         json!({"spec": settings(json!({"high-availability.type": null}))}),
     ));
     for cluster in ["ha", "bare"] {
-        site.flink.deploy(&session_job(&format!("{cluster}-job"), cluster, "orders-1.jar", "savepoint"));
+        site.flink.deploy(&session_job(
+            &format!("{cluster}-job"),
+            cluster,
+            "orders-1.jar",
+            "savepoint",
+        ));
     }
-    site.refuses("upgrade bare --image flink:2", "session-jobs").says("bare-job");
-    site.refuses("upgrade ha --set spec.flinkConfiguration.high-availability.type=zookeeper", "session-jobs");
-    site.write("upgrade ha --image flink:2").succeeds().says("ha-job").item_has("/proof", "not-verified");
+    site.refuses("upgrade bare --image flink:2", "session-jobs")
+        .says("bare-job");
+    site.refuses(
+        "upgrade ha --set spec.flinkConfiguration.high-availability.type=zookeeper",
+        "session-jobs",
+    );
+    site.write("upgrade ha --image flink:2")
+        .succeeds()
+        .says("ha-job")
+        .item_has("/proof", "not-verified");
     site.ns.delete(kind::FLINK_DEPLOYMENT, "bare");
-    site.read("status bare").item_has("/phase", "Deleting").says("bare-job").writes_nothing();
+    site.read("status bare")
+        .item_has("/phase", "Deleting")
+        .says("bare-job")
+        .writes_nothing();
 }
 
 #[test]
@@ -175,7 +237,8 @@ fn a_change_that_only_the_generation_shows_is_not_judged_from_the_old_status() {
     let site = Site::of(Release::V1_10);
     site.job("job", "savepoint");
     site.flink.pause();
-    let rescale = "upgrade job --set spec.flinkConfiguration.pipeline.jobvertex-parallelism-overrides=a:4";
+    let rescale =
+        "upgrade job --set spec.flinkConfiguration.pipeline.jobvertex-parallelism-overrides=a:4";
     site.write(&format!("{rescale} --timeout 1s")).exits(5);
     site.flink.resume();
     site.write(rescale).succeeds();
@@ -187,7 +250,9 @@ fn a_write_that_was_only_submitted_is_proved_by_its_rerun() {
     let site = Site::new();
     site.job("job", "savepoint");
     site.flink.lose_state_at_next_start("job");
-    site.write("upgrade job --image app:2 --wait=false").succeeds().item_has("/outcome", "submitted");
+    site.write("upgrade job --image app:2 --wait=false")
+        .succeeds()
+        .item_has("/outcome", "submitted");
     site.write("upgrade job --image app:2").exits(7);
 }
 
@@ -206,7 +271,10 @@ fn last_state_cannot_carry_a_job_into_a_spec_without_ha() {
 fn another_kind_of_ha_cannot_take_over_the_last_state() {
     let site = Site::new();
     site.job("job", "last-state");
-    site.refuses("upgrade job --set spec.flinkConfiguration.high-availability.type=zookeeper", "no-ha");
+    site.refuses(
+        "upgrade job --set spec.flinkConfiguration.high-availability.type=zookeeper",
+        "no-ha",
+    );
 }
 
 #[test]
@@ -214,10 +282,12 @@ fn a_risk_accepted_for_an_upgrade_is_not_accepted_for_its_automatic_rollback() {
     let site = Site::new();
     site.job("job", "savepoint");
     let change = "--image app:2-missing --set spec.job.upgradeMode=stateless";
-    site.write(&format!("upgrade job {change} --accept mode-weakened --rollback-on-failure"))
-        .exits(4)
-        .item_has("/outcome", "failed")
-        .says("not rolled back");
+    site.write(&format!(
+        "upgrade job {change} --accept mode-weakened --rollback-on-failure"
+    ))
+    .exits(4)
+    .item_has("/outcome", "failed")
+    .says("not rolled back");
 }
 
 #[test]
@@ -225,15 +295,19 @@ fn diff_shows_a_change_of_mode_between_recorded_specs() {
     let site = Site::new();
     site.job("job", "savepoint");
     site.write("upgrade job --image app:2").succeeds();
-    site.write("upgrade job --image app:3 --set spec.job.upgradeMode=last-state").succeeds();
-    site.read("diff job").item_has("/changes/1/path", "spec.job.upgradeMode");
+    site.write("upgrade job --image app:3 --set spec.job.upgradeMode=last-state")
+        .succeeds();
+    site.read("diff job")
+        .item_has("/changes/1/path", "spec.job.upgradeMode");
 }
 
 #[test]
 fn an_error_that_comes_and_goes_still_ends_the_upgrade_and_its_rollback() {
     let site = Site::with(Release::V1_15, FlinkOperator::flickering);
     site.job("job", "last-state");
-    site.write("upgrade job --image app:2-missing --rollback-on-failure").exits(4).item_has("/outcome", "rolled-back");
+    site.write("upgrade job --image app:2-missing --rollback-on-failure")
+        .exits(4)
+        .item_has("/outcome", "rolled-back");
     site.assert_carried_on("job");
 }
 
@@ -248,7 +322,11 @@ fn a_job_manager_that_fails_just_after_the_start_is_asked_again() {
         false => Treatment::Pass,
     };
     let proxy = Proxy::start(site.ns.lab(), site.ns.admin(), rule);
-    site.ns.plugin("upgrade job --image app:2 --require-proof --yes").user(proxy.user()).run().succeeds();
+    site.ns
+        .plugin("upgrade job --image app:2 --require-proof --yes")
+        .user(proxy.user())
+        .run()
+        .succeeds();
     assert_eq!(proxy.struck().len(), 1);
 }
 
@@ -256,35 +334,59 @@ fn a_job_manager_that_fails_just_after_the_start_is_asked_again() {
 fn a_session_cluster_is_not_restarted_over_a_job_that_its_metadata_has_lost() {
     let site = Site::new();
     site.flink.deploy(&session_cluster("session", "flink:1"));
-    site.flink.deploy(&session_job("a", "session", "orders-1.jar", "savepoint"));
-    let b = site.flink.deploy(&session_job("b", "session", "orders-1.jar", "savepoint"));
+    site.flink
+        .deploy(&session_job("a", "session", "orders-1.jar", "savepoint"));
+    let b = site
+        .flink
+        .deploy(&session_job("b", "session", "orders-1.jar", "savepoint"));
     let id = b.text("/status/jobStatus/jobId");
     site.read("check session").succeeds();
     site.flink.pause();
 
-    site.ns.delete(kind::CONFIG_MAP, &format!("session-{id}-config-map"));
-    site.refuses("restart session", "ha-metadata-missing").says("session job b");
-    site.ns.patch(kind::CONFIG_MAP, "session-cluster-config-map", json!({"data": {format!("jobGraph-{id}"): null}}));
-    site.refuses("restart session", "ha-job-graph-missing").says("session job b");
+    site.ns
+        .delete(kind::CONFIG_MAP, &format!("session-{id}-config-map"));
+    site.refuses("restart session", "ha-metadata-missing")
+        .says("session job b");
+    site.ns.patch(
+        kind::CONFIG_MAP,
+        "session-cluster-config-map",
+        json!({"data": {format!("jobGraph-{id}"): null}}),
+    );
+    site.refuses("restart session", "ha-job-graph-missing")
+        .says("session job b");
     site.read("check session").exits(3);
 }
 
 #[test]
 fn an_edit_of_what_the_operator_may_rewrite_counts_as_a_restart() {
     let site = Site::new();
-    let without_mode =
-        |mode: Value, settings| json!({"mode": mode, "flinkConfiguration": settings, "job": {"upgradeMode": null}});
+    let without_mode = |mode: Value, settings| json!({"mode": mode, "flinkConfiguration": settings, "job": {"upgradeMode": null}});
     site.job_with(
         "job",
         "savepoint",
-        without_mode(Value::Null, json!({"job.autoscaler.memory.tuning.enabled": "true"})),
+        without_mode(
+            Value::Null,
+            json!({"job.autoscaler.memory.tuning.enabled": "true"}),
+        ),
     );
-    site.refuses("upgrade job --set spec.taskManager.resource.memory=4096m", "state-discarded");
+    site.refuses(
+        "upgrade job --set spec.taskManager.resource.memory=4096m",
+        "state-discarded",
+    );
     site.refuses("upgrade job --set spec.mode=native", "state-discarded");
 
-    site.job_with("reactive", "savepoint", without_mode(json!("standalone"), json!({"scheduler-mode": "reactive"})));
-    site.read("upgrade reactive --set spec.job.parallelism=3 --dry-run").succeeds().says("in place");
-    site.refuses("upgrade reactive --set spec.jobManager.replicas=2", "state-discarded");
+    site.job_with(
+        "reactive",
+        "savepoint",
+        without_mode(json!("standalone"), json!({"scheduler-mode": "reactive"})),
+    );
+    site.read("upgrade reactive --set spec.job.parallelism=3 --dry-run")
+        .succeeds()
+        .says("in place");
+    site.refuses(
+        "upgrade reactive --set spec.jobManager.replicas=2",
+        "state-discarded",
+    );
 }
 
 #[test]
@@ -292,8 +394,18 @@ fn a_manifest_does_not_take_the_path_from_a_job_that_has_yet_to_start_from_it() 
     let site = Site::new();
     site.flink.pause();
     let from_a_path = json!({"spec": {"job": {"initialSavepointPath": "s3://bucket/savepoint-1"}}});
-    site.ns.apply(&merged(application("job", "app:1", "savepoint"), from_a_path));
+    site.ns.apply(&merged(
+        application("job", "app:1", "savepoint"),
+        from_a_path,
+    ));
     let from_git = application("job", "app:2", "savepoint").to_string();
-    let run = site.ns.plugin("upgrade -f - --yes -o json").stdin(from_git).run();
-    run.exits(3).finds("state-discarded").says("s3://bucket/savepoint-1").writes_nothing();
+    let run = site
+        .ns
+        .plugin("upgrade -f - --yes -o json")
+        .stdin(from_git)
+        .run();
+    run.exits(3)
+        .finds("state-discarded")
+        .says("s3://bucket/savepoint-1")
+        .writes_nothing();
 }

@@ -37,46 +37,78 @@ impl Seaweed {
 
         let (s3, filer) = (free_port(), free_port());
         let mut command = process::command(tools::find_or_install("weed").unwrap());
-        command.current_dir(folder.path()).env_clear().env("HOME", folder.path()).args([
-            "server",
-            "-dir=.",
-            "-ip=127.0.0.1",
-            "-ip.bind=127.0.0.1",
-            "-master.telemetry=false",
-            "-master.volumeSizeLimitMB=64",
-            "-volume.minFreeSpace=0",
-            // Small files then stay in the filer's database, which is much quicker to fill.
-            "-filer.saveToFilerLimit=4194304",
-            "-filer.localSocket=filer.sock",
-            "-s3",
-            "-s3.config=s3.json",
-            "-s3.iam=false",
-            "-s3.port.iceberg=0",
-            "-s3.localSocket=s3.sock",
-        ]);
+        command
+            .current_dir(folder.path())
+            .env_clear()
+            .env("HOME", folder.path())
+            .args([
+                "server",
+                "-dir=.",
+                "-ip=127.0.0.1",
+                "-ip.bind=127.0.0.1",
+                "-master.telemetry=false",
+                "-master.volumeSizeLimitMB=64",
+                "-volume.minFreeSpace=0",
+                // Small files then stay in the filer's database, which is much quicker to fill.
+                "-filer.saveToFilerLimit=4194304",
+                "-filer.localSocket=filer.sock",
+                "-s3",
+                "-s3.config=s3.json",
+                "-s3.iam=false",
+                "-s3.port.iceberg=0",
+                "-s3.localSocket=s3.sock",
+            ]);
         // SeaweedFS also makes a socket in /tmp for each gRPC port. This removes them when our end of its input closes.
         let mut janitor = Command::new("/bin/sh");
         janitor.args(["-c", r#"read -r _; rm -f -- "$@""#, "janitor"]);
-        janitor.stdin(Stdio::piped()).stdout(Stdio::null()).stderr(Stdio::null());
-        for (server, port) in [("master", free_port()), ("volume", free_port()), ("filer", filer), ("s3", s3)] {
+        janitor
+            .stdin(Stdio::piped())
+            .stdout(Stdio::null())
+            .stderr(Stdio::null());
+        for (server, port) in [
+            ("master", free_port()),
+            ("volume", free_port()),
+            ("filer", filer),
+            ("s3", s3),
+        ] {
             let grpc = free_port();
-            command.args([format!("-{server}.port={port}"), format!("-{server}.port.grpc={grpc}")]);
+            command.args([
+                format!("-{server}.port={port}"),
+                format!("-{server}.port.grpc={grpc}"),
+            ]);
             janitor.arg(format!("/tmp/seaweedfs-{server}-grpc-{grpc}.sock"));
         }
         let log = folder.path().join("log");
         let mut process = Supervised::spawn_logged(&mut command, &log).unwrap();
         eventually("SeaweedFS to listen", || {
-            assert!(process.exit_status().is_none(), "SeaweedFS ended:\n{}", process::tail(&log, 20));
-            [filer, s3].iter().all(|port| TcpStream::connect((Ipv4Addr::LOCALHOST, *port)).is_ok())
+            assert!(
+                process.exit_status().is_none(),
+                "SeaweedFS ended:\n{}",
+                process::tail(&log, 20)
+            );
+            [filer, s3]
+                .iter()
+                .all(|port| TcpStream::connect((Ipv4Addr::LOCALHOST, *port)).is_ok())
         });
-        Self { s3, filer, _process: process, _folder: folder, _janitor: janitor.spawn().unwrap() }
+        Self {
+            s3,
+            filer,
+            _process: process,
+            _folder: folder,
+            _janitor: janitor.spawn().unwrap(),
+        }
     }
 
     /// A bucket of this name, which exists once something is put into it.
     pub fn bucket(&self, name: &str) -> Bucket {
         let listener = TcpListener::bind((Ipv4Addr::LOCALHOST, 0)).unwrap();
         let port = listener.local_addr().unwrap().port();
-        let bucket = Bucket { name: name.to_owned(), filer: self.filer, port, traffic: Arc::default() };
+        let bucket = Bucket {
+            name: name.to_owned(),
+            filer: self.filer,
+            port,
+            traffic: Arc::default(),
+        };
         let (s3, traffic) = (self.s3, bucket.traffic.clone());
         thread::spawn(move || {
             for client in listener.incoming().flatten() {
@@ -112,11 +144,16 @@ fn relay(client: TcpStream, port: u16, traffic: &Mutex<Traffic>) -> io::Result<(
     let mut client = BufReader::new(client);
     loop {
         let head = head(&mut client)?;
-        let Some(line) = head.lines().next() else { return server.shutdown(Shutdown::Both) };
+        let Some(line) = head.lines().next() else {
+            return server.shutdown(Shutdown::Both);
+        };
         let line = line.replace("%2F", "/");
         // Held while a hook runs, so that no other request overtakes it.
         let mut traffic = lock(traffic);
-        traffic.hooks.extract_if(.., |(text, _)| line.contains(&*text)).for_each(|(_, hook)| hook());
+        traffic
+            .hooks
+            .extract_if(.., |(text, _)| line.contains(&*text))
+            .for_each(|(_, hook)| hook());
         traffic.requests.push(line);
         drop(traffic);
         server.write_all(head.as_bytes())?;
@@ -134,17 +171,29 @@ pub struct Bucket {
 impl Bucket {
     /// Through SeaweedFS's own interface, which needs no signature.
     fn send(&self, method: &str, files: impl IntoIterator<Item = (String, Vec<u8>)>) {
-        let mut stream = BufReader::new(TcpStream::connect((Ipv4Addr::LOCALHOST, self.filer)).unwrap());
+        let mut stream =
+            BufReader::new(TcpStream::connect((Ipv4Addr::LOCALHOST, self.filer)).unwrap());
         for (key, bytes) in files {
             let key = key.replace('%', "%25").replace(' ', "%20");
             let (name, length) = (&self.name, bytes.len());
-            let request =
-                format!("{method} /buckets/{name}/{key} HTTP/1.1\r\nHost: filer\r\nContent-Length: {length}\r\n\r\n");
-            stream.get_mut().write_all(&[request.as_bytes(), &bytes].concat()).unwrap();
+            let request = format!(
+                "{method} /buckets/{name}/{key} HTTP/1.1\r\nHost: filer\r\nContent-Length: {length}\r\n\r\n"
+            );
+            stream
+                .get_mut()
+                .write_all(&[request.as_bytes(), &bytes].concat())
+                .unwrap();
             let reply = head(&mut stream).unwrap();
             assert!(reply.starts_with("HTTP/1.1 20"), "{method} {key}: {reply}");
-            let length = reply.lines().find_map(|line| line.strip_prefix("Content-Length: "));
-            stream.read_exact(&mut vec![0; length.map_or(0, |length| length.parse().unwrap())]).unwrap();
+            let length = reply
+                .lines()
+                .find_map(|line| line.strip_prefix("Content-Length: "));
+            stream
+                .read_exact(&mut vec![
+                    0;
+                    length.map_or(0, |length| length.parse().unwrap())
+                ])
+                .unwrap();
         }
     }
 
@@ -153,8 +202,18 @@ impl Bucket {
     }
 
     pub fn upload(&self, directory: &Path) {
-        let key = |path: &Path| path.strip_prefix(directory).unwrap().to_str().unwrap().to_owned();
-        self.put(files_below(directory).iter().map(|path| (key(path), fs::read(path).unwrap())));
+        let key = |path: &Path| {
+            path.strip_prefix(directory)
+                .unwrap()
+                .to_str()
+                .unwrap()
+                .to_owned()
+        };
+        self.put(
+            files_below(directory)
+                .iter()
+                .map(|path| (key(path), fs::read(path).unwrap())),
+        );
     }
 
     pub fn delete(&self, key: &str) {
@@ -163,13 +222,19 @@ impl Bucket {
 
     /// Runs `hook` just before the server gets the first request whose first line holds `text`.
     pub fn before(&self, text: &str, hook: impl FnOnce() + Send + 'static) {
-        lock(&self.traffic).hooks.push((text.to_owned(), Box::new(hook)));
+        lock(&self.traffic)
+            .hooks
+            .push((text.to_owned(), Box::new(hook)));
     }
 
     /// The first line of each request since the last call.
     pub fn take_requests(&self) -> Vec<String> {
         let mut traffic = lock(&self.traffic);
-        assert!(traffic.hooks.is_empty(), "a request that the test waits for never came: {:#?}", traffic.requests);
+        assert!(
+            traffic.hooks.is_empty(),
+            "a request that the test waits for never came: {:#?}",
+            traffic.requests
+        );
         std::mem::take(&mut traffic.requests)
     }
 

@@ -3,28 +3,117 @@
 use crate::support::*;
 
 fn run(words: &str, case: &str) -> Outcome {
-    Plugin::offline(&format!("{words} --from-dump")).arg(fixture("health").join(format!("{case}.yaml"))).run()
+    Plugin::offline(&format!("{words} --from-dump"))
+        .arg(fixture("health").join(format!("{case}.yaml")))
+        .run()
 }
 
 #[test]
 fn what_is_wrong_is_named_with_its_cause() {
     for (case, name, phase, code, cause) in [
-        ("health-suspended-job-runs", "invoices", "Degraded", "runs-while-suspended", "without the state"),
-        ("health-checkpoints-failing", "refunds", "Degraded", "checkpoints-overdue", "Asynchronous task checkpoint"),
-        ("health-failover-loop", "scores", "Degraded", "checkpoints-overdue", "failed over 190 times"),
-        ("health-meta-oom-loop", "views", "Degraded", "pod-failing", "OOMKilled"),
-        ("error-deploy-throws", "prices", "UpgradeFailed", "job-failed", "the parts exceed the total"),
-        ("error-redeploy-loop", "stock", "Stuck", "job-failed", "nodes is forbidden"),
-        ("error-task-managers-keep-dying", "orders", "UpgradeFailed", "pod-failing", "had to replace"),
-        ("stall-deletion-savepoint", "emails", "Deleting", "deletion-waits", "needs a running job"),
-        ("stall-init-container", "parcels", "UpgradeFailed", "pod-failing", "-c fetch-jar"),
-        ("stall-quota", "search", "UpgradeFailed", "pod-not-created", "team-cpu"),
-        ("stall-pravega-race", "streams", "UpgradeFailed", "operator-race", "not found"),
-        ("other-session-job-not-submitted", "totals", "UpgradeFailed", "job-failed", "no space left"),
-        ("other-compute-crashes", "views", "Degraded", "pod-failing", "views-compute-0"),
-        ("other-bookkeeper-no-status", "ledgers", "Pending", "status-empty", "is it running"),
+        (
+            "health-suspended-job-runs",
+            "invoices",
+            "Degraded",
+            "runs-while-suspended",
+            "without the state",
+        ),
+        (
+            "health-checkpoints-failing",
+            "refunds",
+            "Degraded",
+            "checkpoints-overdue",
+            "Asynchronous task checkpoint",
+        ),
+        (
+            "health-failover-loop",
+            "scores",
+            "Degraded",
+            "checkpoints-overdue",
+            "failed over 190 times",
+        ),
+        (
+            "health-meta-oom-loop",
+            "views",
+            "Degraded",
+            "pod-failing",
+            "OOMKilled",
+        ),
+        (
+            "error-deploy-throws",
+            "prices",
+            "UpgradeFailed",
+            "job-failed",
+            "the parts exceed the total",
+        ),
+        (
+            "error-redeploy-loop",
+            "stock",
+            "Stuck",
+            "job-failed",
+            "nodes is forbidden",
+        ),
+        (
+            "error-task-managers-keep-dying",
+            "orders",
+            "UpgradeFailed",
+            "pod-failing",
+            "had to replace",
+        ),
+        (
+            "stall-deletion-savepoint",
+            "emails",
+            "Deleting",
+            "deletion-waits",
+            "needs a running job",
+        ),
+        (
+            "stall-init-container",
+            "parcels",
+            "UpgradeFailed",
+            "pod-failing",
+            "-c fetch-jar",
+        ),
+        (
+            "stall-quota",
+            "search",
+            "UpgradeFailed",
+            "pod-not-created",
+            "team-cpu",
+        ),
+        (
+            "stall-pravega-race",
+            "streams",
+            "UpgradeFailed",
+            "operator-race",
+            "not found",
+        ),
+        (
+            "other-session-job-not-submitted",
+            "totals",
+            "UpgradeFailed",
+            "job-failed",
+            "no space left",
+        ),
+        (
+            "other-compute-crashes",
+            "views",
+            "Degraded",
+            "pod-failing",
+            "views-compute-0",
+        ),
+        (
+            "other-bookkeeper-no-status",
+            "ledgers",
+            "Pending",
+            "status-empty",
+            "is it running",
+        ),
     ] {
-        run(&format!("status {name} -o json"), case).item_has("/phase", phase).finds(code).says(cause);
+        run(&format!("status {name} -o json"), case)
+            .item_has("/phase", phase)
+            .finds(code)
+            .says(cause);
         assert_ne!(run(&format!("wait {name}"), case).code, Some(0), "{case}");
     }
 }
@@ -38,23 +127,32 @@ fn the_healthy_twins_raise_no_alarm() {
         ("healthy-starting", "parcels", "Progressing"),
         ("healthy-upgrade-under-way", "prices", "Progressing"),
     ] {
-        run(&format!("status {name} -o json"), case).item_has("/phase", phase).item_has("/findings", json!([]));
+        run(&format!("status {name} -o json"), case)
+            .item_has("/phase", phase)
+            .item_has("/findings", json!([]));
     }
     run("status ledgers -o json", "other-bookie-restarted-once").item_has("/phase", "Ready");
 }
 
 #[test]
 fn what_is_only_slow_is_neither_failed_nor_ready() {
-    for case in ["healthy-rescale-after-old-failure", "healthy-five-pods-await-nodes", "stall-checkpoints-set-in-code"]
-    {
+    for case in [
+        "healthy-rescale-after-old-failure",
+        "healthy-five-pods-await-nodes",
+        "stall-checkpoints-set-in-code",
+    ] {
         run("status orders -o json", case).item_has("/phase", "Progressing");
     }
 }
 
 #[test]
 fn no_part_of_a_secret_shows_in_an_exception_that_is_cut_short() {
-    run("status orders", "error-quotes-long-secret").says("<masked>").never_says("correct");
-    run("status orders", "error-quotes-secret-lines").says("<masked>").never_says("SECRET");
+    run("status orders", "error-quotes-long-secret")
+        .says("<masked>")
+        .never_says("correct");
+    run("status orders", "error-quotes-secret-lines")
+        .says("<masked>")
+        .never_says("SECRET");
 }
 
 #[test]
@@ -62,14 +160,28 @@ fn a_set_asks_the_job_manager_of_a_job_that_has_just_changed_state() {
     run("status flink -o json", "health-failover-loop").item_has("/phase", "Degraded");
     run("status flink -o json", "stall-init-container").item_has("/phase", "UpgradeFailed");
     run("status flink -o json", "health-checkpoints-failing").item_has("/phase", "Ready");
-    run("status flink --max-checkpoint-age 1h -o json", "health-checkpoints-failing").item_has("/phase", "Degraded");
+    run(
+        "status flink --max-checkpoint-age 1h -o json",
+        "health-checkpoints-failing",
+    )
+    .item_has("/phase", "Degraded");
 }
 
 #[test]
 fn the_flags_move_the_limits() {
-    run("status refunds --max-checkpoint-age 100h -o json", "health-checkpoints-failing").item_has("/phase", "Ready");
-    run("status orders --max-checkpoint-age 10s -o json", "healthy-job").item_has("/phase", "Degraded");
-    run("status search --error-grace 2h -o json", "stall-quota").item_has("/phase", "Progressing").says("team-cpu");
+    run(
+        "status refunds --max-checkpoint-age 100h -o json",
+        "health-checkpoints-failing",
+    )
+    .item_has("/phase", "Ready");
+    run(
+        "status orders --max-checkpoint-age 10s -o json",
+        "healthy-job",
+    )
+    .item_has("/phase", "Degraded");
+    run("status search --error-grace 2h -o json", "stall-quota")
+        .item_has("/phase", "Progressing")
+        .says("team-cpu");
     // No grace helps a container that keeps exiting, or a configuration that Flink rejects.
     run("wait parcels --error-grace 2h", "stall-init-container").exits(4);
     run("wait prices --error-grace 2h", "error-deploy-throws").exits(4);
@@ -79,28 +191,60 @@ fn the_flags_move_the_limits() {
 fn a_start_in_which_nothing_moves_expires() {
     let starting = std::fs::read_to_string(fixture("health/healthy-starting.yaml")).unwrap();
     for (time, phase) in [("12:09:00", "Progressing"), ("12:10:00", "Stuck")] {
-        let later = starting.replace("time: '2026-12-01T12:00:00Z'", &format!("time: '2026-12-01T{time}Z'"));
-        Plugin::offline("status parcels -o json --from-dump -").stdin(later).run().item_has("/phase", phase);
+        let later = starting.replace(
+            "time: '2026-12-01T12:00:00Z'",
+            &format!("time: '2026-12-01T{time}Z'"),
+        );
+        Plugin::offline("status parcels -o json --from-dump -")
+            .stdin(later)
+            .run()
+            .item_has("/phase", phase);
     }
 }
 
 #[test]
 fn check_says_how_far_back_a_restart_would_go() {
-    run("check refunds -o json", "health-checkpoints-failing").succeeds().finds("checkpoints-overdue").says("back 3d");
-    run("check orders -o json", "healthy-job").succeeds().never_says("overdue");
+    run("check refunds -o json", "health-checkpoints-failing")
+        .succeeds()
+        .finds("checkpoints-overdue")
+        .says("back 3d");
+    run("check orders -o json", "healthy-job")
+        .succeeds()
+        .never_says("overdue");
     run("status orders", "healthy-job").stdout_has("20s");
 }
 
 #[test]
 fn check_knows_state_that_goes_with_the_pods() {
-    run("check clicks --for upgrade -o json", "plan-state-on-pod-disk").exits(3).finds("state-on-pod-disk");
-    run("check clicks --for upgrade -o json", "healthy-state-on-claim").succeeds().item_has("/verdict", "safe");
+    run(
+        "check clicks --for upgrade -o json",
+        "plan-state-on-pod-disk",
+    )
+    .exits(3)
+    .finds("state-on-pod-disk");
+    run(
+        "check clicks --for upgrade -o json",
+        "healthy-state-on-claim",
+    )
+    .succeeds()
+    .item_has("/verdict", "safe");
 }
 
 #[test]
 fn a_wait_for_a_checkpoint_needs_one_since_the_last_restore() {
     run("wait orders --for checkpoint", "healthy-job").succeeds();
-    run("wait scores --for checkpoint --max-checkpoint-age 9h", "health-failover-loop").exits(5);
-    run("wait orders --for checkpoint -o json", "healthy-no-periodic-checkpoints").exits(3).finds("unsupported");
-    run("wait views --for checkpoint -o json", "healthy-risingwave").exits(3).finds("unsupported");
+    run(
+        "wait scores --for checkpoint --max-checkpoint-age 9h",
+        "health-failover-loop",
+    )
+    .exits(5);
+    run(
+        "wait orders --for checkpoint -o json",
+        "healthy-no-periodic-checkpoints",
+    )
+    .exits(3)
+    .finds("unsupported");
+    run("wait views --for checkpoint -o json", "healthy-risingwave")
+        .exits(3)
+        .finds("unsupported");
 }

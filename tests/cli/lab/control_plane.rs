@@ -19,12 +19,18 @@ fn deployment(name: &str, image: &str) -> Value {
 
 fn pod_where(ns: &Namespace, app: &str, pointer: &str, value: &str) -> Value {
     let pods = || ns.list(kind::POD, &format!("app={app}"));
-    wait_for(value, || pods().into_iter().find(|pod| pod.text(pointer) == value))
+    wait_for(value, || {
+        pods().into_iter().find(|pod| pod.text(pointer) == value)
+    })
 }
 
 fn kubectl(ns: &Namespace, user: &User, words: &str) -> Output {
     let mut command = Command::new(ns.lab().kubectl());
-    command.args(words.split(' ')).env_clear().env("HOME", ns.folder()).env("KUBECONFIG", &user.kubeconfig);
+    command
+        .args(words.split(' '))
+        .env_clear()
+        .env("HOME", ns.folder())
+        .env("KUBECONFIG", &user.kubeconfig);
     command.output().unwrap()
 }
 
@@ -32,17 +38,25 @@ fn kubectl(ns: &Namespace, user: &User, words: &str) -> Output {
 fn the_image_decides_a_pods_fate_until_a_test_does() {
     let ns = namespace();
     let kubelet = ns.kubelet();
-    for (name, image) in [("good", "crash:1"), ("absent", "app:2-missing"), ("bad", "app:crash")] {
+    for (name, image) in [
+        ("good", "crash:1"),
+        ("absent", "app:2-missing"),
+        ("bad", "app:crash"),
+    ] {
         ns.apply(&deployment(name, image));
     }
-    ns.wait_until(kind::DEPLOYMENT, "good", |it| it["status"]["availableReplicas"] == 1);
+    ns.wait_until(kind::DEPLOYMENT, "good", |it| {
+        it["status"]["availableReplicas"] == 1
+    });
     let waiting = "/status/containerStatuses/0/state/waiting/reason";
     pod_where(&ns, "absent", waiting, "ImagePullBackOff");
     let crashing = pod_where(&ns, "bad", waiting, "CrashLoopBackOff");
     assert_eq!(ns.events(crashing.name())[0]["count"], 4);
 
     kubelet.set_fate("bad-", Fate::Ready);
-    ns.wait_until(kind::DEPLOYMENT, "bad", |it| it["status"]["availableReplicas"] == 1);
+    ns.wait_until(kind::DEPLOYMENT, "bad", |it| {
+        it["status"]["availableReplicas"] == 1
+    });
 }
 
 #[test]
@@ -63,12 +77,21 @@ fn a_user_has_only_the_given_rights_and_its_requests_are_logged() {
     let user = ns.user(&[("list", "pods deployments.apps")]);
     let mark = ns.lab().request_mark();
     let [pods, secrets] = [kind::POD, kind::SECRET].map(|kind| kind.path(ns.name()));
-    assert!(kubectl(&ns, &user, &format!("get --raw {pods}")).status.success());
     assert!(
-        String::from_utf8_lossy(&kubectl(&ns, &user, &format!("get --raw {secrets}")).stderr).contains("Forbidden")
+        kubectl(&ns, &user, &format!("get --raw {pods}"))
+            .status
+            .success()
+    );
+    assert!(
+        String::from_utf8_lossy(&kubectl(&ns, &user, &format!("get --raw {secrets}")).stderr)
+            .contains("Forbidden")
     );
     let requests = ns.lab().requests(&user.name, mark..ns.lab().request_mark());
-    let listed: Vec<_> = requests.iter().filter(|it| it.verb == "list").map(|it| it.resource.as_str()).collect();
+    let listed: Vec<_> = requests
+        .iter()
+        .filter(|it| it.verb == "list")
+        .map(|it| it.resource.as_str())
+        .collect();
     assert_eq!(listed, ["pods", "secrets"]);
 }
 
@@ -80,17 +103,29 @@ fn the_service_proxy_reaches_registered_ports_only() {
     ns.apply_yaml(
         "{apiVersion: v1, kind: Service, metadata: {name: web}, spec: {selector: {app: web}, ports: [{name: rest, port: 80}]}}",
     );
-    let endpoints = ns.wait_until(kind::ENDPOINTS, "web", |it| !it.items("/subsets/0/addresses").is_empty());
-    let pod = SocketAddrV4::new(endpoints.text("/subsets/0/addresses/0/ip").parse().unwrap(), 80);
-    let get = || ns.api().get_path(&ns.api().path(kind::SERVICE, "web:rest/proxy/hello"));
+    let endpoints = ns.wait_until(kind::ENDPOINTS, "web", |it| {
+        !it.items("/subsets/0/addresses").is_empty()
+    });
+    let pod = SocketAddrV4::new(
+        endpoints.text("/subsets/0/addresses/0/ip").parse().unwrap(),
+        80,
+    );
+    let get = || {
+        ns.api()
+            .get_path(&ns.api().path(kind::SERVICE, "web:rest/proxy/hello"))
+    };
     assert_eq!(ApiError::code_of(&get().unwrap_err()), Some(503));
 
     let listener = TcpListener::bind("127.0.0.1:0").unwrap();
-    ns.lab().network().forward(pod, listener.local_addr().unwrap().port());
+    ns.lab()
+        .network()
+        .forward(pod, listener.local_addr().unwrap().port());
     std::thread::spawn(move || {
         let (mut stream, _) = listener.accept().unwrap();
         assert!(stream.read(&mut [0; 4096]).unwrap() > 0);
-        stream.write_all(b"HTTP/1.1 200 OK\r\ncontent-length: 2\r\nconnection: close\r\n\r\n42").unwrap();
+        stream
+            .write_all(b"HTTP/1.1 200 OK\r\ncontent-length: 2\r\nconnection: close\r\n\r\n42")
+            .unwrap();
     });
     assert_eq!(get().unwrap(), 42);
 }
@@ -102,7 +137,10 @@ fn an_old_crd_prunes_what_its_release_lacks() {
         "spec": {"job": {"parallelism": 1, "savepointRedeployNonce": 1}},
     });
     let old = Lab::shared_with(&[Crds::Flink1_6]).namespace();
-    assert_eq!(old.api().create(&job).unwrap()["spec"]["job"], json!({"parallelism": 1}));
+    assert_eq!(
+        old.api().create(&job).unwrap()["spec"]["job"],
+        json!({"parallelism": 1})
+    );
     assert_eq!(namespace().apply(&job)["spec"], job["spec"]);
 }
 
@@ -114,12 +152,18 @@ fn a_lab_of_its_own_takes_newer_crds_and_a_restart() {
         "apiVersion": "flink.apache.org/v1beta1", "kind": "FlinkDeployment", "metadata": {"name": "job"},
         "spec": {"image": "app:1", "mode": "native"},
     });
-    assert_eq!(ns.api().create(&job).unwrap()["spec"], json!({"image": "app:1"}));
+    assert_eq!(
+        ns.api().create(&job).unwrap()["spec"],
+        json!({"image": "app:1"})
+    );
 
     lab.install(&[Crds::Flink1_15]);
     lab.stop_api_server();
     assert!(ns.api().get(kind::FLINK_DEPLOYMENT, "job").is_err());
     lab.start_api_server();
     let patch = || ns.api().patch(kind::FLINK_DEPLOYMENT, "job", &job).ok();
-    assert_eq!(wait_for("the API server to take a write", patch)["spec"], job["spec"]);
+    assert_eq!(
+        wait_for("the API server to take a write", patch)["spec"],
+        job["spec"]
+    );
 }

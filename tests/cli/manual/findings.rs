@@ -17,7 +17,11 @@ A finding's code is stable. Its severity depends on the command: what blocks a w
 |---|---|
 "
     .to_owned();
-    page.extend(finding_codes().iter().map(|code| format!("| `{}` | {} |\n", code.name, code.meaning)));
+    page.extend(
+        finding_codes()
+            .iter()
+            .map(|code| format!("| `{}` | {} |\n", code.name, code.meaning)),
+    );
     assert_current("docs/findings.md", &page);
 }
 
@@ -29,13 +33,17 @@ fn codes_are_unique_kebab_case_and_in_use() {
     }
     let sources = super::sources(Path::new("src"));
     for code in codes {
-        assert!(
-            code.name
-                .split('-')
-                .all(|word| !word.is_empty() && word.chars().all(|c| c.is_ascii_lowercase() || c.is_ascii_digit()))
-        );
+        assert!(code.name.split('-').all(|word| {
+            !word.is_empty()
+                && word
+                    .chars()
+                    .all(|c| c.is_ascii_lowercase() || c.is_ascii_digit())
+        }));
         let declared = format!(" = \"{}\":", code.name);
-        let constant = sources.iter().find_map(|(_, text)| text.split_once(&declared)?.0.rsplit(' ').next()).unwrap();
+        let constant = sources
+            .iter()
+            .find_map(|(_, text)| text.split_once(&declared)?.0.rsplit(' ').next())
+            .unwrap();
         let mentions = sources
             .iter()
             .flat_map(|(_, text)| text.split(|c: char| !c.is_alphanumeric() && c != '_'))

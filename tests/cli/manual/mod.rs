@@ -14,10 +14,14 @@ fn in_project(path: &str) -> PathBuf {
 
 /// Every Rust file below a folder of the project, with its text.
 fn sources(folder: &Path) -> Vec<(PathBuf, String)> {
-    let entries = std::fs::read_dir(in_project("").join(folder)).unwrap().map(|entry| entry.unwrap().path());
+    let entries = std::fs::read_dir(in_project("").join(folder))
+        .unwrap()
+        .map(|entry| entry.unwrap().path());
     let read = |path: PathBuf| match path.extension() {
         _ if path.is_dir() => sources(&path),
-        Some(extension) if extension == "rs" => vec![(path.clone(), std::fs::read_to_string(path).unwrap())],
+        Some(extension) if extension == "rs" => {
+            vec![(path.clone(), std::fs::read_to_string(path).unwrap())]
+        }
         _ => Vec::new(),
     };
     entries.flat_map(read).collect()

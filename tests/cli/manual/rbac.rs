@@ -10,7 +10,11 @@ fn user_with(ns: &Namespace, roles: &[&str]) -> User {
     let user = ns.user(&[]);
     ns.apply_yaml(include_str!("../../../docs/rbac/roles.yaml"));
     for role in roles {
-        let binding = if *role == "cluster-reader" { kind::CLUSTER_ROLE_BINDING } else { kind::ROLE_BINDING };
+        let binding = if *role == "cluster-reader" {
+            kind::CLUSTER_ROLE_BINDING
+        } else {
+            kind::ROLE_BINDING
+        };
         ns.apply(&json!({
             "apiVersion": binding.api_version, "kind": binding.kind, "metadata": {"name": format!("{}-{role}", user.name)},
             "roleRef": {"kind": "ClusterRole", "name": format!("streamops-{role}")}, "subjects": [{"kind": "User", "name": user.name}],
@@ -39,7 +43,10 @@ fn user_with(ns: &Namespace, roles: &[&str]) -> User {
 
 /// Gives a way to run a command that must succeed with nothing hidden from it.
 fn as_operator(ns: &Namespace) -> impl Fn(&str) -> Outcome + use<> {
-    let (ns, user) = (ns.clone(), user_with(ns, &["reader", "operator", "cluster-reader"]));
+    let (ns, user) = (
+        ns.clone(),
+        user_with(ns, &["reader", "operator", "cluster-reader"]),
+    );
     move |words| {
         ns.plugin(&format!("{words} -o json"))
             .user(&user)
@@ -54,12 +61,16 @@ fn assert_a_reader_reads_and_no_more(ns: &Namespace, name: &str) {
     let reader = user_with(ns, &["reader"]);
     let run = |words: String| ns.plugin(&words).user(&reader).run();
     for verb in ["status", "check", "wait"] {
-        run(format!("{verb} {name}")).succeeds().never_says("forbidden");
+        run(format!("{verb} {name}"))
+            .succeeds()
+            .never_says("forbidden");
     }
     for verb in ["history", "diff", "dump"] {
         run(format!("{verb} {name}")).succeeds();
     }
-    run(format!("record {name} --yes")).exits(1).says("forbidden");
+    run(format!("record {name} --yes"))
+        .exits(1)
+        .says("forbidden");
 }
 
 #[test]
@@ -81,10 +92,16 @@ fn flink() {
         }
         run("restore-points job");
         let manifest = site.ns.folder().join("job.json");
-        std::fs::write(&manifest, application("job", "app:9", "last-state").to_string()).unwrap();
+        std::fs::write(
+            &manifest,
+            application("job", "app:9", "last-state").to_string(),
+        )
+        .unwrap();
         run(&format!("diff -f {}", manifest.display()));
         run("check flink --operator-version 1.6");
-        run("restore job --from latest --accept older-than-ha,live-checkpoint --yes --require-proof");
+        run(
+            "restore job --from latest --accept older-than-ha,live-checkpoint --yes --require-proof",
+        );
         assert_a_reader_reads_and_no_more(&site.ns, "job");
     }
 }
@@ -93,9 +110,14 @@ fn flink() {
 fn a_flink_session_job() {
     let site = Site::new();
     site.flink.deploy(&session_cluster("session", "flink:1.18"));
-    site.flink.deploy(&session_job("job", "session", "app-1.jar", "savepoint"));
+    site.flink
+        .deploy(&session_job("job", "session", "app-1.jar", "savepoint"));
     let run = as_operator(&site.ns);
-    for words in ["upgrade job --image https://repo.example.com/app-2.jar", "rollback job", "savepoint job"] {
+    for words in [
+        "upgrade job --image https://repo.example.com/app-2.jar",
+        "rollback job",
+        "savepoint job",
+    ] {
         run(&format!("{words} --yes --require-proof"));
     }
 }
@@ -110,7 +132,9 @@ fn pravega_and_bookkeeper() {
         run("wait it");
         run("upgrade it --to-version 0.10.0 --yes");
         ns.patch(kind, "it", json!({"spec": {"version": "0.11.0-missing"}}));
-        ns.wait_until(kind, "it", |cluster| pravega::error_reason(cluster) == "UpgradeFailed");
+        ns.wait_until(kind, "it", |cluster| {
+            pravega::error_reason(cluster) == "UpgradeFailed"
+        });
         run("rollback it --yes");
         assert_a_reader_reads_and_no_more(&ns, "it");
     }
@@ -123,7 +147,9 @@ fn risingwave() {
     let run = as_operator(&rig);
     rig.change(json!({"image": "risingwave:v2.4.1-missing"}));
     rig.streamops("wait db").exits(4);
-    rig.wait_until(kind::POD, "db-meta-0", |meta| meta["status"].to_string().contains("ImagePullBackOff"));
+    rig.wait_until(kind::POD, "db-meta-0", |meta| {
+        meta["status"].to_string().contains("ImagePullBackOff")
+    });
     run("rollback db --yes");
     run("upgrade db --to-version v2.4.2 --yes");
     assert_a_reader_reads_and_no_more(&rig, "db");

@@ -6,11 +6,19 @@ use crate::flink::*;
 
 /// The exit code and stdout.
 fn run(site: &Site, script: &str, arguments: &[&str]) -> (Option<i32>, String) {
-    let blocks =
-        include_str!("../../../docs/runbooks.md").split("```sh\n").filter_map(|block| block.split("```").next());
-    let text = blocks.into_iter().find(|block| block.contains(&format!("\n# {script} "))).unwrap();
+    let blocks = include_str!("../../../docs/runbooks.md")
+        .split("```sh\n")
+        .filter_map(|block| block.split("```").next());
+    let text = blocks
+        .into_iter()
+        .find(|block| block.contains(&format!("\n# {script} ")))
+        .unwrap();
     let kubectl = site.ns.lab().kubectl();
-    let path = std::env::join_paths([Path::new(BINARY).parent().unwrap(), kubectl.parent().unwrap()]).unwrap();
+    let path = std::env::join_paths([
+        Path::new(BINARY).parent().unwrap(),
+        kubectl.parent().unwrap(),
+    ])
+    .unwrap();
     let output = std::process::Command::new("/bin/sh")
         .args(["-c", text, script])
         .args(arguments)
@@ -24,7 +32,10 @@ fn run(site: &Site, script: &str, arguments: &[&str]) -> (Option<i32>, String) {
         .output()
         .unwrap();
     eprintln!("{}", String::from_utf8_lossy(&output.stderr));
-    (output.status.code(), String::from_utf8(output.stdout).unwrap())
+    (
+        output.status.code(),
+        String::from_utf8(output.stdout).unwrap(),
+    )
 }
 
 #[test]
@@ -32,8 +43,14 @@ fn the_shell_runbooks_do_what_they_say() {
     let site = Site::new();
     site.job("job", "savepoint");
     let (code, said) = run(&site, "deploy.sh", &["job", "app:2", "first"]);
-    assert!(code == Some(0) && said.ends_with("deployed app:2\n"), "{said}");
-    assert_eq!(run(&site, "deploy.sh", &["job", "app:3-missing", "second"]).0, Some(4));
+    assert!(
+        code == Some(0) && said.ends_with("deployed app:2\n"),
+        "{said}"
+    );
+    assert_eq!(
+        run(&site, "deploy.sh", &["job", "app:3-missing", "second"]).0,
+        Some(4)
+    );
     assert_eq!(site.spec("job")["image"], "app:2");
 
     site.flink.change("job", json!({"image": "app:4"}));
@@ -44,6 +61,16 @@ fn the_shell_runbooks_do_what_they_say() {
     site.assert_carried_on("job");
 
     let (code, said) = run(&site, "preflight.sh", &["drain"]);
-    let path = site.flink.ledger("job").savepoints.last().unwrap().path.clone();
-    assert!(code == Some(0) && said.ends_with(&format!("job {path}\n")), "{said}");
+    let path = site
+        .flink
+        .ledger("job")
+        .savepoints
+        .last()
+        .unwrap()
+        .path
+        .clone();
+    assert!(
+        code == Some(0) && said.ends_with(&format!("job {path}\n")),
+        "{said}"
+    );
 }

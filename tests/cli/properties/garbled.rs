@@ -2,7 +2,8 @@
 
 use kubectl_streamops::history::{self, History};
 use kubectl_streamops::model::{
-    self, Answer, CheckOptions, Fact, Facts, MigrationStage, Operation, Request, RollbackOptions, Target,
+    self, Answer, CheckOptions, Fact, Facts, MigrationStage, Operation, Request, RollbackOptions,
+    Target,
 };
 use kubectl_streamops::output::{diff, mask::Secrets};
 use kubectl_streamops::systems::{self, Past, Planning};
@@ -28,19 +29,22 @@ fn world(ns: &Namespace, kind: streamops_lab::Kind) -> Vec<Value> {
     ];
     let typed = |kind: streamops_lab::Kind| {
         let head = json!({"apiVersion": kind.api_version, "kind": kind.kind, "metadata": {"managedFields": null}});
-        ns.list(kind, "").into_iter().map(move |object| merged(object, head.clone()))
+        ns.list(kind, "")
+            .into_iter()
+            .map(move |object| merged(object, head.clone()))
     };
     kinds.into_iter().flat_map(typed).collect()
 }
 
 fn pointers(value: &Value, at: String, all: &mut Vec<String>) {
     match value {
-        Value::Object(map) => {
-            map.iter().for_each(|(key, member)| pointers(member, format!("{at}{}", model::json::pointer(&[key])), all))
-        }
-        Value::Array(items) => {
-            items.iter().enumerate().for_each(|(index, item)| pointers(item, format!("{at}/{index}"), all))
-        }
+        Value::Object(map) => map.iter().for_each(|(key, member)| {
+            pointers(member, format!("{at}{}", model::json::pointer(&[key])), all)
+        }),
+        Value::Array(items) => items
+            .iter()
+            .enumerate()
+            .for_each(|(index, item)| pointers(item, format!("{at}/{index}"), all)),
         _ => {}
     }
     all.push(at);
@@ -75,16 +79,27 @@ fn junk() -> impl Strategy<Value = Value> {
         json!({}),
         json!([null, {}]),
     ];
-    prop_oneof![select(words.to_vec()).prop_map(Value::from), select(others.to_vec())]
+    prop_oneof![
+        select(words.to_vec()).prop_map(Value::from),
+        select(others.to_vec())
+    ]
 }
 
 fn decide_everything(live: &model::Object, facts: &Facts) -> usize {
     let (system, target) = (systems::system_of(live.resource).unwrap(), Target::of(live));
     let mut findings = system.status(live, facts).findings.len();
-    let options = CheckOptions { purpose: None, deep: true, operator_version: Some("1.15".parse().unwrap()) };
+    let options = CheckOptions {
+        purpose: None,
+        deep: true,
+        operator_version: Some("1.15".parse().unwrap()),
+    };
     findings += system.check(live, &options, facts).findings.len();
     let history = History::load(&target, Some(live), system, facts);
-    let past = || Past { live, exists: true, timeline: &history.timeline };
+    let past = || Past {
+        live,
+        exists: true,
+        timeline: &history.timeline,
+    };
     system.restore_points(&past(), true, facts);
     history.surplus(live, 1, system);
     Secrets::default().masked(live.value());
@@ -94,15 +109,42 @@ fn decide_everything(live: &model::Object, facts: &Facts) -> usize {
     diff::changes(live.spec(), &wanted);
     let mut requests = vec![
         Request::Rollback(RollbackOptions::default()),
-        Request::Rollback(RollbackOptions { with_state: true, ..RollbackOptions::default() }),
+        Request::Rollback(RollbackOptions {
+            with_state: true,
+            ..RollbackOptions::default()
+        }),
         Request::Upgrade { wanted },
-        Request::Restore { from: None, allow_non_restored_state: false },
+        Request::Restore {
+            from: None,
+            allow_non_restored_state: false,
+        },
     ];
-    requests.extend([Request::Savepoint, Request::Suspend, Request::Resume, Request::Restart]);
-    requests.extend([MigrationStage::Prepare, MigrationStage::Finish, MigrationStage::Abort].map(Request::MigrateMeta));
+    requests.extend([
+        Request::Savepoint,
+        Request::Suspend,
+        Request::Resume,
+        Request::Restart,
+    ]);
+    requests.extend(
+        [
+            MigrationStage::Prepare,
+            MigrationStage::Finish,
+            MigrationStage::Abort,
+        ]
+        .map(Request::MigrateMeta),
+    );
     for request in &requests {
         let choice = history::choose(&history, None, live, system);
-        let plan = system.plan(&Planning { past: past(), request, choice, is_automatic: true, token: "token" }, facts);
+        let plan = system.plan(
+            &Planning {
+                past: past(),
+                request,
+                choice,
+                is_automatic: true,
+                token: "token",
+            },
+            facts,
+        );
         findings += plan.findings.len();
         let operation = Operation {
             target: target.clone(),
@@ -122,9 +164,15 @@ fn decide_everything(live: &model::Object, facts: &Facts) -> usize {
 }
 
 fn survives_garbling(world: &[Value]) {
-    let resource = systems::kinds().find(|kind| world[0]["kind"] == kind.resource.kind).unwrap().resource;
+    let resource = systems::kinds()
+        .find(|kind| world[0]["kind"] == kind.resource.kind)
+        .unwrap()
+        .resource;
     // Half of the damage goes to the resource itself.
-    let damage = prop::collection::vec((any::<bool>(), any::<Index>(), any::<Index>(), junk()), 1..8);
+    let damage = prop::collection::vec(
+        (any::<bool>(), any::<Index>(), any::<Index>(), junk()),
+        1..8,
+    );
     let body = |text: &str| Fact::Present(Answer::Bytes(text.as_bytes().into()));
     let others = [
         Fact::Absent,
@@ -136,16 +184,26 @@ fn survives_garbling(world: &[Value]) {
     for_all(120, (damage, 0..others.len()), |(damage, other)| {
         let mut world = world.to_vec();
         for (on_resource, object, field, junk) in damage {
-            let object = if on_resource { &mut world[0] } else { object.get_mut(&mut world) };
+            let object = if on_resource {
+                &mut world[0]
+            } else {
+                object.get_mut(&mut world)
+            };
             let mut all = Vec::new();
             pointers(object, String::new(), &mut all);
             *object.pointer_mut(field.get::<String>(&all)).unwrap() = junk;
         }
         if let Ok(live) = model::Object::new(resource, world[0].clone()) {
-            let findings = decide(&world, &others[other], &mut Facts::new(jiff::Timestamp::now()), |facts| {
-                decide_everything(&live, facts)
-            });
-            prop_assert!(findings > 0, "some of these requests fit no kind, and must be refused");
+            let findings = decide(
+                &world,
+                &others[other],
+                &mut Facts::new(jiff::Timestamp::now()),
+                |facts| decide_everything(&live, facts),
+            );
+            prop_assert!(
+                findings > 0,
+                "some of these requests fit no kind, and must be refused"
+            );
         }
         Ok(())
     });
@@ -166,7 +224,8 @@ fn pravega_and_bookkeeper() {
         let running = (ns.kubelet(), ns.run(pravega::PravegaStandIn::new(kind)));
         ns.apply(&pravega::cluster(kind, "it", "0.9.0"));
         ns.streamops("wait it").succeeds();
-        ns.streamops("upgrade it --to-version 0.10.0-missing --yes").exits(4);
+        ns.streamops("upgrade it --to-version 0.10.0-missing --yes")
+            .exits(4);
         drop(running);
         survives_garbling(&world(&ns, kind));
     }

@@ -33,17 +33,32 @@ impl Job {
     pub fn running_with(upgrade_mode: &str, spec: Value) -> Self {
         let stage = Stage::new();
         let manifest = manifests::application(&stage, upgrade_mode);
-        Self::deploy(stage, &streamops_lab::object::merged(manifest, json!({"spec": spec})))
+        Self::deploy(
+            stage,
+            &streamops_lab::object::merged(manifest, json!({"spec": spec})),
+        )
     }
 
     /// Returns once the job has completed a checkpoint.
     pub fn deploy(stage: Stage, manifest: &Value) -> Self {
         let kind = Kind::of(manifest).unwrap();
-        let cluster = manifest["spec"]["deploymentName"].as_str().unwrap_or(NAME).into();
+        let cluster = manifest["spec"]["deploymentName"]
+            .as_str()
+            .unwrap_or(NAME)
+            .into();
         let recorder = stage.ns.run(Recorder::new(kind));
         stage.ns.apply(manifest);
-        let mut job = Self { recorder, kind, cluster, judged: Journal::default(), wrong_answers: Vec::new(), stage };
-        job.wait_until("a first checkpoint", |job| job.has_checkpointed() && is_settled(&job.resource()));
+        let mut job = Self {
+            recorder,
+            kind,
+            cluster,
+            judged: Journal::default(),
+            wrong_answers: Vec::new(),
+            stage,
+        };
+        job.wait_until("a first checkpoint", |job| {
+            job.has_checkpointed() && is_settled(&job.resource())
+        });
         job.judged = job.journal();
         job
     }
@@ -51,17 +66,38 @@ impl Job {
     /// `kubectl streamops VERB counter FLAGS -o json`, confirmed, and with a map to the volume where that is taken.
     #[track_caller]
     pub fn run(&self, verb: &str, flags: &str) -> Outcome {
-        let mut plugin = self.stage.ns.plugin(&format!("{verb} {NAME} {flags} -o json"));
-        if !["status", "check", "history", "diff", "wait", "restore-points"].contains(&verb) {
+        let mut plugin = self
+            .stage
+            .ns
+            .plugin(&format!("{verb} {NAME} {flags} -o json"));
+        if ![
+            "status",
+            "check",
+            "history",
+            "diff",
+            "wait",
+            "restore-points",
+        ]
+        .contains(&verb)
+        {
             plugin = plugin.arg("--yes");
         }
         if verb == "restore" || flags.contains("--deep") {
-            let map = format!("{}={}", manifests::volume_uri(), self.stage.site.volume().display());
+            let map = format!(
+                "{}={}",
+                manifests::volume_uri(),
+                self.stage.site.volume().display()
+            );
             plugin = plugin.arg("--storage-map").arg(map);
         }
         let (mut running, start) = (plugin.spawn(), Instant::now());
         while running.is_running() {
-            assert!(start.elapsed() < PATIENCE, "the plugin hangs\n{}\n{}", running.kill(), self.describe());
+            assert!(
+                start.elapsed() < PATIENCE,
+                "the plugin hangs\n{}\n{}",
+                running.kill(),
+                self.describe()
+            );
             std::thread::sleep(Duration::from_millis(50));
         }
         running.finish()
@@ -70,7 +106,10 @@ impl Job {
     /// A write that must end with the job itself confirming its state, and the journal agreeing.
     #[track_caller]
     pub fn keeps_state(&mut self, verb: &str, flags: &str, release: Release) -> Outcome {
-        let outcome = self.run(verb, &format!("{flags} --require-proof")).succeeds().item_has("/proof", "restored");
+        let outcome = self
+            .run(verb, &format!("{flags} --require-proof"))
+            .succeeds()
+            .item_has("/proof", "restored");
         self.counts(release, Continuity::CarriedOn);
         let restored = self.judged.last(Event::Started).unwrap().checkpoint;
         outcome.item_has("/restorePoint/checkpointId", restored)
@@ -86,7 +125,9 @@ impl Job {
         let ns = &self.stage.ns;
         let lose_job_manager = || {
             let foreground = json!({"propagationPolicy": "Foreground"});
-            ns.api().delete_with(kind::DEPLOYMENT, &self.cluster, &foreground).unwrap();
+            ns.api()
+                .delete_with(kind::DEPLOYMENT, &self.cluster, &foreground)
+                .unwrap();
         };
         match fault {
             Fault::LoseJobManager => lose_job_manager(),
@@ -96,15 +137,25 @@ impl Job {
                 lose_job_manager();
             }
             Fault::Cancel => {
-                let service = ns.api().path(kind::SERVICE, &format!("{}-rest:rest", self.cluster));
+                let service = ns
+                    .api()
+                    .path(kind::SERVICE, &format!("{}-rest:rest", self.cluster));
                 let path = format!("{service}/proxy/jobs/{}?mode=cancel", self.id());
                 ns.api().request(http::Method::PATCH, &path, None).unwrap();
             }
-            Fault::Fail => std::fs::write(self.stage.site.volume().join(format!("{NAME}.fail")), "").unwrap(),
-            Fault::LateController => {
-                self.stage.kubelet.with(|kubelet| kubelet.controller_lag = jiff::SignedDuration::from_secs(1));
+            Fault::Fail => {
+                std::fs::write(self.stage.site.volume().join(format!("{NAME}.fail")), "").unwrap()
             }
-            Fault::LoseCheckpointKeys => drop(ns.patch(kind::CONFIG_MAP, &self.ha_config_map(), json!({"data": null}))),
+            Fault::LateController => {
+                self.stage
+                    .kubelet
+                    .with(|kubelet| kubelet.controller_lag = jiff::SignedDuration::from_secs(1));
+            }
+            Fault::LoseCheckpointKeys => drop(ns.patch(
+                kind::CONFIG_MAP,
+                &self.ha_config_map(),
+                json!({"data": null}),
+            )),
         }
     }
 
@@ -114,7 +165,9 @@ impl Job {
         self.wait_until(&format!("{} to count", release.tag()), |job| {
             let (journal, resource) = (job.journal(), job.resource());
             journal.continuity_since(&job.judged) != Continuity::Undisturbed
-                && journal.last(Event::Started).is_some_and(|start| start.release == release.tag())
+                && journal
+                    .last(Event::Started)
+                    .is_some_and(|start| start.release == release.tag())
                 && job.has_checkpointed()
                 && resource.text("/status/jobStatus/state") == "RUNNING"
         });
@@ -124,7 +177,12 @@ impl Job {
     #[track_caller]
     pub fn assert_state(&mut self, expected: Continuity) {
         let journal = self.journal();
-        assert_eq!(journal.continuity_since(&self.judged), expected, "{}", self.describe());
+        assert_eq!(
+            journal.continuity_since(&self.judged),
+            expected,
+            "{}",
+            self.describe()
+        );
         self.judged = journal;
     }
 
@@ -132,27 +190,37 @@ impl Job {
     /// answer fails it only at its end.
     pub fn is(&mut self, phase: &str, verdict: &str) {
         let verdict_exit = if verdict == "unsafe" { 3 } else { 0 };
-        for (verb, key, expected, exit) in [("status", "phase", phase, 0), ("check", "verdict", verdict, verdict_exit)]
-        {
+        for (verb, key, expected, exit) in [
+            ("status", "phase", phase, 0),
+            ("check", "verdict", verdict, verdict_exit),
+        ] {
             let answer = self.run(verb, "").writes_nothing();
             if answer.item()[key] != expected || answer.code != Some(exit) {
-                self.wrong_answers.push(format!("expected {expected}\n{answer}"));
+                self.wrong_answers
+                    .push(format!("expected {expected}\n{answer}"));
             }
         }
-        self.recorder.with(|recorder| recorder.note_moment(&self.stage.ns, phase, verdict));
+        self.recorder
+            .with(|recorder| recorder.note_moment(&self.stage.ns, phase, verdict));
     }
 
     /// Waits until the operator shows this text at this JSON pointer.
     #[track_caller]
     pub fn shows(&self, pointer: &str, text: &str) {
-        self.wait_until(&format!("{text} at {pointer}"), |job| job.resource().text(pointer).contains(text));
+        self.wait_until(&format!("{text} at {pointer}"), |job| {
+            job.resource().text(pointer).contains(text)
+        });
     }
 
     #[track_caller]
     pub fn wait_until(&self, what: &str, holds: impl Fn(&Self) -> bool) {
         let start = Instant::now();
         while !holds(self) {
-            assert!(start.elapsed() < PATIENCE, "timed out waiting for {what}\n{}", self.describe());
+            assert!(
+                start.elapsed() < PATIENCE,
+                "timed out waiting for {what}\n{}",
+                self.describe()
+            );
             std::thread::sleep(Duration::from_millis(250));
         }
     }
@@ -161,14 +229,21 @@ impl Job {
     /// calls unsafe. Its next pass corrects that.
     pub fn outlast_stale_statistics(&self) {
         std::thread::sleep(Duration::from_secs(4));
-        self.wait_until("the status to name the last state", |job| job.run("check", "").code == Some(0));
+        self.wait_until("the status to name the last state", |job| {
+            job.run("check", "").code == Some(0)
+        });
     }
 
     /// Ends the scenario.
     pub fn finish(self, scenario: &str) {
         self.recorder.wait_for_pass();
-        self.recorder.read(|recorder| recorder.save(&self.stage, scenario));
-        assert!(self.wrong_answers.is_empty(), "{}", self.wrong_answers.join("\n"));
+        self.recorder
+            .read(|recorder| recorder.save(&self.stage, scenario));
+        assert!(
+            self.wrong_answers.is_empty(),
+            "{}",
+            self.wrong_answers.join("\n")
+        );
     }
 
     pub fn resource(&self) -> Value {
@@ -190,7 +265,10 @@ impl Job {
     /// Since its latest start.
     fn has_checkpointed(&self) -> bool {
         let journal = self.journal();
-        let latest = journal.entries().iter().rfind(|entry| entry.event != Event::Snapshot);
+        let latest = journal
+            .entries()
+            .iter()
+            .rfind(|entry| entry.event != Event::Snapshot);
         latest.is_some_and(|entry| entry.event == Event::Completed)
     }
 
@@ -198,9 +276,17 @@ impl Job {
         let (resource, journal) = (self.resource(), self.journal());
         let mut status = resource["status"].clone();
         status["reconciliationStatus"] = status["reconciliationStatus"]["state"].take();
-        let starts: Vec<_> = journal.entries().iter().filter(|entry| entry.event == Event::Started).collect();
-        let workloads = [kind::DEPLOYMENT, kind::POD].into_iter().flat_map(|kind| self.stage.ns.list(kind, ""));
-        let workloads: Vec<_> = workloads.map(|it| (it.name().to_owned(), it.is_deleting())).collect();
+        let starts: Vec<_> = journal
+            .entries()
+            .iter()
+            .filter(|entry| entry.event == Event::Started)
+            .collect();
+        let workloads = [kind::DEPLOYMENT, kind::POD]
+            .into_iter()
+            .flat_map(|kind| self.stage.ns.list(kind, ""));
+        let workloads: Vec<_> = workloads
+            .map(|it| (it.name().to_owned(), it.is_deleting()))
+            .collect();
         let job = &recorded_spec(&resource)["job"];
         format!(
             "status: {status}\nrecorded job: {job}\nstarts: {starts:?}\nworkloads, and whether deleted: {workloads:?}"

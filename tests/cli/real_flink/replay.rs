@@ -2,7 +2,9 @@
 
 use std::time::{Duration, Instant};
 
-use streamops_lab::flink::{FlinkOperator, JobState, Release, manifests, recorded_spec, stable_spec};
+use streamops_lab::flink::{
+    FlinkOperator, JobState, Release, manifests, recorded_spec, stable_spec,
+};
 use streamops_lab::object::merged;
 use streamops_lab::real_flink::POD_HOME;
 use streamops_lab::{Kind, Running};
@@ -13,7 +15,9 @@ use crate::support::*;
 
 fn from_dump(words: &str, objects: &[Value]) -> Outcome {
     let list = json!({"apiVersion": "v1", "kind": "List", "items": objects});
-    Plugin::offline(&format!("{words} --from-dump - -o json")).stdin(list.to_string()).run()
+    Plugin::offline(&format!("{words} --from-dump - -o json"))
+        .stdin(list.to_string())
+        .run()
 }
 
 #[test]
@@ -25,20 +29,36 @@ fn status_and_check_say_what_the_real_runs_bore_out() {
             match entry {
                 Entry::Seen { patch, .. } => resource = merged(resource, patch.clone()),
                 Entry::Fault(_) => {}
-                Entry::Moment { phase, verdict, patch } => {
+                Entry::Moment {
+                    phase,
+                    verdict,
+                    patch,
+                } => {
                     others = merged(others, patch.clone());
                     // In a dump, a kind that does not appear is unknown. These were listed, so each must appear;
                     // by this name, the ConfigMaps count as listed whole.
                     let metadata = json!({"name": "kube-root-ca.crt", "namespace": resource["metadata"]["namespace"]});
-                    let unrelated =
-                        |it: Kind| json!({"apiVersion": it.api_version, "kind": it.kind, "metadata": metadata});
+                    let unrelated = |it: Kind| json!({"apiVersion": it.api_version, "kind": it.kind, "metadata": metadata});
                     let mut objects = Vec::from(SAVED_KINDS.map(unrelated));
-                    objects.extend(others.as_object().unwrap().values().chain([&resource]).cloned());
+                    objects.extend(
+                        others
+                            .as_object()
+                            .unwrap()
+                            .values()
+                            .chain([&resource])
+                            .cloned(),
+                    );
                     println!("{} line {}", run.name, line + 1);
-                    from_dump(&format!("status {}/{NAME}", resource.text("/kind")), &objects)
-                        .item_has("/phase", phase.as_str());
-                    from_dump(&format!("check {}/{NAME}", resource.text("/kind")), &objects)
-                        .item_has("/verdict", verdict.as_str());
+                    from_dump(
+                        &format!("status {}/{NAME}", resource.text("/kind")),
+                        &objects,
+                    )
+                    .item_has("/phase", phase.as_str());
+                    from_dump(
+                        &format!("check {}/{NAME}", resource.text("/kind")),
+                        &objects,
+                    )
+                    .item_has("/verdict", verdict.as_str());
                     moments += 1;
                 }
             }
@@ -53,21 +73,33 @@ fn no_version_of_a_resource_is_ready_before_the_wanted_image_is_up() {
     for run in runs() {
         let mut resource = json!({});
         for (line, entry) in run.entries.iter().enumerate() {
-            let Entry::Seen { patch, up } = entry else { continue };
+            let Entry::Seen { patch, up } = entry else {
+                continue;
+            };
             resource = merged(resource, patch.clone());
             // The operator notices a lost JobManager late, so only another image that is up proves it wrong.
             let wanted = resource["spec"]["image"].as_str();
-            let is_false_claim =
-                wanted.is_some_and(|wanted| wanted.contains("missing") || up.as_ref().is_some_and(|up| up != wanted));
+            let is_false_claim = wanted.is_some_and(|wanted| {
+                wanted.contains("missing") || up.as_ref().is_some_and(|up| up != wanted)
+            });
             if is_false_claim {
                 let name = format!("{}-line-{}", run.name.replace('/', "-"), line + 1);
-                early.push(merged(resource.clone(), json!({"metadata": {"name": name}})));
+                early.push(merged(
+                    resource.clone(),
+                    json!({"metadata": {"name": name}}),
+                ));
             }
         }
     }
-    let answers = from_dump("status flinkdeployment -A", &early).succeeds().items();
+    let answers = from_dump("status flinkdeployment -A", &early)
+        .succeeds()
+        .items();
     assert!(answers.len() == early.len() && !early.is_empty());
-    let ready: Vec<_> = answers.iter().filter(|item| item["phase"] == "Ready").map(|item| &item["name"]).collect();
+    let ready: Vec<_> = answers
+        .iter()
+        .filter(|item| item["phase"] == "Ready")
+        .map(|item| &item["name"])
+        .collect();
     assert!(ready.is_empty(), "{ready:?}");
 }
 
@@ -76,7 +108,10 @@ fn the_stand_in_ends_up_where_the_real_operator_did() {
     let runs = runs();
     assert!(!runs.is_empty());
     for some in runs.chunks(8) {
-        std::thread::scope(|scope| some.iter().for_each(|run| drop(scope.spawn(|| Rehearsal::of(run).perform()))));
+        std::thread::scope(|scope| {
+            some.iter()
+                .for_each(|run| drop(scope.spawn(|| Rehearsal::of(run).perform())))
+        });
     }
 }
 
@@ -89,9 +124,17 @@ struct Rehearsal<'r> {
 
 impl<'r> Rehearsal<'r> {
     fn of(run: &'r Run) -> Self {
-        let release = if run.name.starts_with("1.6.") { Release::V1_6 } else { Release::V1_15 };
+        let release = if run.name.starts_with("1.6.") {
+            Release::V1_6
+        } else {
+            Release::V1_15
+        };
         let ns = Lab::shared_with(release.crds()).namespace();
-        Self { run, _kubelet: ns.kubelet(), flink: ns.run(FlinkOperator::new(release)) }
+        Self {
+            run,
+            _kubelet: ns.kubelet(),
+            flink: ns.run(FlinkOperator::new(release)),
+        }
     }
 
     fn perform(&self) {
@@ -127,13 +170,19 @@ impl<'r> Rehearsal<'r> {
     }
 
     fn write(&self, real: &Value) {
-        let (ns, Some(kind)) = (self.flink.namespace(), Kind::of(real)) else { return };
+        let (ns, Some(kind)) = (self.flink.namespace(), Kind::of(real)) else {
+            return;
+        };
         if real.is_deleting() {
             ns.delete(kind, NAME);
             return ns.wait_until_gone(kind, NAME);
         }
-        if let Some(cluster) = real["spec"]["deploymentName"].as_str().filter(|_| ns.find(kind, NAME).is_none()) {
-            self.flink.deploy(&manifests::session_cluster(cluster, "counter:v1"));
+        if let Some(cluster) = real["spec"]["deploymentName"]
+            .as_str()
+            .filter(|_| ns.find(kind, NAME).is_none())
+        {
+            self.flink
+                .deploy(&manifests::session_cluster(cluster, "counter:v1"));
         }
         if let Some(path) = real["spec"]["job"]["initialSavepointPath"].as_str() {
             self.flink.add_savepoint(path, 1, 1);
@@ -154,29 +203,42 @@ impl<'r> Rehearsal<'r> {
 
     /// The class of the error, if the last change before this line did nothing but clear it.
     fn error_just_cleared(&self, line: usize) -> Option<Value> {
-        let patches = self.run.entries[..line].iter().filter_map(|entry| match entry {
-            Entry::Seen { patch, .. } => Some(patch.clone()),
-            _ => None,
-        });
+        let patches = self.run.entries[..line]
+            .iter()
+            .filter_map(|entry| match entry {
+                Entry::Seen { patch, .. } => Some(patch.clone()),
+                _ => None,
+            });
         let mut patches: Vec<_> = patches.collect();
-        patches.pop().filter(|last| *last == json!({"status": {"error": null}}))?;
+        patches
+            .pop()
+            .filter(|last| *last == json!({"status": {"error": null}}))?;
         Some(gist(&patches.into_iter().fold(json!({}), merged))["error"].take())
     }
 
     /// Waits until the stand-in's resource says what the real one said.
     fn catch_up(&self, real: &Value, line: usize) {
         // Before its first status, operator 1.6 writes its defaults into the spec.
-        let Some(kind) = Kind::of(real).filter(|_| !real.is_deleting() && real["status"].is_object()) else { return };
+        let Some(kind) =
+            Kind::of(real).filter(|_| !real.is_deleting() && real["status"].is_object())
+        else {
+            return;
+        };
         let (expected, start) = (in_stand_in_words(&gist(real)), Instant::now());
         // The real operator clears a lasting error for a moment on each pass, and the run may have gone on just then.
-        let lasting = self.error_just_cleared(line).map(|error| merged(expected.clone(), json!({"error": error})));
+        let lasting = self
+            .error_just_cleared(line)
+            .map(|error| merged(expected.clone(), json!({"error": error})));
         loop {
             let actual = gist(&self.flink.namespace().get(kind, NAME));
             if actual == expected || lasting.as_ref() == Some(&actual) {
                 return;
             }
             let place = format!("{} line {line}", self.run.name);
-            assert!(start.elapsed() < Duration::from_secs(60), "{place}\n    real: {expected}\nstand-in: {actual}");
+            assert!(
+                start.elapsed() < Duration::from_secs(60),
+                "{place}\n    real: {expected}\nstand-in: {actual}"
+            );
             std::thread::sleep(Duration::from_millis(50));
         }
     }
@@ -186,16 +248,21 @@ impl<'r> Rehearsal<'r> {
 /// Found" after a rejected savepoint, and stays `UPGRADING` when a session job's main method throws. Operator 1.6
 /// keeps the error of the JobManager's crash after any rejected state; the simulated JobManager does not crash.
 fn stand_in_departs(before: &Value, after: &Value) -> bool {
-    let drops_an_operator = before["spec"]["image"] == "counter:wider" && after["spec"]["image"] != "counter:wider";
+    let drops_an_operator =
+        before["spec"]["image"] == "counter:wider" && after["spec"]["image"] != "counter:wider";
     (drops_an_operator
-        && (after["spec"]["job"]["upgradeMode"] == "savepoint" || after["status"]["observedGeneration"].is_null()))
+        && (after["spec"]["job"]["upgradeMode"] == "savepoint"
+            || after["status"]["observedGeneration"].is_null()))
         || after.text("/spec/job/jarURI").contains("broken")
 }
 
 /// The stand-in picks a job's behaviour by another word than the counter does, and takes jars only over https.
 fn in_stand_in_words(value: &Value) -> Value {
     let text = value.to_string().replace("wider", "extra");
-    serde_json::from_str(&text.replace(&format!("file://{POD_HOME}/jars/"), &manifests::jar_uri(""))).unwrap()
+    serde_json::from_str(
+        &text.replace(&format!("file://{POD_HOME}/jars/"), &manifests::jar_uri("")),
+    )
+    .unwrap()
 }
 
 /// What the plugin's decisions rest on, without ids, times and wording.
@@ -204,10 +271,11 @@ fn gist(resource: &Value) -> Value {
     let version = |spec: &Value| spec.get("image").unwrap_or(&spec["job"]["jarURI"]).clone();
     let recorded = recorded_spec(resource);
     let error = resource.text("/status/error");
-    let class = serde_json::from_str::<Value>(error).map_or(error.into(), |error| error.text("/type").to_owned());
+    let class = serde_json::from_str::<Value>(error)
+        .map_or(error.into(), |error| error.text("/type").to_owned());
     // After recording a savepoint nonce, operator 1.6 takes one more pass to call the same running spec stable again.
-    let runs_stable =
-        status["jobStatus"]["state"] == "RUNNING" && version(&recorded) == version(&stable_spec(resource));
+    let runs_stable = status["jobStatus"]["state"] == "RUNNING"
+        && version(&recorded) == version(&stable_spec(resource));
     let lifecycle = match resource.text("/status/lifecycleState") {
         "DEPLOYED" if runs_stable => "STABLE",
         lifecycle => lifecycle,

@@ -26,19 +26,34 @@ fn a_crash_at_the_start() {
 #[test]
 #[ignore = "needs a real node: cargo lab node --all"]
 fn a_main_method_that_throws() {
-    is_rolled_back("savepoint", Release::V1, Release::Broken.tag(), "this release cannot start");
+    is_rolled_back(
+        "savepoint",
+        Release::V1,
+        Release::Broken.tag(),
+        "this release cannot start",
+    );
 }
 
 #[test]
 #[ignore = "needs a real node: cargo lab node --all"]
 fn a_program_that_rejects_the_state() {
-    is_rolled_back("savepoint", Release::Wider, Release::V2.tag(), "Cannot map checkpoint/savepoint state");
+    is_rolled_back(
+        "savepoint",
+        Release::Wider,
+        Release::V2.tag(),
+        "Cannot map checkpoint/savepoint state",
+    );
 }
 
 #[test]
 #[ignore = "needs a real node: cargo lab node --all"]
 fn a_restart_loop() {
-    is_rolled_back("savepoint", Release::V1, Release::Restarts.tag(), "this release cannot read its input");
+    is_rolled_back(
+        "savepoint",
+        Release::V1,
+        Release::Restarts.tag(),
+        "this release cannot read its input",
+    );
 }
 
 #[test]
@@ -70,14 +85,25 @@ fn last_state_and_a_main_method_that_throws_is_left_for_the_advice_to_restore() 
 
 fn is_rolled_back(mode: &str, good: Release, bad: &str, cause: &str) {
     let stage = Stage::new();
-    let mut job = Job::running(&stage, json!({"image": counter_image(good.tag()), "job": {"upgradeMode": mode}}));
+    let mut job = Job::running(
+        &stage,
+        json!({"image": counter_image(good.tag()), "job": {"upgradeMode": mode}}),
+    );
     let start = Instant::now();
-    job.upgrade(bad, "--rollback-on-failure").exits(4).item_has("/outcome", "rolled-back").says(cause);
+    job.upgrade(bad, "--rollback-on-failure")
+        .exits(4)
+        .item_has("/outcome", "rolled-back")
+        .says(cause);
     let took = start.elapsed();
     let count = job.carries_on(good);
     let ran = format!("{} good", good.tag());
-    assert_eq!(job.history(), [ran.clone(), format!("{bad} rolled-back"), ran]);
-    job.run("status", "").item_has("/phase", "Ready").never_says(cause);
+    assert_eq!(
+        job.history(),
+        [ran.clone(), format!("{bad} rolled-back"), ran]
+    );
+    job.run("status", "")
+        .item_has("/phase", "Ready")
+        .never_says(cause);
     report(&format!(
         "bad release: {mode}, {bad}: exit 4 with {cause:?}, rolled back in {took:.0?}, carried on from {count}"
     ));

@@ -17,13 +17,27 @@ fn a_good_release_stays_and_a_bad_one_is_rolled_back() {
     let mut job = Job::running(&stage, json!({"job": {"upgradeMode": "last-state"}}));
 
     let start = Instant::now();
-    job.upgrade("v2", "--rollback-on-failure --require-proof").succeeds().item_has("/outcome", "succeeded");
+    job.upgrade("v2", "--rollback-on-failure --require-proof")
+        .succeeds()
+        .item_has("/outcome", "succeeded");
     let count = job.carries_on(Release::V2);
-    report(&format!("essentials: v2 exit 0, carried on from {count}, {:.0?}", start.elapsed()));
+    report(&format!(
+        "essentials: v2 exit 0, carried on from {count}, {:.0?}",
+        start.elapsed()
+    ));
 
     let start = Instant::now();
-    job.upgrade(CRASH, "--rollback-on-failure").exits(4).item_has("/outcome", "rolled-back").says(CRASH_MESSAGE);
+    job.upgrade(CRASH, "--rollback-on-failure")
+        .exits(4)
+        .item_has("/outcome", "rolled-back")
+        .says(CRASH_MESSAGE);
     let count = job.carries_on(Release::V2);
-    assert_eq!(job.history(), ["v1 good", "v2 good", "crash rolled-back", "v2 good"]);
-    report(&format!("essentials: crash exit 4, rolled back, carried on from {count}, {:.0?}", start.elapsed()));
+    assert_eq!(
+        job.history(),
+        ["v1 good", "v2 good", "crash rolled-back", "v2 good"]
+    );
+    report(&format!(
+        "essentials: crash exit 4, rolled back, carried on from {count}, {:.0?}",
+        start.elapsed()
+    ));
 }

@@ -41,9 +41,15 @@ fn upgrade_back_and_forth(mode: &str, is_busy: bool) {
     let mut job = Job::running(&stage, json!({"job": {"upgradeMode": mode}}));
     let _load = is_busy.then(occupy_every_core);
     let mut expected = vec!["v1 good".to_owned()];
-    for release in [Release::V2, Release::V1].into_iter().cycle().take(UPGRADES) {
+    for release in [Release::V2, Release::V1]
+        .into_iter()
+        .cycle()
+        .take(UPGRADES)
+    {
         let start = Instant::now();
-        job.upgrade(release.tag(), "--rollback-on-failure").succeeds().item_has("/outcome", "succeeded");
+        job.upgrade(release.tag(), "--rollback-on-failure")
+            .succeeds()
+            .item_has("/outcome", "succeeded");
         let took = start.elapsed();
         let count = job.carries_on(release);
         expected.push(format!("{} good", release.tag()));
@@ -55,12 +61,19 @@ fn upgrade_back_and_forth(mode: &str, is_busy: bool) {
             "good upgrade: {mode}, {}: {NAME}:{} exit 0 in {took:.0?}, no rollback, carried on from {count}{}",
             if is_busy { "busy" } else { "idle" },
             release.tag(),
-            if has_failed_mount { ", past a FailedMount" } else { "" },
+            if has_failed_mount {
+                ", past a FailedMount"
+            } else {
+                ""
+            },
         ));
     }
 }
 
 fn occupy_every_core() -> Vec<Supervised> {
-    let spin = |_| Supervised::spawn(process::command("sh").args(["-c", "while :; do :; done"])).unwrap();
-    (0..std::thread::available_parallelism().unwrap().get()).map(spin).collect()
+    let spin =
+        |_| Supervised::spawn(process::command("sh").args(["-c", "while :; do :; done"])).unwrap();
+    (0..std::thread::available_parallelism().unwrap().get())
+        .map(spin)
+        .collect()
 }

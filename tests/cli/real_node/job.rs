@@ -33,8 +33,13 @@ impl<'s> Job<'s> {
     /// For a job that is already deployed.
     #[track_caller]
     pub fn once_running(stage: &'s Stage) -> Self {
-        let mut job = Self { stage, judged: Journal::default() };
-        until("a first checkpoint", || job.has_checkpointed() && job.is_running() && is_settled(&job.resource()));
+        let mut job = Self {
+            stage,
+            judged: Journal::default(),
+        };
+        until("a first checkpoint", || {
+            job.has_checkpointed() && job.is_running() && is_settled(&job.resource())
+        });
         job.judged = job.journal();
         job
     }
@@ -46,12 +51,17 @@ impl<'s> Job<'s> {
     }
 
     pub fn plugin(&self, verb: &str, flags: &str) -> Plugin {
-        self.stage.ns.plugin(&format!("{verb} {NAME} {flags} -o json"))
+        self.stage
+            .ns
+            .plugin(&format!("{verb} {NAME} {flags} -o json"))
     }
 
     #[track_caller]
     pub fn upgrade(&self, tag: &str, flags: &str) -> Outcome {
-        self.run("upgrade", &format!("--image {} --yes {flags}", node::counter_image(tag)))
+        self.run(
+            "upgrade",
+            &format!("--image {} --yes {flags}", node::counter_image(tag)),
+        )
     }
 
     /// Runs `verb`, and then each command's first `next:` line, until a write has restored the job. Returns the verbs.
@@ -67,12 +77,23 @@ impl<'s> Job<'s> {
                 plugin = plugin.arg("--storage-map").arg(self.stage.storage_map());
             }
             let is_write = words.starts_with("restore ") || words.starts_with("rollback ");
-            let outcome = finish(if is_write { plugin.arg("--yes") } else { plugin });
+            let outcome = finish(if is_write {
+                plugin.arg("--yes")
+            } else {
+                plugin
+            });
             if is_write && outcome.code == Some(0) {
                 outcome.says("restored from checkpoint");
-                return followed.iter().filter_map(|words| words.split(' ').next()).map(str::to_owned).collect();
+                return followed
+                    .iter()
+                    .filter_map(|words| words.split(' ').next())
+                    .map(str::to_owned)
+                    .collect();
             }
-            assert!(followed.len() < MOST_STEPS, "the advice leads nowhere: {followed:#?}");
+            assert!(
+                followed.len() < MOST_STEPS,
+                "the advice leads nowhere: {followed:#?}"
+            );
             followed.push(next_line(&outcome));
         }
     }
@@ -83,13 +104,24 @@ impl<'s> Job<'s> {
     pub fn carries_on(&mut self, release: Release) -> u64 {
         until(&format!("{} to count", release.tag()), || {
             self.continuity() != Continuity::Undisturbed
-                && self.journal().last(Event::Started).is_some_and(|start| start.release == release.tag())
+                && self
+                    .journal()
+                    .last(Event::Started)
+                    .is_some_and(|start| start.release == release.tag())
                 && self.has_checkpointed()
                 && self.is_running()
         });
         let journal = self.journal();
-        let starts: Vec<_> = journal.entries().iter().filter(|entry| entry.event == Event::Started).collect();
-        assert_eq!(journal.continuity_since(&self.judged), Continuity::CarriedOn, "{starts:#?}");
+        let starts: Vec<_> = journal
+            .entries()
+            .iter()
+            .filter(|entry| entry.event == Event::Started)
+            .collect();
+        assert_eq!(
+            journal.continuity_since(&self.judged),
+            Continuity::CarriedOn,
+            "{starts:#?}"
+        );
         let count = starts[starts.len() - 1].count;
         self.judged = journal;
         count
@@ -105,8 +137,18 @@ impl<'s> Job<'s> {
     pub fn history(&self) -> Vec<String> {
         let mut revisions = self.run("history", "").succeeds().items();
         revisions.sort_by_key(|revision| revision["revision"].as_u64());
-        let tag = |revision: &Value| revision.text("/version").rsplit(':').next().unwrap_or_default().to_owned();
-        revisions.iter().map(|revision| format!("{} {}", tag(revision), revision.text("/health"))).collect()
+        let tag = |revision: &Value| {
+            revision
+                .text("/version")
+                .rsplit(':')
+                .next()
+                .unwrap_or_default()
+                .to_owned()
+        };
+        revisions
+            .iter()
+            .map(|revision| format!("{} {}", tag(revision), revision.text("/health")))
+            .collect()
     }
 
     pub fn resource(&self) -> Value {
@@ -115,7 +157,9 @@ impl<'s> Job<'s> {
 
     /// `component` is `jobmanager` or `taskmanager`.
     pub fn pods(&self, component: &str) -> Vec<Value> {
-        self.stage.ns.list(kind::POD, &format!("app={NAME},component={component}"))
+        self.stage
+            .ns
+            .list(kind::POD, &format!("app={NAME},component={component}"))
     }
 
     fn journal(&self) -> Journal {
@@ -129,7 +173,10 @@ impl<'s> Job<'s> {
     /// Since its latest start.
     fn has_checkpointed(&self) -> bool {
         let journal = self.journal();
-        let latest = journal.entries().iter().rfind(|entry| entry.event != Event::Snapshot);
+        let latest = journal
+            .entries()
+            .iter()
+            .rfind(|entry| entry.event != Event::Snapshot);
         latest.is_some_and(|entry| entry.event == Event::Completed)
     }
 }

@@ -23,14 +23,26 @@ fn the_next_lines_restore_a_job_that_lost_its_job_manager_and_ha_metadata() {
         ns.delete(kind::CONFIG_MAP, map.name());
     }
     ns.delete(kind::DEPLOYMENT, NAME);
-    until("the pods to go", || ns.list(kind::POD, &format!("app={NAME}")).is_empty());
-    until("the operator to give up", || job.resource().text("/status/error").contains("to restore from last state"));
-    job.run("check", "").exits(3).item_has("/verdict", "unsafe").finds("manual-restore-required");
+    until("the pods to go", || {
+        ns.list(kind::POD, &format!("app={NAME}")).is_empty()
+    });
+    until("the operator to give up", || {
+        job.resource()
+            .text("/status/error")
+            .contains("to restore from last state")
+    });
+    job.run("check", "")
+        .exits(3)
+        .item_has("/verdict", "unsafe")
+        .finds("manual-restore-required");
 
     let verbs = job.follow_advice("check");
     let count = job.carries_on(Release::V1);
     job.run("check", "").succeeds().item_has("/verdict", "safe");
-    report(&format!("lost HA metadata: {verbs:?} restored it, carried on from {count}, {:.0?}", start.elapsed()));
+    report(&format!(
+        "lost HA metadata: {verbs:?} restored it, carried on from {count}, {:.0?}",
+        start.elapsed()
+    ));
 }
 
 #[test]
@@ -38,9 +50,11 @@ fn the_next_lines_restore_a_job_that_lost_its_job_manager_and_ha_metadata() {
 fn checkpoints_on_the_pods_own_disk_are_lost_as_predicted() {
     let stage = Stage::new();
     // Flink keeps a state of less than 20 KB inside the HA metadata, where it would survive.
-    let settings =
-        json!({"state.checkpoints.dir": "file:///tmp/checkpoints", "state.storage.fs.memory-threshold": "0"});
-    let job = Job::running(&stage, json!({"job": {"upgradeMode": "last-state"}, "flinkConfiguration": settings}));
+    let settings = json!({"state.checkpoints.dir": "file:///tmp/checkpoints", "state.storage.fs.memory-threshold": "0"});
+    let job = Job::running(
+        &stage,
+        json!({"job": {"upgradeMode": "last-state"}, "flinkConfiguration": settings}),
+    );
     loses_its_state_as_predicted(&job, "the pod's disk", "/tmp/checkpoints");
 }
 
@@ -51,20 +65,33 @@ fn savepoints_on_an_empty_dir_are_lost_as_predicted() {
     let settings = json!({"state.checkpoints.dir": "file:///state/checkpoints", "state.savepoints.dir": "file:///state/savepoints"});
     let mut manifest = stage.manifest(NAME, json!({"flinkConfiguration": settings}));
     super::pods::mount(&mut manifest, "/state", json!({"emptyDir": {}}));
-    loses_its_state_as_predicted(&Job::deploy(&stage, &manifest), "an emptyDir", "/state/savepoints");
+    loses_its_state_as_predicted(
+        &Job::deploy(&stage, &manifest),
+        "an emptyDir",
+        "/state/savepoints",
+    );
 }
 
 fn loses_its_state_as_predicted(job: &Job, place: &str, folder: &str) {
-    job.run("check", "").exits(3).item_has("/verdict", "unsafe").finds(ON_POD_DISK);
+    job.run("check", "")
+        .exits(3)
+        .item_has("/verdict", "unsafe")
+        .finds(ON_POD_DISK);
     job.upgrade("v2", "").exits(3).finds(ON_POD_DISK);
     assert_eq!(job.continuity(), Continuity::Undisturbed);
 
     let start = Instant::now();
-    job.upgrade("v2", &format!("--accept {ON_POD_DISK} --error-grace 30s")).exits(4);
+    job.upgrade("v2", &format!("--accept {ON_POD_DISK} --error-grace 30s"))
+        .exits(4);
     // Flink's own word that the files went with the pod, and the journal's that nothing was restored.
     until("Flink to miss the files", || {
-        let logs: String = job.pods("jobmanager").iter().map(|pod| job.stage.log(pod, MAIN_CONTAINER)).collect();
-        logs.lines().any(|line| line.contains("FileNotFoundException") && line.contains(folder))
+        let logs: String = job
+            .pods("jobmanager")
+            .iter()
+            .map(|pod| job.stage.log(pod, MAIN_CONTAINER))
+            .collect();
+        logs.lines()
+            .any(|line| line.contains("FileNotFoundException") && line.contains(folder))
     });
     assert_eq!(job.continuity(), Continuity::Undisturbed);
     report(&format!(

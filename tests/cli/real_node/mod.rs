@@ -26,7 +26,11 @@ const PATIENCE: Duration = Duration::from_secs(240);
 fn finish(plugin: Plugin) -> Outcome {
     let (mut running, start) = (plugin.spawn(), Instant::now());
     while running.is_running() {
-        assert!(start.elapsed() < 2 * PATIENCE, "the plugin hangs\n{}", running.kill());
+        assert!(
+            start.elapsed() < 2 * PATIENCE,
+            "the plugin hangs\n{}",
+            running.kill()
+        );
         std::thread::sleep(Duration::from_millis(100));
     }
     running.finish()
@@ -45,6 +49,10 @@ fn until(what: &str, mut holds: impl FnMut() -> bool) {
 fn report(line: &str) {
     println!("\n  {line}");
     let results = Path::new(env!("CARGO_TARGET_TMPDIR")).join("node-results.txt");
-    let mut file = std::fs::File::options().create(true).append(true).open(results).unwrap();
+    let mut file = std::fs::File::options()
+        .create(true)
+        .append(true)
+        .open(results)
+        .unwrap();
     writeln!(file, "{} {line}", streamops_lab::object::now()).unwrap();
 }

@@ -26,12 +26,16 @@ const FAILING_POD: &str = "failing-meta-0";
 fn meta_is_migrated_then_upgraded() {
     stand_ins::load_risingwave(&[OLD, NEW, CRASHING]).unwrap();
     let operator = GoOperator::old_risingwave(&node::cluster()).unwrap();
-    let [prepared, killed, failing, unprepared] = ["prepared", "killed", "failing", "unprepared"].map(install);
+    let [prepared, killed, failing, unprepared] =
+        ["prepared", "killed", "failing", "unprepared"].map(install);
     for site in [&prepared, &killed, &failing, &unprepared] {
         site.run("wait", "--timeout 4m").succeeds();
         assert_runs(site, OLD);
     }
-    prepared.run("migrate meta", "--yes -o json").exits(3).finds("operator-too-old");
+    prepared
+        .run("migrate meta", "--yes -o json")
+        .exits(3)
+        .finds("operator-too-old");
     for site in [&prepared, &killed, &failing] {
         site.run("migrate meta", "--prepare --yes").succeeds();
     }
@@ -47,7 +51,9 @@ fn meta_is_migrated_then_upgraded() {
             a_migration_that_was_killed_carries_on(&killed);
             a_crashing_meta_is_rolled_back_only_by_consent(&killed);
         }),
-        ("failing", &|| a_new_meta_that_fails_gives_way_to_the_old(&failing)),
+        ("failing", &|| {
+            a_new_meta_that_fails_gives_way_to_the_old(&failing)
+        }),
         ("unprepared", &|| {
             an_unprepared_cluster_gets_two_metas_and_is_left_with_one(&unprepared);
             a_good_upgrade_succeeds(&unprepared);
@@ -58,10 +64,21 @@ fn meta_is_migrated_then_upgraded() {
 fn a_prepared_cluster_never_has_two_metas(site: &Site) {
     let old_meta = site.list(kind::POD, "risingwave/component=meta").remove(0);
     let start = Instant::now();
-    site.run("migrate meta", "--yes").succeeds().says("the outage lasted");
+    site.run("migrate meta", "--yes")
+        .succeeds()
+        .says("the outage lasted");
     assert_migrated(site);
-    assert_eq!(journal(site), [format!("alone {}", old_meta.name()), "alone prepared-meta-0".into()]);
-    report(&format!("RisingWave: migrate meta took {} s, with never two metas", start.elapsed().as_secs()));
+    assert_eq!(
+        journal(site),
+        [
+            format!("alone {}", old_meta.name()),
+            "alone prepared-meta-0".into()
+        ]
+    );
+    report(&format!(
+        "RisingWave: migrate meta took {} s, with never two metas",
+        start.elapsed().as_secs()
+    ));
 }
 
 /// The second run starts while the old meta's pod is terminating, and its container still holds the lock.
@@ -72,7 +89,13 @@ fn a_migration_that_was_killed_carries_on(site: &Site) {
     assert_eq!(first_run.kill().code, None);
     site.run("migrate meta", "--yes").succeeds();
     assert_migrated(site);
-    assert_eq!(journal(site), [format!("alone {}", old_meta.name()), "alone killed-meta-0".into()]);
+    assert_eq!(
+        journal(site),
+        [
+            format!("alone {}", old_meta.name()),
+            "alone killed-meta-0".into()
+        ]
+    );
     report("RisingWave: a migration that was killed carried on, with never two metas");
 }
 
@@ -83,22 +106,40 @@ fn a_new_meta_that_fails_gives_way_to_the_old(site: &Site) {
     site.assert_pods_run("risingwave/component=meta", 1, OLD);
     assert_ne!(restored[0].name(), FAILING_POD);
     let journal = journal(site);
-    assert!(journal.iter().all(|line| line.starts_with("alone ")), "{journal:?}");
-    assert!(journal.contains(&format!("alone {FAILING_POD}")), "{journal:?}");
-    assert_eq!(journal.last().unwrap(), &format!("alone {}", restored[0].name()));
+    assert!(
+        journal.iter().all(|line| line.starts_with("alone ")),
+        "{journal:?}"
+    );
+    assert!(
+        journal.contains(&format!("alone {FAILING_POD}")),
+        "{journal:?}"
+    );
+    assert_eq!(
+        journal.last().unwrap(),
+        &format!("alone {}", restored[0].name())
+    );
     failed.says(FAILING_POD).says(CRASH_MESSAGE);
     let seconds = start.elapsed().as_secs();
-    report(&format!("RisingWave: a new meta that crashed gave way to the old in {seconds} s, with never two metas"));
+    report(&format!(
+        "RisingWave: a new meta that crashed gave way to the old in {seconds} s, with never two metas"
+    ));
 }
 
 /// This is also the proof that the witness can fire.
 fn an_unprepared_cluster_gets_two_metas_and_is_left_with_one(site: &Site) {
-    until("the witness to see two metas", || journal(site).contains(&"overlap unprepared-meta-0".into()));
+    until("the witness to see two metas", || {
+        journal(site).contains(&"overlap unprepared-meta-0".into())
+    });
     // By the time anyone looks, the new meta is deep in a crash loop. That is no reason to give the migration up.
-    let restarts =
-        || site.get(kind::POD, "unprepared-meta-0")["status"]["containerStatuses"][0]["restartCount"].as_u64();
+    let restarts = || {
+        site.get(kind::POD, "unprepared-meta-0")["status"]["containerStatuses"][0]["restartCount"]
+            .as_u64()
+    };
     until("the new meta's third restart", || restarts() >= Some(3));
-    site.run("status", "-o json").succeeds().item_has("/phase", "Stuck").finds("two-metas");
+    site.run("status", "-o json")
+        .succeeds()
+        .item_has("/phase", "Stuck")
+        .finds("two-metas");
     site.run("migrate meta", "--yes").succeeds();
     assert_migrated(site);
     assert_eq!(journal(site).last().unwrap(), "alone unprepared-meta-0");
@@ -107,42 +148,83 @@ fn an_unprepared_cluster_gets_two_metas_and_is_left_with_one(site: &Site) {
 
 fn a_good_upgrade_succeeds(site: &Site) {
     let (start, before) = (Instant::now(), journal(site).len());
-    site.run("upgrade", &format!("--to-version {NEW} --rollback-on-failure --yes")).succeeds();
+    site.run(
+        "upgrade",
+        &format!("--to-version {NEW} --rollback-on-failure --yes"),
+    )
+    .succeeds();
     assert_runs(site, NEW);
-    assert_eq!(journal(site)[before..], [format!("alone {}-meta-0", site.name)]);
+    assert_eq!(
+        journal(site)[before..],
+        [format!("alone {}-meta-0", site.name)]
+    );
     assert_eq!(site.history().last().unwrap(), &format!("{NEW} good"));
-    report(&format!("RisingWave: a good upgrade succeeded in {} s", start.elapsed().as_secs()));
+    report(&format!(
+        "RisingWave: a good upgrade succeeded in {} s",
+        start.elapsed().as_secs()
+    ));
 }
 
 fn an_absent_image_is_rolled_back(site: &Site) {
     let (start, before) = (Instant::now(), journal(site).len());
-    let failed = site.run("upgrade", &format!("--to-version {ABSENT} --rollback-on-failure --yes -o json"));
+    let failed = site.run(
+        "upgrade",
+        &format!("--to-version {ABSENT} --rollback-on-failure --yes -o json"),
+    );
     let failed = failed.exits(4).item_has("/outcome", "rolled-back");
     assert_runs(site, OLD);
-    assert_eq!(journal(site)[before..], [format!("alone {}-meta-0", site.name)]);
+    assert_eq!(
+        journal(site)[before..],
+        [format!("alone {}-meta-0", site.name)]
+    );
     let history = site.history();
-    assert!(history.ends_with(&[format!("{ABSENT} rolled-back"), format!("{OLD} good")]), "{history:?}");
+    assert!(
+        history.ends_with(&[format!("{ABSENT} rolled-back"), format!("{OLD} good")]),
+        "{history:?}"
+    );
 
     // Every component gets the image at once, so any of them can be the first to fail.
     let names_a_pod = |event: &Value| {
         let is_failed_pull = event["reason"] == "Failed" && event.text("/message").contains(ABSENT);
         is_failed_pull && failed.stdout.contains(event.text("/involvedObject/name"))
     };
-    assert!(site.list(kind::EVENT, "").iter().any(names_a_pod), "expected a pod that failed to pull\n{failed}");
+    assert!(
+        site.list(kind::EVENT, "").iter().any(names_a_pod),
+        "expected a pod that failed to pull\n{failed}"
+    );
     failed.stdout_has("not found");
-    report(&format!("RisingWave: an absent image was rolled back in {} s", start.elapsed().as_secs()));
+    report(&format!(
+        "RisingWave: an absent image was rolled back in {} s",
+        start.elapsed().as_secs()
+    ));
 }
 
 /// The new meta has run, so it may have changed the meta store.
 fn a_crashing_meta_is_rolled_back_only_by_consent(site: &Site) {
     let start = Instant::now();
-    let failed = site.run("upgrade", &format!("--to-version {CRASHING} --rollback-on-failure --yes -o json"));
-    let failed = failed.exits(4).item_has("/outcome", "failed").finds("meta-store-migrated");
-    site.run("rollback", "--accept meta-store-migrated --yes").succeeds();
+    let failed = site.run(
+        "upgrade",
+        &format!("--to-version {CRASHING} --rollback-on-failure --yes -o json"),
+    );
+    let failed = failed
+        .exits(4)
+        .item_has("/outcome", "failed")
+        .finds("meta-store-migrated");
+    site.run("rollback", "--accept meta-store-migrated --yes")
+        .succeeds();
     assert_runs(site, OLD);
-    assert!(journal(site).iter().all(|line| line.starts_with("alone ")), "{:?}", journal(site));
-    failed.stdout_has(&format!("{}-meta-0", site.name)).stdout_has(CRASH_MESSAGE);
-    report(&format!("RisingWave: a crashing meta was named, and rolled back in {} s", start.elapsed().as_secs()));
+    assert!(
+        journal(site).iter().all(|line| line.starts_with("alone ")),
+        "{:?}",
+        journal(site)
+    );
+    failed
+        .stdout_has(&format!("{}-meta-0", site.name))
+        .stdout_has(CRASH_MESSAGE);
+    report(&format!(
+        "RisingWave: a crashing meta was named, and rolled back in {} s",
+        start.elapsed().as_secs()
+    ));
 }
 
 /// One pod for each component, and one that serves the witness's journal.
@@ -167,15 +249,30 @@ fn install(name: &'static str) -> Site {
         "apiVersion": "v1", "kind": "Secret", "metadata": {"name": "s3"},
         "stringData": {"AccessKeyID": "unused", "SecretAccessKey": "unused", "Region": "unused"},
     }));
-    let global = json!({"image": format!("{}:{OLD}", repository("risingwave")), "podTemplate": "witnessed"});
-    site.api().create(&merged(old_cluster(name), json!({"spec": {"global": global}}))).unwrap();
+    let global =
+        json!({"image": format!("{}:{OLD}", repository("risingwave")), "podTemplate": "witnessed"});
+    site.api()
+        .create(&merged(
+            old_cluster(name),
+            json!({"spec": {"global": global}}),
+        ))
+        .unwrap();
     site
 }
 
 /// A line for each start of a meta container: `alone POD`, or `overlap POD` if another was still running.
 fn journal(site: &Site) -> Vec<String> {
-    let path = format!("{}/proxy/journal", site.api().path(kind::POD, "witness:8080"));
-    site.api().get_path(&path).unwrap().text("").lines().map(str::to_owned).collect()
+    let path = format!(
+        "{}/proxy/journal",
+        site.api().path(kind::POD, "witness:8080")
+    );
+    site.api()
+        .get_path(&path)
+        .unwrap()
+        .text("")
+        .lines()
+        .map(str::to_owned)
+        .collect()
 }
 
 #[track_caller]
@@ -186,7 +283,14 @@ fn assert_runs(site: &Site, tag: &str) {
 #[track_caller]
 fn assert_migrated(site: &Site) {
     assert_runs(site, OLD);
-    assert!(site.list(kind::DEPLOYMENT, "risingwave/component=meta").iter().all(Object::is_deleting));
-    assert_eq!(site.get(kind::STATEFUL_SET, &format!("{}-meta", site.name))["status"]["readyReplicas"], 1);
+    assert!(
+        site.list(kind::DEPLOYMENT, "risingwave/component=meta")
+            .iter()
+            .all(Object::is_deleting)
+    );
+    assert_eq!(
+        site.get(kind::STATEFUL_SET, &format!("{}-meta", site.name))["status"]["readyReplicas"],
+        1
+    );
     assert_eq!(site.cluster().annotation(PAUSE), None);
 }

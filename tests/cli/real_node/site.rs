@@ -15,8 +15,12 @@ pub struct Site {
     pub name: &'static str,
 }
 
-const VOLUME: Kind =
-    Kind { api_version: "v1", kind: "PersistentVolume", plural: "persistentvolumes", namespaced: false };
+const VOLUME: Kind = Kind {
+    api_version: "v1",
+    kind: "PersistentVolume",
+    plural: "persistentvolumes",
+    namespaced: false,
+};
 
 impl Deref for Site {
     type Target = Namespace;
@@ -28,13 +32,21 @@ impl Deref for Site {
 
 impl Site {
     pub fn new(kind: Kind, name: &'static str) -> Self {
-        Self { ns: node::cluster().namespace(), kind, name }
+        Self {
+            ns: node::cluster().namespace(),
+            kind,
+            name,
+        }
     }
 
     /// Runs `verb` on the cluster to its end, with more words after it.
     #[track_caller]
     pub fn run(&self, verb: &str, words: &str) -> Outcome {
-        let outcome = finish(self.plugin(&format!("{verb} {}/{} {words}", self.kind.kind.to_lowercase(), self.name)));
+        let outcome = finish(self.plugin(&format!(
+            "{verb} {}/{} {words}",
+            self.kind.kind.to_lowercase(),
+            self.name
+        )));
         let transcript = self.evidence("txt");
         let before = std::fs::read_to_string(&transcript).unwrap_or_default();
         std::fs::write(transcript, format!("{before}{outcome}\n\n")).unwrap();
@@ -47,18 +59,39 @@ impl Site {
 
     /// Each revision as `tag health`, oldest first.
     pub fn history(&self) -> Vec<String> {
-        let line = |it: &Value| format!("{} {}", it.text("/version").rsplit(':').next().unwrap(), it.text("/health"));
-        self.run("history", "-o json").succeeds().items().iter().map(line).collect()
+        let line = |it: &Value| {
+            format!(
+                "{} {}",
+                it.text("/version").rsplit(':').next().unwrap(),
+                it.text("/health")
+            )
+        };
+        self.run("history", "-o json")
+            .succeeds()
+            .items()
+            .iter()
+            .map(line)
+            .collect()
     }
 
     /// Checked at once, with no waiting: the plugin has said that it is so. The images are the kubelet's word.
     #[track_caller]
     pub fn assert_pods_run(&self, selector: &str, count: usize, tag: &str) {
-        let pods: Vec<_> = self.list(kind::POD, selector).into_iter().filter(|pod| !pod.is_deleting()).collect();
-        assert_eq!(pods.len(), count, "{:?}", pods.iter().map(Object::name).collect::<Vec<_>>());
+        let pods: Vec<_> = self
+            .list(kind::POD, selector)
+            .into_iter()
+            .filter(|pod| !pod.is_deleting())
+            .collect();
+        assert_eq!(
+            pods.len(),
+            count,
+            "{:?}",
+            pods.iter().map(Object::name).collect::<Vec<_>>()
+        );
         for pod in &pods {
             let container = &pod["status"]["containerStatuses"][0];
-            let runs = container["ready"] == true && container.text("/image").ends_with(&format!(":{tag}"));
+            let runs = container["ready"] == true
+                && container.text("/image").ends_with(&format!(":{tag}"));
             assert!(runs, "{} is not ready on {tag}: {container:#}", pod.name());
         }
     }
@@ -70,7 +103,11 @@ impl Site {
 
     /// Makes volumes on the node, and returns the spec of a claim for one of them.
     pub fn provide_volumes(&self, count: usize) -> Value {
-        let (class, size, modes) = (self.ns.name(), json!({"storage": "1Mi"}), json!(["ReadWriteOnce"]));
+        let (class, size, modes) = (
+            self.ns.name(),
+            json!({"storage": "1Mi"}),
+            json!(["ReadWriteOnce"]),
+        );
         for number in 0..count {
             let name = format!("{class}-{number}");
             self.apply(&json!({
@@ -92,15 +129,33 @@ impl Drop for Site {
     fn drop(&mut self) {
         let api = self.api();
         if std::thread::panicking() {
-            let kinds = [self.kind, kind::DEPLOYMENT, kind::REPLICA_SET, kind::STATEFUL_SET, kind::POD, kind::EVENT];
-            let objects: Vec<_> = kinds.into_iter().flat_map(|kind| api.list(kind, "").unwrap_or_default()).collect();
+            let kinds = [
+                self.kind,
+                kind::DEPLOYMENT,
+                kind::REPLICA_SET,
+                kind::STATEFUL_SET,
+                kind::POD,
+                kind::EVENT,
+            ];
+            let objects: Vec<_> = kinds
+                .into_iter()
+                .flat_map(|kind| api.list(kind, "").unwrap_or_default())
+                .collect();
             let path = self.evidence("json");
-            let _ =
-                std::fs::write(&path, format!("{:#}", json!({"apiVersion": "v1", "kind": "List", "items": objects})));
+            let _ = std::fs::write(
+                &path,
+                format!(
+                    "{:#}",
+                    json!({"apiVersion": "v1", "kind": "List", "items": objects})
+                ),
+            );
             eprintln!("The objects of {} are in {}", self.name, path.display());
         }
         let _ = api.delete(kind::NAMESPACE, self.ns.name());
-        for volume in api.list(VOLUME, &format!("site={}", self.ns.name())).unwrap_or_default() {
+        for volume in api
+            .list(VOLUME, &format!("site={}", self.ns.name()))
+            .unwrap_or_default()
+        {
             let _ = api.delete(VOLUME, volume.name());
         }
     }
@@ -110,7 +165,10 @@ impl Drop for Site {
 pub fn side_by_side(scenarios: &[(&str, &(dyn Fn() + Sync))]) {
     std::thread::scope(|scope| {
         for (name, scenario) in scenarios {
-            std::thread::Builder::new().name(name.to_string()).spawn_scoped(scope, scenario).unwrap();
+            std::thread::Builder::new()
+                .name(name.to_string())
+                .spawn_scoped(scope, scenario)
+                .unwrap();
         }
     });
 }

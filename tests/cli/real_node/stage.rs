@@ -30,8 +30,15 @@ static HAS_REAL_OPERATOR: LazyLock<bool> = LazyLock::new(|| {
     }
     match flink_operator::pods(&lab).unwrap().first() {
         Some(pod) => {
-            let containers: Vec<_> = pod.items("/spec/containers").iter().map(|it| it.text("/name")).collect();
-            report(&format!("operator: {}, with containers {containers:?}", pod.text("/spec/containers/0/image")));
+            let containers: Vec<_> = pod
+                .items("/spec/containers")
+                .iter()
+                .map(|it| it.text("/name"))
+                .collect();
+            report(&format!(
+                "operator: {}, with containers {containers:?}",
+                pod.text("/spec/containers/0/image")
+            ));
             true
         }
         None => {
@@ -53,8 +60,13 @@ impl Stage {
     pub fn under_any_operator() -> Self {
         let is_real = *HAS_REAL_OPERATOR;
         let ns = node::cluster().namespace();
-        let stand_in = (!is_real).then(|| ns.run(FlinkOperator::new(flink::Release::V1_15).with_real_pods()));
-        let stage = Self { ns, stand_in, copies: Scratch::new().unwrap() };
+        let stand_in =
+            (!is_real).then(|| ns.run(FlinkOperator::new(flink::Release::V1_15).with_real_pods()));
+        let stage = Self {
+            ns,
+            stand_in,
+            copies: Scratch::new().unwrap(),
+        };
         stage.create_account();
         stage.create_reader();
         stage
@@ -62,7 +74,10 @@ impl Stage {
 
     #[track_caller]
     pub fn new() -> Self {
-        assert!(*HAS_REAL_OPERATOR, "this scenario needs the real operator: set STREAMOPS_FLINK_OPERATOR");
+        assert!(
+            *HAS_REAL_OPERATOR,
+            "this scenario needs the real operator: set STREAMOPS_FLINK_OPERATOR"
+        );
         Self::under_any_operator()
     }
 
@@ -103,7 +118,11 @@ impl Stage {
     /// A job that has not written yet has an empty journal.
     pub fn journal(&self, name: &str) -> Journal {
         let reader = self.ns.api().path(kind::POD, &format!("{READER}:8080"));
-        match self.ns.api().get_path(&format!("{reader}/proxy/{name}.journal")) {
+        match self
+            .ns
+            .api()
+            .get_path(&format!("{reader}/proxy/{name}.journal"))
+        {
             Ok(text) => Journal::parse(text.text("")).unwrap(),
             Err(error) if ApiError::code_of(&error) == Some(404) => Journal::default(),
             Err(error) => panic!("cannot read the journal: {error:#}"),
@@ -114,16 +133,35 @@ impl Stage {
     pub fn storage_map(&self) -> String {
         let copy: PathBuf = tempfile::tempdir_in(self.copies.path()).unwrap().keep();
         let script = r#""$0" exec -n "$1" "$2" -- tar -C /data -cf - . | tar -C "$3" -xf -"#;
-        let (kubectl, to) = (self.ns.lab().kubectl().display().to_string(), copy.display().to_string());
-        run_tool(&self.ns, "/bin/sh".as_ref(), &["-c", script, &kubectl, self.ns.name(), READER, &to]);
+        let (kubectl, to) = (
+            self.ns.lab().kubectl().display().to_string(),
+            copy.display().to_string(),
+        );
+        run_tool(
+            &self.ns,
+            "/bin/sh".as_ref(),
+            &["-c", script, &kubectl, self.ns.name(), READER, &to],
+        );
         format!("file://{VOLUME}={to}")
     }
 
     /// The log of a pod's container, after that of its run before.
     pub fn log(&self, pod: &Value, container: &str) -> String {
-        let pod = self.ns.api().within(pod.text("/metadata/namespace")).path(kind::POD, pod.name());
-        let read = |previous| self.ns.api().get_path(&format!("{pod}/log?container={container}&previous={previous}"));
-        [true, false].into_iter().flat_map(read).map(|log| log.text("").to_owned()).collect()
+        let pod = self
+            .ns
+            .api()
+            .within(pod.text("/metadata/namespace"))
+            .path(kind::POD, pod.name());
+        let read = |previous| {
+            self.ns.api().get_path(&format!(
+                "{pod}/log?container={container}&previous={previous}"
+            ))
+        };
+        [true, false]
+            .into_iter()
+            .flat_map(read)
+            .map(|log| log.text("").to_owned())
+            .collect()
     }
 
     fn volume(&self) -> Value {
@@ -134,9 +172,9 @@ impl Stage {
     /// With the rights that the operator's Helm chart gives to jobs.
     fn create_account(&self) {
         let (api_version, metadata) = (kind::ROLE.api_version, json!({"name": "flink"}));
-        let rule =
-            json!({"apiGroups": ["", "apps"], "resources": ["pods", "configmaps", "deployments"], "verbs": ["*"]});
-        self.ns.apply(&json!({"apiVersion": "v1", "kind": "ServiceAccount", "metadata": metadata}));
+        let rule = json!({"apiGroups": ["", "apps"], "resources": ["pods", "configmaps", "deployments"], "verbs": ["*"]});
+        self.ns
+            .apply(&json!({"apiVersion": "v1", "kind": "ServiceAccount", "metadata": metadata}));
         self.ns.apply(&json!({"apiVersion": api_version, "kind": "Role", "metadata": metadata, "rules": [rule]}));
         self.ns.apply(&json!({
             "apiVersion": api_version, "kind": "RoleBinding", "metadata": metadata,
@@ -146,7 +184,11 @@ impl Stage {
 
     fn create_reader(&self) {
         // Flink's official image does not run as root.
-        let command = ["sh", "-c", "chmod 777 /data && exec httpd -f -p 8080 -h /data"];
+        let command = [
+            "sh",
+            "-c",
+            "chmod 777 /data && exec httpd -f -p 8080 -h /data",
+        ];
         let container = json!({
             "name": READER, "image": node::box_image(), "command": command,
             "volumeMounts": [{"name": "data", "mountPath": "/data"}],
@@ -156,25 +198,43 @@ impl Stage {
             "containers": [container], "volumes": [self.volume()], "serviceAccountName": "flink",
             "terminationGracePeriodSeconds": 0,
         });
-        self.ns.apply(&json!({"apiVersion": "v1", "kind": "Pod", "metadata": {"name": READER}, "spec": spec}));
-        self.ns.wait_until(kind::POD, READER, |pod| pod.condition("Ready").is_some_and(|it| it["status"] == "True"));
+        self.ns.apply(
+            &json!({"apiVersion": "v1", "kind": "Pod", "metadata": {"name": READER}, "spec": spec}),
+        );
+        self.ns.wait_until(kind::POD, READER, |pod| {
+            pod.condition("Ready")
+                .is_some_and(|it| it["status"] == "True")
+        });
     }
 
     /// The cluster goes with the run, so a failed scenario shows what it held.
     fn describe(&self) {
         let list = |kind| self.ns.api().list(kind, "").unwrap_or_default();
         for resource in list(kind::FLINK_DEPLOYMENT) {
-            let status = merged(resource["status"].clone(), json!({"reconciliationStatus": null, "clusterInfo": null}));
+            let status = merged(
+                resource["status"].clone(),
+                json!({"reconciliationStatus": null, "clusterInfo": null}),
+            );
             eprintln!("--- {}: {:.1500}", resource.name(), status.to_string());
         }
-        for event in list(kind::EVENT).iter().filter(|event| event["type"] == "Warning") {
-            eprintln!("{} {}: {:.300}", event.text("/involvedObject/name"), event["reason"], event.text("/message"));
+        for event in list(kind::EVENT)
+            .iter()
+            .filter(|event| event["type"] == "Warning")
+        {
+            eprintln!(
+                "{} {}: {:.300}",
+                event.text("/involvedObject/name"),
+                event["reason"],
+                event.text("/message")
+            );
         }
         for pod in list(kind::POD).iter().filter(|pod| pod.name() != READER) {
             let log = self.log(pod, MAIN_CONTAINER);
             let lines: Vec<_> = log.lines().filter(|line| !line.starts_with('\t')).collect();
             eprintln!("--- {}: {}", pod.name(), pod["status"]["phase"]);
-            lines[lines.len().saturating_sub(8)..].iter().for_each(|line| eprintln!("{line:.300}"));
+            lines[lines.len().saturating_sub(8)..]
+                .iter()
+                .for_each(|line| eprintln!("{line:.300}"));
         }
     }
 }
@@ -189,7 +249,11 @@ impl Drop for Stage {
         let api = self.ns.api();
         for resource in api.list(kind::FLINK_DEPLOYMENT, "").unwrap_or_default() {
             let _ = api.delete(kind::FLINK_DEPLOYMENT, resource.name());
-            let _ = api.patch(kind::FLINK_DEPLOYMENT, resource.name(), &json!({"metadata": {"finalizers": null}}));
+            let _ = api.patch(
+                kind::FLINK_DEPLOYMENT,
+                resource.name(),
+                &json!({"metadata": {"finalizers": null}}),
+            );
         }
         let _ = api.delete(kind::NAMESPACE, self.ns.name());
     }

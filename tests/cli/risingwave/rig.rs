@@ -44,7 +44,12 @@ impl Rig {
     pub fn newest() -> Self {
         if risingwave::uses_real_operators() {
             let turn = one_operator();
-            return Self::new(Lab::start(&[Crds::RisingWave0_17]), Release::Newest, 0, Some(turn));
+            return Self::new(
+                Lab::start(&[Crds::RisingWave0_17]),
+                Release::Newest,
+                0,
+                Some(turn),
+            );
         }
         Self::new(Lab::shared(), Release::Newest, 0, None)
     }
@@ -56,18 +61,30 @@ impl Rig {
 
     pub fn old_with_others(others: usize) -> Self {
         let turn = one_operator();
-        let lab = if risingwave::uses_real_operators() { Lab::start(OLD_CRDS) } else { Lab::shared_with(OLD_CRDS) };
+        let lab = if risingwave::uses_real_operators() {
+            Lab::start(OLD_CRDS)
+        } else {
+            Lab::shared_with(OLD_CRDS)
+        };
         Self::new(lab, Release::V0_2_4, others, Some(turn))
     }
 
-    fn new(lab: Lab, release: Release, others: usize, turn: Option<MutexGuard<'static, ()>>) -> Self {
+    fn new(
+        lab: Lab,
+        release: Release,
+        others: usize,
+        turn: Option<MutexGuard<'static, ()>>,
+    ) -> Self {
         let namespace = lab.namespace();
         let others: Vec<_> = (0..others).map(|_| lab.namespace()).collect();
         let recorder = risingwave::recorder(&namespace);
         // A pod that lingers is what a second meta would overlap with.
         let lingering = Duration::from_millis(if release == Release::Newest { 0 } else { 300 });
         let kubelet = namespace.run(Kubelet::default().terminating_for(lingering));
-        let all: Vec<_> = [namespace.clone()].into_iter().chain(others.clone()).collect();
+        let all: Vec<_> = [namespace.clone()]
+            .into_iter()
+            .chain(others.clone())
+            .collect();
         Self {
             operator: Operator::real_if_named(&all, release),
             kubelet,
@@ -84,7 +101,10 @@ impl Rig {
     /// Creates it, with a merge patch applied, and waits until it runs.
     #[track_caller]
     pub fn install(&self, cluster: Value, spec: Value) -> Value {
-        install(self, streamops_lab::object::merged(cluster, json!({"spec": spec})))
+        install(
+            self,
+            streamops_lab::object::merged(cluster, json!({"spec": spec})),
+        )
     }
 
     /// Changes the spec of `db` as someone else would.
@@ -104,20 +124,32 @@ impl Rig {
     /// Waits until `status` says so.
     #[track_caller]
     pub fn reaches(&self, phase: &str) -> Outcome {
-        wait_for(phase, || Some(self.streamops("status rw/db -o json")).filter(|it| it.item()["phase"] == phase))
+        wait_for(phase, || {
+            Some(self.streamops("status rw/db -o json")).filter(|it| it.item()["phase"] == phase)
+        })
     }
 
     #[track_caller]
     pub fn pod_waits_in(&self, pod: &str, reason: &str) -> Value {
-        self.wait_until(kind::POD, pod, |pod| pod.text("/status/containerStatuses/0/state/waiting/reason") == reason)
+        self.wait_until(kind::POD, pod, |pod| {
+            pod.text("/status/containerStatuses/0/state/waiting/reason") == reason
+        })
     }
 
     /// The tags of its pods, sorted and each once.
     pub fn tags(&self) -> Vec<String> {
         let pods = self.list(kind::POD, "risingwave/name=db");
         let staying = pods.iter().filter(|pod| !pod.is_deleting());
-        let tags = staying.map(|pod| pod.text("/spec/containers/0/image").rsplit(':').next().unwrap().to_owned());
-        tags.collect::<std::collections::BTreeSet<_>>().into_iter().collect()
+        let tags = staying.map(|pod| {
+            pod.text("/spec/containers/0/image")
+                .rsplit(':')
+                .next()
+                .unwrap()
+                .to_owned()
+        });
+        tags.collect::<std::collections::BTreeSet<_>>()
+            .into_iter()
+            .collect()
     }
 }
 
@@ -134,13 +166,28 @@ pub fn image(tag: &str) -> String {
 /// An entry of `nodeGroups`.
 pub fn group(name: &str, replicas: u32, tag: Option<&str>) -> Value {
     let template = tag.map(|tag| json!({"template": {"spec": {"image": image(tag)}}}));
-    streamops_lab::object::merged(json!({"name": name, "replicas": replicas}), template.unwrap_or(json!({})))
+    streamops_lab::object::merged(
+        json!({"name": name, "replicas": replicas}),
+        template.unwrap_or(json!({})),
+    )
 }
 
 /// The version and health of each revision, with the repository left out.
 pub fn history(namespace: &Namespace) -> Vec<String> {
-    let line = |it: &Value| format!("{} {}", it.text("/version").rsplit(':').next().unwrap(), it.text("/health"));
-    namespace.streamops("history rw/db -o json").succeeds().items().iter().map(line).collect()
+    let line = |it: &Value| {
+        format!(
+            "{} {}",
+            it.text("/version").rsplit(':').next().unwrap(),
+            it.text("/health")
+        )
+    };
+    namespace
+        .streamops("history rw/db -o json")
+        .succeeds()
+        .items()
+        .iter()
+        .map(line)
+        .collect()
 }
 
 fn one_operator() -> MutexGuard<'static, ()> {

@@ -64,21 +64,41 @@ impl Rig {
         let ours = lines(&self.recorder.changes(), &self.marks.borrow());
         let file = fixture(&format!("risingwave-runs/{run}.jsonl"));
         if uses_real_operators() && std::env::var_os("STREAMOPS_RECORD").is_some() {
-            let end = ours.iter().rposition(|line| matches!(line, Line::Mark(..))).unwrap();
-            let text: String = ours[..=end].iter().map(|line| serde_json::to_string(line).unwrap() + "\n").collect();
+            let end = ours
+                .iter()
+                .rposition(|line| matches!(line, Line::Mark(..)))
+                .unwrap();
+            let text: String = ours[..=end]
+                .iter()
+                .map(|line| serde_json::to_string(line).unwrap() + "\n")
+                .collect();
             std::fs::write(&file, text).unwrap();
         }
-        assert_eq!(conduct(&ours), conduct(&read(&file)), "left: this run; right: the real operator's");
+        assert_eq!(
+            conduct(&ours),
+            conduct(&read(&file)),
+            "left: this run; right: the real operator's"
+        );
     }
 }
 
 fn read(file: &std::path::Path) -> Vec<Line> {
-    std::fs::read_to_string(file).unwrap().lines().map(|line| serde_json::from_str(line).unwrap()).collect()
+    std::fs::read_to_string(file)
+        .unwrap()
+        .lines()
+        .map(|line| serde_json::from_str(line).unwrap())
+        .collect()
 }
 
 fn lines(changes: &[Change], marks: &[Mark]) -> Vec<Line> {
     let (mut world, mut lines) = (World::new(), Vec::new());
-    for (index, Change { object, deleted, .. }) in changes.iter().enumerate() {
+    for (
+        index,
+        Change {
+            object, deleted, ..
+        },
+    ) in changes.iter().enumerate()
+    {
         let key = format!("{}/{}", object.text("/kind"), object.name());
         if object.name().starts_with("db") && *deleted {
             world.remove(&key);
@@ -106,21 +126,41 @@ fn essentials(object: &Value) -> Value {
         path::copy(object, &mut kept, &["metadata", "annotations", annotation]);
     }
     let pick = |list: &str, keys: &[&str]| -> Value {
-        let slim = |item: &Value| keys.iter().map(|key| (*key, item[key].clone())).collect::<Value>();
+        let slim = |item: &Value| {
+            keys.iter()
+                .map(|key| (*key, item[key].clone()))
+                .collect::<Value>()
+        };
         object.items(list).iter().map(slim).collect()
     };
-    kept["metadata"]["ownerReferences"] = pick("/metadata/ownerReferences", &["kind", "name", "uid", "controller"]);
-    for pod in [&["spec"][..], &["spec", "template", "spec"], &["data", "spec", "template", "spec"]] {
+    kept["metadata"]["ownerReferences"] = pick(
+        "/metadata/ownerReferences",
+        &["kind", "name", "uid", "controller"],
+    );
+    for pod in [
+        &["spec"][..],
+        &["spec", "template", "spec"],
+        &["data", "spec", "template", "spec"],
+    ] {
         let containers = [pod, &["containers"]].concat();
-        path::set(&mut kept, &containers, pick(&path::pointer(&containers), &["name", "image"]));
+        path::set(
+            &mut kept,
+            &containers,
+            pick(&path::pointer(&containers), &["name", "image"]),
+        );
     }
     if object["kind"] == "RisingWave" {
         kept["spec"] = object["spec"].clone();
     } else {
-        let mut conditions = pick("/status/conditions", &["type", "status", "reason", "lastTransitionTime"]);
-        conditions.as_array_mut().unwrap().retain(|it| it["type"] == "Ready" || it["type"] == "Progressing");
-        let noise =
-            json!({"conditions": conditions, "podIP": null, "podIPs": null, "qosClass": null, "startTime": null});
+        let mut conditions = pick(
+            "/status/conditions",
+            &["type", "status", "reason", "lastTransitionTime"],
+        );
+        conditions
+            .as_array_mut()
+            .unwrap()
+            .retain(|it| it["type"] == "Ready" || it["type"] == "Progressing");
+        let noise = json!({"conditions": conditions, "podIP": null, "podIPs": null, "qosClass": null, "startTime": null});
         kept["status"] = merged(kept["status"].take(), noise);
     }
     path::strip_nulls(&mut kept);
@@ -134,7 +174,9 @@ fn replay(lines: &[Line]) -> Vec<(Option<(String, String)>, World)> {
     let mut world = World::new();
     let step = |line: &Line| {
         match line {
-            Line::Put(key, patch) => json_patch::merge(world.entry(key.clone()).or_default(), patch),
+            Line::Put(key, patch) => {
+                json_patch::merge(world.entry(key.clone()).or_default(), patch)
+            }
             Line::Delete(key) => drop(world.remove(key)),
             Line::Mark(name, phase) => return (Some((name.clone(), phase.clone())), world.clone()),
         }
@@ -156,14 +198,22 @@ fn conduct(lines: &[Line]) -> Vec<String> {
             db["status"]["observedGeneration"],
             db.generation()
         ));
-        for (key, workload) in
-            world.iter().filter(|(key, _)| key.starts_with("Deployment/") || key.starts_with("StatefulSet/"))
+        for (key, workload) in world
+            .iter()
+            .filter(|(key, _)| key.starts_with("Deployment/") || key.starts_with("StatefulSet/"))
         {
-            let labels =
-                ["component", "group", "generation"].map(|label| workload.label(&format!("risingwave/{label}")));
-            let spec = ["/serviceName", "/podManagementPolicy", "/template/spec/containers/0/image"]
-                .map(|it| workload["spec"].text(it));
-            seen.push(format!("{name}: {key} {labels:?} {spec:?} x{}", workload["spec"]["replicas"]));
+            let labels = ["component", "group", "generation"]
+                .map(|label| workload.label(&format!("risingwave/{label}")));
+            let spec = [
+                "/serviceName",
+                "/podManagementPolicy",
+                "/template/spec/containers/0/image",
+            ]
+            .map(|it| workload["spec"].text(it));
+            seen.push(format!(
+                "{name}: {key} {labels:?} {spec:?} x{}",
+                workload["spec"]["replicas"]
+            ));
         }
     }
     seen
@@ -173,12 +223,23 @@ fn conduct(lines: &[Line]) -> Vec<String> {
 fn decide<T>(world: &World, decision: impl Fn(&model::Object, &Facts) -> T) -> Option<T> {
     let object = |(key, value): (&String, &Value)| {
         let (kind, name) = key.split_once('/').unwrap();
-        let resource = RESOURCES.into_iter().find(|resource| resource.kind == kind).unwrap();
-        model::Object::new(resource, merged(value.clone(), json!({"metadata": {"name": name, "namespace": "ns"}})))
-            .unwrap()
+        let resource = RESOURCES
+            .into_iter()
+            .find(|resource| resource.kind == kind)
+            .unwrap();
+        model::Object::new(
+            resource,
+            merged(
+                value.clone(),
+                json!({"metadata": {"name": name, "namespace": "ns"}}),
+            ),
+        )
+        .unwrap()
     };
     let objects: Vec<_> = world.iter().map(object).collect();
-    let live = objects.iter().find(|object| object.resource == RISINGWAVES)?;
+    let live = objects
+        .iter()
+        .find(|object| object.resource == RISINGWAVES)?;
     // A recording has no clock, so each moment is judged from after the run's end, and no error gets a grace.
     let mut facts = Facts::new(live.meta.creation_timestamp.unwrap() + Duration::from_secs(300));
     facts.tolerance.error_grace = Duration::ZERO;
@@ -186,7 +247,9 @@ fn decide<T>(world: &World, decision: impl Fn(&model::Object, &Facts) -> T) -> O
         Query::Objects(selection) => matching(selection, objects.iter().cloned()),
         _ => model::Fact::Present(model::Answer::Admission(model::Admission::Admitted(None))),
     };
-    Some(decide_with(&mut facts, answer, |facts| decision(live, facts)))
+    Some(decide_with(&mut facts, answer, |facts| {
+        decision(live, facts)
+    }))
 }
 
 /// What a migration that has been followed for this long does next.
@@ -206,28 +269,45 @@ pub fn migration_step(world: &World, followed_for: Duration) -> Option<Step> {
         };
         RisingWave.follow(&operation, live, facts)
     });
-    if let Some(Next::Step(step)) = next { Some(step) } else { None }
+    if let Some(Next::Step(step)) = next {
+        Some(step)
+    } else {
+        None
+    }
 }
 
 fn phase_in(world: &World) -> Option<String> {
-    decide(world, |live, facts| RisingWave.status(live, facts).phase.to_string())
+    decide(world, |live, facts| {
+        RisingWave.status(live, facts).phase.to_string()
+    })
 }
 
 fn recordings(prefix: &str) -> Vec<(String, Vec<Line>)> {
-    let files = fixture("risingwave-runs").read_dir().unwrap().map(|file| file.unwrap());
+    let files = fixture("risingwave-runs")
+        .read_dir()
+        .unwrap()
+        .map(|file| file.unwrap());
     let named = files.map(|file| (file.file_name().into_string().unwrap(), file.path()));
-    let found: Vec<_> =
-        named.filter(|(name, _)| name.starts_with(prefix)).map(|(name, file)| (name, read(&file))).collect();
+    let found: Vec<_> = named
+        .filter(|(name, _)| name.starts_with(prefix))
+        .map(|(name, file)| (name, read(&file)))
+        .collect();
     assert!(found.len() >= 2);
     found
 }
 
 fn pods(world: &World) -> impl Iterator<Item = &Value> {
-    world.iter().filter(|(key, _)| key.starts_with("Pod/")).map(|(_, pod)| pod)
+    world
+        .iter()
+        .filter(|(key, _)| key.starts_with("Pod/"))
+        .map(|(_, pod)| pod)
 }
 
 fn is_ready(pod: &Value) -> bool {
-    !pod.is_deleting() && pod.condition("Ready").is_some_and(|it| it["status"] == "True")
+    !pod.is_deleting()
+        && pod
+            .condition("Ready")
+            .is_some_and(|it| it["status"] == "True")
 }
 
 #[test]
@@ -235,7 +315,9 @@ fn no_moment_of_a_real_run_is_called_ready_or_failed_wrongly() {
     for (run, lines) in recordings("") {
         for (index, (mark, world)) in replay(&lines).iter().enumerate() {
             let at = format!("{run}, line {}", index + 1);
-            let Some(phase) = phase_in(world) else { continue };
+            let Some(phase) = phase_in(world) else {
+                continue;
+            };
             if let Some((_, marked)) = mark {
                 assert_eq!(phase, *marked, "{at}");
             }
@@ -244,7 +326,9 @@ fn no_moment_of_a_real_run_is_called_ready_or_failed_wrongly() {
             if phase == "Ready" {
                 assert!(!staying.is_empty(), "{at}");
                 assert!(
-                    staying.iter().all(|pod| is_ready(pod) && pod.text("/spec/containers/0/image") == wanted),
+                    staying
+                        .iter()
+                        .all(|pod| is_ready(pod) && pod.text("/spec/containers/0/image") == wanted),
                     "{at}"
                 );
             }
@@ -260,19 +344,34 @@ fn a_migration_that_is_picked_up_at_any_moment_of_a_real_run_takes_a_safe_step()
     let mut taken = Vec::new();
     for (run, lines) in recordings("migration") {
         for (index, (_, world)) in replay(&lines).iter().enumerate() {
-            let Some(step) = migration_step(world, Duration::ZERO) else { continue };
+            let Some(step) = migration_step(world, Duration::ZERO) else {
+                continue;
+            };
             let at = format!("{run}, line {}: {}", index + 1, step.description);
-            let metas: Vec<_> = pods(world).filter(|pod| pod.label("risingwave/component") == Some("meta")).collect();
+            let metas: Vec<_> = pods(world)
+                .filter(|pod| pod.label("risingwave/component") == Some("meta"))
+                .collect();
             if step.description.starts_with("lift the pause") {
                 assert!(metas.is_empty(), "{at}");
             }
             if step.description.starts_with("delete the old meta") {
-                assert!(metas.len() == 1 && is_ready(metas[0]) && world.contains_key("Pod/db-meta-0"), "{at}");
+                assert!(
+                    metas.len() == 1 && is_ready(metas[0]) && world.contains_key("Pod/db-meta-0"),
+                    "{at}"
+                );
             }
             taken.push(step.description);
         }
     }
-    for step in ["stop the old meta", "lift the pause", "delete the old meta", "remove the note"] {
-        assert!(taken.iter().any(|it| it.starts_with(step)), "no moment led to: {step}");
+    for step in [
+        "stop the old meta",
+        "lift the pause",
+        "delete the old meta",
+        "remove the note",
+    ] {
+        assert!(
+            taken.iter().any(|it| it.starts_with(step)),
+            "no moment led to: {step}"
+        );
     }
 }

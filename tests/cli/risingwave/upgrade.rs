@@ -6,13 +6,29 @@ use crate::support::*;
 #[test]
 fn an_upgrade_moves_groups_that_are_pinned_to_the_default_and_names_those_left_behind() {
     let rig = Rig::newest();
-    let groups = [group("", 1, Some("v2.3.0")), group("big", 1, Some("v2.3.0-big"))];
-    rig.install(cluster("db", "v2.3.0"), json!({"components": {"compute": {"nodeGroups": groups}}}));
+    let groups = [
+        group("", 1, Some("v2.3.0")),
+        group("big", 1, Some("v2.3.0-big")),
+    ];
+    rig.install(
+        cluster("db", "v2.3.0"),
+        json!({"components": {"compute": {"nodeGroups": groups}}}),
+    );
     let upgrade = "upgrade rw/db --to-version 2.3.1 --yes -o json";
-    let set = format!("--set spec.components.compute.nodeGroups[1].template.spec.image={}", image("v2.3.1"));
-    rig.streamops(upgrade).exits(3).finds("group-left-behind").finds("meta-backup-needed").says(&set).writes_nothing();
+    let set = format!(
+        "--set spec.components.compute.nodeGroups[1].template.spec.image={}",
+        image("v2.3.1")
+    );
+    rig.streamops(upgrade)
+        .exits(3)
+        .finds("group-left-behind")
+        .finds("meta-backup-needed")
+        .says(&set)
+        .writes_nothing();
 
-    rig.streamops(&format!("{upgrade} {set}")).succeeds().item_has("/outcome", "succeeded");
+    rig.streamops(&format!("{upgrade} {set}"))
+        .succeeds()
+        .item_has("/outcome", "succeeded");
     assert_eq!(rig.tags(), ["v2.3.1"]);
     assert_eq!(history(&rig), ["v2.3.0 good", "v2.3.1 good"]);
     rig.streamops(upgrade).succeeds().writes_nothing();
@@ -22,13 +38,22 @@ fn an_upgrade_moves_groups_that_are_pinned_to_the_default_and_names_those_left_b
 fn a_failed_upgrade_goes_back_by_itself_only_where_that_is_safe() {
     let rig = Rig::newest();
     rig.install(cluster("db", "v2.3.0"), json!({}));
-    let upgrade =
-        |tag: &str| rig.streamops(&format!("upgrade rw/db --to-version {tag} --rollback-on-failure --yes -o json"));
-    upgrade("v2.4.0-missing").exits(4).item_has("/outcome", "rolled-back").says("ImagePullBackOff");
+    let upgrade = |tag: &str| {
+        rig.streamops(&format!(
+            "upgrade rw/db --to-version {tag} --rollback-on-failure --yes -o json"
+        ))
+    };
+    upgrade("v2.4.0-missing")
+        .exits(4)
+        .item_has("/outcome", "rolled-back")
+        .says("ImagePullBackOff");
     assert_eq!(rig.tags(), ["v2.3.0"]);
     rig.mark("went back", "Ready");
 
-    upgrade("v2.4.0-crash").exits(4).item_has("/outcome", "failed").says("may have started on");
+    upgrade("v2.4.0-crash")
+        .exits(4)
+        .item_has("/outcome", "failed")
+        .says("may have started on");
     assert_eq!(rig.db()["spec"]["image"], image("v2.4.0-crash"));
     rig.mark("stayed", "UpgradeFailed");
     rig.conclude("upgrade-with-rollback");
@@ -38,14 +63,21 @@ fn a_failed_upgrade_goes_back_by_itself_only_where_that_is_safe() {
 fn a_failed_change_of_settings_is_not_answered_with_an_older_image() {
     let rig = Rig::newest();
     rig.install(cluster("db", "v2.3.0"), json!({}));
-    rig.streamops("upgrade rw/db --to-version v2.3.1 --yes").succeeds();
-    rig.kubelet
-        .set_fate_where(|pod| pod.text("/spec/containers/0/resources/limits/memory") == "1Mi", Fate::OutOfMemory);
+    rig.streamops("upgrade rw/db --to-version v2.3.1 --yes")
+        .succeeds();
+    rig.kubelet.set_fate_where(
+        |pod| pod.text("/spec/containers/0/resources/limits/memory") == "1Mi",
+        Fate::OutOfMemory,
+    );
     let limit = "upgrade rw/db --yes -o json --set spec.components.frontend.nodeGroups[0].template.spec.resources.limits.memory";
 
-    rig.streamops(&format!("{limit}=1Mi --rollback-on-failure")).exits(4).says("OOMKilled");
+    rig.streamops(&format!("{limit}=1Mi --rollback-on-failure"))
+        .exits(4)
+        .says("OOMKilled");
     assert_eq!(rig.db()["spec"]["image"], image("v2.3.1"));
-    rig.streamops("rollback rw/db --yes -o json").exits(3).finds("not-an-image-change");
+    rig.streamops("rollback rw/db --yes -o json")
+        .exits(3)
+        .finds("not-an-image-change");
     // The pod that still crashes is not the new one's.
     rig.streamops(&format!("{limit}=1Gi")).succeeds();
 }
@@ -53,9 +85,19 @@ fn a_failed_change_of_settings_is_not_answered_with_an_older_image() {
 #[test]
 fn field_case_22_skipped_steps() {
     let rig = Rig::newest();
-    rig.install(cluster("db", "v2.0.5"), json!({"metaStore": {"postgresql": null, "etcd": {"endpoint": "etcd:2388"}}}));
-    let refused = rig.streamops("upgrade rw/db --to-version v2.4.0 --yes -o json").exits(3).writes_nothing();
-    refused.finds("skipped-minor-versions").says("2.1, 2.2, 2.3").finds("etcd-unsupported").finds("meta-backup-needed");
+    rig.install(
+        cluster("db", "v2.0.5"),
+        json!({"metaStore": {"postgresql": null, "etcd": {"endpoint": "etcd:2388"}}}),
+    );
+    let refused = rig
+        .streamops("upgrade rw/db --to-version v2.4.0 --yes -o json")
+        .exits(3)
+        .writes_nothing();
+    refused
+        .finds("skipped-minor-versions")
+        .says("2.1, 2.2, 2.3")
+        .finds("etcd-unsupported")
+        .finds("meta-backup-needed");
 
     let labels = json!({"app.kubernetes.io/instance": "charted", "risingwave.risingwavelabs.com/component": "meta"});
     rig.apply(&json!({
@@ -65,8 +107,12 @@ fn field_case_22_skipped_steps() {
             "template": {"metadata": {"labels": labels}, "spec": {"containers": [{"name": "meta", "image": "i"}]}},
         },
     }));
-    rig.streamops("upgrade rw/charted --to-version v2.4.0 --yes").exits(1).says("helm history charted");
-    rig.streamops("status rw/charted").exits(1).says("helm history charted");
+    rig.streamops("upgrade rw/charted --to-version v2.4.0 --yes")
+        .exits(1)
+        .says("helm history charted");
+    rig.streamops("status rw/charted")
+        .exits(1)
+        .says("helm history charted");
     rig.streamops("status rw/other").exits(1).never_says("helm");
 }
 
@@ -75,13 +121,26 @@ fn what_the_webhook_would_reject_or_a_pause_would_swallow_is_refused() {
     let rig = Rig::newest();
     rig.install(cluster("db", "v2.3.0"), json!({}));
     let upgrade = |flags: &str| rig.streamops(&format!("upgrade rw/db --yes -o json {flags}"));
-    upgrade("--set spec.stateStore.s3.bucket=other").exits(3).finds("store-immutable").writes_nothing();
+    upgrade("--set spec.stateStore.s3.bucket=other")
+        .exits(3)
+        .finds("store-immutable")
+        .writes_nothing();
 
-    rig.patch(kind::RISINGWAVE, "db", json!({"metadata": {"annotations": {PAUSE: "false"}}}));
-    upgrade("--to-version v2.3.1").exits(3).finds("reconcile-paused").says("kubectl annotate").writes_nothing();
+    rig.patch(
+        kind::RISINGWAVE,
+        "db",
+        json!({"metadata": {"annotations": {PAUSE: "false"}}}),
+    );
+    upgrade("--to-version v2.3.1")
+        .exits(3)
+        .finds("reconcile-paused")
+        .says("kubectl annotate")
+        .writes_nothing();
     let lock = json!({"name": "spot", "uid": "1", "component": "compute", "generation": 1, "groupLocks": [{"name": "", "replicas": 1}]});
     rig.patch_status(kind::RISINGWAVE, "db", json!({"scaleViews": [lock]}));
-    upgrade("--set spec.components.compute.nodeGroups[0].replicas=3").exits(3).finds("replicas-locked");
+    upgrade("--set spec.components.compute.nodeGroups[0].replicas=3")
+        .exits(3)
+        .finds("replicas-locked");
 }
 
 #[test]
@@ -89,8 +148,13 @@ fn scaling_by_others_does_not_end_an_upgrade_but_another_image_does() {
     let rig = Rig::newest();
     rig.install(cluster("db", "v2.3.0"), json!({}));
     let held_upgrade = |tag: &'static str| {
-        rig.kubelet.set_fate_where(move |pod| pod.text("/spec/containers/0/image") == image(tag), Fate::Pending);
-        let mut run = rig.plugin(&format!("upgrade rw/db --to-version {tag} --yes")).spawn();
+        rig.kubelet.set_fate_where(
+            move |pod| pod.text("/spec/containers/0/image") == image(tag),
+            Fate::Pending,
+        );
+        let mut run = rig
+            .plugin(&format!("upgrade rw/db --to-version {tag} --yes"))
+            .spawn();
         run.wait_for_output("meta 1/1 updated, 0 ready");
         run
     };
@@ -107,11 +171,20 @@ fn scaling_by_others_does_not_end_an_upgrade_but_another_image_does() {
 #[test]
 fn a_manifest_in_the_old_shape_keeps_the_ports_that_were_filled_in_on_creation() {
     let rig = Rig::old();
-    rig.install(old_cluster("db"), json!({"components": {"frontend": {"ports": {"service": 4567, "metrics": 8080}}}}));
+    rig.install(
+        old_cluster("db"),
+        json!({"components": {"frontend": {"ports": {"service": 4567, "metrics": 8080}}}}),
+    );
     let mut manifest = old_cluster("db");
     manifest["spec"]["global"]["image"] = image("v0.1.16").into();
-    rig.plugin("upgrade -f - --yes").stdin(manifest.to_string()).run().succeeds();
-    assert_eq!(rig.db()["spec"]["components"]["frontend"]["ports"]["service"], 4567);
+    rig.plugin("upgrade -f - --yes")
+        .stdin(manifest.to_string())
+        .run()
+        .succeeds();
+    assert_eq!(
+        rig.db()["spec"]["components"]["frontend"]["ports"]["service"],
+        4567
+    );
     assert_eq!(rig.tags(), ["v0.1.16"]);
 }
 
@@ -123,7 +196,8 @@ fn a_version_that_no_pod_has_run_is_not_recorded_as_good() {
         cluster("db", "v2.3.0"),
         json!({"components": {"meta": none, "frontend": none, "compute": none, "compactor": none}}),
     );
-    rig.streamops("upgrade rw/db --to-version 2.3.1 --yes").succeeds();
+    rig.streamops("upgrade rw/db --to-version 2.3.1 --yes")
+        .succeeds();
     assert_eq!(history(&rig).last().unwrap(), "v2.3.1 unknown");
 }
 
@@ -138,17 +212,34 @@ fn a_store_of_files_stays_on_its_volume() {
         "metaStore": {"postgresql": null, "sqlite": {"path": "/data/meta.db"}},
         "components": {"meta": {"nodeGroups": [{"name": "", "replicas": 1, "template": {"spec": pod}}]}},
     });
-    namespace.apply(&streamops_lab::object::merged(cluster("db", "v2.3.0"), json!({"spec": spec})));
+    namespace.apply(&streamops_lab::object::merged(
+        cluster("db", "v2.3.0"),
+        json!({"spec": spec}),
+    ));
     let group = "spec.components.meta.nodeGroups[0]";
     for (change, moves) in [
-        (format!("{group}.template.spec.volumes[0].persistentVolumeClaim.claimName=other"), true),
-        (format!("{group}.template.spec.volumeMounts[0].mountPath=/elsewhere"), true),
-        (format!("{group}.template.spec.volumeMounts[0].subPath=new"), true),
+        (
+            format!("{group}.template.spec.volumes[0].persistentVolumeClaim.claimName=other"),
+            true,
+        ),
+        (
+            format!("{group}.template.spec.volumeMounts[0].mountPath=/elsewhere"),
+            true,
+        ),
+        (
+            format!("{group}.template.spec.volumeMounts[0].subPath=new"),
+            true,
+        ),
         ("spec.enableStandaloneMode=true".to_owned(), true),
         (format!("{group}.name=renamed"), false),
         (format!("spec.image={}", image("v2.3.1")), false),
     ] {
         let plan = namespace.streamops(&format!("upgrade rw/db --set {change} --dry-run -o json"));
-        assert_eq!(plan.finding_codes().contains(&"store-volume-changed".into()), moves, "{plan}");
+        assert_eq!(
+            plan.finding_codes()
+                .contains(&"store-volume-changed".into()),
+            moves,
+            "{plan}"
+        );
     }
 }

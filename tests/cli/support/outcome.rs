@@ -43,26 +43,38 @@ impl Outcome {
     /// On either output.
     #[track_caller]
     pub fn says(self, text: &str) -> Self {
-        assert!(self.stdout.contains(text) || self.stderr.contains(text), "expected {text:?}\n{self}");
+        assert!(
+            self.stdout.contains(text) || self.stderr.contains(text),
+            "expected {text:?}\n{self}"
+        );
         self
     }
 
     /// On neither output.
     #[track_caller]
     pub fn never_says(self, text: &str) -> Self {
-        assert!(!self.stdout.contains(text) && !self.stderr.contains(text), "did not expect {text:?}\n{self}");
+        assert!(
+            !self.stdout.contains(text) && !self.stderr.contains(text),
+            "did not expect {text:?}\n{self}"
+        );
         self
     }
 
     #[track_caller]
     pub fn stdout_has(self, text: &str) -> Self {
-        assert!(self.stdout.contains(text), "expected {text:?} on stdout\n{self}");
+        assert!(
+            self.stdout.contains(text),
+            "expected {text:?} on stdout\n{self}"
+        );
         self
     }
 
     #[track_caller]
     pub fn stderr_has(self, text: &str) -> Self {
-        assert!(self.stderr.contains(text), "expected {text:?} on stderr\n{self}");
+        assert!(
+            self.stderr.contains(text),
+            "expected {text:?} on stderr\n{self}"
+        );
         self
     }
 
@@ -70,14 +82,20 @@ impl Outcome {
     #[track_caller]
     pub fn item_has(self, pointer: &str, expected: impl Into<Value>) -> Self {
         let expected = expected.into();
-        assert!(self.item().pointer(pointer) == Some(&expected), "expected {expected} at {pointer}\n{self}");
+        assert!(
+            self.item().pointer(pointer) == Some(&expected),
+            "expected {expected} at {pointer}\n{self}"
+        );
         self
     }
 
     /// Some item has a finding with this code.
     #[track_caller]
     pub fn finds(self, code: &str) -> Self {
-        assert!(self.finding_codes().iter().any(|found| found == code), "expected the finding {code}\n{self}");
+        assert!(
+            self.finding_codes().iter().any(|found| found == code),
+            "expected the finding {code}\n{self}"
+        );
         self
     }
 
@@ -85,7 +103,10 @@ impl Outcome {
     #[track_caller]
     pub fn writes_nothing(self) -> Self {
         let writes = self.writes();
-        assert!(writes.is_empty(), "expected no write, but saw {writes:#?}\n{self}");
+        assert!(
+            writes.is_empty(),
+            "expected no write, but saw {writes:#?}\n{self}"
+        );
         self
     }
 
@@ -117,7 +138,11 @@ impl Outcome {
     #[track_caller]
     pub fn finding_codes(&self) -> Vec<String> {
         let items = self.items();
-        items.iter().flat_map(|item| item.items("/findings")).map(|finding| finding.text("/code").into()).collect()
+        items
+            .iter()
+            .flat_map(|item| item.items("/findings"))
+            .map(|finding| finding.text("/code").into())
+            .collect()
     }
 
     /// What its user asked of the API server while it ran.
@@ -128,14 +153,27 @@ impl Outcome {
 
     #[track_caller]
     pub fn writes(&self) -> Vec<Request> {
-        self.requests().into_iter().filter(Request::is_write).collect()
+        self.requests()
+            .into_iter()
+            .filter(Request::is_write)
+            .collect()
     }
 }
 
 impl fmt::Display for Outcome {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let end = self.code.map_or("killed".into(), |code| format!("exit {code}"));
-        let Self { command, stdout, stderr, .. } = self;
-        write!(formatter, "$ kubectl streamops {command}\n--- stdout\n{stdout}--- stderr\n{stderr}--- {end}")
+        let end = self
+            .code
+            .map_or("killed".into(), |code| format!("exit {code}"));
+        let Self {
+            command,
+            stdout,
+            stderr,
+            ..
+        } = self;
+        write!(
+            formatter,
+            "$ kubectl streamops {command}\n--- stdout\n{stdout}--- stderr\n{stderr}--- {end}"
+        )
     }
 }

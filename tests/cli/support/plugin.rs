@@ -29,7 +29,11 @@ pub trait RunsPlugin {
 
 impl RunsPlugin for Namespace {
     fn plugin(&self, words: &str) -> Plugin {
-        let plugin = Plugin { namespace: Some(self.clone()), namespace_flag: true, ..Plugin::offline(words) };
+        let plugin = Plugin {
+            namespace: Some(self.clone()),
+            namespace_flag: true,
+            ..Plugin::offline(words)
+        };
         plugin.user(self.admin())
     }
 }
@@ -48,8 +52,19 @@ pub struct Plugin {
 impl Plugin {
     /// With no lab, and a kubeconfig that does not exist.
     pub fn offline(words: &str) -> Self {
-        let args = shlex::split(words).expect("balanced quotes").into_iter().map(Into::into).collect();
-        Self { args, env: Vec::new(), stdin: Vec::new(), namespace: None, namespace_flag: false, user: String::new() }
+        let args = shlex::split(words)
+            .expect("balanced quotes")
+            .into_iter()
+            .map(Into::into)
+            .collect();
+        Self {
+            args,
+            env: Vec::new(),
+            stdin: Vec::new(),
+            namespace: None,
+            namespace_flag: false,
+            user: String::new(),
+        }
     }
 
     /// One more argument, taken as it is.
@@ -90,7 +105,10 @@ impl Plugin {
         }
         let home = Scratch::new().unwrap();
         let file = |name: &str| File::create(home.path().join(name)).unwrap();
-        let first_mark = self.namespace.as_ref().map_or(0, |namespace| namespace.lab().request_mark());
+        let first_mark = self
+            .namespace
+            .as_ref()
+            .map_or(0, |namespace| namespace.lab().request_mark());
         let mut child = Command::new(BINARY)
             .args(&self.args)
             .env_clear()
@@ -105,7 +123,12 @@ impl Plugin {
             .expect("the built plugin");
         let (mut pipe, input) = (child.stdin.take().unwrap(), std::mem::take(&mut self.stdin));
         std::thread::spawn(move || pipe.write_all(&input));
-        Spawned { child, plugin: self, home, first_mark }
+        Spawned {
+            child,
+            plugin: self,
+            home,
+            first_mark,
+        }
     }
 }
 
@@ -139,8 +162,14 @@ impl Spawned {
     #[track_caller]
     pub fn wait_for_output(&mut self, text: &str) {
         let printed = |run: &Self| run.stdout().contains(text) || run.stderr().contains(text);
-        eventually(&format!("the plugin to print {text:?}"), || !self.is_running() || printed(self));
-        assert!(printed(self), "it ended without printing {text:?}\n{}", self.outcome());
+        eventually(&format!("the plugin to print {text:?}"), || {
+            !self.is_running() || printed(self)
+        });
+        assert!(
+            printed(self),
+            "it ended without printing {text:?}\n{}",
+            self.outcome()
+        );
     }
 
     /// Waits until it has made such a request, a `watch` for instance.
@@ -148,10 +177,18 @@ impl Spawned {
     pub fn wait_for_request(&mut self, verb: &str, resource: &str) {
         let made = |run: &Self| {
             let requests = run.trace().expect("a run in a lab").requests();
-            requests.iter().any(|request| request.verb == verb && request.resource == resource)
+            requests
+                .iter()
+                .any(|request| request.verb == verb && request.resource == resource)
         };
-        eventually(&format!("the plugin to {verb} {resource}"), || !self.is_running() || made(self));
-        assert!(made(self), "it ended with no request to {verb} {resource}\n{}", self.outcome());
+        eventually(&format!("the plugin to {verb} {resource}"), || {
+            !self.is_running() || made(self)
+        });
+        assert!(
+            made(self),
+            "it ended with no request to {verb} {resource}\n{}",
+            self.outcome()
+        );
     }
 
     /// SIGKILL.
@@ -164,7 +201,10 @@ impl Spawned {
     #[track_caller]
     pub fn interrupt(mut self) -> Outcome {
         if self.is_running() {
-            Command::new("/bin/sh").args(["-c", r#"kill -s INT "$0""#, &self.id().to_string()]).status().unwrap();
+            Command::new("/bin/sh")
+                .args(["-c", r#"kill -s INT "$0""#, &self.id().to_string()])
+                .status()
+                .unwrap();
         }
         self.finish()
     }
@@ -182,13 +222,28 @@ impl Spawned {
 
     fn trace(&self) -> Option<Trace> {
         let lab = self.plugin.namespace.as_ref()?.lab().clone();
-        Some(Trace { marks: self.first_mark..lab.request_mark(), user: self.plugin.user.clone(), lab })
+        Some(Trace {
+            marks: self.first_mark..lab.request_mark(),
+            user: self.plugin.user.clone(),
+            lab,
+        })
     }
 
     fn outcome(&mut self) -> Outcome {
         let code = self.child.wait().unwrap().code();
-        let words: Vec<_> = self.plugin.args.iter().map(|arg| arg.to_string_lossy()).collect();
-        Outcome { command: words.join(" "), code, stdout: self.stdout(), stderr: self.stderr(), trace: self.trace() }
+        let words: Vec<_> = self
+            .plugin
+            .args
+            .iter()
+            .map(|arg| arg.to_string_lossy())
+            .collect();
+        Outcome {
+            command: words.join(" "),
+            code,
+            stdout: self.stdout(),
+            stderr: self.stderr(),
+            trace: self.trace(),
+        }
     }
 }
 

@@ -7,7 +7,10 @@ use serde_json::Value;
 static SCHEMA: LazyLock<(boon::Schemas, boon::SchemaIndex)> = LazyLock::new(|| {
     let (mut schemas, mut compiler) = (boon::Schemas::new(), boon::Compiler::new());
     compiler
-        .add_resource("urn:streamops", serde_json::from_str(include_str!("../../../docs/schema.json")).unwrap())
+        .add_resource(
+            "urn:streamops",
+            serde_json::from_str(include_str!("../../../docs/schema.json")).unwrap(),
+        )
         .unwrap();
     let index = compiler.compile("urn:streamops", &mut schemas).unwrap();
     (schemas, index)
@@ -15,17 +18,31 @@ static SCHEMA: LazyLock<(boon::Schemas, boon::SchemaIndex)> = LazyLock::new(|| {
 
 /// Manifests and dumps are not lists of answers, and pass.
 pub fn check(document: &Value) -> Result<(), String> {
-    let is_list =
-        document["apiVersion"] == "streamops/v1" && document["kind"].as_str().is_none_or(|kind| kind.ends_with("List"));
-    if is_list { SCHEMA.0.validate(document, SCHEMA.1).map_err(|error| format!("{error:#}")) } else { Ok(()) }
+    let is_list = document["apiVersion"] == "streamops/v1"
+        && document["kind"]
+            .as_str()
+            .is_none_or(|kind| kind.ends_with("List"));
+    if is_list {
+        SCHEMA
+            .0
+            .validate(document, SCHEMA.1)
+            .map_err(|error| format!("{error:#}"))
+    } else {
+        Ok(())
+    }
 }
 
 #[test]
 fn the_schema_rejects_a_missing_key_and_an_unknown_value() {
-    let mut document = super::Plugin::offline("status -o json").run().exits(1).json();
+    let mut document = super::Plugin::offline("status -o json")
+        .run()
+        .exits(1)
+        .json();
     assert_eq!(check(&document), Ok(()));
-    document["items"] =
-        serde_json::json!([{"kind": "FlinkDeployment", "namespace": "a", "name": "b", "phase": "Splendid"}]);
+    document["items"] = serde_json::json!([{"kind": "FlinkDeployment", "namespace": "a", "name": "b", "phase": "Splendid"}]);
     let fault = check(&document).unwrap_err();
-    assert!(fault.contains("wantedVersion") && fault.contains("/items/0/phase"), "{fault}");
+    assert!(
+        fault.contains("wantedVersion") && fault.contains("/items/0/phase"),
+        "{fault}"
+    );
 }

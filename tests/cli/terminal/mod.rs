@@ -23,46 +23,63 @@ impl Stage {
     fn new(name: &str) -> Self {
         let ns = Lab::shared().namespace_named(name);
         let (kubelet, flink) = (ns.kubelet(), ns.run(FlinkOperator::new(Release::V1_15)));
-        Self { _bookkeeper: ns.run(PravegaStandIn::new(kind::BOOKKEEPER)), ns, flink, kubelet }
+        Self {
+            _bookkeeper: ns.run(PravegaStandIn::new(kind::BOOKKEEPER)),
+            ns,
+            flink,
+            kubelet,
+        }
     }
 
     fn job(&self, name: &str, mode: &str) {
-        self.flink.deploy(&manifests::application(name, &format!("{name}:1.0"), mode));
+        self.flink
+            .deploy(&manifests::application(name, &format!("{name}:1.0"), mode));
         self.reaches(name, "Ready");
     }
 
     fn crashing_job(&self, name: &str) {
         self.job(name, "savepoint");
-        self.flink.change(name, json!({"image": format!("{name}:1.1-crash")}));
-        self.flink.wait_for(name, "/status/error", "CrashLoopBackOff");
+        self.flink
+            .change(name, json!({"image": format!("{name}:1.1-crash")}));
+        self.flink
+            .wait_for(name, "/status/error", "CrashLoopBackOff");
     }
 
     fn bookies(&self, name: &str) {
-        self.ns.apply(&pravega::cluster(kind::BOOKKEEPER, name, "0.9.0"));
+        self.ns
+            .apply(&pravega::cluster(kind::BOOKKEEPER, name, "0.9.0"));
         self.reaches(name, "Ready");
     }
 
     #[track_caller]
     fn reaches(&self, name: &str, phase: &str) {
-        eventually(phase, || self.ns.streamops(&format!("status {name} -o json")).item()["phase"] == phase);
+        eventually(phase, || {
+            self.ns.streamops(&format!("status {name} -o json")).item()["phase"] == phase
+        });
     }
 }
 
 #[test]
 fn reads_fit_80_columns() {
     let stage = Stage::new("streaming");
-    let _risingwave = stage.ns.run(risingwave::OperatorStandIn::new(risingwave::Release::Newest));
+    let _risingwave = stage.ns.run(risingwave::OperatorStandIn::new(
+        risingwave::Release::Newest,
+    ));
     stage.ns.apply(&risingwave::cluster("analytics", "v2.4.0"));
     stage.bookies("ledgers");
     stage.job("payments", "last-state");
     stage.job("clicks", "last-state");
     stage.flink.lose_cluster("clicks");
     stage.crashing_job("orders");
-    stage.flink.wait_for("clicks", "/status/error", "to restore from last state");
+    stage
+        .flink
+        .wait_for("clicks", "/status/error", "to restore from last state");
     stage.reaches("analytics", "Ready");
 
     let terminal = Terminal::open(&stage.ns);
-    terminal.run("restore-points orders").ends_as("restore-points");
+    terminal
+        .run("restore-points orders")
+        .ends_as("restore-points");
     terminal.run("status").ends_as("status-set");
     terminal.run("status payments").ends_as("status");
     terminal.run("check").ends_as("check-set");
@@ -71,20 +88,46 @@ fn reads_fit_80_columns() {
     terminal.run("history orders").ends_as("history");
     terminal.run("diff orders").ends_as("diff");
     terminal.run("status order").ends_as("typo");
-    terminal.run("status -o custom-columns=NAME:.name").ends_as("usage");
+    terminal
+        .run("status -o custom-columns=NAME:.name")
+        .ends_as("usage");
 }
 
 #[test]
 fn the_prompt_takes_no_ctrl_c_and_yes() {
     let stage = Stage::new("shop");
     stage.crashing_job("orders");
-    let image = || stage.ns.get(kind::FLINK_DEPLOYMENT, "orders").text("/spec/image").to_owned();
+    let image = || {
+        stage
+            .ns
+            .get(kind::FLINK_DEPLOYMENT, "orders")
+            .text("/spec/image")
+            .to_owned()
+    };
     let terminal = Terminal::open(&stage.ns);
-    terminal.run("rollback orders").asks("[y/N]").press(&["Enter"]).ends_as("prompt-no");
-    terminal.run("rollback orders").asks("[y/N]").press(&["C-c"]).ends_as("prompt-interrupted");
-    terminal.run("rollback orders").asks("[y/N]").press(&["not yet", "Enter"]).says("[exit 3]");
+    terminal
+        .run("rollback orders")
+        .asks("[y/N]")
+        .press(&["Enter"])
+        .ends_as("prompt-no");
+    terminal
+        .run("rollback orders")
+        .asks("[y/N]")
+        .press(&["C-c"])
+        .ends_as("prompt-interrupted");
+    terminal
+        .run("rollback orders")
+        .asks("[y/N]")
+        .press(&["not yet", "Enter"])
+        .says("[exit 3]");
     assert_eq!(image(), "orders:1.1-crash");
-    terminal.run("rollback orders").asks("[y/N]").press(&["y"]).asks("[y/N]: y").press(&["Enter"]).ends_as("rollback");
+    terminal
+        .run("rollback orders")
+        .asks("[y/N]")
+        .press(&["y"])
+        .asks("[y/N]: y")
+        .press(&["Enter"])
+        .ends_as("rollback");
     assert_eq!(image(), "orders:1.0");
 }
 
@@ -100,20 +143,34 @@ fn the_picker_restores_from_the_chosen_point() {
     let points = stage.ns.streamops("restore-points orders -o json").items();
 
     let terminal = Terminal::open(&stage.ns);
-    terminal.run("restore orders").asks("Restore from").shows("savepoint-", "picker");
+    terminal
+        .run("restore orders")
+        .asks("Restore from")
+        .shows("savepoint-", "picker");
     terminal.press(&["Escape"]).ends_as("picker-left");
-    terminal.run("restore orders --yes").asks("Restore from").press(&["Down", "Enter"]).says("[exit 0]");
-    assert_eq!(stage.flink.ledger("orders").restored().unwrap().path, points[1].text("/path"));
+    terminal
+        .run("restore orders --yes")
+        .asks("Restore from")
+        .press(&["Down", "Enter"])
+        .says("[exit 0]");
+    assert_eq!(
+        stage.flink.ledger("orders").restored().unwrap().path,
+        points[1].text("/path")
+    );
 }
 
 #[test]
 fn following_is_a_live_view_and_ctrl_c_says_how_to_pick_it_up() {
     let stage = Stage::new("live");
     stage.bookies("ledgers");
-    stage.kubelet.set_fate_where(|pod| pravega::version_of(pod) == "0.10.0", Fate::Pending);
+    stage
+        .kubelet
+        .set_fate_where(|pod| pravega::version_of(pod) == "0.10.0", Fate::Pending);
     let terminal = Terminal::open(&stage.ns);
     let upgrade = "upgrade ledgers --to-version 0.10.0 --yes";
-    terminal.run(upgrade).shows("1/3 updated, 2 ready", "following");
+    terminal
+        .run(upgrade)
+        .shows("1/3 updated, 2 ready", "following");
 
     // Only the end: whether the echo of Ctrl-C stays depends on when the spinner last turned.
     terminal
@@ -123,17 +180,25 @@ fn following_is_a_live_view_and_ctrl_c_says_how_to_pick_it_up() {
     assert!(terminal.shows_cursor());
     stage.kubelet.clear_fates();
     terminal.run(upgrade).says("[exit 0]");
-    assert!(!terminal.screen().contains('█'), "the live view is left behind\n{}", terminal.screen());
+    assert!(
+        !terminal.screen().contains('█'),
+        "the live view is left behind\n{}",
+        terminal.screen()
+    );
 }
 
 #[test]
 fn a_set_has_a_line_for_each_target_and_ends_in_a_table() {
     let stage = Stage::new("fleet");
-    ["east", "west"].into_iter().for_each(|name| stage.bookies(name));
+    ["east", "west"]
+        .into_iter()
+        .for_each(|name| stage.bookies(name));
     let held = |pod: &Value| pod.name().starts_with("west") && pravega::version_of(pod) == "0.10.0";
     stage.kubelet.set_fate_where(held, Fate::Pending);
     let terminal = Terminal::open(&stage.ns);
-    terminal.run("upgrade bookkeeper --all --to-version 0.10.0 --yes").shows("west: upgrading", "set-following");
+    terminal
+        .run("upgrade bookkeeper --all --to-version 0.10.0 --yes")
+        .shows("west: upgrading", "set-following");
     stage.kubelet.clear_fates();
     terminal.ends_as("set-done");
 }
@@ -141,14 +206,20 @@ fn a_set_has_a_line_for_each_target_and_ends_in_a_table() {
 #[test]
 fn a_watch_redraws_in_place() {
     let stage = Stage::new("watched");
-    ["east", "west"].into_iter().for_each(|name| stage.bookies(name));
+    ["east", "west"]
+        .into_iter()
+        .for_each(|name| stage.bookies(name));
     let [one, set] = [(); 2].map(|()| Terminal::open(&stage.ns));
     let short = Terminal::with(&stage.ns, 7, &[]);
     one.run("status west -w").says("Ready");
     set.run("status -w").says("Ready");
     short.run("status west -w").says("more lines");
 
-    stage.ns.patch(kind::BOOKKEEPER, "west", json!({"spec": {"version": "0.10.0-missing"}}));
+    stage.ns.patch(
+        kind::BOOKKEEPER,
+        "west",
+        json!({"spec": {"version": "0.10.0-missing"}}),
+    );
     one.shows("UpgradeFailed", "watch");
     set.shows("UpgradeFailed", "watch-set");
     short.shows("UpgradeFailed", "watch-short");
@@ -159,15 +230,25 @@ fn a_watch_redraws_in_place() {
 fn colour_gives_way_to_no_color() {
     let stage = Stage::new("colours");
     stage.bookies("ledgers");
-    let (coloured, plain) = (Terminal::open(&stage.ns), Terminal::with(&stage.ns, 50, &[("NO_COLOR", "1")]));
+    let (coloured, plain) = (
+        Terminal::open(&stage.ns),
+        Terminal::with(&stage.ns, 50, &[("NO_COLOR", "1")]),
+    );
     for (words, sequence) in [
         ("status", "\x1b[32mReady"),
         ("status ledgers", "\x1b[32mReady"),
-        ("upgrade ledgers --to-version 0.10.0 --dry-run", "\x1b[31m- 0.9.0"),
+        (
+            "upgrade ledgers --to-version 0.10.0 --dry-run",
+            "\x1b[31m- 0.9.0",
+        ),
         ("status nothing", "\x1b[31merror:"),
         ("version --help", "\x1b[1m"),
     ] {
-        let [coloured, plain] = [&coloured, &plain].map(|terminal| terminal.run(words).says("[exit ").styled_screen());
-        assert!(coloured.contains(sequence) && !plain.contains('\x1b'), "{coloured:?}\n{plain:?}");
+        let [coloured, plain] =
+            [&coloured, &plain].map(|terminal| terminal.run(words).says("[exit ").styled_screen());
+        assert!(
+            coloured.contains(sequence) && !plain.contains('\x1b'),
+            "{coloured:?}\n{plain:?}"
+        );
     }
 }

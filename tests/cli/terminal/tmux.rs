@@ -11,7 +11,8 @@ use streamops_lab::tools;
 use crate::support::*;
 
 /// Shows the command, runs it, shows its exit code, and keeps the screen.
-const RUNNER: &str = r#"trap : INT; echo "\$ kubectl streamops $0"; "$@"; echo "[exit $?]"; exec cat"#;
+const RUNNER: &str =
+    r#"trap : INT; echo "\$ kubectl streamops $0"; "$@"; echo "[exit $?]"; exec cat"#;
 const PATIENCE: Duration = Duration::from_secs(90);
 
 pub fn screens() -> PathBuf {
@@ -30,16 +31,41 @@ impl Terminal {
     }
 
     pub fn with(namespace: &Namespace, rows: u16, variables: &[(&str, &str)]) -> Self {
-        let (tmux, folder) = (tools::find_or_install("tmux").unwrap(), Scratch::new().unwrap());
+        let (tmux, folder) = (
+            tools::find_or_install("tmux").unwrap(),
+            Scratch::new().unwrap(),
+        );
         let socket = folder.path().join("socket");
         let mut server = process::command(&tmux);
-        server.args(["-D", "-u", "-f", "/dev/null", "-S"]).arg(&socket).env_clear();
-        server.env("PATH", std::env::var_os("PATH").unwrap()).env("HOME", folder.path()).env("LANG", "C.UTF-8");
-        server.env("KUBECONFIG", namespace.kubeconfig()).envs(variables.iter().copied());
+        server
+            .args(["-D", "-u", "-f", "/dev/null", "-S"])
+            .arg(&socket)
+            .env_clear();
+        server
+            .env("PATH", std::env::var_os("PATH").unwrap())
+            .env("HOME", folder.path())
+            .env("LANG", "C.UTF-8");
+        server
+            .env("KUBECONFIG", namespace.kubeconfig())
+            .envs(variables.iter().copied());
         let server = Supervised::spawn_logged(&mut server, &folder.path().join("log")).unwrap();
-        eventually("tmux to listen", || std::os::unix::net::UnixStream::connect(&socket).is_ok());
-        let terminal = Self { tmux, _server: server, folder };
-        terminal.tmux(&["new-session", "-d", "-x", "80", "-y", &rows.to_string(), "cat"]);
+        eventually("tmux to listen", || {
+            std::os::unix::net::UnixStream::connect(&socket).is_ok()
+        });
+        let terminal = Self {
+            tmux,
+            _server: server,
+            folder,
+        };
+        terminal.tmux(&[
+            "new-session",
+            "-d",
+            "-x",
+            "80",
+            "-y",
+            &rows.to_string(),
+            "cat",
+        ]);
         terminal
     }
 
@@ -47,7 +73,12 @@ impl Terminal {
     pub fn run(&self, words: &str) -> &Self {
         let arguments = shlex::split(words).unwrap();
         let start = ["respawn-pane", "-k", "/bin/sh", "-c", RUNNER, words, BINARY];
-        self.tmux(&start.into_iter().chain(arguments.iter().map(String::as_str)).collect::<Vec<_>>());
+        self.tmux(
+            &start
+                .into_iter()
+                .chain(arguments.iter().map(String::as_str))
+                .collect::<Vec<_>>(),
+        );
         self
     }
 
@@ -64,7 +95,11 @@ impl Terminal {
         let device = self.tmux(&["display-message", "-p", "#{pane_tty}"]);
         eventually("the prompt to read keys", || {
             let input = std::fs::File::open(device.trim()).unwrap();
-            let settings = Command::new("stty").arg("-a").stdin(input).output().unwrap();
+            let settings = Command::new("stty")
+                .arg("-a")
+                .stdin(input)
+                .output()
+                .unwrap();
             String::from_utf8_lossy(&settings.stdout).contains("-icanon")
         });
         self
@@ -84,12 +119,20 @@ impl Terminal {
         let file = screens().join(format!("{snapshot}.txt"));
         if std::env::var_os("STREAMOPS_REGENERATE").is_some() {
             // With no snapshot to wait for, a live view gets a moment to settle.
-            std::thread::sleep(Duration::from_secs(if self.screen().contains("[exit ") { 0 } else { 3 }));
+            std::thread::sleep(Duration::from_secs(if self.screen().contains("[exit ") {
+                0
+            } else {
+                3
+            }));
             std::fs::write(&file, self.screen()).unwrap();
         }
         let wanted = std::fs::read_to_string(&file).unwrap_or_default();
         let screen = self.screen_once(|screen| screen == wanted);
-        assert!(screen == wanted, "not as in {}; STREAMOPS_REGENERATE=1 rewrites it\n{screen}", file.display());
+        assert!(
+            screen == wanted,
+            "not as in {}; STREAMOPS_REGENERATE=1 rewrites it\n{screen}",
+            file.display()
+        );
         self
     }
 
@@ -101,7 +144,9 @@ impl Terminal {
     }
 
     pub fn shows_cursor(&self) -> bool {
-        self.tmux(&["display-message", "-p", "#{cursor_flag}"]).trim() == "1"
+        self.tmux(&["display-message", "-p", "#{cursor_flag}"])
+            .trim()
+            == "1"
     }
 
     /// With what differs from run to run made the same.
@@ -119,7 +164,10 @@ impl Terminal {
         let start = Instant::now();
         loop {
             let screen = self.screen();
-            let has_ended = screen.lines().last().is_some_and(|line| line.starts_with("[exit ") && line.ends_with(']'));
+            let has_ended = screen
+                .lines()
+                .last()
+                .is_some_and(|line| line.starts_with("[exit ") && line.ends_with(']'));
             if passes(&screen) || has_ended || start.elapsed() > PATIENCE {
                 return screen;
             }
@@ -129,10 +177,20 @@ impl Terminal {
 
     fn tmux(&self, arguments: &[&str]) -> String {
         let mut command = Command::new(&self.tmux);
-        command.env_clear().env("PATH", std::env::var_os("PATH").unwrap());
-        let output =
-            command.args(["-u", "-S"]).arg(self.folder.path().join("socket")).args(arguments).output().unwrap();
-        assert!(output.status.success(), "tmux {arguments:?}: {}", String::from_utf8_lossy(&output.stderr));
+        command
+            .env_clear()
+            .env("PATH", std::env::var_os("PATH").unwrap());
+        let output = command
+            .args(["-u", "-S"])
+            .arg(self.folder.path().join("socket"))
+            .args(arguments)
+            .output()
+            .unwrap();
+        assert!(
+            output.status.success(),
+            "tmux {arguments:?}: {}",
+            String::from_utf8_lossy(&output.stderr)
+        );
         String::from_utf8_lossy(&output.stdout).into_owned()
     }
 }
@@ -166,7 +224,19 @@ fn normalised(screen: &str) -> String {
     });
     let screen = id.replace_all(&screen, |found: &Captures| {
         let digits = found[0].chars().zip("4f1c9a7be2d05836".chars().cycle());
-        digits.map(|(real, fixed)| if real.is_ascii_hexdigit() { fixed } else { real }).collect::<String>()
+        digits
+            .map(|(real, fixed)| {
+                if real.is_ascii_hexdigit() {
+                    fixed
+                } else {
+                    real
+                }
+            })
+            .collect::<String>()
     });
-    screen.trim_end().lines().map(|line| format!("{}\n", line.trim_end())).collect()
+    screen
+        .trim_end()
+        .lines()
+        .map(|line| format!("{}\n", line.trim_end()))
+        .collect()
 }

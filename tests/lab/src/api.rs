@@ -18,13 +18,19 @@ const MERGE_PATCH: &str = "application/merge-patch+json";
 pub fn runtime() -> &'static Runtime {
     static RUNTIME: LazyLock<Runtime> = LazyLock::new(|| {
         let mut builder = tokio::runtime::Builder::new_multi_thread();
-        builder.worker_threads(2).enable_all().build().expect("a runtime for the lab")
+        builder
+            .worker_threads(2)
+            .enable_all()
+            .build()
+            .expect("a runtime for the lab")
     });
     &RUNTIME
 }
 
 /// Unlike `block_on`, this also works on a thread of another runtime.
-pub(crate) fn finish<T: Send + 'static>(work: impl Future<Output = Result<T>> + Send + 'static) -> Result<T> {
+pub(crate) fn finish<T: Send + 'static>(
+    work: impl Future<Output = Result<T>> + Send + 'static,
+) -> Result<T> {
     let (sender, receiver) = mpsc::channel();
     runtime().spawn(async move { sender.send(work.await) });
     receiver.recv()?
@@ -61,11 +67,17 @@ pub struct Api {
 
 impl Api {
     pub(crate) fn new(client: kube::Client) -> Self {
-        Self { client, namespace: "default".into() }
+        Self {
+            client,
+            namespace: "default".into(),
+        }
     }
 
     pub fn within(&self, namespace: &str) -> Self {
-        Self { client: self.client.clone(), namespace: namespace.into() }
+        Self {
+            client: self.client.clone(),
+            namespace: namespace.into(),
+        }
     }
 
     pub fn namespace(&self) -> &str {
@@ -78,25 +90,42 @@ impl Api {
     }
 
     /// Any request. A reply that is not JSON comes back as a string.
-    pub fn request(&self, method: Method, path: &str, body: Option<(&str, &Value)>) -> Result<Value> {
+    pub fn request(
+        &self,
+        method: Method,
+        path: &str,
+        body: Option<(&str, &Value)>,
+    ) -> Result<Value> {
         let what = format!("{method} {path}");
         let request = http::Request::builder().method(method).uri(path);
         let request = match body {
-            Some((media_type, body)) => request.header("content-type", media_type).body(serde_json::to_vec(body)?),
+            Some((media_type, body)) => request
+                .header("content-type", media_type)
+                .body(serde_json::to_vec(body)?),
             None => request.body(Vec::new()),
         }?;
         let client = self.client();
         let (status, bytes) = finish(async move {
             let response = client.send(request.map(Into::into)).await?;
-            Ok((response.status(), response.into_body().collect().await?.to_bytes()))
+            Ok((
+                response.status(),
+                response.into_body().collect().await?.to_bytes(),
+            ))
         })
         .context(what.clone())?;
-        let reply = serde_json::from_slice(&bytes).unwrap_or_else(|_| json!(String::from_utf8_lossy(&bytes)));
+        let reply = serde_json::from_slice(&bytes)
+            .unwrap_or_else(|_| json!(String::from_utf8_lossy(&bytes)));
         if status.is_success() {
             return Ok(reply);
         }
-        let message = reply["message"].as_str().map_or_else(|| reply.to_string(), str::to_owned);
-        Err(ApiError { code: status.as_u16(), message }).context(what)
+        let message = reply["message"]
+            .as_str()
+            .map_or_else(|| reply.to_string(), str::to_owned);
+        Err(ApiError {
+            code: status.as_u16(),
+            message,
+        })
+        .context(what)
     }
 
     pub fn get_path(&self, path: &str) -> Result<Value> {
@@ -109,10 +138,19 @@ impl Api {
 
     /// `selector` is a label selector, and may be empty.
     pub fn list(&self, kind: Kind, selector: &str) -> Result<Vec<Value>> {
-        let encoded: String = selector.bytes().map(|byte| format!("%{byte:02X}")).collect();
-        let list = self.get_path(&format!("{}?labelSelector={encoded}", kind.path(&self.namespace)))?;
+        let encoded: String = selector
+            .bytes()
+            .map(|byte| format!("%{byte:02X}"))
+            .collect();
+        let list = self.get_path(&format!(
+            "{}?labelSelector={encoded}",
+            kind.path(&self.namespace)
+        ))?;
         let typed = |item: &Value| {
-            crate::object::merged(item.clone(), json!({"apiVersion": kind.api_version, "kind": kind.kind}))
+            crate::object::merged(
+                item.clone(),
+                json!({"apiVersion": kind.api_version, "kind": kind.kind}),
+            )
         };
         Ok(list.items("/items").iter().map(typed).collect())
     }
@@ -130,20 +168,39 @@ impl Api {
     /// The same, under the name of another field manager, such as a GitOps tool.
     pub fn apply_as(&self, manager: &str, object: &Value) -> Result<Value> {
         let (collection, object) = self.place(object)?;
-        let path = format!("{collection}/{}?fieldManager={manager}&force=true", object.name());
-        self.request(Method::PATCH, &path, Some(("application/apply-patch+yaml", &object)))
+        let path = format!(
+            "{collection}/{}?fieldManager={manager}&force=true",
+            object.name()
+        );
+        self.request(
+            Method::PATCH,
+            &path,
+            Some(("application/apply-patch+yaml", &object)),
+        )
     }
 
     /// Fails with 409 if the object's `resourceVersion` is not the newest.
     pub fn replace(&self, object: &Value) -> Result<Value> {
         let (collection, object) = self.place(object)?;
-        self.request(Method::PUT, &format!("{collection}/{}", object.name()), Some((JSON, &object)))
+        self.request(
+            Method::PUT,
+            &format!("{collection}/{}", object.name()),
+            Some((JSON, &object)),
+        )
     }
 
     /// A merge patch, or a JSON patch if given an array.
     pub fn patch(&self, kind: Kind, name: &str, patch: &Value) -> Result<Value> {
-        let media_type = if patch.is_array() { "application/json-patch+json" } else { MERGE_PATCH };
-        self.request(Method::PATCH, &self.path(kind, name), Some((media_type, patch)))
+        let media_type = if patch.is_array() {
+            "application/json-patch+json"
+        } else {
+            MERGE_PATCH
+        };
+        self.request(
+            Method::PATCH,
+            &self.path(kind, name),
+            Some((media_type, patch)),
+        )
     }
 
     /// The same on the status subresource; the patch starts at the object's root.
@@ -153,7 +210,11 @@ impl Api {
 
     /// Replaces the whole status.
     pub fn set_status(&self, kind: Kind, name: &str, status: &Value) -> Result<Value> {
-        self.patch_status(kind, name, &json!([{"op": "add", "path": "/status", "value": status}]))
+        self.patch_status(
+            kind,
+            name,
+            &json!([{"op": "add", "path": "/status", "value": status}]),
+        )
     }
 
     /// Deleting what is absent is no error.
@@ -163,7 +224,12 @@ impl Api {
 
     /// `options` are `DeleteOptions`.
     pub fn delete_with(&self, kind: Kind, name: &str, options: &Value) -> Result<()> {
-        found(self.request(Method::DELETE, &self.path(kind, name), Some((JSON, options)))).map(drop)
+        found(self.request(
+            Method::DELETE,
+            &self.path(kind, name),
+            Some((JSON, options)),
+        ))
+        .map(drop)
     }
 
     pub fn path(&self, kind: Kind, name: &str) -> String {
@@ -184,11 +250,27 @@ impl Api {
     }
 
     fn discover(&self, api_version: &str, kind: &str) -> Result<String> {
-        let root = format!("/{}/{api_version}", if api_version.contains('/') { "apis" } else { "api" });
+        let root = format!(
+            "/{}/{api_version}",
+            if api_version.contains('/') {
+                "apis"
+            } else {
+                "api"
+            }
+        );
         let served = self.get_path(&root)?;
-        let is_it = |resource: &&Value| resource["kind"] == kind && !resource.text("/name").contains('/');
-        let resource = served.items("/resources").iter().find(is_it).with_context(|| format!("no {kind} in {root}"))?;
-        let scope = if resource["namespaced"] == true { format!("/namespaces/{}", self.namespace) } else { "".into() };
+        let is_it =
+            |resource: &&Value| resource["kind"] == kind && !resource.text("/name").contains('/');
+        let resource = served
+            .items("/resources")
+            .iter()
+            .find(is_it)
+            .with_context(|| format!("no {kind} in {root}"))?;
+        let scope = if resource["namespaced"] == true {
+            format!("/namespaces/{}", self.namespace)
+        } else {
+            "".into()
+        };
         Ok(format!("{root}{scope}/{}", resource.text("/name")))
     }
 }

@@ -30,14 +30,22 @@ pub(crate) struct ControlPlane {
 impl ControlPlane {
     /// Starts etcd. `folder` holds the credentials, `audit-policy.json` and `egress.json`.
     pub fn new(folder: &Path, port: u16) -> Result<Self> {
-        let [etcd_url, peer_url] = [free_port(), free_port()].map(|port| format!("http://127.0.0.1:{port}"));
+        let [etcd_url, peer_url] =
+            [free_port(), free_port()].map(|port| format!("http://127.0.0.1:{port}"));
         let flags = format!(
             "--data-dir=etcd --unsafe-no-fsync --log-level=warn --heartbeat-interval=50 --election-timeout=250
              --listen-client-urls={etcd_url} --advertise-client-urls={etcd_url} --listen-peer-urls={peer_url}
              --initial-advertise-peer-urls={peer_url} --initial-cluster=default={peer_url}"
         );
         let etcd = start(folder, "etcd", &flags)?;
-        Ok(Self { folder: folder.into(), port, etcd_url, etcd, api_server: None, controller_manager: None })
+        Ok(Self {
+            folder: folder.into(),
+            port,
+            etcd_url,
+            etcd,
+            api_server: None,
+            controller_manager: None,
+        })
     }
 
     /// Returns once it is ready. With `WatchList` on, an older etcd fails every watch that names no version.
@@ -53,14 +61,21 @@ impl ControlPlane {
              --egress-selector-config-file=egress.json --feature-gates=WatchList=false",
             self.etcd_url, self.port
         );
-        let server = self.api_server.insert(start(&self.folder, "kube-apiserver", &flags)?);
+        let server = self
+            .api_server
+            .insert(start(&self.folder, "kube-apiserver", &flags)?);
         let failed = |program: &str| {
-            anyhow!("{program} did not start:\n{}", process::tail(&self.folder.join(format!("{program}.log")), 15))
+            anyhow!(
+                "{program} did not start:\n{}",
+                process::tail(&self.folder.join(format!("{program}.log")), 15)
+            )
         };
-        let outcome = poll(START_LIMIT, || match (self.etcd.exit_status(), server.exit_status()) {
-            (Some(_), _) => Some(Err(failed("etcd"))),
-            (_, Some(_)) => Some(Err(failed("kube-apiserver"))),
-            _ => api.get_path("/readyz").ok().map(|_| Ok(())),
+        let outcome = poll(START_LIMIT, || {
+            match (self.etcd.exit_status(), server.exit_status()) {
+                (Some(_), _) => Some(Err(failed("etcd"))),
+                (_, Some(_)) => Some(Err(failed("kube-apiserver"))),
+                _ => api.get_path("/readyz").ok().map(|_| Ok(())),
+            }
         });
         outcome.unwrap_or_else(|| Err(failed("kube-apiserver")))
     }
@@ -83,6 +98,11 @@ impl ControlPlane {
 fn start(folder: &Path, program: &str, flags: &str) -> Result<Supervised> {
     let mut command = process::command(tools::find_or_install(program)?);
     // No proxy setting or credential of the user's may reach these. Collecting garbage less often saves much CPU.
-    command.args(flags.split_whitespace()).current_dir(folder).env_clear().env("GOGC", "250");
-    Supervised::spawn_logged(&mut command, &folder.join(format!("{program}.log"))).context(program.to_owned())
+    command
+        .args(flags.split_whitespace())
+        .current_dir(folder)
+        .env_clear()
+        .env("GOGC", "250");
+    Supervised::spawn_logged(&mut command, &folder.join(format!("{program}.log")))
+        .context(program.to_owned())
 }

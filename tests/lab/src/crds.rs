@@ -33,7 +33,12 @@ pub enum Crds {
 }
 
 impl Crds {
-    pub const NEWEST: &[Crds] = &[Crds::Flink1_15, Crds::RisingWave0_17, Crds::Pravega, Crds::Bookkeeper];
+    pub const NEWEST: &[Crds] = &[
+        Crds::Flink1_15,
+        Crds::RisingWave0_17,
+        Crds::Pravega,
+        Crds::Bookkeeper,
+    ];
 
     /// The CustomResourceDefinition objects.
     pub fn definitions(self) -> Result<Vec<Value>> {
@@ -43,8 +48,14 @@ impl Crds {
         };
         if self == Crds::PravegaV1alpha1 {
             for definition in &mut definitions {
-                let old = definition.items("/spec/versions").iter().find(|version| version["name"] == "v1alpha1");
-                let old = object::merged(old.context("no v1alpha1")?.clone(), json!({"storage": true}));
+                let old = definition
+                    .items("/spec/versions")
+                    .iter()
+                    .find(|version| version["name"] == "v1alpha1");
+                let old = object::merged(
+                    old.context("no v1alpha1")?.clone(),
+                    json!({"storage": true}),
+                );
                 definition["spec"]["versions"] = json!([old]);
             }
         }
@@ -60,23 +71,31 @@ impl Crds {
             Crds::RisingWave0_2 => "risingwave/v0.2.4/risingwaves.crd.yaml",
             Crds::Pravega => "pravega/pravega.pravega.io_pravegaclusters.yaml",
             Crds::Bookkeeper => "pravega/bookkeeper.pravega.io_bookkeeperclusters.yaml",
-            Crds::PravegaV1alpha1 | Crds::Kruise | Crds::Zookeeper | Crds::Neighbours => return None,
+            Crds::PravegaV1alpha1 | Crds::Kruise | Crds::Zookeeper | Crds::Neighbours => {
+                return None;
+            }
         })
     }
 }
 
 /// The folder with the operators' own CRDs and examples, if one was named.
 pub fn upstream() -> Option<PathBuf> {
-    std::env::var_os("STREAMOPS_UPSTREAM").filter(|folder| !folder.is_empty()).map(PathBuf::from)
+    std::env::var_os("STREAMOPS_UPSTREAM")
+        .filter(|folder| !folder.is_empty())
+        .map(PathBuf::from)
 }
 
 /// The objects in a file, gzipped or not, or in all files of a folder.
 fn read(path: &Path) -> Result<Vec<Value>> {
     if path.is_dir() {
-        let files = path.read_dir()?.map(|entry| read(&entry?.path())).collect::<Result<Vec<_>>>()?;
+        let files = path
+            .read_dir()?
+            .map(|entry| read(&entry?.path()))
+            .collect::<Result<Vec<_>>>()?;
         return Ok(files.concat());
     }
-    let mut file = std::fs::File::open(path).with_context(|| format!("cannot read {}", path.display()))?;
+    let mut file =
+        std::fs::File::open(path).with_context(|| format!("cannot read {}", path.display()))?;
     let mut text = String::new();
     if path.extension().is_some_and(|extension| extension == "gz") {
         flate2::read::GzDecoder::new(file).read_to_string(&mut text)?;
@@ -88,9 +107,14 @@ fn read(path: &Path) -> Result<Vec<Value>> {
 
 /// Returns once discovery shows every kind, and each can be listed.
 pub(crate) fn install(api: &Api, sets: &[Crds]) -> Result<()> {
-    let definitions = sets.iter().map(|set| set.definitions()).collect::<Result<Vec<_>>>()?.concat();
+    let definitions = sets
+        .iter()
+        .map(|set| set.definitions())
+        .collect::<Result<Vec<_>>>()?
+        .concat();
     for definition in &definitions {
-        let replace_spec = || json!([{"op": "replace", "path": "/spec", "value": definition["spec"]}]);
+        let replace_spec =
+            || json!([{"op": "replace", "path": "/spec", "value": definition["spec"]}]);
         match api.get(kind::CRD, definition.name())? {
             Some(_) => api.patch(kind::CRD, definition.name(), &replace_spec())?,
             None => api.create(definition)?,
@@ -99,10 +123,19 @@ pub(crate) fn install(api: &Api, sets: &[Crds]) -> Result<()> {
     for definition in &definitions {
         let plural = definition.text("/spec/names/plural");
         for version in definition.items("/spec/versions") {
-            let root = format!("/apis/{}/{}", definition.text("/spec/group"), version.text("/name"));
+            let root = format!(
+                "/apis/{}/{}",
+                definition.text("/spec/group"),
+                version.text("/name")
+            );
             let served = || {
-                api.get_path(&root).ok()?.items("/resources").iter().find(|resource| resource["name"] == plural)?;
-                api.get_path(&format!("{root}/{plural}?resourceVersion=0")).ok()
+                api.get_path(&root)
+                    .ok()?
+                    .items("/resources")
+                    .iter()
+                    .find(|resource| resource["name"] == plural)?;
+                api.get_path(&format!("{root}/{plural}?resourceVersion=0"))
+                    .ok()
             };
             poll(PATIENCE, served).with_context(|| format!("{root}/{plural} is not served"))?;
         }

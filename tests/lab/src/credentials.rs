@@ -6,7 +6,9 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 
 use anyhow::{Result, ensure};
 use base64::prelude::{BASE64_STANDARD, Engine};
-use rcgen::{BasicConstraints, CertificateParams, DistinguishedName, DnType, IsCa, Issuer, KeyPair};
+use rcgen::{
+    BasicConstraints, CertificateParams, DistinguishedName, DnType, IsCa, Issuer, KeyPair,
+};
 use serde_json::json;
 
 use crate::process::random;
@@ -59,7 +61,9 @@ impl Credentials {
 
     pub fn client_certificate(&self, user: &str, group: &str) -> Result<(String, String)> {
         let mut params = named(user, &[])?;
-        params.distinguished_name.push(DnType::OrganizationName, group);
+        params
+            .distinguished_name
+            .push(DnType::OrganizationName, group);
         self.sign(&params)
     }
 
@@ -81,7 +85,11 @@ impl Credentials {
         });
         let kubeconfig = folder.join(format!("{name}.kubeconfig"));
         std::fs::write(&kubeconfig, serde_yaml::to_string(&config)?)?;
-        Ok(User { name: name.into(), token: self.token(name), kubeconfig })
+        Ok(User {
+            name: name.into(),
+            token: self.token(name),
+            kubeconfig,
+        })
     }
 
     fn token(&self, name: &str) -> String {
@@ -89,7 +97,8 @@ impl Credentials {
     }
 
     fn token_file(&self) -> Result<String> {
-        let numbered = |role: &'static str| (0..USERS).map(move |number| format!("{role}-{number}"));
+        let numbered =
+            |role: &'static str| (0..USERS).map(move |number| format!("{role}-{number}"));
         let mut file = String::new();
         for name in numbered("admin").chain([LAB_USER.into(), "admin".into()]) {
             writeln!(file, "{},{name},{name},system:masters", self.token(&name))?;
@@ -102,14 +111,24 @@ impl Credentials {
 
     fn sign(&self, params: &CertificateParams) -> Result<(String, String)> {
         let key = new_key()?;
-        Ok((params.signed_by(&key, &self.authority)?.pem(), key.serialize_pem()))
+        Ok((
+            params.signed_by(&key, &self.authority)?.pem(),
+            key.serialize_pem(),
+        ))
     }
 }
 
 fn named(common_name: &str, hosts: &[&str]) -> Result<CertificateParams> {
-    let mut params = CertificateParams::new(hosts.iter().map(|host| host.to_string()).collect::<Vec<_>>())?;
+    let mut params = CertificateParams::new(
+        hosts
+            .iter()
+            .map(|host| host.to_string())
+            .collect::<Vec<_>>(),
+    )?;
     params.distinguished_name = DistinguishedName::new();
-    params.distinguished_name.push(DnType::CommonName, common_name);
+    params
+        .distinguished_name
+        .push(DnType::CommonName, common_name);
     Ok(params)
 }
 

@@ -18,7 +18,10 @@ impl StandIn for SelfHealer {
     }
 
     fn reconcile(&mut self, cx: &Context) -> Result<()> {
-        if cx.get(self.kind, self.manifest.name()).is_none_or(|live| live["spec"] != self.manifest["spec"]) {
+        if cx
+            .get(self.kind, self.manifest.name())
+            .is_none_or(|live| live["spec"] != self.manifest["spec"])
+        {
             cx.api().apply_as(self.manager, &self.manifest)?;
         }
         Ok(())

@@ -61,22 +61,36 @@ kinds! {
 impl Kind {
     /// The kind that a manifest names, if it is one of the above.
     pub fn of(object: &serde_json::Value) -> Option<Kind> {
-        ALL.iter().copied().find(|known| object["apiVersion"] == known.api_version && object["kind"] == known.kind)
+        ALL.iter()
+            .copied()
+            .find(|known| object["apiVersion"] == known.api_version && object["kind"] == known.kind)
     }
 
     /// Empty for the core group.
     pub fn group(&self) -> &'static str {
-        self.api_version.rsplit_once('/').map_or("", |(group, _)| group)
+        self.api_version
+            .rsplit_once('/')
+            .map_or("", |(group, _)| group)
     }
 
     pub fn version(&self) -> &'static str {
-        self.api_version.rsplit_once('/').map_or(self.api_version, |(_, version)| version)
+        self.api_version
+            .rsplit_once('/')
+            .map_or(self.api_version, |(_, version)| version)
     }
 
     /// The URL path of the collection.
     pub fn path(&self, namespace: &str) -> String {
-        let root = if self.group().is_empty() { "api" } else { "apis" };
-        let scope = if self.namespaced { format!("/namespaces/{namespace}") } else { String::new() };
+        let root = if self.group().is_empty() {
+            "api"
+        } else {
+            "apis"
+        };
+        let scope = if self.namespaced {
+            format!("/namespaces/{namespace}")
+        } else {
+            String::new()
+        };
         format!("/{root}/{}{scope}/{}", self.api_version, self.plural)
     }
 }

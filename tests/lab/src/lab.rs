@@ -53,7 +53,8 @@ impl Lab {
     /// One lab for all tests that ask for these CRDs. A start takes seconds, so share wherever possible.
     pub fn shared_with(crds: &[Crds]) -> Lab {
         type Slot = Arc<std::sync::OnceLock<Result<Lab>>>;
-        static LABS: LazyLock<Mutex<std::collections::BTreeMap<Vec<Crds>, Slot>>> = LazyLock::new(Mutex::default);
+        static LABS: LazyLock<Mutex<std::collections::BTreeMap<Vec<Crds>, Slot>>> =
+            LazyLock::new(Mutex::default);
         let mut crds = crds.to_vec();
         crds.sort();
         let slot = lock(&LABS).entry(crds.clone()).or_default().clone();
@@ -76,20 +77,39 @@ impl Lab {
         let network = Network::default();
         let (tunnel, egress) = network.listen(&folder.join("egress.sock"))?;
         std::fs::write(folder.join("egress.json"), egress.to_string())?;
-        std::fs::write(folder.join("audit-policy.json"), audit::policy().to_string())?;
+        std::fs::write(
+            folder.join("audit-policy.json"),
+            audit::policy().to_string(),
+        )?;
 
         let port = free_port();
         let server = format!("https://127.0.0.1:{port}");
-        let api = connect(&credentials.user(LAB_USER, &server, "default", folder)?.kubeconfig)?;
+        let api = connect(
+            &credentials
+                .user(LAB_USER, &server, "default", folder)?
+                .kubeconfig,
+        )?;
         let mut control_plane = ControlPlane::new(folder, port)?;
         control_plane.start_api_server(&api)?;
         crds::install(&api, crds)?;
         control_plane.start_controller_manager(&format!("{LAB_USER}.kubeconfig"))?;
 
         let admin = credentials.user("admin", &server, "default", folder)?;
-        let own = Some(Own { control_plane: Mutex::new(control_plane), tunnel, credentials });
+        let own = Some(Own {
+            control_plane: Mutex::new(control_plane),
+            tunnel,
+            credentials,
+        });
         let namespaces_given = AtomicUsize::new(0);
-        Ok(Lab(Arc::new(Inner { own, api, server, admin, network, namespaces_given, scratch })))
+        Ok(Lab(Arc::new(Inner {
+            own,
+            api,
+            server,
+            admin,
+            network,
+            namespaces_given,
+            scratch,
+        })))
     }
 
     /// A cluster that is already running. It has one user, the kubeconfig's, and no request log.
@@ -103,7 +123,11 @@ impl Lab {
             own: None,
             api: connect(&kubeconfig)?,
             server: config.cluster_url.to_string(),
-            admin: User { name: "admin".into(), token: String::new(), kubeconfig },
+            admin: User {
+                name: "admin".into(),
+                token: String::new(),
+                kubeconfig,
+            },
             network: Network::default(),
             // The cluster may still hold the namespaces of an earlier run.
             namespaces_given: AtomicUsize::new(random() as usize % 1_000_000),
@@ -114,13 +138,24 @@ impl Lab {
     /// A fresh namespace, with an administrator of its own so that its requests can be told apart.
     #[track_caller]
     pub fn namespace(&self) -> Namespace {
-        self.namespace_named(&format!("test-{}", self.0.namespaces_given.fetch_add(1, Ordering::Relaxed)))
+        self.namespace_named(&format!(
+            "test-{}",
+            self.0.namespaces_given.fetch_add(1, Ordering::Relaxed)
+        ))
     }
 
     #[track_caller]
     pub fn namespace_named(&self, name: &str) -> Namespace {
-        must(self.api().apply(&json!({"apiVersion": "v1", "kind": "Namespace", "metadata": {"name": name}})));
-        let admin = if self.0.own.is_some() { self.new_user("admin", name) } else { self.admin().clone() };
+        must(
+            self.api().apply(
+                &json!({"apiVersion": "v1", "kind": "Namespace", "metadata": {"name": name}}),
+            ),
+        );
+        let admin = if self.0.own.is_some() {
+            self.new_user("admin", name)
+        } else {
+            self.admin().clone()
+        };
         Namespace::new(self.clone(), name, admin)
     }
 
@@ -182,7 +217,10 @@ impl Lab {
 
     /// The present end of the request log.
     pub fn request_mark(&self) -> u64 {
-        self.folder().join("audit.log").metadata().map_or(0, |log| log.len())
+        self.folder()
+            .join("audit.log")
+            .metadata()
+            .map_or(0, |log| log.len())
     }
 
     /// What a user asked of the API server between two [marks](Lab::request_mark).
@@ -204,20 +242,28 @@ impl Lab {
 
     #[track_caller]
     fn own(&self) -> &Own {
-        self.0.own.as_ref().expect("a control plane that the lab started")
+        self.0
+            .own
+            .as_ref()
+            .expect("a control plane that the lab started")
     }
 
     #[track_caller]
     pub(crate) fn new_user(&self, role: &str, namespace: &str) -> User {
         let name = must(self.own().credentials.next_name(role));
-        must(self.own().credentials.user(&name, self.server(), namespace, self.folder()))
+        must(
+            self.own()
+                .credentials
+                .user(&name, self.server(), namespace, self.folder()),
+        )
     }
 }
 
 fn connect(kubeconfig: &Path) -> Result<Api> {
     let kubeconfig = Kubeconfig::read_from(kubeconfig)?;
     api::finish(async move {
-        let mut config = kube::Config::from_custom_kubeconfig(kubeconfig, &KubeConfigOptions::default()).await?;
+        let mut config =
+            kube::Config::from_custom_kubeconfig(kubeconfig, &KubeConfigOptions::default()).await?;
         config.proxy_url = None;
         config.default_retry = false;
         config.disable_compression = true;

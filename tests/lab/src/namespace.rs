@@ -18,7 +18,11 @@ pub struct Namespace {
 
 impl Namespace {
     pub(crate) fn new(lab: Lab, name: &str, admin: User) -> Self {
-        Self { api: lab.api().within(name), lab, admin }
+        Self {
+            api: lab.api().within(name),
+            lab,
+            admin,
+        }
     }
 
     pub fn name(&self) -> &str {
@@ -60,8 +64,10 @@ impl Namespace {
             let (resource, group) = resource.split_once('.').unwrap_or((resource, ""));
             json!({"verbs": verbs.split(' ').collect::<Vec<_>>(), "apiGroups": [group], "resources": [resource]})
         };
-        let rules: Vec<Value> =
-            rights.iter().flat_map(|(verbs, resources)| resources.split(' ').map(|one| rule(verbs, one))).collect();
+        let rules: Vec<Value> = rights
+            .iter()
+            .flat_map(|(verbs, resources)| resources.split(' ').map(|one| rule(verbs, one)))
+            .collect();
         let (api_version, metadata) = (kind::ROLE.api_version, json!({"name": user.name}));
         self.apply(&json!({"apiVersion": api_version, "kind": "Role", "metadata": metadata, "rules": rules}));
         self.apply(&json!({
@@ -69,7 +75,9 @@ impl Namespace {
             "roleRef": {"kind": "Role", "name": user.name}, "subjects": [{"kind": "User", "name": user.name}],
         }));
         if let Some(rule) = rules.first() {
-            eventually("the new rights to take effect", || self.is_allowed(&user, rule));
+            eventually("the new rights to take effect", || {
+                self.is_allowed(&user, rule)
+            });
         }
         user
     }
@@ -95,7 +103,12 @@ impl Namespace {
     /// Applies every object in YAML or JSON text.
     #[track_caller]
     pub fn apply_yaml(&self, text: &str) -> Vec<Value> {
-        must(object::parse(text).and_then(|objects| objects.iter().map(|object| self.api.apply(object)).collect()))
+        must(object::parse(text).and_then(|objects| {
+            objects
+                .iter()
+                .map(|object| self.api.apply(object))
+                .collect()
+        }))
     }
 
     /// Creates or updates an object that was saved from a cluster, status included.
@@ -105,9 +118,14 @@ impl Namespace {
             "uid": null, "resourceVersion": null, "generation": null, "creationTimestamp": null,
             "managedFields": null, "ownerReferences": null,
         });
-        let applied = self.apply(&object::merged(saved.clone(), json!({"metadata": identity, "status": null})));
+        let applied = self.apply(&object::merged(
+            saved.clone(),
+            json!({"metadata": identity, "status": null}),
+        ));
         match Kind::of(saved) {
-            Some(kind) if saved["status"].is_object() => self.set_status(kind, saved.name(), saved["status"].clone()),
+            Some(kind) if saved["status"].is_object() => {
+                self.set_status(kind, saved.name(), saved["status"].clone())
+            }
             _ => applied,
         }
     }
@@ -137,7 +155,10 @@ impl Namespace {
     /// Merges `status` into the object's status.
     #[track_caller]
     pub fn patch_status(&self, kind: Kind, name: &str, status: Value) -> Value {
-        must(self.api.patch_status(kind, name, &json!({"status": status})))
+        must(
+            self.api
+                .patch_status(kind, name, &json!({"status": status})),
+        )
     }
 
     /// Replaces the object's status.
@@ -161,20 +182,28 @@ impl Namespace {
             None => {
                 let last = self.find(kind, name).unwrap_or_else(|| json!({}));
                 let last = object::merged(last, json!({"metadata": {"managedFields": null}}));
-                panic!("timed out waiting for {} {name}, which is now:\n{last:#}", kind.kind)
+                panic!(
+                    "timed out waiting for {} {name}, which is now:\n{last:#}",
+                    kind.kind
+                )
             }
         }
     }
 
     #[track_caller]
     pub fn wait_until_gone(&self, kind: Kind, name: &str) {
-        eventually(&format!("{} {name} to go", kind.kind), || self.find(kind, name).is_none());
+        eventually(&format!("{} {name} to go", kind.kind), || {
+            self.find(kind, name).is_none()
+        });
     }
 
     /// The events about the objects of this name.
     #[track_caller]
     pub fn events(&self, name: &str) -> Vec<Value> {
-        self.list(kind::EVENT, "").into_iter().filter(|event| event["involvedObject"]["name"] == name).collect()
+        self.list(kind::EVENT, "")
+            .into_iter()
+            .filter(|event| event["involvedObject"]["name"] == name)
+            .collect()
     }
 
     /// Runs a stand-in on this namespace until the handle is dropped.

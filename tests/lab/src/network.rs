@@ -54,7 +54,10 @@ impl Network {
 
     /// The same, to a server on any loopback address.
     pub fn forward_to(&self, pod: SocketAddrV4, server: SocketAddrV4) {
-        assert!(server.ip().is_loopback(), "the lab's network leads only to loopback");
+        assert!(
+            server.ip().is_loopback(),
+            "the lab's network leads only to loopback"
+        );
         lock(&self.routes).insert(pod, Route::Loopback(server));
     }
 
@@ -78,7 +81,8 @@ impl Network {
                 tokio::spawn(network.clone().tunnel(stream));
             }
         });
-        let connection = json!({"proxyProtocol": "HTTPConnect", "transport": {"uds": {"udsName": socket}}});
+        let connection =
+            json!({"proxyProtocol": "HTTPConnect", "transport": {"uds": {"udsName": socket}}});
         let configuration = json!({
             "apiVersion": "apiserver.k8s.io/v1beta1", "kind": "EgressSelectorConfiguration",
             "egressSelections": [{"name": "cluster", "connection": connection}],
@@ -90,8 +94,11 @@ impl Network {
         let mut stream = BufReader::new(stream);
         let mut head = String::new();
         while stream.read_line(&mut head).await? > "\r\n".len() {}
-        let target = head.strip_prefix("CONNECT ").and_then(|rest| rest.split(' ').next()?.parse().ok());
-        let route = target.and_then(|target: SocketAddrV4| lock(&self.routes).get(&target).cloned());
+        let target = head
+            .strip_prefix("CONNECT ")
+            .and_then(|rest| rest.split(' ').next()?.parse().ok());
+        let route =
+            target.and_then(|target: SocketAddrV4| lock(&self.routes).get(&target).cloned());
         match route {
             Some(Route::Loopback(address)) => {
                 let Ok(mut server) = TcpStream::connect(address).await else {
@@ -107,7 +114,10 @@ impl Network {
                     async { Ok::<_, Infallible>(answer) }
                 });
                 let mut server = hyper::server::conn::http1::Builder::new();
-                server.keep_alive(false).serve_connection(TokioIo::new(stream), service).await?;
+                server
+                    .keep_alive(false)
+                    .serve_connection(TokioIo::new(stream), service)
+                    .await?;
             }
             None => stream.write_all(REFUSED).await?,
         }
@@ -116,8 +126,12 @@ impl Network {
 }
 
 fn respond((status, body): (u16, Value)) -> http::Response<Full<Bytes>> {
-    let response = http::Response::builder().status(status).header("content-type", "application/json; charset=UTF-8");
-    response.body(body.to_string().into()).expect("a valid status")
+    let response = http::Response::builder()
+        .status(status)
+        .header("content-type", "application/json; charset=UTF-8");
+    response
+        .body(body.to_string().into())
+        .expect("a valid status")
 }
 
 /// For a real operator that listens on every interface, or dials pods: there must be nothing but loopback.
@@ -125,9 +139,13 @@ pub(crate) fn ensure_private_network() -> Result<()> {
     let devices = std::fs::read_to_string("/proc/self/net/dev")
         .ok()
         .ok_or_else(|| anyhow::anyhow!("real operators run only on Linux"))?;
-    let mut interfaces = devices.lines().filter_map(|line| Some(line.split_once(':')?.0.trim()));
+    let mut interfaces = devices
+        .lines()
+        .filter_map(|line| Some(line.split_once(':')?.0.trim()));
     if let Some(interface) = interfaces.find(|name| *name != "lo") {
-        anyhow::bail!("the real operator would listen on {interface}: run the tests under `unshare -rn`, with lo up");
+        anyhow::bail!(
+            "the real operator would listen on {interface}: run the tests under `unshare -rn`, with lo up"
+        );
     }
     Ok(())
 }

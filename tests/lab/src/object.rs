@@ -25,11 +25,15 @@ pub trait Object {
 
 impl Object for Value {
     fn text(&self, pointer: &str) -> &str {
-        self.pointer(pointer).and_then(Value::as_str).unwrap_or_default()
+        self.pointer(pointer)
+            .and_then(Value::as_str)
+            .unwrap_or_default()
     }
 
     fn items(&self, pointer: &str) -> &[Value] {
-        self.pointer(pointer).and_then(Value::as_array).map_or(&[], Vec::as_slice)
+        self.pointer(pointer)
+            .and_then(Value::as_array)
+            .map_or(&[], Vec::as_slice)
     }
 
     fn name(&self) -> &str {
@@ -57,11 +61,15 @@ impl Object for Value {
     }
 
     fn condition(&self, kind: &str) -> Option<&Value> {
-        self.items("/status/conditions").iter().find(|condition| condition["type"] == kind)
+        self.items("/status/conditions")
+            .iter()
+            .find(|condition| condition["type"] == kind)
     }
 
     fn is_owned_by(&self, owner: &Value) -> bool {
-        self.items("/metadata/ownerReferences").iter().any(|reference| reference["uid"] == owner.uid())
+        self.items("/metadata/ownerReferences")
+            .iter()
+            .any(|reference| reference["uid"] == owner.uid())
     }
 
     fn owner_reference(&self) -> Value {
@@ -106,14 +114,28 @@ pub fn without_nulls(value: &Value) -> Value {
 
 /// The present time as Kubernetes writes it.
 pub fn now() -> String {
-    jiff::Timestamp::now().strftime("%Y-%m-%dT%H:%M:%SZ").to_string()
+    jiff::Timestamp::now()
+        .strftime("%Y-%m-%dT%H:%M:%SZ")
+        .to_string()
 }
 
 /// The JSON merge patch that turns `old` into `new`.
 pub fn difference(old: &Value, new: &Value) -> Value {
-    let (Some(old), Some(new)) = (old.as_object(), new.as_object()) else { return new.clone() };
-    let removed = old.keys().filter(|key| !new.contains_key(*key)).map(|key| (key.clone(), Value::Null));
-    let changed = new.iter().filter(|(key, value)| old.get(*key) != Some(value));
-    let changed = changed.map(|(key, value)| (key.clone(), difference(old.get(key).unwrap_or(&Value::Null), value)));
+    let (Some(old), Some(new)) = (old.as_object(), new.as_object()) else {
+        return new.clone();
+    };
+    let removed = old
+        .keys()
+        .filter(|key| !new.contains_key(*key))
+        .map(|key| (key.clone(), Value::Null));
+    let changed = new
+        .iter()
+        .filter(|(key, value)| old.get(*key) != Some(value));
+    let changed = changed.map(|(key, value)| {
+        (
+            key.clone(),
+            difference(old.get(key).unwrap_or(&Value::Null), value),
+        )
+    });
     removed.chain(changed).collect()
 }

@@ -15,15 +15,20 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 use anyhow::{Context, Result, ensure};
 
 /// Leaves a watcher behind and becomes the program, so the child's id and exit status are the program's own.
-const SUPERVISOR: &str = r#"exec 3<&0; (read -r _ <&3; kill -9 -$$) >/dev/null 2>&1 & exec "$@" </dev/null 3<&-"#;
+const SUPERVISOR: &str =
+    r#"exec 3<&0; (read -r _ <&3; kill -9 -$$) >/dev/null 2>&1 & exec "$@" </dev/null 3<&-"#;
 
 /// Tries more than once, since dying processes may still write to the folder.
-const JANITOR: &str = r#"read -r _; for _ in 1 2 3 4 5; do sleep 0.2; rm -rf -- "$1" && break; done"#;
+const JANITOR: &str =
+    r#"read -r _; for _ in 1 2 3 4 5; do sleep 0.2; rm -rf -- "$1" && break; done"#;
 
 /// A command for [`Supervised::spawn`]. Add arguments, environment and output as usual; leave its input alone.
 pub fn command(program: impl AsRef<OsStr>) -> Command {
     let mut command = Command::new("/bin/sh");
-    command.args(["-c", SUPERVISOR, "supervisor"]).arg(program).process_group(0);
+    command
+        .args(["-c", SUPERVISOR, "supervisor"])
+        .arg(program)
+        .process_group(0);
     command
 }
 
@@ -36,9 +41,18 @@ pub struct Supervised {
 impl Supervised {
     /// Starts a command made by [`command`].
     pub fn spawn(command: &mut Command) -> Result<Self> {
-        ensure!(command.get_args().any(|arg| arg == SUPERVISOR), "make the command with process::command");
-        let mut child = command.stdin(Stdio::piped()).spawn().context("cannot start a process")?;
-        Ok(Self { lifeline: child.stdin.take(), child })
+        ensure!(
+            command.get_args().any(|arg| arg == SUPERVISOR),
+            "make the command with process::command"
+        );
+        let mut child = command
+            .stdin(Stdio::piped())
+            .spawn()
+            .context("cannot start a process")?;
+        Ok(Self {
+            lifeline: child.stdin.take(),
+            child,
+        })
     }
 
     /// The same, with both outputs appended to a file.
@@ -62,9 +76,13 @@ impl Supervised {
 
     /// Sends a signal by name, such as `TERM`, `INT`, `STOP` or `CONT`.
     pub fn signal(&mut self, name: &str) -> Result<()> {
-        ensure!(self.exit_status().is_none(), "the process has already ended");
-        let sent =
-            Command::new("/bin/sh").args(["-c", r#"kill -s "$0" "$1""#, name, &self.id().to_string()]).status()?;
+        ensure!(
+            self.exit_status().is_none(),
+            "the process has already ended"
+        );
+        let sent = Command::new("/bin/sh")
+            .args(["-c", r#"kill -s "$0" "$1""#, name, &self.id().to_string()])
+            .status()?;
         ensure!(sent.success(), "cannot send {name}");
         Ok(())
     }
@@ -93,7 +111,11 @@ impl Scratch {
     pub fn new() -> Result<Self> {
         use std::os::unix::fs::PermissionsExt;
         let private = std::fs::Permissions::from_mode(0o700);
-        let path = tempfile::Builder::new().prefix("streamops-lab-").permissions(private).tempdir()?.keep();
+        let path = tempfile::Builder::new()
+            .prefix("streamops-lab-")
+            .permissions(private)
+            .tempdir()?
+            .keep();
         let janitor = Command::new("/bin/sh")
             .args(["-c", JANITOR, "janitor"])
             .arg(&path)
@@ -124,7 +146,10 @@ impl Drop for Scratch {
 pub fn cargo() -> Command {
     let mut cargo = Command::new(std::env::var_os("CARGO").unwrap_or_else(|| "cargo".into()));
     for (name, _) in std::env::vars_os() {
-        if ["CARGO_PKG_", "CARGO_MANIFEST_"].iter().any(|prefix| name.to_string_lossy().starts_with(prefix)) {
+        if ["CARGO_PKG_", "CARGO_MANIFEST_"]
+            .iter()
+            .any(|prefix| name.to_string_lossy().starts_with(prefix))
+        {
             cargo.env_remove(name);
         }
     }
@@ -134,8 +159,14 @@ pub fn cargo() -> Command {
 /// Runs a short command to its end, and returns its stdout. If it fails, the error holds its stderr.
 pub fn output(command: &mut Command) -> Result<String> {
     let program = command.get_program().to_string_lossy().into_owned();
-    let output = command.output().with_context(|| format!("cannot run `{program}`"))?;
-    ensure!(output.status.success(), "{program} failed: {}", String::from_utf8_lossy(&output.stderr).trim());
+    let output = command
+        .output()
+        .with_context(|| format!("cannot run `{program}`"))?;
+    ensure!(
+        output.status.success(),
+        "{program} failed: {}",
+        String::from_utf8_lossy(&output.stderr).trim()
+    );
     Ok(String::from_utf8_lossy(&output.stdout).into_owned())
 }
 
@@ -161,7 +192,10 @@ pub fn random() -> u64 {
 pub fn tail(log: &Path, lines: usize) -> String {
     let bytes = std::fs::read(log).unwrap_or_default();
     let text = String::from_utf8_lossy(&bytes);
-    text.lines().skip(text.lines().count().saturating_sub(lines)).collect::<Vec<_>>().join("\n")
+    text.lines()
+        .skip(text.lines().count().saturating_sub(lines))
+        .collect::<Vec<_>>()
+        .join("\n")
 }
 
 /// Locks, also after a panic: one failed test must not fail the others that share its lab.

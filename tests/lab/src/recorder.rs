@@ -40,22 +40,44 @@ impl Recorder {
             let list = must(namespace.api().get_path(&path));
             for mut object in list.items("/items").iter().cloned() {
                 object["kind"] = kind.kind.into();
-                lock(&log).insert(version(&object), Change { object, deleted: false, seen: Instant::now() });
+                lock(&log).insert(
+                    version(&object),
+                    Change {
+                        object,
+                        deleted: false,
+                        seen: Instant::now(),
+                    },
+                );
             }
-            let path = format!("{path}?watch=true&resourceVersion={}", list.text("/metadata/resourceVersion"));
+            let path = format!(
+                "{path}?watch=true&resourceVersion={}",
+                list.text("/metadata/resourceVersion")
+            );
             runtime().spawn(record(namespace.api().client(), path, log.clone()))
         };
-        Self { watches: kinds.iter().map(watch).collect(), kinds: kinds.to_vec(), namespace: namespace.clone(), log }
+        Self {
+            watches: kinds.iter().map(watch).collect(),
+            kinds: kinds.to_vec(),
+            namespace: namespace.clone(),
+            log,
+        }
     }
 
     /// All changes up to now, oldest first.
     pub fn changes(&self) -> Vec<Change> {
         for &kind in &self.kinds {
             eventually("the recorder to catch up", || {
-                let listed: BTreeSet<_> = self.namespace.list(kind, "").iter().map(version).collect();
+                let listed: BTreeSet<_> =
+                    self.namespace.list(kind, "").iter().map(version).collect();
                 let mut known = BTreeMap::new();
-                for (version, change) in lock(&self.log).iter().filter(|(_, it)| it.object["kind"] == kind.kind) {
-                    known.insert(change.object.uid().to_owned(), Some(*version).filter(|_| !change.deleted));
+                for (version, change) in lock(&self.log)
+                    .iter()
+                    .filter(|(_, it)| it.object["kind"] == kind.kind)
+                {
+                    known.insert(
+                        change.object.uid().to_owned(),
+                        Some(*version).filter(|_| !change.deleted),
+                    );
                 }
                 known.into_values().flatten().collect::<BTreeSet<_>>() == listed
             });
@@ -71,16 +93,31 @@ impl Drop for Recorder {
 }
 
 fn version(object: &Value) -> u64 {
-    object.text("/metadata/resourceVersion").parse().unwrap_or_default()
+    object
+        .text("/metadata/resourceVersion")
+        .parse()
+        .unwrap_or_default()
 }
 
 async fn record(client: kube::Client, path: String, log: Log) -> Result<()> {
-    let events = client.request_events::<Value>(http::Request::get(path).body(Vec::new())?).await?;
+    let events = client
+        .request_events::<Value>(http::Request::get(path).body(Vec::new())?)
+        .await?;
     let mut events = std::pin::pin!(events);
     while let Some(event) = events.try_next().await? {
         let deleted = matches!(event, WatchEvent::Deleted(_));
-        if let WatchEvent::Added(object) | WatchEvent::Modified(object) | WatchEvent::Deleted(object) = event {
-            lock(&log).insert(version(&object), Change { object, deleted, seen: Instant::now() });
+        if let WatchEvent::Added(object)
+        | WatchEvent::Modified(object)
+        | WatchEvent::Deleted(object) = event
+        {
+            lock(&log).insert(
+                version(&object),
+                Change {
+                    object,
+                    deleted,
+                    seen: Instant::now(),
+                },
+            );
         }
     }
     Ok(())

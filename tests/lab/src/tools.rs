@@ -23,10 +23,18 @@ struct Tool {
 const TOOLS: &[Tool] = &[
     Tool {
         programs: &["etcd"],
-        packages: &[Package("etcd", "3.4.16", "0ecaf7feef2caa0eb0d9f7fb5054c40a54d269167020ec870f8697617361e8a4")],
+        packages: &[Package(
+            "etcd",
+            "3.4.16",
+            "0ecaf7feef2caa0eb0d9f7fb5054c40a54d269167020ec870f8697617361e8a4",
+        )],
     },
     Tool {
-        programs: &["kube-apiserver", "kube-controller-manager", "kube-scheduler"],
+        programs: &[
+            "kube-apiserver",
+            "kube-controller-manager",
+            "kube-scheduler",
+        ],
         packages: &[Package(
             "kubernetes-server",
             "1.34.3",
@@ -59,7 +67,11 @@ const TOOLS: &[Tool] = &[
     },
     Tool {
         programs: &["weed"],
-        packages: &[Package("seaweedfs", "4.18", "9267bfd6eaa3b3c0fd8278f28cca98b8f63c8593b1ab02b309aad26043445288")],
+        packages: &[Package(
+            "seaweedfs",
+            "4.18",
+            "9267bfd6eaa3b3c0fd8278f28cca98b8f63c8593b1ab02b309aad26043445288",
+        )],
     },
     Tool {
         programs: &["actionlint"],
@@ -72,9 +84,21 @@ const TOOLS: &[Tool] = &[
     Tool {
         programs: &["tmux"],
         packages: &[
-            Package("tmux", "3.6a", "2bd7203adb058e8fbf377d21700e438fee031b60fb5fbadb4756bc65a749dad0"),
-            Package("libevent", "2.1.12", "2e14399d81fb348e9d231a82ca4d816bf855206923759b69ad006ba482764131"),
-            Package("ncurses", "6.5", "3fde293232fa3fca98635e1167de6b7c7fda83caf24b9d6c91ec9eefb4f4d586"),
+            Package(
+                "tmux",
+                "3.6a",
+                "2bd7203adb058e8fbf377d21700e438fee031b60fb5fbadb4756bc65a749dad0",
+            ),
+            Package(
+                "libevent",
+                "2.1.12",
+                "2e14399d81fb348e9d231a82ca4d816bf855206923759b69ad006ba482764131",
+            ),
+            Package(
+                "ncurses",
+                "6.5",
+                "3fde293232fa3fca98635e1167de6b7c7fda83caf24b9d6c91ec9eefb4f4d586",
+            ),
         ],
     },
 ];
@@ -88,33 +112,63 @@ pub fn installable() -> impl Iterator<Item = &'static str> {
 /// folder that has it. `PATH` is never searched, since tests compare with what exactly these versions do.
 pub fn find_or_install(program: &str) -> Result<PathBuf> {
     let assets = env::var_os("KUBEBUILDER_ASSETS").filter(|folder| !folder.is_empty());
-    if let Some(named) = assets.map(|folder| Path::new(&folder).join(program)).filter(|file| is_program(file)) {
+    if let Some(named) = assets
+        .map(|folder| Path::new(&folder).join(program))
+        .filter(|file| is_program(file))
+    {
         return Ok(std::path::absolute(named)?);
     }
-    let advice = || format!("cannot install {program}; name a folder that has it in KUBEBUILDER_ASSETS");
-    let tool = TOOLS.iter().find(|tool| tool.programs.contains(&program)).with_context(advice)?;
-    let installed = tool.install(&cache()?).with_context(advice)?.join("bin").join(program);
-    ensure!(is_program(&installed), "the package that is pinned for {program} does not hold it");
+    let advice =
+        || format!("cannot install {program}; name a folder that has it in KUBEBUILDER_ASSETS");
+    let tool = TOOLS
+        .iter()
+        .find(|tool| tool.programs.contains(&program))
+        .with_context(advice)?;
+    let installed = tool
+        .install(&cache()?)
+        .with_context(advice)?
+        .join("bin")
+        .join(program);
+    ensure!(
+        is_program(&installed),
+        "the package that is pinned for {program} does not hold it"
+    );
     Ok(installed)
 }
 
 /// The path of one of the system's own programs, such as curl, which the lab does not pin.
 pub fn on_path(program: &str) -> Result<PathBuf> {
     let path = env::var_os("PATH").unwrap_or_default();
-    let found = env::split_paths(&path).map(|folder| folder.join(program)).find(|file| is_program(file));
-    Ok(std::path::absolute(found.with_context(|| format!("{program} is not on PATH"))?)?)
+    let found = env::split_paths(&path)
+        .map(|folder| folder.join(program))
+        .find(|file| is_program(file));
+    Ok(std::path::absolute(
+        found.with_context(|| format!("{program} is not on PATH"))?,
+    )?)
 }
 
 fn is_program(file: &Path) -> bool {
-    file.metadata().is_ok_and(|it| it.is_file() && it.permissions().mode() & 0o111 != 0)
+    file.metadata()
+        .is_ok_and(|it| it.is_file() && it.permissions().mode() & 0o111 != 0)
 }
 
 /// Where downloads are kept: `STREAMOPS_LAB_CACHE`, or `streamops-lab` in the user's cache folder.
 pub fn cache() -> Result<PathBuf> {
-    let named = |variable: &str| env::var_os(variable).filter(|value| !value.is_empty()).map(PathBuf::from);
-    let usual =
-        || Some(named("XDG_CACHE_HOME").or_else(|| Some(env::home_dir()?.join(".cache")))?.join("streamops-lab"));
-    let cache = named("STREAMOPS_LAB_CACHE").or_else(usual).context("no home folder; set STREAMOPS_LAB_CACHE")?;
+    let named = |variable: &str| {
+        env::var_os(variable)
+            .filter(|value| !value.is_empty())
+            .map(PathBuf::from)
+    };
+    let usual = || {
+        Some(
+            named("XDG_CACHE_HOME")
+                .or_else(|| Some(env::home_dir()?.join(".cache")))?
+                .join("streamops-lab"),
+        )
+    };
+    let cache = named("STREAMOPS_LAB_CACHE")
+        .or_else(usual)
+        .context("no home folder; set STREAMOPS_LAB_CACHE")?;
     Ok(std::path::absolute(cache)?)
 }
 
@@ -122,8 +176,16 @@ impl Tool {
     /// Its folder appears whole or not at all, and only one process at a time installs.
     fn install(&self, cache: &Path) -> Result<PathBuf> {
         let pins: Vec<String> = self.packages.iter().map(Package::pin).collect();
-        let identity = Sha256::digest(format!("{} {} {pins:?}", env::consts::OS, env::consts::ARCH));
-        let folder = cache.join(format!("{}-{:.12}", self.programs[0], format!("{identity:x}")));
+        let identity = Sha256::digest(format!(
+            "{} {} {pins:?}",
+            env::consts::OS,
+            env::consts::ARCH
+        ));
+        let folder = cache.join(format!(
+            "{}-{:.12}",
+            self.programs[0],
+            format!("{identity:x}")
+        ));
         if folder.exists() {
             return Ok(folder);
         }
@@ -156,11 +218,20 @@ impl Package {
 fn unpack(pins: &[String], folder: &Path, cache: &Path) -> Result<()> {
     use std::io::Write;
     // Past the test harness's capture: the first time, this is a wait of minutes.
-    writeln!(std::io::stderr(), "The lab is installing a program into {}", cache.display())?;
+    writeln!(
+        std::io::stderr(),
+        "The lab is installing a program into {}",
+        cache.display()
+    )?;
     let mut cargo = process::command(env::var_os("CARGO").unwrap_or_else(|| "cargo".into()));
     cargo.args(["run", "--quiet", "--locked", "--manifest-path"]);
     cargo.arg(Path::new(env!("CARGO_MANIFEST_DIR")).join("installer/Cargo.toml"));
-    cargo.arg("--target-dir").arg(cache.join("installer")).arg("--").arg(folder).args(pins);
+    cargo
+        .arg("--target-dir")
+        .arg(cache.join("installer"))
+        .arg("--")
+        .arg(folder)
+        .args(pins);
     let status = Supervised::spawn(cargo.stdout(std::io::stderr()))?.wait()?;
     ensure!(status.success(), "the installer failed");
     Ok(())

@@ -14,7 +14,9 @@ pub(crate) fn poll<T>(limit: Duration, mut ask: impl FnMut() -> Option<T>) -> Op
         if start.elapsed() > limit {
             return None;
         }
-        std::thread::sleep((start.elapsed() / 8).clamp(Duration::from_millis(15), Duration::from_millis(200)));
+        std::thread::sleep(
+            (start.elapsed() / 8).clamp(Duration::from_millis(15), Duration::from_millis(200)),
+        );
     }
 }
 

@@ -50,9 +50,14 @@ impl CompletedCheckpoint {
         let graph = Graph::parse(bytes)?;
         let root = graph.root()?;
         if root.class_name() != Some("org.apache.flink.runtime.checkpoint.CompletedCheckpoint") {
-            return Err(FormatError::Malformed("it holds something other than a checkpoint"));
+            return Err(FormatError::Malformed(
+                "it holds something other than a checkpoint",
+            ));
         }
-        let time = |name| root.number(name).map(|millis| (millis > 0).then_some(millis));
+        let time = |name| {
+            root.number(name)
+                .map(|millis| (millis > 0).then_some(millis))
+        };
         let mut checkpoint = Self {
             id: root.size("checkpointID")?,
             job_id: root.field("job")?.id()?,
@@ -70,18 +75,32 @@ impl CompletedCheckpoint {
     }
 
     fn note(&mut self, item: Item<'_>) -> Result<()> {
-        let Some(class) = item.class_name() else { return Ok(()) };
-        let known = match class.strip_prefix(RUNTIME).and_then(|name| name.rsplit('.').next()) {
+        let Some(class) = item.class_name() else {
+            return Ok(());
+        };
+        let known = match class
+            .strip_prefix(RUNTIME)
+            .and_then(|name| name.rsplit('.').next())
+        {
             Some("OperatorState" | "FullyFinishedOperatorState") => {
                 let id = item.field("operatorID")?.id()?;
-                return self.state.begin_operator(id, item.size("parallelism")?, item.size("maxParallelism")?);
+                return self.state.begin_operator(
+                    id,
+                    item.size("parallelism")?,
+                    item.size("maxParallelism")?,
+                );
             }
             Some("FileStateHandle" | "RelativeFileStateHandle") => {
                 return self.state.add_file(StateFile::of_handle(item)?);
             }
             Some("SegmentFileStateHandle") => {
-                let end = item.size::<u64>("startPos")?.saturating_add(item.size("stateSize")?);
-                return self.state.add_file(StateFile { path: path_of(item)?, length: Length::AtLeast(end) });
+                let end = item
+                    .size::<u64>("startPos")?
+                    .saturating_add(item.size("stateSize")?);
+                return self.state.add_file(StateFile {
+                    path: path_of(item)?,
+                    length: Length::AtLeast(end),
+                });
             }
             // Its `handleName` looks like a path, but no such file exists.
             Some("ByteStreamStateHandle") => {
@@ -103,6 +122,12 @@ impl CompletedCheckpoint {
 
 /// Collections, ids and paths. Anything else from outside Flink's runtime belongs to a state backend unknown to us.
 fn is_plain_data(class: &str) -> bool {
-    let packages = ["java.", "org.apache.flink.api.", "org.apache.flink.core.", "org.apache.flink.util."];
-    packages.iter().any(|package| class.starts_with(package)) || class.starts_with("org.apache.flink.shaded.guava")
+    let packages = [
+        "java.",
+        "org.apache.flink.api.",
+        "org.apache.flink.core.",
+        "org.apache.flink.util.",
+    ];
+    packages.iter().any(|package| class.starts_with(package))
+        || class.starts_with("org.apache.flink.shaded.guava")
 }

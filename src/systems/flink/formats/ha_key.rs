@@ -31,29 +31,38 @@ pub struct HaKey {
 impl HaKey {
     /// From the base64 text in the ConfigMap.
     pub fn decode(value: &str) -> Result<Self> {
-        let bytes = STANDARD_PAD_INDIFFERENT.decode(value).map_err(|_| FormatError::Malformed("it is not base64"))?;
+        let bytes = STANDARD_PAD_INDIFFERENT
+            .decode(value)
+            .map_err(|_| FormatError::Malformed("it is not base64"))?;
         Self::parse(&bytes)
     }
 
     pub fn parse(bytes: &[u8]) -> Result<Self> {
         let graph = Graph::parse(bytes)?;
         let root = graph.root()?;
-        let (dialect, marked_for_deletion, retrievable) = match (root.class_name(), root.serial_version()) {
-            (Some(class), Some(version)) if class.ends_with(WRAPPER) => {
-                let dialect = match version {
-                    -6_953_210_432_246_692_993 => KeyDialect::Before119,
-                    1_994_325_530_560_040_316 => KeyDialect::Since119,
-                    other => KeyDialect::Other(other),
-                };
-                (dialect, root.number("markedForDeletion")? != 0, root.field("inner")?)
-            }
-            _ => (KeyDialect::Bare, false, root),
-        };
+        let (dialect, marked_for_deletion, retrievable) =
+            match (root.class_name(), root.serial_version()) {
+                (Some(class), Some(version)) if class.ends_with(WRAPPER) => {
+                    let dialect = match version {
+                        -6_953_210_432_246_692_993 => KeyDialect::Before119,
+                        1_994_325_530_560_040_316 => KeyDialect::Since119,
+                        other => KeyDialect::Other(other),
+                    };
+                    (
+                        dialect,
+                        root.number("markedForDeletion")? != 0,
+                        root.field("inner")?,
+                    )
+                }
+                _ => (KeyDialect::Bare, false, root),
+            };
         let handle = retrievable.field("wrappedStreamStateHandle")?;
         match handle.class_name() {
-            Some("org.apache.flink.runtime.state.filesystem.FileStateHandle") => {
-                Ok(Self { dialect, marked_for_deletion, file: StateFile::of_handle(handle)? })
-            }
+            Some("org.apache.flink.runtime.state.filesystem.FileStateHandle") => Ok(Self {
+                dialect,
+                marked_for_deletion,
+                file: StateFile::of_handle(handle)?,
+            }),
             Some(class) => Err(FormatError::Unsupported(format!("the handle type {class}"))),
             None => Err(FormatError::Malformed("it holds no handle")),
         }

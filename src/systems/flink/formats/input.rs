@@ -51,8 +51,13 @@ impl<'a> Input<'a> {
 
     /// A 32-bit count of things that follow. Each takes at least a byte, so a larger claim fails at once.
     pub fn count(&mut self) -> Result<usize> {
-        let count = usize::try_from(self.i32()?).map_err(|_| FormatError::Malformed("a count is negative"))?;
-        if count > self.0.len() { Err(FormatError::Truncated) } else { Ok(count) }
+        let count = usize::try_from(self.i32()?)
+            .map_err(|_| FormatError::Malformed("a count is negative"))?;
+        if count > self.0.len() {
+            Err(FormatError::Truncated)
+        } else {
+            Ok(count)
+        }
     }
 
     /// A count, then that many elements of `width` bytes.
@@ -80,10 +85,15 @@ pub fn text(bytes: &[u8]) -> Result<String> {
     while !rest.is_empty() {
         let (unit, tail) = match *rest {
             [a @ 0..0x80, ref tail @ ..] => (u16::from(a), tail),
-            [a @ 0xc0..0xe0, b @ 0x80..0xc0, ref tail @ ..] => (u16::from(a & 0x1f) << 6 | low(b), tail),
-            [a @ 0xe0..0xf0, b @ 0x80..0xc0, c @ 0x80..0xc0, ref tail @ ..] => {
-                (u16::from(a & 0x0f) << 12 | low(b) << 6 | low(c), tail)
+            [a @ 0xc0..0xe0, b @ 0x80..0xc0, ref tail @ ..] => {
+                (u16::from(a & 0x1f) << 6 | low(b), tail)
             }
+            [
+                a @ 0xe0..0xf0,
+                b @ 0x80..0xc0,
+                c @ 0x80..0xc0,
+                ref tail @ ..,
+            ] => (u16::from(a & 0x0f) << 12 | low(b) << 6 | low(c), tail),
             _ => return Err(INVALID),
         };
         units.push(unit);

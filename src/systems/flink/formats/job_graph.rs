@@ -23,7 +23,9 @@ impl JobGraph {
             }
             let digest = key.field("key")?.bytes()?;
             if digest.len() > 64 {
-                return Err(FormatError::Malformed("a blob key is too long to be a digest"));
+                return Err(FormatError::Malformed(
+                    "a blob key is too long to be a digest",
+                ));
             }
             let digest: String = digest.iter().map(|byte| format!("{byte:02x}")).collect();
             jar_blobs.push(format!("blob_p-{digest}-{}", key.field("random")?.id()?));

@@ -51,21 +51,40 @@ impl Metadata {
         }
         let version = input.i32()?;
         if !(2..=6).contains(&version) {
-            return Err(FormatError::Unsupported(format!("format version {version}")));
+            return Err(FormatError::Unsupported(format!(
+                "format version {version}"
+            )));
         }
         let checkpoint_id = input.size()?;
-        let mut reader = Reader { input, version, directory: directory.trim_end_matches('/'), state: State::default() };
+        let mut reader = Reader {
+            input,
+            version,
+            directory: directory.trim_end_matches('/'),
+            state: State::default(),
+        };
         reader.each(Reader::master_state)?;
         reader.each(Reader::operator)?;
-        let is_savepoint = if version >= 4 { Some(is_savepoint(reader.input.rest())?) } else { None };
+        let is_savepoint = if version >= 4 {
+            Some(is_savepoint(reader.input.rest())?)
+        } else {
+            None
+        };
         reader.state.operators.sort_by(|a, b| a.id.cmp(&b.id));
-        Ok(Self { version, checkpoint_id, is_savepoint, state: reader.state })
+        Ok(Self {
+            version,
+            checkpoint_id,
+            is_savepoint,
+            state: reader.state,
+        })
     }
 }
 
 fn is_savepoint(properties: &[u8]) -> Result<bool> {
     let graph = Graph::parse(properties)?;
-    let kind = graph.root().ok().and_then(|root| root.optional("checkpointType")?.class_name());
+    let kind = graph
+        .root()
+        .ok()
+        .and_then(|root| root.optional("checkpointType")?.class_name());
     Ok(kind.is_some_and(|class| class.ends_with(".SavepointType")))
 }
 
@@ -116,7 +135,8 @@ impl Reader<'_> {
             self.skip_text()?; // uid
         }
         let id = format!("{:016x}{:016x}", self.input.i64()?, self.input.i64()?);
-        self.state.begin_operator(id, self.input.u32()?, self.input.u32()?)?;
+        self.state
+            .begin_operator(id, self.input.u32()?, self.input.u32()?)?;
         if self.version == 2 {
             self.skip(4)?; // chain length
         } else {
@@ -175,7 +195,11 @@ impl Reader<'_> {
 
     /// Records in flight, which an unaligned checkpoint keeps.
     fn channel(&mut self) -> Result<()> {
-        match if self.version >= 6 { self.input.u8()? } else { 1 } {
+        match if self.version >= 6 {
+            self.input.u8()?
+        } else {
+            1
+        } {
             1 | 2 => {
                 self.skip(12)?; // subtask, gate, channel
                 self.skip_offsets()?;
@@ -217,7 +241,11 @@ impl Reader<'_> {
                 self.each(|this| this.skip(8).and_then(|()| this.stream(depth + 1)))?;
                 self.skip(16)?; // sizes
                 self.skip_text()?;
-                if tag == tag::STORED_CHANGES { Ok(()) } else { self.skip_text() }
+                if tag == tag::STORED_CHANGES {
+                    Ok(())
+                } else {
+                    self.skip_text()
+                }
             }
             _ => Err(unknown("a keyed state handle", tag)),
         }
@@ -235,7 +263,9 @@ impl Reader<'_> {
         self.skip(8 + size_width)?; // key groups, uploaded size
         self.stream(depth + 1)?;
         // Shared files, then private ones, each after its local name.
-        (0..2).try_for_each(|_| self.each(|this| this.skip_text().and_then(|()| this.stream(depth + 1))))
+        (0..2).try_for_each(|_| {
+            self.each(|this| this.skip_text().and_then(|()| this.stream(depth + 1)))
+        })
     }
 
     fn stream(&mut self, depth: usize) -> Result<()> {
@@ -246,11 +276,17 @@ impl Reader<'_> {
             tag::KEY_GROUPS => return self.key_groups(depth),
             tag::FILE => {
                 let length = Length::Exactly(self.input.size()?);
-                StateFile { path: text(self.input.utf()?)?, length }
+                StateFile {
+                    path: text(self.input.utf()?)?,
+                    length,
+                }
             }
             tag::RELATIVE_FILE => {
                 let path = format!("{}/{}", self.directory, text(self.input.utf()?)?);
-                StateFile { path, length: Length::Exactly(self.input.size()?) }
+                StateFile {
+                    path,
+                    length: Length::Exactly(self.input.size()?),
+                }
             }
             tag::SEGMENT => {
                 let length = Length::AtLeast(self.input.size()?.saturating_add(self.input.size()?));

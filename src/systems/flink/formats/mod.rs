@@ -48,5 +48,9 @@ impl FormatError {
 type Result<T> = std::result::Result<T, FormatError>;
 
 fn within(count: usize, limit: usize, what: &'static str) -> Result<()> {
-    if count > limit { Err(FormatError::TooLarge { what, limit }) } else { Ok(()) }
+    if count > limit {
+        Err(FormatError::TooLarge { what, limit })
+    } else {
+        Ok(())
+    }
 }

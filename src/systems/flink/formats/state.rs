@@ -53,15 +53,24 @@ pub struct StateFile {
 impl StateFile {
     /// From a serialized `FileStateHandle`.
     pub(super) fn of_handle(handle: Item<'_>) -> Result<Self> {
-        Ok(Self { path: path_of(handle)?, length: Length::Exactly(handle.size("stateSize")?) })
+        Ok(Self {
+            path: path_of(handle)?,
+            length: Length::Exactly(handle.size("stateSize")?),
+        })
     }
 }
 
 /// A handle holds its path as a URI, in which Java has escaped spaces and percent signs.
 pub(super) fn path_of(handle: Item<'_>) -> Result<String> {
-    let uri = handle.field("filePath")?.field("uri")?.field("string")?.text()?;
+    let uri = handle
+        .field("filePath")?
+        .field("uri")?
+        .field("string")?
+        .text()?;
     within(uri.len(), MAX_PATH_BYTES, "bytes in a path")?;
-    Ok(percent_encoding::percent_decode_str(&uri).decode_utf8_lossy().into_owned())
+    Ok(percent_encoding::percent_decode_str(&uri)
+        .decode_utf8_lossy()
+        .into_owned())
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -84,14 +93,19 @@ pub struct State {
 
 impl State {
     pub fn total_bytes(&self) -> u64 {
-        self.files.values().fold(self.inline_bytes, |sum, length| sum.saturating_add(length.bytes()))
+        self.files.values().fold(self.inline_bytes, |sum, length| {
+            sum.saturating_add(length.bytes())
+        })
     }
 
     /// The highest parallelism at which all state can be restored. An operator whose maximum is 1 is left out: it
     /// never runs in parallel, whatever the job's parallelism.
     pub fn max_parallelism(&self) -> Option<u32> {
         let stateful = self.operators.iter().filter(|operator| operator.has_state);
-        stateful.map(|operator| operator.max_parallelism).filter(|maximum| *maximum > 1).min()
+        stateful
+            .map(|operator| operator.max_parallelism)
+            .filter(|maximum| *maximum > 1)
+            .min()
     }
 
     pub(super) fn add_file(&mut self, mut file: StateFile) -> Result<()> {
@@ -116,8 +130,18 @@ impl State {
     }
 
     /// State that is added from now on belongs to this operator.
-    pub(super) fn begin_operator(&mut self, id: String, parallelism: u32, max_parallelism: u32) -> Result<()> {
-        self.operators.push(Operator { id, parallelism, max_parallelism, has_state: false });
+    pub(super) fn begin_operator(
+        &mut self,
+        id: String,
+        parallelism: u32,
+        max_parallelism: u32,
+    ) -> Result<()> {
+        self.operators.push(Operator {
+            id,
+            parallelism,
+            max_parallelism,
+            has_state: false,
+        });
         within(self.operators.len(), 100_000, "operators")
     }
 

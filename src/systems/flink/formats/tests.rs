@@ -21,10 +21,19 @@ fn fixtures() -> PathBuf {
 /// Every file below `directory` whose name starts with `prefix`.
 fn find(directory: &Path, prefix: &str) -> Vec<PathBuf> {
     let mut found = Vec::new();
-    for path in fs::read_dir(directory).unwrap().map(|entry| entry.unwrap().path()) {
+    for path in fs::read_dir(directory)
+        .unwrap()
+        .map(|entry| entry.unwrap().path())
+    {
         if path.is_dir() {
             found.extend(find(&path, prefix));
-        } else if path.file_name().unwrap().to_str().unwrap().starts_with(prefix) {
+        } else if path
+            .file_name()
+            .unwrap()
+            .to_str()
+            .unwrap()
+            .starts_with(prefix)
+        {
             found.push(path);
         }
     }
@@ -38,7 +47,10 @@ struct Capture(PathBuf);
 impl Capture {
     fn all() -> Vec<Self> {
         let lists = find(&fixtures().join("flink-ha"), "files.txt");
-        lists.iter().map(|list| Self(list.parent().unwrap().to_owned())).collect()
+        lists
+            .iter()
+            .map(|list| Self(list.parent().unwrap().to_owned()))
+            .collect()
     }
 
     fn read(&self, path: &str) -> Vec<u8> {
@@ -49,15 +61,26 @@ impl Capture {
         let list = fs::read_to_string(self.0.join("files.txt")).unwrap();
         let entry = |line: &str| {
             let mut words = line.split(' ');
-            Some((format!("file:{}", words.next()?), words.next()?.parse().ok()?))
+            Some((
+                format!("file:{}", words.next()?),
+                words.next()?.parse().ok()?,
+            ))
         };
         list.lines().filter_map(entry).collect()
     }
 
     fn keys(&self, prefix: &str) -> Vec<(String, String)> {
-        let list: Value = serde_yaml::from_slice(&fs::read(self.0.join("configmaps.yaml")).unwrap()).unwrap();
-        let data = list["items"].as_array().unwrap().iter().filter_map(|item| item["data"].as_object()).flatten();
-        data.filter(|(key, _)| key.starts_with(prefix)).map(|(k, v)| (k.clone(), v.as_str().unwrap().into())).collect()
+        let list: Value =
+            serde_yaml::from_slice(&fs::read(self.0.join("configmaps.yaml")).unwrap()).unwrap();
+        let data = list["items"]
+            .as_array()
+            .unwrap()
+            .iter()
+            .filter_map(|item| item["data"].as_object())
+            .flatten();
+        data.filter(|(key, _)| key.starts_with(prefix))
+            .map(|(k, v)| (k.clone(), v.as_str().unwrap().into()))
+            .collect()
     }
 }
 
@@ -65,27 +88,50 @@ impl Capture {
 fn every_key_leads_to_the_checkpoint_that_flink_reported() {
     let mut compared = 0;
     for capture in Capture::all() {
-        let truth: Value = serde_json::from_slice(&fs::read(capture.0.join("truth.json")).unwrap()).unwrap();
+        let truth: Value =
+            serde_json::from_slice(&fs::read(capture.0.join("truth.json")).unwrap()).unwrap();
         let sizes = capture.sizes();
         for (name, value) in capture.keys("checkpointID-") {
             let key = HaKey::decode(&value).unwrap();
             let bare = truth["flink_version"] == "1.14.6";
-            assert_eq!(key.dialect, if bare { KeyDialect::Bare } else { KeyDialect::Since119 });
+            assert_eq!(
+                key.dialect,
+                if bare {
+                    KeyDialect::Bare
+                } else {
+                    KeyDialect::Since119
+                }
+            );
             assert!(!key.marked_for_deletion);
             assert_eq!(key.file.length, Length::Exactly(sizes[&key.file.path]));
 
             let checkpoint = CompletedCheckpoint::parse(&capture.read(&key.file.path)).unwrap();
             assert_eq!(name, format!("checkpointID-{:019}", checkpoint.id));
-            assert!(checkpoint.unknown_handles.is_empty(), "{:?}", checkpoint.unknown_handles);
-            let job = truth["jobs"].as_array().unwrap().iter().find(|job| job["job_id"] == checkpoint.job_id).unwrap();
+            assert!(
+                checkpoint.unknown_handles.is_empty(),
+                "{:?}",
+                checkpoint.unknown_handles
+            );
+            let job = truth["jobs"]
+                .as_array()
+                .unwrap()
+                .iter()
+                .find(|job| job["job_id"] == checkpoint.job_id)
+                .unwrap();
             let latest = &job["latest_completed"];
             if latest["id"] != checkpoint.id {
                 continue;
             }
             assert_eq!(latest["external_path"], checkpoint.external_pointer);
-            assert_eq!(latest["trigger_timestamp"].as_i64(), checkpoint.triggered_at);
+            assert_eq!(
+                latest["trigger_timestamp"].as_i64(),
+                checkpoint.triggered_at
+            );
             // Flink's figure leaves out the 16 bytes of the source's coordinator.
-            assert_eq!(latest["state_size"].as_u64().unwrap() + 16, checkpoint.state.total_bytes());
+            assert_eq!(
+                latest["state_size"].as_u64().unwrap() + 16,
+                checkpoint.state.total_bytes()
+            );
             assert_eq!(checkpoint.state.max_parallelism(), Some(12));
             for (path, length) in &checkpoint.state.files {
                 assert_eq!(*length, Length::Exactly(sizes[path]));
@@ -111,17 +157,25 @@ fn both_descriptions_of_rarer_state_name_the_files_that_were_there() {
         let read = |name| fs::read(list.with_file_name(name)).unwrap();
         let listed = fs::read_to_string(&list).unwrap();
         let sizes = listed.lines().map(|line| line.split_once(' ').unwrap());
-        let sizes: BTreeMap<_, u64> =
-            sizes.map(|(size, path)| (format!("file:{path}"), size.parse().unwrap())).collect();
+        let sizes: BTreeMap<_, u64> = sizes
+            .map(|(size, path)| (format!("file:{path}"), size.parse().unwrap()))
+            .collect();
 
         let checkpoint = CompletedCheckpoint::parse(&read("completedCheckpoint")).unwrap();
         let metadata = Metadata::parse(&read("_metadata"), &checkpoint.external_pointer).unwrap();
-        assert!(checkpoint.unknown_handles.is_empty(), "{list:?}: {:?}", checkpoint.unknown_handles);
+        assert!(
+            checkpoint.unknown_handles.is_empty(),
+            "{list:?}: {:?}",
+            checkpoint.unknown_handles
+        );
         assert_eq!(metadata.state.files, checkpoint.state.files, "{list:?}");
         assert_eq!(metadata.state.max_parallelism(), Some(12));
         assert!(checkpoint.state.files.len() >= 2, "{list:?}");
         for (path, length) in &checkpoint.state.files {
-            assert!(sizes.get(path).is_some_and(|size| length.admits(*size)), "{path} should have {length} bytes");
+            assert!(
+                sizes.get(path).is_some_and(|size| length.admits(*size)),
+                "{path} should have {length} bytes"
+            );
         }
     }
 }
@@ -133,7 +187,10 @@ fn a_savepoint_finds_its_files_wherever_it_was_moved() {
         let directory = path.parent().unwrap().to_str().unwrap();
         let metadata = Metadata::parse(&fs::read(&path).unwrap(), directory).unwrap();
         let is_savepoint = directory.contains("/savepoints/");
-        assert_eq!(metadata.is_savepoint, (metadata.version >= 4).then_some(is_savepoint));
+        assert_eq!(
+            metadata.is_savepoint,
+            (metadata.version >= 4).then_some(is_savepoint)
+        );
         if is_savepoint {
             assert_eq!(metadata.state.files.len(), 2);
             for (file, length) in &metadata.state.files {
@@ -150,11 +207,15 @@ fn a_job_graph_names_its_job_and_its_jars() {
     let mut jars = 0;
     for capture in Capture::all() {
         for (name, value) in [capture.keys("jobGraph-"), capture.keys("executionPlan-")].concat() {
-            let graph = JobGraph::parse(&capture.read(&HaKey::decode(&value).unwrap().file.path)).unwrap();
+            let graph =
+                JobGraph::parse(&capture.read(&HaKey::decode(&value).unwrap().file.path)).unwrap();
             assert!(name.ends_with(&graph.job_id));
             let directory = format!("/blob/job_{}/", graph.job_id);
             let sizes = capture.sizes();
-            let stored: Vec<_> = sizes.keys().filter_map(|path| Some(path.split_once(&directory)?.1)).collect();
+            let stored: Vec<_> = sizes
+                .keys()
+                .filter_map(|path| Some(path.split_once(&directory)?.1))
+                .collect();
             assert_eq!(graph.jar_blobs, stored);
             jars += stored.len();
         }
@@ -164,7 +225,10 @@ fn a_job_graph_names_its_job_and_its_jars() {
 
 #[test]
 fn a_job_result_says_how_the_job_ended() {
-    let entries = find(&fixtures().join("flink-ha"), "000000006e6b13320000000000000000_DIRTY");
+    let entries = find(
+        &fixtures().join("flink-ha"),
+        "000000006e6b13320000000000000000_DIRTY",
+    );
     assert_eq!(entries.len(), 2);
     for entry in entries {
         let bytes = fs::read(entry).unwrap();
@@ -175,7 +239,10 @@ fn a_job_result_says_how_the_job_ended() {
 
 #[test]
 fn strings_are_read_as_java_writes_them() {
-    assert_eq!(input::text(b"a\xc0\x80\xc3\xa9\xed\xa0\xbd\xed\xb8\x80").unwrap(), "a\0é😀");
+    assert_eq!(
+        input::text(b"a\xc0\x80\xc3\xa9\xed\xa0\xbd\xed\xb8\x80").unwrap(),
+        "a\0é😀"
+    );
     assert!(input::text(b"\xff").unwrap_err().is_damage());
 }
 
@@ -188,8 +255,23 @@ const BACK_TO_ROOT: &[u8] = b"\x71\x00\x7e\x00\x02";
 #[test]
 fn a_long_cycle_is_walked_once_on_a_small_stack() {
     let stream = [LINK, &ANOTHER_LINK.repeat(50_000), BACK_TO_ROOT].concat();
-    let walk = move || Graph::parse(&stream).unwrap().root().unwrap().walk().count();
-    assert_eq!(std::thread::Builder::new().stack_size(128 << 10).spawn(walk).unwrap().join().unwrap(), 50_001);
+    let walk = move || {
+        Graph::parse(&stream)
+            .unwrap()
+            .root()
+            .unwrap()
+            .walk()
+            .count()
+    };
+    assert_eq!(
+        std::thread::Builder::new()
+            .stack_size(128 << 10)
+            .spawn(walk)
+            .unwrap()
+            .join()
+            .unwrap(),
+        50_001
+    );
 }
 
 #[test]
@@ -198,8 +280,15 @@ fn input_past_a_limit_is_refused_and_is_not_called_damage() {
     let huge = vec![0; MAX_INPUT_BYTES + 1];
     let mut nested = operator_with_coordinator();
     nested.extend(b"\x03\0\0\0\0\0\0\0\0".repeat(10_000));
-    for error in [Graph::parse(&deep).err(), Graph::parse(&huge).err(), Metadata::parse(&nested, "/").err()] {
-        assert!(matches!(error, Some(FormatError::TooLarge { .. })), "{error:?}");
+    for error in [
+        Graph::parse(&deep).err(),
+        Graph::parse(&huge).err(),
+        Metadata::parse(&nested, "/").err(),
+    ] {
+        assert!(
+            matches!(error, Some(FormatError::TooLarge { .. })),
+            "{error:?}"
+        );
         assert!(!error.unwrap().is_damage());
     }
 }
@@ -212,28 +301,61 @@ fn a_class_cannot_be_its_own_superclass() {
 
 /// `_metadata` of version 3, up to the stream handle of its only operator's coordinator.
 fn operator_with_coordinator() -> Vec<u8> {
-    [b"\x49\x60\x67\x2d\0\0\0\x03".as_slice(), &[0; 12], b"\0\0\0\x01", &[0; 24]].concat()
+    [
+        b"\x49\x60\x67\x2d\0\0\0\x03".as_slice(),
+        &[0; 12],
+        b"\0\0\0\x01",
+        &[0; 24],
+    ]
+    .concat()
 }
 
 #[test]
 fn an_unknown_handle_or_version_is_not_called_damage() {
     let handle = [operator_with_coordinator(), vec![99]].concat();
     for bytes in [handle.as_slice(), b"\x49\x60\x67\x2d\0\0\0\x07"] {
-        assert!(matches!(Metadata::parse(bytes, "/"), Err(FormatError::Unsupported(_))));
+        assert!(matches!(
+            Metadata::parse(bytes, "/"),
+            Err(FormatError::Unsupported(_))
+        ));
     }
-    let mut bytes = fs::read(&find(&fixtures().join("flink-ha/1.20/running-killed"), "completed")[0]).unwrap();
+    let mut bytes = fs::read(
+        &find(
+            &fixtures().join("flink-ha/1.20/running-killed"),
+            "completed",
+        )[0],
+    )
+    .unwrap();
     let name = b"state.KeyGroupsStateHandle";
-    let at = bytes.windows(name.len()).position(|window| window == name).unwrap();
+    let at = bytes
+        .windows(name.len())
+        .position(|window| window == name)
+        .unwrap();
     bytes[at + 6] = b'X';
     let unknown = CompletedCheckpoint::parse(&bytes).unwrap().unknown_handles;
-    assert_eq!(Vec::from_iter(unknown), ["org.apache.flink.runtime.state.XeyGroupsStateHandle"]);
+    assert_eq!(
+        Vec::from_iter(unknown),
+        ["org.apache.flink.runtime.state.XeyGroupsStateHandle"]
+    );
 }
 
 static SAMPLES: LazyLock<Vec<Vec<u8>>> = LazyLock::new(|| {
-    let files = ["completedCheckpoint", "_metadata", "submitted"].map(|prefix| find(&fixtures(), prefix)).concat();
-    let keys = Capture::all().into_iter().flat_map(|capture| capture.keys("checkpointID-"));
-    let keys = keys.map(|(_, value)| base64::engine::general_purpose::STANDARD.decode(value).unwrap());
-    files.iter().map(|path| fs::read(path).unwrap()).chain(keys).collect()
+    let files = ["completedCheckpoint", "_metadata", "submitted"]
+        .map(|prefix| find(&fixtures(), prefix))
+        .concat();
+    let keys = Capture::all()
+        .into_iter()
+        .flat_map(|capture| capture.keys("checkpointID-"));
+    let keys = keys.map(|(_, value)| {
+        base64::engine::general_purpose::STANDARD
+            .decode(value)
+            .unwrap()
+    });
+    files
+        .iter()
+        .map(|path| fs::read(path).unwrap())
+        .chain(keys)
+        .collect()
 });
 
 /// How many of the readers accept the bytes. Fails if one of them needs more memory than the size warrants.
@@ -246,7 +368,12 @@ fn accepted(bytes: &[u8]) -> usize {
         accepted += usize::from(Metadata::parse(bytes, "s3://bucket/savepoint").is_ok());
     });
     let cap = (64 << 10) + 100 * bytes.len() as u64;
-    assert!(memory.bytes_max <= cap, "{} bytes of memory for {} of input", memory.bytes_max, bytes.len());
+    assert!(
+        memory.bytes_max <= cap,
+        "{} bytes of memory for {} of input",
+        memory.bytes_max,
+        bytes.len()
+    );
     accepted
 }
 

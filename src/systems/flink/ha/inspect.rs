@@ -8,10 +8,14 @@ use crate::model::{Finding, Object, RestorePoint, RestoreSource, Verdict, Verifi
 
 pub fn judge(subject: &HaSubject, maps: &[&Object]) -> HaMetadata {
     let counted = |map: &&&Object| {
-        let selected = subject.operator_requires_type_label != Some(true) || keys::has_type_label(map);
+        let selected =
+            subject.operator_requires_type_label != Some(true) || keys::has_type_label(map);
         selected && !map.is_deleting() && keys::is_named_for_a_job(map)
     };
-    let mut job_ids: Vec<_> = maps.iter().filter_map(|map| keys::job_of(map, subject.cluster)).collect();
+    let mut job_ids: Vec<_> = maps
+        .iter()
+        .filter_map(|map| keys::job_of(map, subject.cluster))
+        .collect();
     job_ids.sort_unstable();
     job_ids.dedup();
     let metadata = HaMetadata {
@@ -21,7 +25,11 @@ pub fn judge(subject: &HaSubject, maps: &[&Object]) -> HaMetadata {
         verdict: Verdict::Safe,
         ..HaMetadata::default()
     };
-    let mut inspection = Inspection { subject, maps, metadata };
+    let mut inspection = Inspection {
+        subject,
+        maps,
+        metadata,
+    };
     inspection.collect_job_graphs();
 
     let judged = match subject.job_id {
@@ -69,7 +77,9 @@ impl Skipped {
         match self {
             Skipped::Marked => format!("{} is marked for deletion", key.name),
             Skipped::Corrupt(reason) => format!("{} is corrupt ({reason})", key.name),
-            Skipped::OtherVersion => format!("{} was written by an incompatible Flink version", key.name),
+            Skipped::OtherVersion => {
+                format!("{} was written by an incompatible Flink version", key.name)
+            }
             Skipped::UnknownToUs(reason) => format!("{} cannot be read ({reason})", key.name),
         }
     }
@@ -93,10 +103,18 @@ impl Inspection<'_> {
 
     fn file_of(&self, key: &Key) -> Result<StateFile, Skipped> {
         match &key.value {
-            Ok(HaKey { dialect, .. }) if self.subject.reader().is_some_and(|by| versions::rejects(by, *dialect)) => {
+            Ok(HaKey { dialect, .. })
+                if self
+                    .subject
+                    .reader()
+                    .is_some_and(|by| versions::rejects(by, *dialect)) =>
+            {
                 Err(Skipped::OtherVersion)
             }
-            Ok(HaKey { marked_for_deletion: true, .. }) => Err(Skipped::Marked),
+            Ok(HaKey {
+                marked_for_deletion: true,
+                ..
+            }) => Err(Skipped::Marked),
             Ok(HaKey { file, .. }) => Ok(file.clone()),
             Err(error) if error.is_damage() => Err(Skipped::Corrupt(error.to_string())),
             Err(error) => Err(Skipped::UnknownToUs(error.to_string())),
@@ -105,20 +123,37 @@ impl Inspection<'_> {
 
     fn collect_job_graphs(&mut self) {
         let major = self.subject.reader().map(|version| version.0);
-        for key in self.maps.iter().filter(|map| !map.is_deleting()).flat_map(|map| keys::job_graphs(map)) {
-            let is_looked_for = major.is_none_or(|major| (major >= 2) == key.name.starts_with("executionPlan-"));
+        for key in self
+            .maps
+            .iter()
+            .filter(|map| !map.is_deleting())
+            .flat_map(|map| keys::job_graphs(map))
+        {
+            let is_looked_for =
+                major.is_none_or(|major| (major >= 2) == key.name.starts_with("executionPlan-"));
             if let Some(file) = self.file_of(&key).ok().filter(|_| is_looked_for) {
                 let (job_id, config_map) = (key.subject.to_owned(), key.config_map.to_owned());
-                self.metadata.job_graphs.push(StoredJobGraph { job_id, config_map, key: key.name.to_owned(), file });
+                self.metadata.job_graphs.push(StoredJobGraph {
+                    job_id,
+                    config_map,
+                    key: key.name.to_owned(),
+                    file,
+                });
             }
         }
     }
 
     fn report_missing(&mut self) {
         let cluster = self.subject.cluster;
-        let job = self.subject.job_id.map_or("the job".to_owned(), |id| format!("job {id}"));
+        let job = self
+            .subject
+            .job_id
+            .map_or("the job".to_owned(), |id| format!("job {id}"));
         let finding = match (self.metadata.job_ids.as_slice(), self.maps) {
-            (_, []) => Finding::blocker(HA_METADATA_MISSING, format!("{cluster} has no HA ConfigMaps")),
+            (_, []) => Finding::blocker(
+                HA_METADATA_MISSING,
+                format!("{cluster} has no HA ConfigMaps"),
+            ),
             (others @ [_, ..], _) if !self.subject.session_job => Finding::blocker(
                 HA_OTHER_JOB,
                 format!(
@@ -127,12 +162,21 @@ impl Inspection<'_> {
                     others.join(", ")
                 ),
             ),
-            ([_, ..], _) => Finding::blocker(HA_METADATA_MISSING, format!("{job} has no HA ConfigMap in {cluster}")),
+            ([_, ..], _) => Finding::blocker(
+                HA_METADATA_MISSING,
+                format!("{job} has no HA ConfigMap in {cluster}"),
+            ),
             ([], left) => {
-                let names = left.iter().map(|map| map.name()).collect::<Vec<_>>().join(", ");
+                let names = left
+                    .iter()
+                    .map(|map| map.name())
+                    .collect::<Vec<_>>()
+                    .join(", ");
                 Finding::blocker(
                     HA_METADATA_MISSING,
-                    format!("{job} has no HA ConfigMap; what is left ({names}) points to no checkpoint"),
+                    format!(
+                        "{job} has no HA ConfigMap; what is left ({names}) points to no checkpoint"
+                    ),
                 )
             }
         };
@@ -142,47 +186,87 @@ impl Inspection<'_> {
     fn judge_job(&mut self, id: &str) {
         self.report_stale_job_graphs();
         // After a move across Flink 1.15 a job can have one under each name. Flink uses its own.
-        let wants_old_name = self.subject.reader().is_some_and(|version| (version.0, version.1) < (1, 15));
-        let own = self.maps.iter().filter(|map| keys::job_of(map, self.subject.cluster) == Some(id));
-        let Some(map) = own.max_by_key(|map| map.name().ends_with("-leader") == wants_old_name) else {
+        let wants_old_name = self
+            .subject
+            .reader()
+            .is_some_and(|version| (version.0, version.1) < (1, 15));
+        let own = self
+            .maps
+            .iter()
+            .filter(|map| keys::job_of(map, self.subject.cluster) == Some(id));
+        let Some(map) = own.max_by_key(|map| map.name().ends_with("-leader") == wants_old_name)
+        else {
             return self.report_missing();
         };
         if map.is_deleting() {
-            let message = format!("ConfigMap {} is being deleted, and the job's checkpoint keys with it", map.name());
+            let message = format!(
+                "ConfigMap {} is being deleted, and the job's checkpoint keys with it",
+                map.name()
+            );
             return self.report(Finding::blocker(HA_BEING_DELETED, message));
         }
         if self.subject.operator_requires_type_label == Some(true) && !keys::has_type_label(map) {
-            let message = format!("ConfigMap {} lacks the label by which this operator finds HA metadata", map.name());
+            let message = format!(
+                "ConfigMap {} lacks the label by which this operator finds HA metadata",
+                map.name()
+            );
             self.report(Finding::warning(HA_NOT_SEEN_BY_OPERATOR, message));
         }
         let checkpoints = self.usable_checkpoints(map);
-        let Some(&(newest, _)) = checkpoints.first() else { return };
+        let Some(&(newest, _)) = checkpoints.first() else {
+            return;
+        };
         if !self.survives_version_change(id) {
             return;
         }
 
-        let graph = self.metadata.job_graphs.iter().find(|graph| graph.job_id == id);
+        let graph = self
+            .metadata
+            .job_graphs
+            .iter()
+            .find(|graph| graph.job_id == id);
         let graph = graph.map(|graph| format!("key {} of {}", graph.key, graph.config_map));
         if graph.is_none() && self.subject.session_job {
-            let message = format!("job {id} has no usable job graph key, so its cluster would restart without it");
+            let message = format!(
+                "job {id} has no usable job graph key, so its cluster would restart without it"
+            );
             self.report(Finding::blocker(HA_JOB_GRAPH_MISSING, message));
         }
-        let graph = graph.map_or("it has no job graph key".to_owned(), |graph| format!("its job graph is {graph}"));
+        let graph = graph.map_or("it has no job graph key".to_owned(), |graph| {
+            format!("its job graph is {graph}")
+        });
         self.report(Finding::info(
             HA_POINTER,
-            format!("ConfigMap {} points to checkpoint {newest}; {graph}", map.name()),
+            format!(
+                "ConfigMap {} points to checkpoint {newest}; {graph}",
+                map.name()
+            ),
         ));
-        self.metadata.jobs.push(RestorableJob { id: id.to_owned(), checkpoints });
+        self.metadata.jobs.push(RestorableJob {
+            id: id.to_owned(),
+            checkpoints,
+        });
     }
 
     /// An application cluster runs one job, but recovers every job graph that it finds.
     fn report_stale_job_graphs(&mut self) {
-        let Some(id) = self.subject.job_id.filter(|_| !self.subject.session_job) else { return };
-        for StoredJobGraph { config_map, key, .. } in self.metadata.job_graphs.iter().filter(|graph| graph.job_id != id)
+        let Some(id) = self.subject.job_id.filter(|_| !self.subject.session_job) else {
+            return;
+        };
+        for StoredJobGraph {
+            config_map, key, ..
+        } in self
+            .metadata
+            .job_graphs
+            .iter()
+            .filter(|graph| graph.job_id != id)
         {
-            let message =
-                format!("key {key} of {config_map} would make a restarted JobManager run that job beside {id}");
-            self.metadata.findings.push(Finding::warning(HA_STALE_JOB_GRAPH, message));
+            let message = format!(
+                "key {key} of {config_map} would make a restarted JobManager run that job beside {id}"
+            );
+            self.metadata
+                .findings
+                .push(Finding::warning(HA_STALE_JOB_GRAPH, message));
         }
     }
 
@@ -198,12 +282,25 @@ impl Inspection<'_> {
             }
         }
         let name = map.name();
-        let reasons = skipped.iter().take(3).map(|(text, _)| text.as_str()).collect::<Vec<_>>().join("; ");
-        if skipped.iter().any(|(_, why)| matches!(why, Skipped::UnknownToUs(_))) {
-            self.cannot_tell(Finding::warning(FORMAT_UNKNOWN, format!("in ConfigMap {name}, {reasons}")));
+        let reasons = skipped
+            .iter()
+            .take(3)
+            .map(|(text, _)| text.as_str())
+            .collect::<Vec<_>>()
+            .join("; ");
+        if skipped
+            .iter()
+            .any(|(_, why)| matches!(why, Skipped::UnknownToUs(_)))
+        {
+            self.cannot_tell(Finding::warning(
+                FORMAT_UNKNOWN,
+                format!("in ConfigMap {name}, {reasons}"),
+            ));
             return Vec::new();
         }
-        let other_version = skipped.iter().any(|(_, why)| matches!(why, Skipped::OtherVersion));
+        let other_version = skipped
+            .iter()
+            .any(|(_, why)| matches!(why, Skipped::OtherVersion));
         self.metadata.findings.extend(match (usable.first(), self.subject.reader().filter(|_| other_version)) {
             (Some(_), _) if skipped.is_empty() => None,
             (Some((id, _)), _) => Some(Finding::warning(
@@ -230,17 +327,26 @@ impl Inspection<'_> {
 
     /// For what the keys' own format does not already decide.
     fn survives_version_change(&mut self, id: &str) -> bool {
-        let Some((from, to)) = self.subject.version_change() else { return true };
+        let Some((from, to)) = self.subject.version_change() else {
+            return true;
+        };
         if versions::changes_default_job_id(id, from, to) {
-            let message = format!("Flink {to} has another default job ID than {from}, and would start empty");
+            let message =
+                format!("Flink {to} has another default job ID than {from}, and would start empty");
             self.report(Finding::blocker(HA_VERSION_INCOMPATIBLE, message));
             return false;
         }
         let change = format!("Flink {to} would read HA metadata written by {from}");
         if versions::is_known_to_work(from, to) {
-            self.report(Finding::info(HA_VERSION_CHANGE, format!("{change}; their formats are the same")));
+            self.report(Finding::info(
+                HA_VERSION_CHANGE,
+                format!("{change}; their formats are the same"),
+            ));
         } else {
-            self.cannot_tell(Finding::warning(HA_VERSION_CHANGE, format!("{change}, which is not known to work")));
+            self.cannot_tell(Finding::warning(
+                HA_VERSION_CHANGE,
+                format!("{change}, which is not known to work"),
+            ));
         }
         true
     }

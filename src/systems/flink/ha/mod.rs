@@ -79,14 +79,19 @@ struct StoredJobGraph {
 
 /// The operator's selector. Flink sets this `type` in standalone mode too.
 pub fn selection(namespace: &str, cluster: &str) -> Selection {
-    Selection::within(resources::CONFIG_MAPS, namespace).label("type", "flink-native-kubernetes").keyed("app", cluster)
+    Selection::within(resources::CONFIG_MAPS, namespace)
+        .label("type", "flink-native-kubernetes")
+        .keyed("app", cluster)
 }
 
 /// A cluster's HA ConfigMaps, without its configuration and pod template, which carry the same labels.
 pub fn config_maps<'f>(namespace: &str, cluster: &str, facts: &'f Facts) -> Fact<Vec<&'f Object>> {
-    facts.list(&selection(namespace, cluster)).map(keys::ha_config_maps)
+    facts
+        .list(&selection(namespace, cluster))
+        .map(keys::ha_config_maps)
 }
 
 pub fn inspect(subject: &HaSubject, facts: &Facts) -> Fact<HaMetadata> {
-    config_maps(subject.namespace, subject.cluster, facts).map(|maps| inspect::judge(subject, &maps))
+    config_maps(subject.namespace, subject.cluster, facts)
+        .map(|maps| inspect::judge(subject, &maps))
 }

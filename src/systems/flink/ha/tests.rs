@@ -11,13 +11,23 @@ const JOB: &str = "000000006e6b13320000000000000000";
 const ZEROS: &str = "00000000000000000000000000000000";
 
 fn config_map(job: &str, written_by: FlinkVersion) -> Object {
-    let saved = include_str!("../../../../tests/fixtures/flink-ha/1.20/running-killed/configmaps.yaml");
+    let saved =
+        include_str!("../../../../tests/fixtures/flink-ha/1.20/running-killed/configmaps.yaml");
     let mut map = serde_yaml::from_str::<Value>(saved).unwrap()["items"][0].take();
     map["metadata"]["name"] = json!(format!("orders-120-{job}-config-map"));
-    for (_, value) in map["data"].as_object_mut().unwrap().iter_mut().filter(|(key, _)| *key != "counter") {
+    for (_, value) in map["data"]
+        .as_object_mut()
+        .unwrap()
+        .iter_mut()
+        .filter(|(key, _)| *key != "counter")
+    {
         let mut key = STANDARD.decode(value.as_str().unwrap()).unwrap();
         let name = b"WithDeleteMarker";
-        let at = key.windows(name.len()).position(|window| window == name).unwrap() + name.len();
+        let at = key
+            .windows(name.len())
+            .position(|window| window == name)
+            .unwrap()
+            + name.len();
         if written_by < FlinkVersion(1, 19) {
             key[at..][..8].copy_from_slice(&(-6_953_210_432_246_692_993_i64).to_be_bytes());
         }
@@ -47,16 +57,41 @@ fn a_change_of_version_is_safe_only_where_it_is_known_to_work() {
     for (job, from, to, verdict, code) in [
         (JOB, "1.18", "1.18", Verdict::Safe, "ha-pointer"),
         (JOB, "1.20", "2.3", Verdict::Safe, "ha-version-change"),
-        (JOB, "1.18", "1.20", Verdict::Unsafe, "ha-version-incompatible"),
-        (JOB, "1.20", "1.18", Verdict::Unsafe, "ha-version-incompatible"),
-        (ZEROS, "1.15", "1.18", Verdict::Unsafe, "ha-version-incompatible"),
+        (
+            JOB,
+            "1.18",
+            "1.20",
+            Verdict::Unsafe,
+            "ha-version-incompatible",
+        ),
+        (
+            JOB,
+            "1.20",
+            "1.18",
+            Verdict::Unsafe,
+            "ha-version-incompatible",
+        ),
+        (
+            ZEROS,
+            "1.15",
+            "1.18",
+            Verdict::Unsafe,
+            "ha-version-incompatible",
+        ),
         (JOB, "1.15", "1.18", Verdict::Unknown, "ha-version-change"),
         (JOB, "2.3", "1.20", Verdict::Unknown, "ha-version-change"),
         (JOB, "1.20", "2.4", Verdict::Unknown, "ha-version-change"),
     ] {
-        let (from, to) = (FlinkVersion::parse(from).unwrap(), FlinkVersion::parse(to).unwrap());
+        let (from, to) = (
+            FlinkVersion::parse(from).unwrap(),
+            FlinkVersion::parse(to).unwrap(),
+        );
         let judged = inspect::judge(&subject(job, from, to), &[&config_map(job, from)]);
-        assert_eq!((judged.verdict, judged.findings[0].code.name), (verdict, code), "{from} to {to}");
+        assert_eq!(
+            (judged.verdict, judged.findings[0].code.name),
+            (verdict, code),
+            "{from} to {to}"
+        );
         assert_eq!(judged.checkpoint.is_some(), verdict != Verdict::Unsafe);
         assert!(judged.operator_sees);
     }
@@ -68,7 +103,10 @@ fn an_operator_up_to_1_10_does_not_see_metadata_without_its_label() {
     let mut map = config_map(JOB, version);
     map.meta.labels.remove("configmap-type");
     for (requires, sees) in [(Some(true), false), (Some(false), true), (None, true)] {
-        let subject = HaSubject { operator_requires_type_label: requires, ..subject(JOB, version, version) };
+        let subject = HaSubject {
+            operator_requires_type_label: requires,
+            ..subject(JOB, version, version)
+        };
         assert_eq!(inspect::judge(&subject, &[&map]).operator_sees, sees);
     }
 }

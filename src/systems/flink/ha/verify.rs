@@ -22,11 +22,18 @@ pub fn verify(subject: &HaSubject, metadata: &HaMetadata, facts: &Facts) -> Veri
     }
 
     // Flink marks or removes a key before it deletes the files. So if the keys are still the same, the damage is real.
-    let later = match facts.reread(&selection(subject.namespace, subject.cluster)).known() {
+    let later = match facts
+        .reread(&selection(subject.namespace, subject.cluster))
+        .known()
+    {
         Ok(maps) => inspect::judge(subject, &keys::ha_config_maps(maps.unwrap_or_default())),
         Err(reason) => {
             if subject.running {
-                doubt(&mut first, |_| false, &format!("the ConfigMaps could not be read again ({reason})"));
+                doubt(
+                    &mut first,
+                    |_| false,
+                    &format!("the ConfigMaps could not be read again ({reason})"),
+                );
             }
             return conclude(metadata, points, first);
         }
@@ -38,8 +45,15 @@ pub fn verify(subject: &HaSubject, metadata: &HaMetadata, facts: &Facts) -> Veri
     // The job has moved on. A file that was lost before, and that the new keys need too, is damage all the same.
     let mut second = Look::afresh(facts);
     let points = store::examine(subject, &later, &mut second);
-    doubt(&mut second, |path| first.is_damaged(path), "the job is replacing its checkpoints as they are read");
-    let news = later.findings.iter().filter(|finding| finding.blocks() && !metadata.findings.contains(finding));
+    doubt(
+        &mut second,
+        |path| first.is_damaged(path),
+        "the job is replacing its checkpoints as they are read",
+    );
+    let news = later
+        .findings
+        .iter()
+        .filter(|finding| finding.blocks() && !metadata.findings.contains(finding));
     second.notes.extend(news.cloned());
     conclude(&later, points, second)
 }
@@ -47,10 +61,12 @@ pub fn verify(subject: &HaSubject, metadata: &HaMetadata, facts: &Facts) -> Veri
 /// Turns the damage that is not confirmed into a reason why we cannot tell.
 fn doubt(look: &mut Look, is_confirmed: impl Fn(&str) -> bool, why: &str) {
     let found = look.damage.len();
-    look.damage.retain(|(paths, _)| paths.iter().any(|path| is_confirmed(path)));
+    look.damage
+        .retain(|(paths, _)| paths.iter().any(|path| is_confirmed(path)));
     if look.damage.len() < found {
         let message = format!("some files were gone, which may be ordinary clean-up: {why}");
-        look.doubts.push(Finding::warning(HA_CHECKPOINT_RETIRED, message));
+        look.doubts
+            .push(Finding::warning(HA_CHECKPOINT_RETIRED, message));
     }
 }
 

@@ -14,7 +14,9 @@ impl HaSubject<'_> {
 
     /// From and to, if they are known to differ.
     pub(super) fn version_change(&self) -> Option<(FlinkVersion, FlinkVersion)> {
-        self.written_by.zip(self.restarted_by).filter(|(from, to)| from != to)
+        self.written_by
+            .zip(self.restarted_by)
+            .filter(|(from, to)| from != to)
     }
 }
 
@@ -31,7 +33,9 @@ pub fn rejects(reader: FlinkVersion, dialect: KeyDialect) -> bool {
 
 /// Up to 1.15 an application that is given no job ID runs under all zeros; later ones derive an ID.
 pub fn changes_default_job_id(job_id: &str, from: FlinkVersion, to: FlinkVersion) -> bool {
-    job_id.bytes().all(|digit| digit == b'0') && from <= FlinkVersion(1, 15) && to > FlinkVersion(1, 15)
+    job_id.bytes().all(|digit| digit == b'0')
+        && from <= FlinkVersion(1, 15)
+        && to > FlinkVersion(1, 15)
 }
 
 /// A restart by 2.3 from the metadata of 1.20 restores, and the releases between share their formats.

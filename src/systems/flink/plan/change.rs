@@ -24,11 +24,19 @@ pub fn change(job: &Job, wanted: Value, step: &str, facts: &Facts) -> Plan {
     if plan.first.is_none() {
         plan.effect = "no write: the spec is already as wanted".to_owned();
         notes.joins_rollout = is_restarting_with_state(job, facts);
-        return Plan { notes: notes.sealed(), ..plan };
+        return Plan {
+            notes: notes.sealed(),
+            ..plan
+        };
     }
     let situation = Situation::new(job, &wanted.spec, facts);
     let way = predict::way(&situation, &wanted);
-    let Outlook { verdict, mut source, discards, mut findings } = outlook::outlook(&situation, &way);
+    let Outlook {
+        verdict,
+        mut source,
+        discards,
+        mut findings,
+    } = outlook::outlook(&situation, &way);
     if way == Way::Ha {
         findings.retain(|finding| !is_for_pod_restart(finding));
     }
@@ -46,7 +54,12 @@ pub fn change(job: &Job, wanted: Value, step: &str, facts: &Facts) -> Plan {
             .and_then(|known| known.time);
     }
     if source.is_some() && verdict != Verdict::Stateless && wanted.spec.job.is_some() {
-        notes.expects = Some(expected(job, &way, source.as_ref().and_then(|source| source.point.as_ref()), facts));
+        notes.expects = Some(expected(
+            job,
+            &way,
+            source.as_ref().and_then(|source| source.point.as_ref()),
+            facts,
+        ));
     }
     if way == Way::InPlace {
         // When rescaling fails, the operator makes an ordinary upgrade of it.
@@ -54,9 +67,15 @@ pub fn change(job: &Job, wanted: Value, step: &str, facts: &Facts) -> Plan {
         if otherwise.verdict != Verdict::Stateless {
             notes.expects = Some(expected(job, &way, None, facts));
         }
-        let risks = otherwise.findings.into_iter().filter(|found| found.blocks() && !is_for_pod_restart(found));
+        let risks = otherwise
+            .findings
+            .into_iter()
+            .filter(|found| found.blocks() && !is_for_pod_restart(found));
         findings.extend(risks.map(|risk| {
-            let message = format!("should rescaling fail, the operator restarts the job, and {}", risk.message);
+            let message = format!(
+                "should rescaling fail, the operator restarts the job, and {}",
+                risk.message
+            );
             Finding { message, ..risk }.softened(Severity::Warning)
         }));
     }
@@ -76,7 +95,10 @@ pub fn change(job: &Job, wanted: Value, step: &str, facts: &Facts) -> Plan {
     // The operator takes an ended job's path from the JobManager once more as it picks the change up. Just after the
     // end, that answer names an earlier checkpoint, and the job would start from there.
     let asks_again = matches!(way, Way::Path(_)) && job.state().is_terminal();
-    let ended = job.state_changed().max(job.reconciled_at()).filter(|_| asks_again);
+    let ended = job
+        .state_changed()
+        .max(job.reconciled_at())
+        .filter(|_| asks_again);
     Plan {
         settles_at: jobmanager::stale_until(ended, facts.now),
         effect: way.effect(wanted.spec.is_suspended()),
@@ -91,17 +113,22 @@ fn expected(job: &Job, way: &Way, point: Option<&RestorePoint>, facts: &Facts) -
     // A stop with a savepoint that fails falls back to HA metadata, so no earlier savepoint is a lower bound.
     let asked = || jobmanager::checkpoint_in_ha(job, facts)?.checkpoint_id;
     match way {
-        Way::Path(_) | Way::First | Way::Redeploy => {
-            Expected { path: point.and_then(|point| point.path.clone()), least_checkpoint: None }
-        }
-        _ => Expected { path: None, least_checkpoint: point.and_then(|point| point.checkpoint_id).or_else(asked) },
+        Way::Path(_) | Way::First | Way::Redeploy => Expected {
+            path: point.and_then(|point| point.path.clone()),
+            least_checkpoint: None,
+        },
+        _ => Expected {
+            path: None,
+            least_checkpoint: point.and_then(|point| point.checkpoint_id).or_else(asked),
+        },
     }
 }
 
 /// Whether a job that has had state is on its way to a new start.
 fn is_restarting_with_state(job: &Job, facts: &Facts) -> bool {
     let (live, has_run) = (&job.live, job.stable.is_some());
-    let is_due = || !job.has_picked_up() && predict::way(&Situation::live(job, facts), live).deploys();
+    let is_due =
+        || !job.has_picked_up() && predict::way(&Situation::live(job, facts), live).deploys();
     has_run
         && live.spec.is_stateful()
         && !live.spec.is_suspended()
@@ -114,26 +141,40 @@ fn risks(situation: &Situation, wanted: &Written, way: &Way) -> Vec<Finding> {
     let (live, new) = (&job.live.spec, &wanted.spec);
     let mut findings = Vec::new();
     if live.is_stateful() && !new.is_stateful() {
-        let when =
-            if way.deploys() { "the job would start empty" } else { "the next restart would start the job empty" };
+        let when = if way.deploys() {
+            "the job would start empty"
+        } else {
+            "the next restart would start the job empty"
+        };
         findings.push(Finding::blocker(
             codes::MODE_WEAKENED,
-            format!("the upgrade mode goes from {} to stateless, so {when}", live.upgrade_mode()),
+            format!(
+                "the upgrade mode goes from {} to stateless, so {when}",
+                live.upgrade_mode()
+            ),
         ));
     }
-    if let Some(path) = live.initial_path().filter(|_| job.reconciled.is_none() && new.initial_path().is_none()) {
-        let message =
-            format!("the job has yet to start from {path}; without that initialSavepointPath it starts empty");
+    if let Some(path) = live
+        .initial_path()
+        .filter(|_| job.reconciled.is_none() && new.initial_path().is_none())
+    {
+        let message = format!(
+            "the job has yet to start from {path}; without that initialSavepointPath it starts empty"
+        );
         findings.push(Finding::blocker(codes::STATE_DISCARDED, message));
     }
     if *way == Way::Ha && situation.config.ha() == HaKind::Off {
         let message = "the new spec has no HA, so the operator would stop the job and then find no metadata to restore it from; go through a savepoint";
-        let via_savepoint = job.suggest("upgrade").args(["--set", "spec.job.upgradeMode=savepoint"]);
+        let via_savepoint = job
+            .suggest("upgrade")
+            .args(["--set", "spec.job.upgradeMode=savepoint"]);
         findings.push(Finding::refusal(codes::NO_HA, message).next(via_savepoint));
     }
     if *way == Way::Ha && situation.changes_ha_kind() {
         let message = "the new spec has another kind of HA, in which the job's metadata is not; go through a savepoint";
-        let via_savepoint = job.suggest("upgrade").args(["--set", "spec.job.upgradeMode=savepoint"]);
+        let via_savepoint = job
+            .suggest("upgrade")
+            .args(["--set", "spec.job.upgradeMode=savepoint"]);
         findings.push(Finding::blocker(codes::NO_HA, message).next(via_savepoint));
     }
     if job.rollout_is(RolloutState::RolledBack)
@@ -141,24 +182,35 @@ fn risks(situation: &Situation, wanted: &Written, way: &Way) -> Vec<Finding> {
         && spec::canonical(&wanted.raw) == spec::canonical(&job.live.raw)
     {
         let message = "the live spec is the one that the operator rolled back from, and this would deploy it again";
-        findings.push(Finding::blocker(codes::OPERATOR_ROLLED_BACK, message).next(job.suggest("rollback")));
+        findings.push(
+            Finding::blocker(codes::OPERATOR_ROLLED_BACK, message).next(job.suggest("rollback")),
+        );
     }
     let restores = new.is_stateful() && way.deploys() && !new.is_suspended();
-    let new_program =
-        || job.deployed().is_some_and(|deployed| spec::program(&deployed.written.raw) != spec::program(&wanted.raw));
-    if new.drops_unclaimed_state() && (!live.drops_unclaimed_state() || (restores && new_program())) {
+    let new_program = || {
+        job.deployed().is_some_and(|deployed| {
+            spec::program(&deployed.written.raw) != spec::program(&wanted.raw)
+        })
+    };
+    if new.drops_unclaimed_state() && (!live.drops_unclaimed_state() || (restores && new_program()))
+    {
         findings.push(super::drops_unclaimed_state());
         if *way == Way::Ha && restores {
             let message = "many Flink versions ignore allowNonRestoredState on a restore from HA metadata, and then fail and delete it; savepoint mode honours the flag";
             findings.push(
-                Finding::warning(codes::HA_RESTORE_RISK, message)
-                    .next(job.suggest("upgrade").args(["--set", "spec.job.upgradeMode=savepoint"])),
+                Finding::warning(codes::HA_RESTORE_RISK, message).next(
+                    job.suggest("upgrade")
+                        .args(["--set", "spec.job.upgradeMode=savepoint"]),
+                ),
             );
         }
     }
-    let written_by = job.deployed().and_then(|deployed| deployed.written.spec.flink_version());
-    if let Some((old, lower)) =
-        written_by.zip(new.flink_version()).filter(|(old, lower)| lower < old && new.is_stateful())
+    let written_by = job
+        .deployed()
+        .and_then(|deployed| deployed.written.spec.flink_version());
+    if let Some((old, lower)) = written_by
+        .zip(new.flink_version())
+        .filter(|(old, lower)| lower < old && new.is_stateful())
     {
         findings.push(Finding::blocker(
             codes::LOWER_FLINK_VERSION,
@@ -176,26 +228,46 @@ fn bad_timing(job: &Job, situation: &Situation, way: &Way) -> Vec<Finding> {
     let mut findings = Vec::new();
     if job.rollout_is(RolloutState::RollingBack) {
         let message = "the operator is rolling back, and a change now would cut that short";
-        findings.push(Finding::blocker(general::ROLLOUT_UNDER_WAY, message).next(job.suggest("status").args(["-w"])));
+        findings.push(
+            Finding::blocker(general::ROLLOUT_UNDER_WAY, message)
+                .next(job.suggest("status").args(["-w"])),
+        );
     }
-    if situation.wanted.is_suspended() && job.is_stopped() && !job.live.spec.is_suspended() && job.error.is_none() {
-        let message =
-            "the operator is about to start the job, and until it has, a suspend cannot be told from that stop";
-        findings.push(Finding::blocker(general::ROLLOUT_UNDER_WAY, message).next(job.suggest("wait")));
+    if situation.wanted.is_suspended()
+        && job.is_stopped()
+        && !job.live.spec.is_suspended()
+        && job.error.is_none()
+    {
+        let message = "the operator is about to start the job, and until it has, a suspend cannot be told from that stop";
+        findings
+            .push(Finding::blocker(general::ROLLOUT_UNDER_WAY, message).next(job.suggest("wait")));
     }
     if job.object.value().get("status").is_none() {
         let message = "it has no status, so the operator may not be running, and nothing is known of what it deployed";
         findings.push(Finding::blocker(general::STATUS_EMPTY, message).softened(Severity::Warning));
     }
-    let saving = job.status.job.savepoint_info.trigger_id.as_deref().is_some_and(|id| !id.is_empty());
-    if saving && !situation.config.option("job.upgrade.ignore-pending-savepoint", false) {
+    let saving = job
+        .status
+        .job
+        .savepoint_info
+        .trigger_id
+        .as_deref()
+        .is_some_and(|id| !id.is_empty());
+    if saving
+        && !situation
+            .config
+            .option("job.upgrade.ignore-pending-savepoint", false)
+    {
         findings.push(Finding::warning(
             codes::OPERATOR_WOULD_WAIT,
             "a savepoint is being taken, and the operator holds every change back until it ends",
         ));
     }
     if way.deploys() && job.state() == JobState::Finished && !job.is_stopped() {
-        findings.push(Finding::warning(codes::JOB_FINISHED, "the job has finished, and this runs it again"));
+        findings.push(Finding::warning(
+            codes::JOB_FINISHED,
+            "the job has finished, and this runs it again",
+        ));
     }
     findings
 }

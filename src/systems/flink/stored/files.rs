@@ -22,7 +22,9 @@ impl Damage {
     pub fn of(expected: Length, actual: Option<u64>) -> Option<Self> {
         match actual {
             None => Some(Self::Missing),
-            Some(actual) => (!expected.admits(actual)).then_some(Self::WrongLength { expected, actual }),
+            Some(actual) => {
+                (!expected.admits(actual)).then_some(Self::WrongLength { expected, actual })
+            }
         }
     }
 }
@@ -32,7 +34,9 @@ impl fmt::Display for Damage {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Self::Missing => f.write_str("is missing"),
-            Self::WrongLength { expected, actual } => write!(f, "has {actual} bytes instead of {expected}"),
+            Self::WrongLength { expected, actual } => {
+                write!(f, "has {actual} bytes instead of {expected}")
+            }
             Self::Corrupt(error) => write!(f, "is corrupt ({error})"),
         }
     }
@@ -59,12 +63,23 @@ impl<'f> Look<'f> {
 
     pub fn below(roots: &'f [StoragePath], facts: &'f Facts) -> Self {
         let (damage, doubts, notes, unreadable_for) = Default::default();
-        Self { facts, afresh: false, roots, damage, doubts, notes, unreadable_for }
+        Self {
+            facts,
+            afresh: false,
+            roots,
+            damage,
+            doubts,
+            notes,
+            unreadable_for,
+        }
     }
 
     /// A second look, for which directories are listed again. Files never change, so they are not read again.
     pub fn afresh(facts: &'f Facts) -> Self {
-        Self { afresh: true, ..Self::new(facts) }
+        Self {
+            afresh: true,
+            ..Self::new(facts)
+        }
     }
 
     pub fn damaged(&mut self, path: &str, finding: Finding) {
@@ -76,27 +91,44 @@ impl<'f> Look<'f> {
     }
 
     pub fn unknown_format(&mut self, path: &str, error: FormatError) {
-        self.doubts.push(Finding::warning(FORMAT_UNKNOWN, format!("cannot verify {path}: {error}")));
+        self.doubts.push(Finding::warning(
+            FORMAT_UNKNOWN,
+            format!("cannot verify {path}: {error}"),
+        ));
     }
 
     /// Said once for each reason, however many files it hides.
     fn unreadable(&mut self, path: &str, reason: String) {
         let message = format!("cannot verify {path}: {reason}");
         if self.unreadable_for.insert(reason) {
-            self.doubts.push(Finding::warning(STORAGE_UNREADABLE, message));
+            self.doubts
+                .push(Finding::warning(STORAGE_UNREADABLE, message));
         }
     }
 
     /// `None` if we cannot tell; `Some(None)` if it does not exist.
     pub fn file(&mut self, path: &str) -> Option<Option<&'f [u8]>> {
-        self.facts.file(path).known().map_err(|reason| self.unreadable(path, reason)).ok()
+        self.facts
+            .file(path)
+            .known()
+            .map_err(|reason| self.unreadable(path, reason))
+            .ok()
     }
 
     fn ask(&self, directory: &StoragePath) -> Fact<&'f Listing> {
-        static EMPTY: Listing = Listing { files: BTreeMap::new() };
-        let root = self.roots.iter().find(|root| root.scheme == directory.scheme && directory.below(root).is_some());
+        static EMPTY: Listing = Listing {
+            files: BTreeMap::new(),
+        };
+        let root = self
+            .roots
+            .iter()
+            .find(|root| root.scheme == directory.scheme && directory.below(root).is_some());
         // Facts holds one answer for each spelling, so another spelling of the same directory is a new read.
-        let prefix = format!("{}{}", root.unwrap_or(directory), if self.afresh { "/" } else { "" });
+        let prefix = format!(
+            "{}{}",
+            root.unwrap_or(directory),
+            if self.afresh { "/" } else { "" }
+        );
         match self.facts.listing(&prefix) {
             Fact::Absent => Fact::Present(&EMPTY),
             fact => fact,
@@ -105,13 +137,20 @@ impl<'f> Look<'f> {
 
     /// `None` if we cannot tell.
     pub fn listing(&mut self, directory: &StoragePath) -> Option<&'f Listing> {
-        self.ask(directory).known().map_err(|reason| self.unreadable(&directory.to_string(), reason)).ok()?
+        self.ask(directory)
+            .known()
+            .map_err(|reason| self.unreadable(&directory.to_string(), reason))
+            .ok()?
     }
 
     /// Not being able to tell raises no doubt here.
     pub fn is_known_missing(&self, path: &str) -> bool {
-        let Some(path) = StoragePath::parse(path) else { return false };
-        self.ask(&path.parent()).present().is_some_and(|listing| listing.get(&path).is_none())
+        let Some(path) = StoragePath::parse(path) else {
+            return false;
+        };
+        self.ask(&path.parent())
+            .present()
+            .is_some_and(|listing| listing.get(&path).is_none())
     }
 
     fn parse(&mut self, path: &str) -> Option<StoragePath> {
@@ -124,7 +163,12 @@ impl<'f> Look<'f> {
 
     pub fn damage_by_length(&mut self, path: &str, expected: Length) -> Option<Damage> {
         let path = self.parse(path)?;
-        Damage::of(expected, self.listing(&path.parent())?.get(&path).map(|file| file.size))
+        Damage::of(
+            expected,
+            self.listing(&path.parent())?
+                .get(&path)
+                .map(|file| file.size),
+        )
     }
 
     /// Whether every file was seen, and whole. `owner` is what to call the checkpoint.
@@ -132,22 +176,32 @@ impl<'f> Look<'f> {
         let mut listings = BTreeMap::new();
         let (mut seen, mut damaged, mut named) = (0, BTreeSet::new(), Vec::new());
         for (text, expected) in &state.files {
-            let Some(path) = self.parse(text) else { continue };
+            let Some(path) = self.parse(text) else {
+                continue;
+            };
             if listings.len() == MAX_DIRECTORIES {
                 self.unreadable(
                     owner,
-                    format!("its files lie in {MAX_DIRECTORIES} directories or more, too many to list"),
+                    format!(
+                        "its files lie in {MAX_DIRECTORIES} directories or more, too many to list"
+                    ),
                 );
                 break;
             }
-            let listing = listings.entry(directory_to_list(&path)).or_insert_with_key(|key| self.listing(key));
+            let listing = listings
+                .entry(directory_to_list(&path))
+                .or_insert_with_key(|key| self.listing(key));
             let Some(listing) = listing else { continue };
             match Damage::of(*expected, listing.get(&path).map(|file| file.size)) {
                 None => seen += 1,
-                Some(Damage::WrongLength { expected: Length::UnlessCompressed(_), actual: 1.. }) => {
+                Some(Damage::WrongLength {
+                    expected: Length::UnlessCompressed(_),
+                    actual: 1..,
+                }) => {
                     self.unreadable(
                         text,
-                        "a changelog file of another length is either compressed or cut short".into(),
+                        "a changelog file of another length is either compressed or cut short"
+                            .into(),
                     );
                 }
                 Some(damage) => {
@@ -159,8 +213,11 @@ impl<'f> Look<'f> {
         if !damaged.is_empty() {
             let (count, total, named) = (damaged.len(), state.files.len(), named.join("; "));
             let more = if count > MAX_NAMED { "; and more" } else { "" };
-            let message = format!("{owner} cannot be restored, for {count} of its {total} state files: {named}{more}");
-            self.damage.push((damaged, Finding::blocker(STATE_FILES_DAMAGED, message)));
+            let message = format!(
+                "{owner} cannot be restored, for {count} of its {total} state files: {named}{more}"
+            );
+            self.damage
+                .push((damaged, Finding::blocker(STATE_FILES_DAMAGED, message)));
         }
         seen == state.files.len()
     }
@@ -169,8 +226,7 @@ impl<'f> Look<'f> {
 /// File merging and ForSt make a directory for each subtask inside a job's `shared` and `taskowned` ones.
 fn directory_to_list(file: &StoragePath) -> StoragePath {
     let mut directory = file.parent();
-    let is_common =
-        |pair: &[String]| matches!(pair, [job, kind] if is_job_id(job) && ["shared", "taskowned"].contains(&&**kind));
+    let is_common = |pair: &[String]| matches!(pair, [job, kind] if is_job_id(job) && ["shared", "taskowned"].contains(&&**kind));
     if let Some(at) = directory.segments.windows(2).rposition(is_common) {
         directory.segments.truncate(at + 2);
     }

@@ -32,25 +32,43 @@ pub fn validate(path: &str, facts: &Facts) -> PathCheck {
     let Some(parsed) = StoragePath::parse(path) else {
         return PathCheck::Unverified(format!("{path} is neither an absolute path nor a URI"));
     };
-    let directory = if parsed.name() == METADATA { parsed.parent() } else { parsed };
-    check(&directory, RestorePoint::at(RestoreSource::User, path), Look::new(facts))
+    let directory = if parsed.name() == METADATA {
+        parsed.parent()
+    } else {
+        parsed
+    };
+    check(
+        &directory,
+        RestorePoint::at(RestoreSource::User, path),
+        Look::new(facts),
+    )
 }
 
 fn check(directory: &StoragePath, point: RestorePoint, mut look: Look) -> PathCheck {
     let file = directory.join(METADATA);
     let (name, place) = (file.to_string(), directory.to_string());
-    let modified = look.listing(directory).and_then(|listing| listing.get(&file)?.modified);
+    let modified = look
+        .listing(directory)
+        .and_then(|listing| listing.get(&file)?.modified);
     let refuse = |damage: Damage| {
-        let message =
-            format!("{place} is not a checkpoint or savepoint that Flink can start from: {METADATA} {damage}");
+        let message = format!(
+            "{place} is not a checkpoint or savepoint that Flink can start from: {METADATA} {damage}"
+        );
         PathCheck::Damaged(vec![Finding::blocker(METADATA_DAMAGED, message)])
     };
-    match look.file(&name).map(|bytes| bytes.map(|bytes| Metadata::parse(bytes, &place))) {
+    match look
+        .file(&name)
+        .map(|bytes| bytes.map(|bytes| Metadata::parse(bytes, &place)))
+    {
         None => {}
         Some(None) => return refuse(Damage::Missing),
         Some(Some(Err(error))) if error.is_damage() => return refuse(Damage::Corrupt(error)),
         Some(Some(Err(error))) => look.unknown_format(&name, error),
-        Some(Some(Ok(Metadata { checkpoint_id, state, .. }))) => {
+        Some(Some(Ok(Metadata {
+            checkpoint_id,
+            state,
+            ..
+        }))) => {
             let whole = look.state_files(&place, &state);
             if whole {
                 let point = RestorePoint {
@@ -61,14 +79,28 @@ fn check(directory: &StoragePath, point: RestorePoint, mut look: Look) -> PathCh
                     size_bytes: Some(state.total_bytes()),
                     ..point
                 };
-                return PathCheck::Whole { point, max_parallelism: state.max_parallelism() };
+                return PathCheck::Whole {
+                    point,
+                    max_parallelism: state.max_parallelism(),
+                };
             }
         }
     }
     if look.damage.is_empty() {
-        PathCheck::Unverified(look.doubts.into_iter().map(|doubt| doubt.message).collect::<Vec<_>>().join("; "))
+        PathCheck::Unverified(
+            look.doubts
+                .into_iter()
+                .map(|doubt| doubt.message)
+                .collect::<Vec<_>>()
+                .join("; "),
+        )
     } else {
-        PathCheck::Damaged(look.damage.into_iter().map(|(_, finding)| finding).collect())
+        PathCheck::Damaged(
+            look.damage
+                .into_iter()
+                .map(|(_, finding)| finding)
+                .collect(),
+        )
     }
 }
 
@@ -82,7 +114,9 @@ pub fn discover(directories: &[String], facts: &Facts) -> (Vec<RestorePoint>, Ve
     for directory in directories {
         match StoragePath::parse(directory) {
             Some(root) => roots.push(root),
-            None => unlisted.push(format!("{directory}: it is neither an absolute path nor a URI")),
+            None => unlisted.push(format!(
+                "{directory}: it is neither an absolute path nor a URI"
+            )),
         }
     }
     // Sorted, a directory comes just before those inside it.
@@ -94,10 +128,11 @@ pub fn discover(directories: &[String], facts: &Facts) -> (Vec<RestorePoint>, Ve
         match facts.listing(&root.to_string()).known() {
             Ok(listing) => {
                 let files = listing.into_iter().flat_map(|listing| &listing.files);
-                let written = files.filter(|(path, file)| path.ends_with("/_metadata") && file.size > 0);
-                found.extend(
-                    written.filter_map(|(path, file)| Some((StoragePath::parse(path)?.parent(), file.modified))),
-                );
+                let written =
+                    files.filter(|(path, file)| path.ends_with("/_metadata") && file.size > 0);
+                found.extend(written.filter_map(|(path, file)| {
+                    Some((StoragePath::parse(path)?.parent(), file.modified))
+                }));
             }
             Err(reason) => unlisted.push(format!("{root}: {reason}")),
         }
@@ -113,13 +148,21 @@ pub fn discover(directories: &[String], facts: &Facts) -> (Vec<RestorePoint>, Ve
             job_id: job_id_in(&directory).map(str::to_owned),
             ..RestorePoint::at(RestoreSource::Storage, &directory.to_string())
         };
-        match (rank < MAX_VALIDATED).then(|| check(&directory, point.clone(), Look::below(&roots, facts))) {
+        match (rank < MAX_VALIDATED)
+            .then(|| check(&directory, point.clone(), Look::below(&roots, facts)))
+        {
             Some(PathCheck::Whole { point, .. }) => point,
-            Some(PathCheck::Damaged(_)) => RestorePoint { verified: Verified::None, ..point },
+            Some(PathCheck::Damaged(_)) => RestorePoint {
+                verified: Verified::None,
+                ..point
+            },
             Some(PathCheck::Unverified(_)) | None => point,
         }
     };
-    (found.into_iter().enumerate().map(describe).collect(), unlisted)
+    (
+        found.into_iter().enumerate().map(describe).collect(),
+        unlisted,
+    )
 }
 
 /// From `<job id>/chk-<n>`. A savepoint's name has only the first six digits.

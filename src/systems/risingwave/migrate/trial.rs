@@ -13,7 +13,9 @@ pub enum Trial {
 impl Trial {
     pub fn of(step: &Step, facts: &Facts) -> Self {
         match facts.dry_run(&step.action) {
-            Fact::Present(Admission::Rejected(why) | Admission::WebhookDown(why)) => Self::Fails(why.clone()),
+            Fact::Present(Admission::Rejected(why) | Admission::WebhookDown(why)) => {
+                Self::Fails(why.clone())
+            }
             Fact::Forbidden => Self::Fails("forbidden".to_owned()),
             other => other.known().err().map_or(Self::Passes, Self::Unanswered),
         }

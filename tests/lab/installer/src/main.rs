@@ -19,8 +19,10 @@ async fn main() -> Result<()> {
     let mut args = std::env::args().skip(1);
     let folder = PathBuf::from(args.next().context(USAGE)?);
     let client = ClientWithMiddleware::from(reqwest::Client::builder().build()?);
-    let gateway =
-        Gateway::builder().with_client(client.clone()).with_cache_dir(folder.with_file_name("index")).finish();
+    let gateway = Gateway::builder()
+        .with_client(client.clone())
+        .with_cache_dir(folder.with_file_name("index"))
+        .finish();
     for package in args {
         let record = find(&gateway, &package, &folder).await?;
         eprintln!(
@@ -28,7 +30,10 @@ async fn main() -> Result<()> {
             record.package_record.name.as_source(),
             record.package_record.version
         );
-        let expected = record.package_record.sha256.with_context(|| format!("{package} has no checksum"))?;
+        let expected = record
+            .package_record
+            .sha256
+            .with_context(|| format!("{package} has no checksum"))?;
         let unpacked = rattler_package_streaming::reqwest::tokio::extract(
             client.clone(),
             record.url,
@@ -38,7 +43,10 @@ async fn main() -> Result<()> {
         )
         .await
         .with_context(|| format!("cannot download {package}"))?;
-        ensure!(unpacked.sha256 == expected, "{package} does not have the checksum that it should");
+        ensure!(
+            unpacked.sha256 == expected,
+            "{package} does not have the checksum that it should"
+        );
     }
     Ok(())
 }
@@ -49,15 +57,28 @@ async fn find(gateway: &Gateway, package: &str, folder: &Path) -> Result<RepoDat
     let (name, version) = parts.next().zip(parts.next()).context(USAGE)?;
     let checksum = parts.next().map(hex::decode).transpose()?;
     let platform = Subdir::current().context("conda-forge has no packages for this platform")?;
-    let channel = Channel::from_name("conda-forge", &ChannelConfig::default_with_root_dir(folder.into()));
-    let index = gateway.query([channel], [platform], [PackageName::try_from(name)?]).await;
+    let channel = Channel::from_name(
+        "conda-forge",
+        &ChannelConfig::default_with_root_dir(folder.into()),
+    );
+    let index = gateway
+        .query([channel], [platform], [PackageName::try_from(name)?])
+        .await;
     let index = index.context("cannot read conda-forge's index")?;
     let fits = |record: &&RepoDataRecord| {
         let record = &record.package_record;
         record.version.as_str() == version
-            && checksum.as_ref().is_none_or(|wanted| record.sha256.is_some_and(|actual| actual[..] == wanted[..]))
+            && checksum
+                .as_ref()
+                .is_none_or(|wanted| record.sha256.is_some_and(|actual| actual[..] == wanted[..]))
     };
-    let builds = index.repodata.iter().flat_map(|records| records.iter()).filter(fits);
+    let builds = index
+        .repodata
+        .iter()
+        .flat_map(|records| records.iter())
+        .filter(fits);
     let newest = builds.max_by_key(|record| record.package_record.build_number);
-    newest.cloned().with_context(|| format!("conda-forge has no {package} for {platform}"))
+    newest
+        .cloned()
+        .with_context(|| format!("conda-forge has no {package} for {platform}"))
 }

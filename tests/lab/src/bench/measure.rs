@@ -34,7 +34,14 @@ impl Programs {
     pub fn find(plugin: PathBuf) -> Result<Self> {
         let [kubectl, helm] = ["kubectl", "helm"].map(tools::find_or_install);
         let [curl, time] = ["curl", "time"].map(tools::on_path);
-        Ok(Self { plugin, kubectl: kubectl?, helm: helm?, curl: curl?, time: time?, home: Scratch::new()? })
+        Ok(Self {
+            plugin,
+            kubectl: kubectl?,
+            helm: helm?,
+            curl: curl?,
+            time: time?,
+            home: Scratch::new()?,
+        })
     }
 
     pub fn plugin(&self, user: &User, words: &str) -> Run<'_> {
@@ -51,16 +58,38 @@ impl Programs {
 
     /// Fetches these URLs one after another over one connection, and parses nothing.
     pub fn curl(&self, lab: &Lab, user: &User, urls: &[String]) -> Run<'_> {
-        let mut run = self.run("curl", &self.curl, user, "--silent --show-error --compressed --globoff");
-        let (authority, login) = (lab.folder().join("ca.crt"), format!("Authorization: Bearer {}", user.token));
-        run.args.extend(["--cacert".into(), authority.display().to_string(), "--header".into(), login]);
+        let mut run = self.run(
+            "curl",
+            &self.curl,
+            user,
+            "--silent --show-error --compressed --globoff",
+        );
+        let (authority, login) = (
+            lab.folder().join("ca.crt"),
+            format!("Authorization: Bearer {}", user.token),
+        );
+        run.args.extend([
+            "--cacert".into(),
+            authority.display().to_string(),
+            "--header".into(),
+            login,
+        ]);
         run.args.extend_from_slice(urls);
-        Run { name: format!("curl, {} GET", urls.len()), ..run }
+        Run {
+            name: format!("curl, {} GET", urls.len()),
+            ..run
+        }
     }
 
     fn run<'p>(&'p self, name: &str, program: &'p Path, user: &User, words: &str) -> Run<'p> {
         let args = words.split_whitespace().map(str::to_owned).collect();
-        Run { programs: self, name: format!("`{name} {words}`"), program, args, kubeconfig: user.kubeconfig.clone() }
+        Run {
+            programs: self,
+            name: format!("`{name} {words}`"),
+            program,
+            args,
+            kubeconfig: user.kubeconfig.clone(),
+        }
     }
 }
 
@@ -71,9 +100,16 @@ impl Run<'_> {
 
     fn under(&self, mut command: Command) -> Command {
         let Programs { plugin, home, .. } = self.programs;
-        command.args(&self.args).env_clear().env("HOME", home.path()).env("KUBECONFIG", &self.kubeconfig);
+        command
+            .args(&self.args)
+            .env_clear()
+            .env("HOME", home.path())
+            .env("KUBECONFIG", &self.kubeconfig);
         command.env("PATH", plugin.parent().unwrap_or(plugin));
-        command.stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::piped());
+        command
+            .stdin(Stdio::null())
+            .stdout(Stdio::null())
+            .stderr(Stdio::piped());
         command
     }
 
@@ -88,13 +124,23 @@ impl Run<'_> {
         let mut time = Command::new(&self.programs.time);
         time.args(["-f", "%M"]).arg(self.program);
         let said = self.succeed(self.under(time))?;
-        Ok(said.lines().last().context("GNU time said nothing")?.parse::<f64>()? / 1024.0)
+        Ok(said
+            .lines()
+            .last()
+            .context("GNU time said nothing")?
+            .parse::<f64>()?
+            / 1024.0)
     }
 
     fn succeed(&self, mut command: Command) -> Result<String> {
         let output = command.output()?;
         let said = String::from_utf8_lossy(&output.stderr).into_owned();
-        ensure!(output.status.success(), "{} ended with {}:\n{said}", self.name, output.status);
+        ensure!(
+            output.status.success(),
+            "{} ended with {}:\n{said}",
+            self.name,
+            output.status
+        );
         Ok(said)
     }
 }
@@ -125,7 +171,9 @@ pub fn interleave<T>(
             times[index].extend((round > 0).then_some(time.as_secs_f64() * 1000.0));
         }
     }
-    times.iter_mut().for_each(|times| times.sort_by(f64::total_cmp));
+    times
+        .iter_mut()
+        .for_each(|times| times.sort_by(f64::total_cmp));
     Ok(times.into_iter().map(Samples).collect())
 }
 
@@ -141,7 +189,12 @@ pub fn report(
     println!("| Command | Median, ms | Range | × the first | {heading} |\n|---|--:|--:|--:|--:|");
     for (index, (run, times)) in runs.iter().zip(samples).enumerate() {
         let (median, ratio) = (times.median(), times.median() / samples[0].median());
-        println!("| {} | {median:.1} | {} | {ratio:.2} | {} |", run.name, times.range(), note(index, run)?);
+        println!(
+            "| {} | {median:.1} | {} | {ratio:.2} | {} |",
+            run.name,
+            times.range(),
+            note(index, run)?
+        );
     }
     Ok(())
 }
@@ -149,6 +202,8 @@ pub fn report(
 /// Times the runs, and reports them with their peak memory.
 pub fn compare(title: &str, runs: &[Run], rounds: usize) -> Result<Vec<Samples>> {
     let samples = interleave(runs, rounds, Run::time)?;
-    report(title, runs, &samples, "Peak MiB", |_, run| Ok(format!("{:.1}", run.peak_memory()?)))?;
+    report(title, runs, &samples, "Peak MiB", |_, run| {
+        Ok(format!("{:.1}", run.peak_memory()?))
+    })?;
     Ok(samples)
 }

@@ -37,7 +37,12 @@ pub struct Options {
     pub plugin: Option<PathBuf>,
 
     /// The sizes of the fleets
-    #[arg(long, value_name = "COUNT", value_delimiter = ',', default_value = "1000,10000")]
+    #[arg(
+        long,
+        value_name = "COUNT",
+        value_delimiter = ',',
+        default_value = "1000,10000"
+    )]
     jobs: Vec<usize>,
 
     /// Keep the clusters, and measure once for each line on stdin: the parts that it names, or else all
@@ -47,12 +52,21 @@ pub struct Options {
 
 pub fn run(options: &Options, plugin: PathBuf) -> Result<()> {
     use clap::ValueEnum;
-    ensure!(plugin.ends_with("kubectl-streamops"), "kubectl finds the plugin only under the name kubectl-streamops");
+    ensure!(
+        plugin.ends_with("kubectl-streamops"),
+        "kubectl finds the plugin only under the name kubectl-streamops"
+    );
     let programs = Programs::find(std::path::absolute(plugin)?)?;
-    let parts = if options.parts.is_empty() { Part::value_variants() } else { &options.parts };
+    let parts = if options.parts.is_empty() {
+        Part::value_variants()
+    } else {
+        &options.parts
+    };
     let lab = Lab::try_start(Crds::NEWEST)?;
     let sizes = options.jobs.iter().filter(|_| parts.contains(&Part::Fleet));
-    let fleets = sizes.map(|jobs| fleet::Fleet::start(*jobs)).collect::<Result<Vec<_>>>()?;
+    let fleets = sizes
+        .map(|jobs| fleet::Fleet::start(*jobs))
+        .collect::<Result<Vec<_>>>()?;
     let measure = |parts: &[Part]| {
         parts.iter().try_for_each(|part| match part {
             Part::Start => single::start(&programs, &lab),
@@ -66,9 +80,15 @@ pub fn run(options: &Options, plugin: PathBuf) -> Result<()> {
     if !options.repeat {
         return measure(parts);
     }
-    eprintln!("Ready, with {}. Press Enter to measure, or Ctrl-D to end.", lab.kubeconfig().display());
+    eprintln!(
+        "Ready, with {}. Press Enter to measure, or Ctrl-D to end.",
+        lab.kubeconfig().display()
+    );
     for line in std::io::stdin().lines() {
-        let named: Vec<_> = line?.split_whitespace().filter_map(|word| Part::from_str(word, true).ok()).collect();
+        let named: Vec<_> = line?
+            .split_whitespace()
+            .filter_map(|word| Part::from_str(word, true).ok())
+            .collect();
         match measure(if named.is_empty() { parts } else { &named }) {
             Ok(()) => eprintln!("Done."),
             Err(error) => eprintln!("Error: {error:#}"),

@@ -27,24 +27,48 @@ struct Scene {
 impl Scene {
     fn set(programs: &Programs, lab: &Lab) -> Result<Self> {
         let namespace = lab.namespace();
-        let (_kubelet, flink) = (namespace.kubelet(), namespace.run(FlinkOperator::new(Release::V1_15)));
+        let (_kubelet, flink) = (
+            namespace.kubelet(),
+            namespace.run(FlinkOperator::new(Release::V1_15)),
+        );
         flink.deploy(&manifests::application("orders", "orders:1", "savepoint"));
 
         let chart = namespace.folder().join("web");
         std::fs::create_dir_all(chart.join("templates"))?;
-        std::fs::write(chart.join("Chart.yaml"), "apiVersion: v2\nname: web\nversion: 1.0.0\n")?;
-        std::fs::write(chart.join("templates/web.yaml"), deployment("web", "{{ .Values.tag }}").to_string())?;
+        std::fs::write(
+            chart.join("Chart.yaml"),
+            "apiVersion: v2\nname: web\nversion: 1.0.0\n",
+        )?;
+        std::fs::write(
+            chart.join("templates/web.yaml"),
+            deployment("web", "{{ .Values.tag }}").to_string(),
+        )?;
         for revision in 1..=REVISIONS {
-            let release = format!("upgrade --install web {} --set tag={revision}", chart.display());
+            let release = format!(
+                "upgrade --install web {} --set tag={revision}",
+                chart.display()
+            );
             programs.helm(namespace.admin(), &release).time()?;
             namespace.apply(&deployment("shop", &revision.to_string()));
-            programs.plugin(namespace.admin(), &format!("upgrade {JOB} --image orders:{revision} --yes")).time()?;
+            programs
+                .plugin(
+                    namespace.admin(),
+                    &format!("upgrade {JOB} --image orders:{revision} --yes"),
+                )
+                .time()?;
         }
-        Ok(Self { namespace, flink, _kubelet })
+        Ok(Self {
+            namespace,
+            flink,
+            _kubelet,
+        })
     }
 
     fn reads<'p>(&self, programs: &'p Programs, user: &User, server: &str) -> Vec<Run<'p>> {
-        let url = format!("{server}{}", self.namespace.api().path(kind::FLINK_DEPLOYMENT, "orders"));
+        let url = format!(
+            "{server}{}",
+            self.namespace.api().path(kind::FLINK_DEPLOYMENT, "orders")
+        );
         vec![
             programs.curl(self.namespace.lab(), user, &[url]),
             programs.plugin(user, &format!("history {JOB}")),
@@ -67,17 +91,26 @@ fn deployment(name: &str, tag: &str) -> serde_json::Value {
 
 pub fn start(programs: &Programs, lab: &Lab) -> Result<()> {
     let (user, mark) = (lab.admin(), lab.request_mark());
-    let mut runs = Vec::from(["--help", "completion bash", "__complete ro"].map(|words| programs.plugin(user, words)));
+    let mut runs = Vec::from(
+        ["--help", "completion bash", "__complete ro"].map(|words| programs.plugin(user, words)),
+    );
     runs.push(programs.kubectl(user, "streamops --help"));
     compare("Help and static completion", &runs, ROUNDS)?;
-    println!("\nRequests: {}", lab.requests(&user.name, mark..lab.request_mark()).len());
+    println!(
+        "\nRequests: {}",
+        lab.requests(&user.name, mark..lab.request_mark()).len()
+    );
     Ok(())
 }
 
 pub fn reads(programs: &Programs, lab: &Lab) -> Result<()> {
     let scene = Scene::set(programs, lab)?;
     let user = scene.namespace.admin();
-    let near = compare("One resource", &scene.reads(programs, user, lab.server()), ROUNDS)?;
+    let near = compare(
+        "One resource",
+        &scene.reads(programs, user, lab.server()),
+        ROUNDS,
+    )?;
 
     let link = SlowLink::start(lab, user, ROUND_TRIP)?;
     let runs = scene.reads(programs, &link.user, &link.server);
@@ -85,7 +118,13 @@ pub fn reads(programs: &Programs, lab: &Lab) -> Result<()> {
     // curl makes exactly two round trips, one for TLS and one for its request, and so shows what one costs.
     let added = |index: usize| far[index].median() - near[index].median();
     let round_trips = |index, _: &Run| Ok(format!("{:.1}", added(index) / (added(0) / 2.0) - 1.0));
-    report("One resource, 50 ms away", &runs, &far, "Round trips after TLS", round_trips)
+    report(
+        "One resource, 50 ms away",
+        &runs,
+        &far,
+        "Round trips after TLS",
+        round_trips,
+    )
 }
 
 pub fn rollback(programs: &Programs, lab: &Lab) -> Result<()> {
@@ -102,15 +141,24 @@ pub fn rollback(programs: &Programs, lab: &Lab) -> Result<()> {
     let mut prepare = |run: &Run| {
         if run.name.contains(JOB) {
             release += 1;
-            programs.plugin(user, &format!("upgrade {JOB} --image orders:{release} --yes")).time()?;
+            programs
+                .plugin(
+                    user,
+                    &format!("upgrade {JOB} --image orders:{release} --yes"),
+                )
+                .time()?;
         }
         std::thread::sleep(CALM);
         anyhow::Ok(())
     };
     let settle = || drop(scene.flink.settled("orders"));
-    let samples = interleave(&runs, ROUNDS, |run| prepare(run).and_then(|()| run.time()).inspect(|_| settle()))?;
+    let samples = interleave(&runs, ROUNDS, |run| {
+        prepare(run).and_then(|()| run.time()).inspect(|_| settle())
+    })?;
     report("Rollback", &runs, &samples, "Peak MiB", |_, run| {
         prepare(run)?;
-        run.peak_memory().map(|peak| format!("{peak:.1}")).inspect(|_| settle())
+        run.peak_memory()
+            .map(|peak| format!("{peak:.1}"))
+            .inspect(|_| settle())
     })
 }

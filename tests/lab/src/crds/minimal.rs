@@ -22,8 +22,18 @@ pub(super) fn definitions(set: Crds) -> Vec<Value> {
             definition(kind::ARGO_APPLICATION_SET, "appset", anything(), anything()),
             definition(kind::FLUX_KUSTOMIZATION, "ks", anything(), anything()),
             definition(kind::FLUX_HELM_RELEASE, "hr", anything(), anything()),
-            protected(definition(kind::SPOTIFY_FLINK, "fc", anything(), anything())),
-            protected(definition(kind::LYFT_FLINK, "flinkapp", anything(), anything())),
+            protected(definition(
+                kind::SPOTIFY_FLINK,
+                "fc",
+                anything(),
+                anything(),
+            )),
+            protected(definition(
+                kind::LYFT_FLINK,
+                "flinkapp",
+                anything(),
+                anything(),
+            )),
         ],
         Crds::Kruise => vec![
             definition(kind::CLONE_SET, "clone", anything(), anything()),
@@ -39,14 +49,21 @@ fn flink(minor: u8) -> Vec<Value> {
             "jarURI:string parallelism:integer entryClass:string args savepointTriggerNonce:integer",
             "state:running|suspended upgradeMode:stateless|savepoint|last-state",
             "initialSavepointPath:string allowNonRestoredState:boolean",
-            since(15, "savepointRedeployNonce:integer checkpointTriggerNonce:integer autoscalerResetNonce:integer"),
+            since(
+                15,
+                "savepointRedeployNonce:integer checkpointTriggerNonce:integer autoscalerResetNonce:integer",
+            ),
         ],
         json!({}),
     );
     let strings = json!({"type": "object", "additionalProperties": {"type": "string"}});
-    let common = json!({"job": job, "flinkConfiguration": if minor >= 13 { anything() } else { strings }});
-    let versions =
-        ["flinkVersion:v1_13|v1_14|v1_15|v1_16", since(6, "|v1_17|v1_18"), since(15, "|v1_19|v1_20|v2_0|v2_1|v2_2")];
+    let common =
+        json!({"job": job, "flinkConfiguration": if minor >= 13 { anything() } else { strings }});
+    let versions = [
+        "flinkVersion:v1_13|v1_14|v1_15|v1_16",
+        since(6, "|v1_17|v1_18"),
+        since(15, "|v1_19|v1_20|v2_0|v2_1|v2_2"),
+    ];
     let cluster = [
         "image:string imagePullPolicy:string serviceAccount:string restartNonce:integer",
         "ingress podTemplate jobManager taskManager logConfiguration",
@@ -54,30 +71,70 @@ fn flink(minor: u8) -> Vec<Value> {
         since(6, "mode:native|standalone"),
     ];
     let job_status = fields(
-        &["jobName jobId state startTime updateTime savepointInfo", since(15, "checkpointInfo upgradeSavepointPath")],
+        &[
+            "jobName jobId state startTime updateTime savepointInfo",
+            since(15, "checkpointInfo upgradeSavepointPath"),
+        ],
         json!({}),
     );
     let status = |more: &[&str]| {
-        let names = ["error reconciliationStatus", since(6, "lifecycleState"), since(15, "observedGeneration")];
+        let names = [
+            "error reconciliationStatus",
+            since(6, "lifecycleState"),
+            since(15, "observedGeneration"),
+        ];
         fields(&[&names, more].concat(), json!({"jobStatus": job_status}))
     };
-    let cluster_status = ["clusterInfo jobManagerDeploymentStatus", since(6, "taskManager"), since(15, "conditions")];
-    let session_job = fields(&["deploymentName:string restartNonce:integer"], common.clone());
+    let cluster_status = [
+        "clusterInfo jobManagerDeploymentStatus",
+        since(6, "taskManager"),
+        since(15, "conditions"),
+    ];
+    let session_job = fields(
+        &["deploymentName:string restartNonce:integer"],
+        common.clone(),
+    );
     let mut definitions = vec![
-        definition(kind::FLINK_DEPLOYMENT, "flinkdep", fields(&cluster, common), status(&cluster_status)),
-        definition(kind::FLINK_SESSION_JOB, "sessionjob", session_job, status(&[])),
+        definition(
+            kind::FLINK_DEPLOYMENT,
+            "flinkdep",
+            fields(&cluster, common),
+            status(&cluster_status),
+        ),
+        definition(
+            kind::FLINK_SESSION_JOB,
+            "sessionjob",
+            session_job,
+            status(&[]),
+        ),
     ];
     if minor >= 15 {
-        let snapshot = fields(&["backoffLimit:integer checkpoint jobReference savepoint"], json!({}));
-        definitions.push(definition(kind::FLINK_SNAPSHOT, "flinksnp", snapshot, anything()));
-        definitions.push(definition(kind::FLINK_BLUE_GREEN, "flinkbgdep", anything(), anything()));
+        let snapshot = fields(
+            &["backoffLimit:integer checkpoint jobReference savepoint"],
+            json!({}),
+        );
+        definitions.push(definition(
+            kind::FLINK_SNAPSHOT,
+            "flinksnp",
+            snapshot,
+            anything(),
+        ));
+        definitions.push(definition(
+            kind::FLINK_BLUE_GREEN,
+            "flinkbgdep",
+            anything(),
+            anything(),
+        ));
     }
     definitions
 }
 
 fn risingwave() -> Value {
     let flag = |default: bool| json!({"type": "boolean", "default": default});
-    let store = merged(anything(), json!({"type": "object", "default": {"memory": true}}));
+    let store = merged(
+        anything(),
+        json!({"type": "object", "default": {"memory": true}}),
+    );
     let spec = fields(
         &[
             "image:string components configuration frontendServiceType licenseKey secretStore tls",
@@ -97,17 +154,31 @@ fn risingwave() -> Value {
 
 fn old_risingwave() -> Value {
     let kruise = json!({"enableOpenKruise": {"type": "boolean", "default": false}});
-    let spec = fields(&["components configuration global security storages"], kruise);
-    let status = fields(&["componentReplicas conditions observedGeneration scaleViews storages"], json!({}));
+    let spec = fields(
+        &["components configuration global security storages"],
+        kruise,
+    );
+    let status = fields(
+        &["componentReplicas conditions observedGeneration scaleViews storages"],
+        json!({}),
+    );
     definition(kind::RISINGWAVE, "rw", spec, status)
 }
 
 fn pravega() -> Value {
     let common = "version:string zookeeperUri:string authentication externalAccess tls pravega";
     let spec = |more: &str| fields(&[common, more], json!({}));
-    let mut crd = definition(kind::PRAVEGA, "pk", spec("bookkeeperUri:string"), anything());
+    let mut crd = definition(
+        kind::PRAVEGA,
+        "pk",
+        spec("bookkeeperUri:string"),
+        anything(),
+    );
     let old = version(kind::PRAVEGA_V1ALPHA1, spec("bookkeeper"), anything());
-    crd["spec"]["versions"] = json!([merged(old, json!({"storage": false})), crd["spec"]["versions"][0]]);
+    crd["spec"]["versions"] = json!([
+        merged(old, json!({"storage": false})),
+        crd["spec"]["versions"][0]
+    ]);
     crd
 }
 
@@ -122,7 +193,10 @@ fn bookkeeper() -> Value {
 
 /// The API server takes a CRD in a `k8s.io` group only with this annotation.
 fn protected(crd: Value) -> Value {
-    merged(crd, json!({"metadata": {"annotations": {"api-approved.kubernetes.io": "unapproved"}}}))
+    merged(
+        crd,
+        json!({"metadata": {"annotations": {"api-approved.kubernetes.io": "unapproved"}}}),
+    )
 }
 
 fn anything() -> Value {
@@ -133,12 +207,17 @@ fn anything() -> Value {
 fn fields(lists: &[&str], schemas: Value) -> Value {
     let field = |entry: &str| match entry.split_once(':') {
         None => (entry.to_owned(), anything()),
-        Some((name, values)) if values.contains('|') => {
-            (name.to_owned(), json!({"type": "string", "enum": values.split('|').collect::<Vec<_>>()}))
-        }
+        Some((name, values)) if values.contains('|') => (
+            name.to_owned(),
+            json!({"type": "string", "enum": values.split('|').collect::<Vec<_>>()}),
+        ),
         Some((name, scalar)) => (name.to_owned(), json!({"type": scalar})),
     };
-    let listed: Map<String, Value> = lists.iter().flat_map(|list| list.split_whitespace()).map(field).collect();
+    let listed: Map<String, Value> = lists
+        .iter()
+        .flat_map(|list| list.split_whitespace())
+        .map(field)
+        .collect();
     json!({"type": "object", "properties": merged(listed.into(), schemas)})
 }
 

@@ -21,23 +21,44 @@ pub struct Call {
 impl Call {
     pub(super) fn of(head: &Parts, earlier: &[Call]) -> Self {
         let (path, query) = (head.uri.path(), head.uri.query().unwrap_or_default());
-        let parameter = |name: &str| query.split('&').find_map(|pair| pair.strip_prefix(name)?.strip_prefix('='));
+        let parameter = |name: &str| {
+            query
+                .split('&')
+                .find_map(|pair| pair.strip_prefix(name)?.strip_prefix('='))
+        };
         let verb = match () {
             () if parameter("watch").is_some() => "WATCH",
             () if parameter("dryRun").is_some() => "TRY",
             () => head.method.as_str(),
         };
-        let within_namespace = path.split_once("/namespaces/").and_then(|(_, rest)| rest.split_once('/'));
+        let within_namespace = path
+            .split_once("/namespaces/")
+            .and_then(|(_, rest)| rest.split_once('/'));
         let mut label = format!("{verb} {}", within_namespace.map_or(path, |(_, rest)| rest));
-        for selector in ["labelSelector", "fieldSelector"].into_iter().filter_map(parameter) {
-            label = format!("{label}?{}", selector.replace("%3D", "=").replace("%2F", "/").replace("%2C", ","));
+        for selector in ["labelSelector", "fieldSelector"]
+            .into_iter()
+            .filter_map(parameter)
+        {
+            label = format!(
+                "{label}?{}",
+                selector
+                    .replace("%3D", "=")
+                    .replace("%2F", "/")
+                    .replace("%2C", ",")
+            );
         }
         let label = without_random_runs(&label);
-        let credential = head.headers.get(header::AUTHORIZATION).and_then(|value| value.to_str().ok());
+        let credential = head
+            .headers
+            .get(header::AUTHORIZATION)
+            .and_then(|value| value.to_str().ok());
         Self {
             occurrence: earlier.iter().filter(|call| call.label == label).count(),
             is_write: head.method != Method::GET && verb != "TRY" && !path.contains("/selfsubject"),
-            token: credential.unwrap_or_default().trim_start_matches("Bearer ").to_owned(),
+            token: credential
+                .unwrap_or_default()
+                .trim_start_matches("Bearer ")
+                .to_owned(),
             label,
         }
     }
@@ -58,7 +79,11 @@ fn without_random_runs(text: &str) -> String {
     let masked = text.split_inclusive(is_separator).map(|piece| {
         let word = piece.trim_end_matches(is_separator);
         let is_random = word.len() >= RANDOM_RUN && word.chars().all(|c| c.is_ascii_hexdigit());
-        if is_random { piece.replacen(word, "*", 1) } else { piece.to_owned() }
+        if is_random {
+            piece.replacen(word, "*", 1)
+        } else {
+            piece.to_owned()
+        }
     });
     masked.collect()
 }

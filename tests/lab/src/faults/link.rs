@@ -30,7 +30,11 @@ impl SlowLink {
                 tokio::spawn(relay(client, upstream.clone(), round_trip / 2));
             }
         });
-        Ok(Self { user: super::rerouted(lab, user, port)?, server: format!("https://127.0.0.1:{port}"), task })
+        Ok(Self {
+            user: super::rerouted(lab, user, port)?,
+            server: format!("https://127.0.0.1:{port}"),
+            task,
+        })
     }
 }
 
@@ -44,8 +48,12 @@ async fn relay(client: TcpStream, upstream: String, one_way: Duration) -> Result
     let server = TcpStream::connect(upstream).await?;
     client.set_nodelay(true)?;
     server.set_nodelay(true)?;
-    let ((from_client, to_client), (from_server, to_server)) = (client.into_split(), server.into_split());
-    tokio::join!(delay(from_client, to_server, one_way), delay(from_server, to_client, one_way));
+    let ((from_client, to_client), (from_server, to_server)) =
+        (client.into_split(), server.into_split());
+    tokio::join!(
+        delay(from_client, to_server, one_way),
+        delay(from_server, to_client, one_way)
+    );
     Ok(())
 }
 

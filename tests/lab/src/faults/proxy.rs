@@ -74,14 +74,23 @@ struct Log {
 
 impl Proxy {
     #[track_caller]
-    pub fn start(lab: &Lab, user: &User, rule: impl FnMut(&Call) -> Treatment + Send + 'static) -> Self {
+    pub fn start(
+        lab: &Lab,
+        user: &User,
+        rule: impl FnMut(&Call) -> Treatment + Send + 'static,
+    ) -> Self {
         must(Self::try_start(lab, user, Box::new(rule)))
     }
 
     fn try_start(lab: &Lab, user: &User, rule: Rule) -> Result<Self> {
         let (acceptor, connector) = tls(lab)?;
         let shared = Arc::new(Shared {
-            log: Mutex::new(Log { rule, calls: Vec::new(), struck: Vec::new(), writes_sent: 0 }),
+            log: Mutex::new(Log {
+                rule,
+                calls: Vec::new(),
+                struck: Vec::new(),
+                writes_sent: 0,
+            }),
             hang_up: Notify::new(),
             release: Notify::new(),
             upstream: super::address_of(lab),
@@ -149,8 +158,8 @@ impl Shared {
         let stream = TokioIo::new(acceptor.accept(stream).await?);
         let shared = self.clone();
         let service = hyper::service::service_fn(move |request| shared.clone().treat(request));
-        let connection =
-            hyper::server::conn::http2::Builder::new(TokioExecutor::new()).serve_connection(stream, service);
+        let connection = hyper::server::conn::http2::Builder::new(TokioExecutor::new())
+            .serve_connection(stream, service);
         tokio::select! {
             served = connection => Ok(served?),
             () = hang_up => Ok(()),
@@ -178,10 +187,17 @@ impl Shared {
         }
         if !matches!(treatment, Treatment::Answer(_) | Treatment::Stall) {
             lock(&self.log).writes_sent += usize::from(call.is_write);
-            let mut reply = self.sender().await?.send_request(Request::from_parts(head, body)).await?;
+            let mut reply = self
+                .sender()
+                .await?
+                .send_request(Request::from_parts(head, body))
+                .await?;
             if let Treatment::PassAhead(seconds) = treatment {
                 let date = jiff::Timestamp::now() + jiff::SignedDuration::from_secs(seconds);
-                reply.headers_mut().insert(header::DATE, date.strftime("%a, %d %b %Y %T GMT").to_string().parse()?);
+                reply.headers_mut().insert(
+                    header::DATE,
+                    date.strftime("%a, %d %b %Y %T GMT").to_string().parse()?,
+                );
             }
             if matches!(treatment, Treatment::Pass | Treatment::PassAhead(_)) {
                 return Ok(reply.map(Either::Left));
@@ -189,7 +205,9 @@ impl Shared {
         }
         lock(&self.log).struck.push(call.clone());
         match treatment {
-            Treatment::Answer(code) | Treatment::LandThenAnswer(code) => return refusal(code, call.is_watch()),
+            Treatment::Answer(code) | Treatment::LandThenAnswer(code) => {
+                return refusal(code, call.is_watch());
+            }
             Treatment::LandThenHangUp => self.hang_up.notify_waiters(),
             _ => {}
         }
@@ -203,8 +221,13 @@ impl Shared {
         }
         let stream = TcpStream::connect(&self.upstream).await?;
         stream.set_nodelay(true)?;
-        let stream = TokioIo::new(self.connector.connect("127.0.0.1".try_into()?, stream).await?);
-        let (sender, connection) = hyper::client::conn::http2::handshake(TokioExecutor::new(), stream).await?;
+        let stream = TokioIo::new(
+            self.connector
+                .connect("127.0.0.1".try_into()?, stream)
+                .await?,
+        );
+        let (sender, connection) =
+            hyper::client::conn::http2::handshake(TokioExecutor::new(), stream).await?;
         tokio::spawn(connection);
         Ok(known.insert(sender).clone())
     }
@@ -231,12 +254,20 @@ fn refusal(code: u16, is_watch: bool) -> Result<Reply> {
         reply = reply.header(header::RETRY_AFTER, "1");
     }
     // A watch learns that its version has expired from an event.
-    let (code, body) =
-        if is_watch && code == 410 { (200, json!({"type": "ERROR", "object": status})) } else { (code, status) };
-    Ok(reply.status(code).body(Either::Right(format!("{body}\n").into()))?)
+    let (code, body) = if is_watch && code == 410 {
+        (200, json!({"type": "ERROR", "object": status}))
+    } else {
+        (code, status)
+    };
+    Ok(reply
+        .status(code)
+        .body(Either::Right(format!("{body}\n").into()))?)
 }
 
-#[expect(deprecated, reason = "ring lacks post-quantum key exchange, which a proxy on loopback has no use for")]
+#[expect(
+    deprecated,
+    reason = "ring lacks post-quantum key exchange, which a proxy on loopback has no use for"
+)]
 fn tls(lab: &Lab) -> Result<(TlsAcceptor, TlsConnector)> {
     let (certificate, key) = lab.server_certificate();
     let chain = vec![CertificateDer::from_pem_slice(certificate.as_bytes())?];
@@ -244,8 +275,12 @@ fn tls(lab: &Lab) -> Result<(TlsAcceptor, TlsConnector)> {
         .with_no_client_auth()
         .with_single_cert(chain, PrivateKeyDer::from_pem_slice(key.as_bytes())?)?;
     let mut roots = RootCertStore::empty();
-    roots.add(CertificateDer::from_pem_slice(lab.authority_pem().as_bytes())?)?;
-    let mut client = ClientConfig::builder().with_root_certificates(roots).with_no_client_auth();
+    roots.add(CertificateDer::from_pem_slice(
+        lab.authority_pem().as_bytes(),
+    )?)?;
+    let mut client = ClientConfig::builder()
+        .with_root_certificates(roots)
+        .with_no_client_auth();
     server.alpn_protocols = vec![b"h2".to_vec()];
     client.alpn_protocols = vec![b"h2".to_vec()];
     Ok((Arc::new(server).into(), Arc::new(client).into()))

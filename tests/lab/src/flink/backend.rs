@@ -45,7 +45,12 @@ pub trait Backend: Send {
     fn report(&self, cx: &Context, cluster: &str, job_id: &str) -> Result<Option<JobReport>>;
     fn cancel(&mut self, cx: &Context, job: &str) -> Result<()>;
     /// The path, or `None` while it is under way. Without `folder`, it goes to the job's savepoint directory.
-    fn take_savepoint(&mut self, cx: &Context, job: &str, folder: Option<&str>) -> Result<Option<String>>;
+    fn take_savepoint(
+        &mut self,
+        cx: &Context,
+        job: &str,
+        folder: Option<&str>,
+    ) -> Result<Option<String>>;
     fn stop_with_savepoint(&mut self, cx: &Context, job: &str) -> Result<Option<String>>;
     fn take_checkpoint(&mut self, cx: &Context, job: &str) -> Result<String>;
     fn dispose(&mut self, path: &str) -> Result<()>;

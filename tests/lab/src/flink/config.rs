@@ -27,22 +27,32 @@ impl Config {
     }
 
     fn add(&mut self, key: &str, value: &Value) {
-        let text = |scalar: &Value| scalar.as_str().map_or_else(|| scalar.to_string(), str::to_owned);
+        let text = |scalar: &Value| {
+            scalar
+                .as_str()
+                .map_or_else(|| scalar.to_string(), str::to_owned)
+        };
         match value {
             Value::Null => {}
             Value::Object(members) => {
                 let dot = if key.is_empty() { "" } else { "." };
-                members.iter().for_each(|(name, member)| self.add(&format!("{key}{dot}{name}"), member));
+                members
+                    .iter()
+                    .for_each(|(name, member)| self.add(&format!("{key}{dot}{name}"), member));
             }
-            Value::Array(items) => {
-                drop(self.0.insert(key.into(), items.iter().map(text).collect::<Vec<_>>().join(";")))
-            }
+            Value::Array(items) => drop(self.0.insert(
+                key.into(),
+                items.iter().map(text).collect::<Vec<_>>().join(";"),
+            )),
             scalar => drop(self.0.insert(key.into(), text(scalar))),
         }
     }
 
     pub fn get(&self, key: &str) -> Option<&str> {
-        self.0.get(key).map(String::as_str).filter(|value| !value.trim().is_empty())
+        self.0
+            .get(key)
+            .map(String::as_str)
+            .filter(|value| !value.trim().is_empty())
     }
 
     fn first_of(&self, keys: &[&str]) -> Option<&str> {
@@ -55,15 +65,22 @@ impl Config {
     }
 
     pub fn operator_flag(&self, key: &str, default: bool) -> bool {
-        self.operator(key).map_or(default, |value| value.eq_ignore_ascii_case("true"))
+        self.operator(key)
+            .map_or(default, |value| value.eq_ignore_ascii_case("true"))
     }
 
     pub fn high_availability(&self) -> HighAvailability {
-        let kind = self.first_of(&["high-availability.type", "high-availability", "recovery.mode"]);
+        let kind = self.first_of(&[
+            "high-availability.type",
+            "high-availability",
+            "recovery.mode",
+        ]);
         match kind.map(str::to_lowercase).as_deref() {
             None | Some("none") => HighAvailability::Off,
             Some("zookeeper") => HighAvailability::ZooKeeper,
-            Some(kind) if kind == "kubernetes" || kind.ends_with(".kuberneteshaservicesfactory") => {
+            Some(kind)
+                if kind == "kubernetes" || kind.ends_with(".kuberneteshaservicesfactory") =>
+            {
                 HighAvailability::Kubernetes
             }
             Some(_) => HighAvailability::Custom,
@@ -79,7 +96,10 @@ impl Config {
     }
 
     pub fn savepoint_dir(&self) -> Option<&str> {
-        self.first_of(&["execution.checkpointing.savepoint-dir", "state.savepoints.dir"])
+        self.first_of(&[
+            "execution.checkpointing.savepoint-dir",
+            "state.savepoints.dir",
+        ])
     }
 
     pub fn takes_checkpoints(&self) -> bool {
@@ -87,20 +107,30 @@ impl Config {
     }
 
     pub fn retained_checkpoints(&self) -> usize {
-        let count = self.first_of(&["execution.checkpointing.num-retained", "state.checkpoints.num-retained"]);
+        let count = self.first_of(&[
+            "execution.checkpointing.num-retained",
+            "state.checkpoints.num-retained",
+        ]);
         count.and_then(|count| count.parse().ok()).unwrap_or(1)
     }
 
     pub fn rest_port(&self) -> u16 {
-        self.get("rest.port").and_then(|port| port.parse().ok()).unwrap_or(8081)
+        self.get("rest.port")
+            .and_then(|port| port.parse().ok())
+            .unwrap_or(8081)
     }
 
     pub fn slots(&self) -> u64 {
-        self.get("taskmanager.numberOfTaskSlots").and_then(|slots| slots.parse().ok()).unwrap_or(1).max(1)
+        self.get("taskmanager.numberOfTaskSlots")
+            .and_then(|slots| slots.parse().ok())
+            .unwrap_or(1)
+            .max(1)
     }
 
     pub fn readiness_timeout(&self) -> Duration {
-        self.operator("deployment.readiness.timeout").and_then(duration).unwrap_or(Duration::from_secs(300))
+        self.operator("deployment.readiness.timeout")
+            .and_then(duration)
+            .unwrap_or(Duration::from_secs(300))
     }
 }
 

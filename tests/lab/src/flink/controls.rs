@@ -14,30 +14,46 @@ impl Running<FlinkOperator> {
     #[track_caller]
     pub fn deploy(&self, manifest: &Value) -> Value {
         self.namespace().apply(manifest);
-        self.namespace().wait_until(kind_of(manifest), manifest.name(), is_settled)
+        self.namespace()
+            .wait_until(kind_of(manifest), manifest.name(), is_settled)
     }
 
     /// Merges `spec` into the spec of a FlinkDeployment, or else of a FlinkSessionJob. It does not wait.
     #[track_caller]
     pub fn change(&self, name: &str, spec: Value) -> Value {
-        self.namespace().patch(self.kind_named(name), name, serde_json::json!({"spec": spec}))
+        self.namespace().patch(
+            self.kind_named(name),
+            name,
+            serde_json::json!({"spec": spec}),
+        )
     }
 
     /// Waits until the resource [has settled](is_settled).
     #[track_caller]
     pub fn settled(&self, name: &str) -> Value {
-        self.namespace().wait_until(self.kind_named(name), name, is_settled)
+        self.namespace()
+            .wait_until(self.kind_named(name), name, is_settled)
     }
 
     /// Waits until the resource has this text at this JSON pointer, or text that contains it.
     #[track_caller]
     pub fn wait_for(&self, name: &str, pointer: &str, text: &str) -> Value {
-        self.namespace().wait_until(self.kind_named(name), name, |resource| resource.text(pointer).contains(text))
+        self.namespace()
+            .wait_until(self.kind_named(name), name, |resource| {
+                resource.text(pointer).contains(text)
+            })
     }
 
     /// All that has happened to the job of this name, across deletions of its resource too.
     pub fn ledger(&self, name: &str) -> Ledger {
-        self.read(|operator| operator.flink.ledgers.get(name).cloned().unwrap_or_default())
+        self.read(|operator| {
+            operator
+                .flink
+                .ledgers
+                .get(name)
+                .cloned()
+                .unwrap_or_default()
+        })
     }
 
     /// Lets the job count on and take a checkpoint.
@@ -67,7 +83,11 @@ impl Running<FlinkOperator> {
     /// Deletes the JobManager's Deployment and the HA metadata at one stroke, which leaves a stateful job stuck.
     #[track_caller]
     pub fn lose_cluster(&self, cluster: &str) {
-        self.act(|flink, cx| flink.shut_down(cx, cluster).and_then(|()| flink.delete_ha_metadata(cx, cluster)));
+        self.act(|flink, cx| {
+            flink
+                .shut_down(cx, cluster)
+                .and_then(|()| flink.delete_ha_metadata(cx, cluster))
+        });
     }
 
     /// Makes the job's next start an empty one, whatever it is told to restore.
@@ -86,7 +106,11 @@ impl Running<FlinkOperator> {
 
     /// Puts a savepoint that no job of this lab took into the simulated storage.
     pub fn add_savepoint(&self, path: &str, checkpoint_id: u64, counter: u64) {
-        self.with(|operator| operator.flink.import_savepoint(path, checkpoint_id, counter));
+        self.with(|operator| {
+            operator
+                .flink
+                .import_savepoint(path, checkpoint_id, counter)
+        });
     }
 
     /// Swaps the operator for another release. The jobs run on.
@@ -97,28 +121,41 @@ impl Running<FlinkOperator> {
     #[track_caller]
     fn act<T>(&self, action: impl FnOnce(&mut Flink, &Context) -> Result<T>) -> T {
         must(self.with_context(|operator, cx| {
-            operator.memories.values_mut().for_each(|memory| memory.stir());
+            operator
+                .memories
+                .values_mut()
+                .for_each(|memory| memory.stir());
             action(&mut operator.flink, cx)
         }))
     }
 
     #[track_caller]
     fn kind_named(&self, name: &str) -> Kind {
-        self.namespace().find(kind::FLINK_DEPLOYMENT, name).map_or(kind::FLINK_SESSION_JOB, |found| kind_of(&found))
+        self.namespace()
+            .find(kind::FLINK_DEPLOYMENT, name)
+            .map_or(kind::FLINK_SESSION_JOB, |found| kind_of(&found))
     }
 }
 
 fn kind_of(resource: &Value) -> Kind {
-    if is_session_job(resource) { kind::FLINK_SESSION_JOB } else { kind::FLINK_DEPLOYMENT }
+    if is_session_job(resource) {
+        kind::FLINK_SESSION_JOB
+    } else {
+        kind::FLINK_DEPLOYMENT
+    }
 }
 
 /// Whether the present generation is deployed and stable: running, finished or suspended, as it asks.
 pub fn is_settled(resource: &Value) -> bool {
     let recorded = resource.text("/status/reconciliationStatus/lastReconciledSpec");
-    let observed =
-        resource["status"]["observedGeneration"].as_i64().or_else(|| Some(Record::parse(recorded)?.generation));
+    let observed = resource["status"]["observedGeneration"]
+        .as_i64()
+        .or_else(|| Some(Record::parse(recorded)?.generation));
     let is_up = match resource["spec"]["job"].is_object() {
-        true => matches!(resource.text("/status/jobStatus/state"), "RUNNING" | "FINISHED"),
+        true => matches!(
+            resource.text("/status/jobStatus/state"),
+            "RUNNING" | "FINISHED"
+        ),
         false => resource["status"]["jobManagerDeploymentStatus"] == "READY",
     };
     observed == Some(resource.generation())

@@ -14,7 +14,10 @@ pub fn application(name: &str, image: &str, mode: &str) -> Value {
 /// The same with HA off.
 pub fn application_without_ha(name: &str, image: &str, mode: &str) -> Value {
     let off = json!({"high-availability.type": null, "high-availability.storageDir": null});
-    crate::object::merged(application(name, image, mode), json!({"spec": {"flinkConfiguration": off}}))
+    crate::object::merged(
+        application(name, image, mode),
+        json!({"spec": {"flinkConfiguration": off}}),
+    )
 }
 
 pub fn session_cluster(name: &str, image: &str) -> Value {
@@ -44,7 +47,11 @@ pub fn shared_volume(path: &str) -> Value {
 
 /// `jar` is a file name, such as `orders-1.0.jar`.
 pub fn session_job(name: &str, cluster: &str, jar: &str, mode: &str) -> Value {
-    manifest(kind::FLINK_SESSION_JOB, name, json!({"deploymentName": cluster, "job": job(&jar_uri(jar), mode)}))
+    manifest(
+        kind::FLINK_SESSION_JOB,
+        name,
+        json!({"deploymentName": cluster, "job": job(&jar_uri(jar), mode)}),
+    )
 }
 
 pub fn jar_uri(jar: &str) -> String {
@@ -54,7 +61,11 @@ pub fn jar_uri(jar: &str) -> String {
 /// A savepoint of a job of the given kind, whose files outlive this resource.
 pub fn savepoint(name: &str, job_kind: Kind, job_name: &str) -> Value {
     let reference = json!({"kind": job_kind.kind, "name": job_name});
-    manifest(kind::FLINK_SNAPSHOT, name, json!({"jobReference": reference, "savepoint": {"disposeOnDelete": false}}))
+    manifest(
+        kind::FLINK_SNAPSHOT,
+        name,
+        json!({"jobReference": reference, "savepoint": {"disposeOnDelete": false}}),
+    )
 }
 
 fn job(jar_uri: &str, mode: &str) -> Value {

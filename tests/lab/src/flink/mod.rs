@@ -38,7 +38,11 @@ impl Release {
 
     /// The oldest of the lab's CRD sets that has all its fields.
     pub fn crds(self) -> &'static [Crds] {
-        if self.since(7) { Crds::NEWEST } else { &[Crds::Flink1_6] }
+        if self.since(7) {
+            Crds::NEWEST
+        } else {
+            &[Crds::Flink1_6]
+        }
     }
 
     fn since(self, minor: u8) -> bool {
@@ -65,8 +69,19 @@ struct Settings {
 
 impl FlinkOperator {
     pub fn new(release: Release) -> Self {
-        let settings = Settings { release, defaults: BTreeMap::new(), step_delay: Duration::ZERO, flickers: false };
-        Self { settings, flink: Default::default(), real_pods: None, memories: HashMap::new(), checkpoints: None }
+        let settings = Settings {
+            release,
+            defaults: BTreeMap::new(),
+            step_delay: Duration::ZERO,
+            flickers: false,
+        };
+        Self {
+            settings,
+            flink: Default::default(),
+            real_pods: None,
+            memories: HashMap::new(),
+            checkpoints: None,
+        }
     }
 
     /// Deploys real Flink, for a [`JvmKubelet`](crate::real_flink::JvmKubelet) to run. The simulation's controls then do nothing.
@@ -106,7 +121,9 @@ impl FlinkOperator {
     }
 
     fn take_periodic_checkpoints(&mut self, cx: &Context) -> Result<()> {
-        let Some((interval, last)) = &mut self.checkpoints else { return Ok(()) };
+        let Some((interval, last)) = &mut self.checkpoints else {
+            return Ok(());
+        };
         if last.elapsed() >= *interval {
             *last = Instant::now();
             self.flink.checkpoint_all(cx)?;
@@ -129,17 +146,32 @@ fn backend<'a>(
 impl StandIn for FlinkOperator {
     fn watches(&self) -> Vec<Kind> {
         use kind::*;
-        vec![FLINK_DEPLOYMENT, FLINK_SESSION_JOB, FLINK_SNAPSHOT, DEPLOYMENT, POD, CONFIG_MAP, ENDPOINTS]
+        vec![
+            FLINK_DEPLOYMENT,
+            FLINK_SESSION_JOB,
+            FLINK_SNAPSHOT,
+            DEPLOYMENT,
+            POD,
+            CONFIG_MAP,
+            ENDPOINTS,
+        ]
     }
 
     fn reconcile(&mut self, cx: &Context) -> Result<()> {
         let mut outcomes = vec![self.take_periodic_checkpoints(cx)];
-        for resource in [kind::FLINK_DEPLOYMENT, kind::FLINK_SESSION_JOB].into_iter().flat_map(|kind| cx.list(kind)) {
+        for resource in [kind::FLINK_DEPLOYMENT, kind::FLINK_SESSION_JOB]
+            .into_iter()
+            .flat_map(|kind| cx.list(kind))
+        {
             outcomes.push(operator::tend(self, cx, &resource));
         }
         if self.settings.release.since(10) {
             for snapshot in cx.list(kind::FLINK_SNAPSHOT) {
-                outcomes.push(operator::tend_snapshot(backend(&mut self.flink, &mut self.real_pods), cx, &snapshot));
+                outcomes.push(operator::tend_snapshot(
+                    backend(&mut self.flink, &mut self.real_pods),
+                    cx,
+                    &snapshot,
+                ));
             }
         }
         outcomes.into_iter().collect()

@@ -26,18 +26,35 @@ pub struct RealPods {
 
 impl RealPods {
     fn job_path(&self, job: &str) -> Result<String> {
-        Ok(format!("/jobs/{}", self.job_ids.get(job).with_context(|| format!("{job} was never deployed"))?))
+        Ok(format!(
+            "/jobs/{}",
+            self.job_ids
+                .get(job)
+                .with_context(|| format!("{job} was never deployed"))?
+        ))
     }
 
     /// Triggers a savepoint by `action`, and blocks until it has ended, as the real operator does for a stop.
     fn savepoint(&self, cx: &Context, job: &str, action: &str, request: Value) -> Result<String> {
         let job_path = self.job_path(job)?;
-        let trigger = rest(cx, job, Method::POST, &format!("{job_path}/{action}"), Some(&request))?;
+        let trigger = rest(
+            cx,
+            job,
+            Method::POST,
+            &format!("{job_path}/{action}"),
+            Some(&request),
+        )?;
         let progress = format!("{job_path}/savepoints/{}", trigger.text("/request-id"));
-        let ended = || get(cx, job, &progress).ok().filter(|answer| answer["status"]["id"] == "COMPLETED");
+        let ended = || {
+            get(cx, job, &progress)
+                .ok()
+                .filter(|answer| answer["status"]["id"] == "COMPLETED")
+        };
         let answer = poll(PATIENCE, ended).context("the savepoint did not end")?;
         let location = answer["operation"]["location"].as_str();
-        location.map(str::to_owned).with_context(|| answer.text("/operation/failure-cause/class").to_owned())
+        location
+            .map(str::to_owned)
+            .with_context(|| answer.text("/operation/failure-cause/class").to_owned())
     }
 }
 
@@ -50,16 +67,32 @@ impl Backend for RealPods {
         mut config: Config,
         job: Option<Submission>,
     ) -> Result<()> {
-        let job = job.filter(|_| spec.is_standalone()).context("with real pods: only standalone applications")?;
+        let job = job
+            .filter(|_| spec.is_standalone())
+            .context("with real pods: only standalone applications")?;
         let name = owner.name();
         forget_job_graphs(cx, name)?;
-        config.0.extend(settings(name, cx.namespace().name(), &config, &job));
-        let generation = json!({"flinkdeployment.flink.apache.org/generation": owner.generation().to_string()});
+        config
+            .0
+            .extend(settings(name, cx.namespace().name(), &config, &job));
+        let generation =
+            json!({"flinkdeployment.flink.apache.org/generation": owner.generation().to_string()});
         let mut job_manager = workloads::deployment(name, owner, spec, "jobmanager", 1);
         job_manager["metadata"]["annotations"] = generation;
-        let job_manager = cx.create(&running(job_manager, name, spec, job_manager_args(spec, &job)))?;
+        let job_manager = cx.create(&running(
+            job_manager,
+            name,
+            spec,
+            job_manager_args(spec, &job),
+        ))?;
         workloads::create_service_and_config(cx, &job_manager, spec, &config, Some(&job))?;
-        let task_managers = workloads::deployment(&format!("{name}-taskmanager"), &job_manager, spec, "taskmanager", 1);
+        let task_managers = workloads::deployment(
+            &format!("{name}-taskmanager"),
+            &job_manager,
+            spec,
+            "taskmanager",
+            1,
+        );
         cx.create(&running(task_managers, name, spec, vec!["taskmanager"]))?;
         self.job_ids.insert(name.into(), job.id);
         Ok(())
@@ -69,8 +102,15 @@ impl Backend for RealPods {
         cx.delete(kind::DEPLOYMENT, &format!("{cluster}-taskmanager"))?;
         workloads::delete(cx, cluster)?;
         // A JobManager that is still stopping would write its HA metadata again.
-        let is_gone = || cx.api().list(kind::POD, &format!("app={cluster}")).ok().filter(Vec::is_empty);
-        poll(PATIENCE, is_gone).map(drop).context("the cluster's pods did not stop")
+        let is_gone = || {
+            cx.api()
+                .list(kind::POD, &format!("app={cluster}"))
+                .ok()
+                .filter(Vec::is_empty)
+        };
+        poll(PATIENCE, is_gone)
+            .map(drop)
+            .context("the cluster's pods did not stop")
     }
 
     fn follow_pods(&mut self, _: &Context, _: &str) -> Result<()> {
@@ -95,7 +135,13 @@ impl Backend for RealPods {
 
     fn report(&self, cx: &Context, cluster: &str, job_id: &str) -> Result<Option<JobReport>> {
         let overview = get(cx, cluster, "/jobs/overview")?;
-        let Some(job) = overview.items("/jobs").iter().find(|job| job["jid"] == job_id) else { return Ok(None) };
+        let Some(job) = overview
+            .items("/jobs")
+            .iter()
+            .find(|job| job["jid"] == job_id)
+        else {
+            return Ok(None);
+        };
         let state = JobState::deserialize(&job["state"]).unwrap_or(JobState::Created);
         let about = |what: &str| match state.is_terminal() {
             // A job that failed in its main method has no checkpoint statistics.
@@ -103,27 +149,50 @@ impl Backend for RealPods {
             false => Value::Null,
         };
         let (checkpoints, result) = (about("checkpoints"), about("execution-result"));
-        let snapshots = ["completed", "savepoint", "restored"].map(|which| &checkpoints["latest"][which]);
-        let latest = snapshots.into_iter().max_by_key(|snapshot| snapshot["id"].as_u64());
+        let snapshots =
+            ["completed", "savepoint", "restored"].map(|which| &checkpoints["latest"][which]);
+        let latest = snapshots
+            .into_iter()
+            .max_by_key(|snapshot| snapshot["id"].as_u64());
         Ok(Some(JobReport {
             name: job.text("/name").into(),
             state,
             start_time: job["start-time"].as_i64().unwrap_or_default(),
-            exception: result.text("/job-execution-result/failure-cause/stack-trace").lines().next().map(Into::into),
-            latest_snapshot: latest.and_then(|snapshot| snapshot["external_path"].as_str()).map(Into::into),
+            exception: result
+                .text("/job-execution-result/failure-cause/stack-trace")
+                .lines()
+                .next()
+                .map(Into::into),
+            latest_snapshot: latest
+                .and_then(|snapshot| snapshot["external_path"].as_str())
+                .map(Into::into),
         }))
     }
 
     fn cancel(&mut self, cx: &Context, job: &str) -> Result<()> {
-        rest(cx, job, Method::PATCH, &format!("{}?mode=cancel", self.job_path(job)?), None).map(drop)
+        rest(
+            cx,
+            job,
+            Method::PATCH,
+            &format!("{}?mode=cancel", self.job_path(job)?),
+            None,
+        )
+        .map(drop)
     }
 
-    fn take_savepoint(&mut self, cx: &Context, job: &str, folder: Option<&str>) -> Result<Option<String>> {
-        self.savepoint(cx, job, "savepoints", json!({"target-directory": folder})).map(Some)
+    fn take_savepoint(
+        &mut self,
+        cx: &Context,
+        job: &str,
+        folder: Option<&str>,
+    ) -> Result<Option<String>> {
+        self.savepoint(cx, job, "savepoints", json!({"target-directory": folder}))
+            .map(Some)
     }
 
     fn stop_with_savepoint(&mut self, cx: &Context, job: &str) -> Result<Option<String>> {
-        self.savepoint(cx, job, "stop", json!({"drain": false})).map(Some)
+        self.savepoint(cx, job, "stop", json!({"drain": false}))
+            .map(Some)
     }
 
     fn take_checkpoint(&mut self, _: &Context, _: &str) -> Result<String> {
@@ -136,27 +205,58 @@ impl Backend for RealPods {
 }
 
 /// What the real operator adds to a job's configuration, as far as it bears on state.
-fn settings(name: &str, namespace: &str, config: &Config, job: &Submission) -> Vec<(String, String)> {
-    let storage = config.get("high-availability.storageDir").unwrap_or_default();
+fn settings(
+    name: &str,
+    namespace: &str,
+    config: &Config,
+    job: &Submission,
+) -> Vec<(String, String)> {
+    let storage = config
+        .get("high-availability.storageDir")
+        .unwrap_or_default();
     let settings = [
         ("kubernetes.namespace", namespace),
         ("high-availability.cluster-id", name),
-        ("jobmanager.rpc.address", &format!("{name}-rest.{namespace}")),
+        (
+            "jobmanager.rpc.address",
+            &format!("{name}-rest.{namespace}"),
+        ),
         ("jobmanager.memory.process.size", "1 gb"),
         ("pipeline.name", &job.resource),
         ("execution.shutdown-on-application-finish", "false"),
         ("execution.submit-failed-job-on-application-error", "true"),
-        ("execution.checkpointing.externalized-checkpoint-retention", "RETAIN_ON_CANCELLATION"),
+        (
+            "execution.checkpointing.externalized-checkpoint-retention",
+            "RETAIN_ON_CANCELLATION",
+        ),
         ("job-result-store.delete-on-commit", "false"),
-        ("job-result-store.storage-path", &format!("{storage}/job-result-store/{name}/{}", random_hex(32))),
+        (
+            "job-result-store.storage-path",
+            &format!("{storage}/job-result-store/{name}/{}", random_hex(32)),
+        ),
     ];
-    settings.map(|(key, value)| (key.into(), value.into())).into()
+    settings
+        .map(|(key, value)| (key.into(), value.into()))
+        .into()
 }
 
 fn job_manager_args<'a>(spec: &'a Spec, job: &'a Submission) -> Vec<&'a str> {
-    let mut args = vec!["standalone-job", "--host", "$(POD_IP)", "--job-classname", spec.0.text("/job/entryClass")];
-    args.extend(job.allows_non_restored_state.then_some("--allowNonRestoredState"));
-    args.extend(job.savepoint.iter().flat_map(|path| ["--fromSavepoint", path]));
+    let mut args = vec![
+        "standalone-job",
+        "--host",
+        "$(POD_IP)",
+        "--job-classname",
+        spec.0.text("/job/entryClass"),
+    ];
+    args.extend(
+        job.allows_non_restored_state
+            .then_some("--allowNonRestoredState"),
+    );
+    args.extend(
+        job.savepoint
+            .iter()
+            .flat_map(|path| ["--fromSavepoint", path]),
+    );
     args.extend(spec.0.items("/job/args").iter().filter_map(Value::as_str));
     args
 }
@@ -166,10 +266,14 @@ fn running(mut deployment: Value, cluster: &str, spec: &Spec, args: Vec<&str>) -
     let pod = &mut deployment["spec"]["template"]["spec"];
     let probe = json!({"httpGet": {"path": "/config", "port": 8081}, "periodSeconds": 1, "failureThreshold": 600});
     let probe = (args[0] != "taskmanager").then_some(probe);
-    let mut mounts = spec.0.items("/podTemplate/spec/containers/0/volumeMounts").to_vec();
+    let mut mounts = spec
+        .0
+        .items("/podTemplate/spec/containers/0/volumeMounts")
+        .to_vec();
     mounts.push(json!({"name": "config", "mountPath": "/opt/flink/conf"}));
     let mut volumes = spec.0.items("/podTemplate/spec/volumes").to_vec();
-    volumes.push(json!({"name": "config", "configMap": {"name": format!("flink-config-{cluster}")}}));
+    volumes
+        .push(json!({"name": "config", "configMap": {"name": format!("flink-config-{cluster}")}}));
     let container = json!({
         "args": args, "startupProbe": probe,
         "env": [{"name": "POD_IP", "valueFrom": {"fieldRef": {"fieldPath": "status.podIP"}}}],
@@ -183,7 +287,10 @@ fn running(mut deployment: Value, cluster: &str, spec: &Spec, args: Vec<&str>) -
 
 /// Otherwise Flink would bring back the old program and not run the new one.
 fn forget_job_graphs(cx: &Context, cluster: &str) -> Result<()> {
-    let Some(mut map) = cx.api().get(kind::CONFIG_MAP, &format!("{cluster}-cluster-config-map"))? else {
+    let Some(mut map) = cx
+        .api()
+        .get(kind::CONFIG_MAP, &format!("{cluster}-cluster-config-map"))?
+    else {
         return Ok(());
     };
     if let Some(data) = map["data"].as_object_mut() {
@@ -196,9 +303,21 @@ fn get(cx: &Context, cluster: &str, path: &str) -> Result<Value> {
     rest(cx, cluster, Method::GET, path, None)
 }
 
-fn rest(cx: &Context, cluster: &str, method: Method, path: &str, body: Option<&Value>) -> Result<Value> {
-    let url = format!("{}/proxy{path}", cx.api().path(kind::SERVICE, &format!("{cluster}-rest:rest")));
-    let answer = cx.api().request(method, &url, body.map(|body| ("application/json", body)))?;
+fn rest(
+    cx: &Context,
+    cluster: &str,
+    method: Method,
+    path: &str,
+    body: Option<&Value>,
+) -> Result<Value> {
+    let url = format!(
+        "{}/proxy{path}",
+        cx.api()
+            .path(kind::SERVICE, &format!("{cluster}-rest:rest"))
+    );
+    let answer = cx
+        .api()
+        .request(method, &url, body.map(|body| ("application/json", body)))?;
     ensure!(answer.is_object(), "the JobManager answered {answer}");
     Ok(answer)
 }

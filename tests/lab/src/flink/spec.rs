@@ -51,13 +51,20 @@ impl Spec {
             since(8, REDEPLOY_NONCE),
             since(11, "autoscalerResetNonce"),
         ];
-        let job_defaults = json!({"parallelism": 0, "args": [], "state": "running", "upgradeMode": "stateless"});
+        let job_defaults =
+            json!({"parallelism": 0, "args": [], "state": "running", "upgradeMode": "stateless"});
         let own_fields = match is_session_job(resource) {
             true => "deploymentName",
-            false => "image imagePullPolicy serviceAccount flinkVersion ingress podTemplate logConfiguration mode",
+            false => {
+                "image imagePullPolicy serviceAccount flinkVersion ingress podTemplate logConfiguration mode"
+            }
         };
         let no_configuration = json!({"flinkConfiguration": release.since(13).then(|| json!({}))});
-        let mut spec = known(written, &["restartNonce flinkConfiguration", own_fields], &no_configuration);
+        let mut spec = known(
+            written,
+            &["restartNonce flinkConfiguration", own_fields],
+            &no_configuration,
+        );
         spec["job"] = known(&written["job"], &job_fields, &job_defaults);
         if !release.since(13) && spec["flinkConfiguration"].is_object() {
             spec["flinkConfiguration"] = json!(Config::flatten(&spec["flinkConfiguration"]).0);
@@ -65,11 +72,18 @@ impl Spec {
         if !is_session_job(resource) {
             spec["jobManager"] = component(&written["jobManager"], &json!({"replicas": 1}));
             spec["taskManager"] = component(&written["taskManager"], &Value::Null);
-            for pointer in ["/podTemplate", "/jobManager/podTemplate", "/taskManager/podTemplate"] {
+            for pointer in [
+                "/podTemplate",
+                "/jobManager/podTemplate",
+                "/taskManager/podTemplate",
+            ] {
                 if let Some(Value::Object(template)) = spec.pointer_mut(pointer) {
                     template.retain(|key, _| key != "apiVersion" && key != "kind");
                     if !release.since(8) {
-                        template.extend([("apiVersion".into(), json!("v1")), ("kind".into(), json!("Pod"))]);
+                        template.extend([
+                            ("apiVersion".into(), json!("v1")),
+                            ("kind".into(), json!("Pod")),
+                        ]);
                     }
                 }
             }
@@ -151,11 +165,19 @@ impl Spec {
             }
             _ => path == "restartNonce" && release.since(8) && self.0["restartNonce"].is_null(),
         };
-        let paths = old.keys().chain(new.keys().filter(|path| !old.contains_key(*path)));
+        let paths = old
+            .keys()
+            .chain(new.keys().filter(|path| !old.contains_key(*path)));
         let show = |value: Option<&String>| value.cloned().unwrap_or_else(|| "null".into());
         paths
             .filter(|path| old.get(*path) != new.get(*path) && !is_ignored(path))
-            .map(|path| format!("{path} : {} -> {}", show(old.get(path)), show(new.get(path))))
+            .map(|path| {
+                format!(
+                    "{path} : {} -> {}",
+                    show(old.get(path)),
+                    show(new.get(path))
+                )
+            })
             .collect()
     }
 }
@@ -180,9 +202,16 @@ impl Record {
     }
 
     pub fn write(&self, release: Release) -> String {
-        let Self { spec: Spec(spec), generation, is_first_deployment: first } = self;
-        let generation =
-            if release.since(10) { "".into() } else { format!(r#""metadata":{{"generation":{generation}}},"#) };
+        let Self {
+            spec: Spec(spec),
+            generation,
+            is_first_deployment: first,
+        } = self;
+        let generation = if release.since(10) {
+            "".into()
+        } else {
+            format!(r#""metadata":{{"generation":{generation}}},"#)
+        };
         let version = kind::FLINK_DEPLOYMENT.api_version;
         format!(
             r#"{{"spec":{spec},"resource_metadata":{{"apiVersion":"{version}",{generation}"firstDeployment":{first}}}}}"#
@@ -200,13 +229,19 @@ fn known(written: &Value, names: &[&str], defaults: &Value) -> Value {
         return Value::Null;
     }
     let names = names.iter().flat_map(|names| names.split_whitespace());
-    names.map(|name| (name, written.get(name).unwrap_or(&defaults[name]).clone())).collect()
+    names
+        .map(|name| (name, written.get(name).unwrap_or(&defaults[name]).clone()))
+        .collect()
 }
 
 fn component(written: &Value, defaults: &Value) -> Value {
     let mut component = known(written, &["resource replicas podTemplate"], defaults);
     if written["resource"].is_object() {
-        component["resource"] = known(&written["resource"], &["memory ephemeralStorage"], &Value::Null);
+        component["resource"] = known(
+            &written["resource"],
+            &["memory ephemeralStorage"],
+            &Value::Null,
+        );
         component["resource"]["cpu"] = json!(written["resource"]["cpu"].as_f64());
     }
     component

@@ -128,14 +128,29 @@ pub enum Trigger {
 
 impl Savepoint {
     pub fn new(location: &str, trigger_type: Trigger, trigger_nonce: Option<i64>) -> Self {
-        let format_type = if trigger_type == Trigger::Unknown { "UNKNOWN" } else { "CANONICAL" }.into();
-        Self { location: location.into(), time_stamp: now_millis(), trigger_type, format_type, trigger_nonce }
+        let format_type = if trigger_type == Trigger::Unknown {
+            "UNKNOWN"
+        } else {
+            "CANONICAL"
+        }
+        .into();
+        Self {
+            location: location.into(),
+            time_stamp: now_millis(),
+            trigger_type,
+            format_type,
+            trigger_nonce,
+        }
     }
 }
 
 impl SavepointInfo {
     pub fn add(&mut self, savepoint: Savepoint) {
-        if self.last_savepoint.as_ref().is_none_or(|last| last.location != savepoint.location) {
+        if self
+            .last_savepoint
+            .as_ref()
+            .is_none_or(|last| last.location != savepoint.location)
+        {
             self.savepoint_history.push(savepoint.clone());
             self.last_savepoint = Some(savepoint);
         }
@@ -161,11 +176,19 @@ impl Status {
 
     /// The spec of what runs.
     pub fn deployed_spec(&self) -> Option<Spec> {
-        if self.phase() == Phase::RolledBack { self.stable_spec() } else { Some(self.record()?.spec) }
+        if self.phase() == Phase::RolledBack {
+            self.stable_spec()
+        } else {
+            Some(self.record()?.spec)
+        }
     }
 
     pub fn is_stable(&self) -> bool {
-        let Reconciliation { last_reconciled_spec, last_stable_spec, .. } = &self.reconciliation;
+        let Reconciliation {
+            last_reconciled_spec,
+            last_stable_spec,
+            ..
+        } = &self.reconciliation;
         last_stable_spec.is_some() && last_stable_spec == last_reconciled_spec
     }
 
@@ -186,20 +209,36 @@ impl Status {
     }
 
     pub fn job_manager_is_lost(&self) -> bool {
-        matches!(self.job_manager, Some(JobManager::Missing | JobManager::Error))
+        matches!(
+            self.job_manager,
+            Some(JobManager::Missing | JobManager::Error)
+        )
     }
 
     /// Where a stopped job would start from.
     pub fn known_path(&self) -> Option<String> {
-        let legacy = self.job.savepoint_info.last_savepoint.as_ref().map(|savepoint| savepoint.location.clone());
+        let legacy = self
+            .job
+            .savepoint_info
+            .last_savepoint
+            .as_ref()
+            .map(|savepoint| savepoint.location.clone());
         self.job.upgrade_savepoint_path.clone().or(legacy)
     }
 
     /// `names_lost_state`: whether this release shows a resource that needs a manual restore as failed.
     pub fn lifecycle(&self, names_lost_state: bool) -> &'static str {
-        let Some(record) = self.record() else { return if self.error.is_some() { "FAILED" } else { "CREATED" } };
+        let Some(record) = self.record() else {
+            return if self.error.is_some() {
+                "FAILED"
+            } else {
+                "CREATED"
+            };
+        };
         let error = self.error.as_deref().unwrap_or_default();
-        let has_lost_state = ["Manual restore required", "HA metadata is not"].iter().any(|text| error.contains(text));
+        let has_lost_state = ["Manual restore required", "HA metadata is not"]
+            .iter()
+            .any(|text| error.contains(text));
         match self.phase() {
             Phase::Upgrading => "UPGRADING",
             Phase::RollingBack => "ROLLING_BACK",
@@ -214,18 +253,25 @@ impl Status {
 
     pub fn update_running_condition(&mut self, has_job: bool) {
         let (is_running, reason, message) = match (self.job.state, self.job_manager) {
-            (Some(state), _) if has_job => {
-                (state == JobState::Running, format!("{state:?}"), format!("Job status {state}"))
-            }
-            (_, Some(state)) if !has_job => {
-                (state == JobManager::Ready, format!("JobManager{state:?}"), format!("JobManager is {state:?}"))
-            }
+            (Some(state), _) if has_job => (
+                state == JobState::Running,
+                format!("{state:?}"),
+                format!("Job status {state}"),
+            ),
+            (_, Some(state)) if !has_job => (
+                state == JobManager::Ready,
+                format!("JobManager{state:?}"),
+                format!("JobManager is {state:?}"),
+            ),
             _ => return,
         };
         let status = if is_running { "True" } else { "False" };
         let old = &self.conditions[0];
-        let since =
-            if old["status"] == status { old["lastTransitionTime"].clone() } else { crate::object::now().into() };
+        let since = if old["status"] == status {
+            old["lastTransitionTime"].clone()
+        } else {
+            crate::object::now().into()
+        };
         self.conditions = json!([{"type": "Running", "status": status, "reason": reason, "message": message, "lastTransitionTime": since}]);
     }
 }

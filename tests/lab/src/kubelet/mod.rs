@@ -54,7 +54,10 @@ impl Fate {
             ("crash", Fate::CrashLoopBackOff),
             ("slow", Fate::Pending),
         ];
-        words.into_iter().find(|(word, _)| tag(image).contains(word)).map_or(Fate::Ready, |(_, fate)| fate)
+        words
+            .into_iter()
+            .find(|(word, _)| tag(image).contains(word))
+            .map_or(Fate::Ready, |(_, fate)| fate)
     }
 }
 
@@ -83,17 +86,41 @@ impl Kubelet {
     }
 
     fn fates(&mut self, cx: &Context, pod: &Value) -> Vec<(Fate, String)> {
-        let ruled = self.rules.iter().rev().find(|(matches, _)| matches(pod)).map(|(_, fate)| *fate);
-        let images: Vec<_> = pod.items("/spec/containers").iter().map(|container| container.text("/image")).collect();
+        let ruled = self
+            .rules
+            .iter()
+            .rev()
+            .find(|(matches, _)| matches(pod))
+            .map(|(_, fate)| *fate);
+        let images: Vec<_> = pod
+            .items("/spec/containers")
+            .iter()
+            .map(|container| container.text("/image"))
+            .collect();
         let mut fate_of_all = ruled;
-        if ruled.is_none() && images.iter().any(|image| tag(image).split('-').any(|word| word == "late")) {
-            let since = self.mounting_since.entry(pod.uid().into()).or_insert_with(Instant::now);
+        if ruled.is_none()
+            && images
+                .iter()
+                .any(|image| tag(image).split('-').any(|word| word == "late"))
+        {
+            let since = self
+                .mounting_since
+                .entry(pod.uid().into())
+                .or_insert_with(Instant::now);
             if let Some(left) = LATE_MOUNT.checked_sub(since.elapsed()) {
                 cx.again_in(left);
                 fate_of_all = Some(Fate::FailedMount);
             }
         }
-        images.into_iter().map(|image| (fate_of_all.unwrap_or_else(|| Fate::of_image(image)), image.into())).collect()
+        images
+            .into_iter()
+            .map(|image| {
+                (
+                    fate_of_all.unwrap_or_else(|| Fate::of_image(image)),
+                    image.into(),
+                )
+            })
+            .collect()
     }
 
     fn tend(&mut self, cx: &Context, pod: &Value) -> Result<()> {
@@ -110,7 +137,12 @@ impl Kubelet {
         }
         if any(Fate::Unschedulable) {
             let message = "0/1 nodes are available: 1 Insufficient memory.";
-            cx.repeated_event(pod, "default-scheduler", ("Warning", "FailedScheduling", message), ATTEMPTS)?;
+            cx.repeated_event(
+                pod,
+                "default-scheduler",
+                ("Warning", "FailedScheduling", message),
+                ATTEMPTS,
+            )?;
             let why = json!({"reason": "Unschedulable", "message": message});
             let scheduled = merged(condition(pod, "PodScheduled", false), why);
             cx.set_status(
@@ -139,7 +171,10 @@ impl Kubelet {
         if pod["metadata"]["deletionGracePeriodSeconds"] == 0 {
             return Ok(());
         }
-        let since = self.terminating_since.entry(pod.uid().into()).or_insert_with(Instant::now);
+        let since = self
+            .terminating_since
+            .entry(pod.uid().into())
+            .or_insert_with(Instant::now);
         match self.termination.checked_sub(since.elapsed()) {
             Some(left) => cx.again_in(left),
             None => {
@@ -157,7 +192,11 @@ impl StandIn for Kubelet {
     }
 
     fn reconcile(&mut self, cx: &Context) -> Result<()> {
-        let outcomes: Vec<_> = cx.list(kind::POD).iter().map(|pod| self.tend(cx, pod)).collect();
+        let outcomes: Vec<_> = cx
+            .list(kind::POD)
+            .iter()
+            .map(|pod| self.tend(cx, pod))
+            .collect();
         outcomes.into_iter().collect()
     }
 }
@@ -191,5 +230,11 @@ pub(crate) fn bind(cx: &Context, pod: &Value) -> Result<()> {
         "target": {"kind": "Node", "name": NODE},
     });
     let path = format!("{}/binding", cx.api().path(kind::POD, pod.name()));
-    cx.api().request(http::Method::POST, &path, Some(("application/json", &binding))).map(drop)
+    cx.api()
+        .request(
+            http::Method::POST,
+            &path,
+            Some(("application/json", &binding)),
+        )
+        .map(drop)
 }

@@ -42,7 +42,10 @@ pub fn counters() -> Result<Vec<Image>> {
             "Env": ["PATH=/opt/flink/bin:/usr/bin:/bin", "FLINK_HOME=/opt/flink"],
             "Entrypoint": ["/docker-entrypoint.sh"], "WorkingDir": "/opt/flink",
         });
-        Ok(Image { config, ..Image::on_busybox(&format!("{COUNTER}:{tag}"), &layers)? })
+        Ok(Image {
+            config,
+            ..Image::on_busybox(&format!("{COUNTER}:{tag}"), &layers)?
+        })
     };
     let mut images = Vec::new();
     for release in Release::ALL {
@@ -51,7 +54,10 @@ pub fn counters() -> Result<Vec<Image>> {
         images.push(image(release.tag(), files)?);
     }
     let mut files = Files::default();
-    files.script("/docker-entrypoint.sh", &format!("#!/bin/sh\necho '{CRASH_MESSAGE}' >&2\nexit 1\n"));
+    files.script(
+        "/docker-entrypoint.sh",
+        &format!("#!/bin/sh\necho '{CRASH_MESSAGE}' >&2\nexit 1\n"),
+    );
     images.push(image(CRASH, files)?);
     Ok(images)
 }
@@ -63,18 +69,34 @@ pub(super) fn java() -> Result<Layer> {
     for part in ["bin/java", "conf", "lib"] {
         files.copy(&home.join(part), Path::new("/opt/java").join(part))?;
     }
-    for part in ["bin/java", "lib/server/libjvm.so", "lib/libnet.so", "lib/libnio.so", "lib/libzip.so"] {
+    for part in [
+        "bin/java",
+        "lib/server/libjvm.so",
+        "lib/libnet.so",
+        "lib/libnio.so",
+        "lib/libzip.so",
+    ] {
         files.libraries_of(&home.join(part))?;
     }
     files.program(Path::new("/bin/bash"), "/bin/bash")?;
-    files.script("/usr/bin/java", &format!("#!/bin/sh\nexec /opt/java/bin/java {} \"$@\"\n", jvm_flags().join(" ")));
+    files.script(
+        "/usr/bin/java",
+        &format!(
+            "#!/bin/sh\nexec /opt/java/bin/java {} \"$@\"\n",
+            jvm_flags().join(" ")
+        ),
+    );
     files.into_layer()
 }
 
 fn java_home() -> Result<PathBuf> {
-    let settings = Command::new("java").args(["-XshowSettings:properties", "-version"]).output();
+    let settings = Command::new("java")
+        .args(["-XshowSettings:properties", "-version"])
+        .output();
     let settings = settings.context("real Flink needs `java` on PATH")?.stderr;
     let settings = String::from_utf8_lossy(&settings);
-    let home = settings.lines().find_map(|line| line.trim().strip_prefix("java.home = "));
+    let home = settings
+        .lines()
+        .find_map(|line| line.trim().strip_prefix("java.home = "));
     Ok(home.context("java does not say where it is")?.into())
 }

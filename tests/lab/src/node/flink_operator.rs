@@ -28,7 +28,9 @@ appender.console.layout.pattern = %d{HH:mm:ss.SSS} %p %c{1} %m%n
 
 /// The operator's pods, in whichever namespace they are, and whoever installed them.
 pub fn pods(lab: &Lab) -> Result<Vec<Value>> {
-    let list = lab.api().get_path(&format!("/api/v1/pods?labelSelector=app.kubernetes.io%2Fname%3D{NAME}"))?;
+    let list = lab.api().get_path(&format!(
+        "/api/v1/pods?labelSelector=app.kubernetes.io%2Fname%3D{NAME}"
+    ))?;
     Ok(list.items("/items").to_vec())
 }
 
@@ -42,11 +44,15 @@ pub fn install(lab: &Lab, operator: &RealOperator) -> Result<()> {
     let image = format!("{IMAGE}:{}", operator.release);
     let mut jars = Files::default();
     jars.copy(&operator.jars, "/opt/operator")?;
-    super::load(&[Image::on_busybox(&image, &[flink_images::java()?, jars.into_layer()?])?])?;
+    super::load(&[Image::on_busybox(
+        &image,
+        &[flink_images::java()?, jars.into_layer()?],
+    )?])?;
     lab.install(&[operator.crds]);
 
     let ns = lab.namespace_named(NAMESPACE);
-    let labels = json!({"app.kubernetes.io/name": NAME, "app.kubernetes.io/version": operator.release});
+    let labels =
+        json!({"app.kubernetes.io/name": NAME, "app.kubernetes.io/version": operator.release});
     ns.apply(&json!({"apiVersion": "v1", "kind": "ServiceAccount", "metadata": {"name": NAME}}));
     ns.apply(&json!({
         "apiVersion": kind::ROLE.api_version, "kind": "ClusterRoleBinding", "metadata": {"name": NAME},
@@ -58,7 +64,8 @@ pub fn install(lab: &Lab, operator: &RealOperator) -> Result<()> {
         "data": {"flink-conf.yaml": OPERATOR_SETTINGS, "log4j-console.properties": LOGGING},
     }));
 
-    let class_path = class_path(&operator.jars)?.replace(&operator.jars.display().to_string(), "/opt/operator");
+    let class_path =
+        class_path(&operator.jars)?.replace(&operator.jars.display().to_string(), "/opt/operator");
     let mut containers = vec![container(NAME, &image, &class_path, "FlinkOperator", &[])];
     let mut authority = None;
     if has_webhook(operator)? {
@@ -77,19 +84,39 @@ pub fn install(lab: &Lab, operator: &RealOperator) -> Result<()> {
     if let Some(authority) = authority {
         register_webhooks(&ns, &labels, &authority);
     }
-    ns.wait_until(kind::DEPLOYMENT, NAME, |deployment| deployment["status"]["readyReplicas"] == 1);
+    ns.wait_until(kind::DEPLOYMENT, NAME, |deployment| {
+        deployment["status"]["readyReplicas"] == 1
+    });
     let pod = pods(lab)?.pop().context("the operator has no pod")?;
-    let log = format!("{}/log?container={NAME}", ns.api().path(kind::POD, pod.name()));
+    let log = format!(
+        "{}/log?container={NAME}",
+        ns.api().path(kind::POD, pod.name())
+    );
     eventually("the Flink operator to start", || {
         let log = ns.api().get_path(&log).unwrap_or_default();
-        log.text("").contains("'flinkdeploymentcontroller' controller started")
+        log.text("")
+            .contains("'flinkdeploymentcontroller' controller started")
     });
     Ok(())
 }
 
-fn container(name: &str, image: &str, class_path: &str, class: &str, more_env: &[(&str, &str)]) -> Value {
-    let env = [("FLINK_CONF_DIR", "/opt/flink/conf"), ("OPERATOR_NAME", NAME), ("OPERATOR_NAMESPACE", NAMESPACE)];
-    let env: Vec<_> = env.iter().chain(more_env).map(|(name, value)| json!({"name": name, "value": value})).collect();
+fn container(
+    name: &str,
+    image: &str,
+    class_path: &str,
+    class: &str,
+    more_env: &[(&str, &str)],
+) -> Value {
+    let env = [
+        ("FLINK_CONF_DIR", "/opt/flink/conf"),
+        ("OPERATOR_NAME", NAME),
+        ("OPERATOR_NAMESPACE", NAMESPACE),
+    ];
+    let env: Vec<_> = env
+        .iter()
+        .chain(more_env)
+        .map(|(name, value)| json!({"name": name, "value": value}))
+        .collect();
     let logging = "-Dlog4j.configurationFile=/opt/flink/conf/log4j-console.properties";
     json!({
         "name": name, "image": image, "env": env, "workingDir": "/tmp",
@@ -105,18 +132,33 @@ fn webhook_container(image: &str, class_path: &str) -> Value {
         ("WEBHOOK_KEYSTORE_PASSWORD", KEYSTORE_PASSWORD),
         ("WEBHOOK_SERVER_PORT", "9443"),
     ];
-    let mut container = container("flink-webhook", image, class_path, "admission.FlinkOperatorWebhook", &env);
+    let mut container = container(
+        "flink-webhook",
+        image,
+        class_path,
+        "admission.FlinkOperatorWebhook",
+        &env,
+    );
     container["readinessProbe"] = json!({"tcpSocket": {"port": 9443}, "periodSeconds": 1});
     container
 }
 
 /// Stores a key for the webhook in a Secret, and returns its certificate in PEM.
 fn create_keystore(ns: &Namespace) -> Result<String> {
-    let issued = rcgen::generate_simple_self_signed([format!("{WEBHOOK_SERVICE}.{NAMESPACE}.svc")])?;
+    let issued =
+        rcgen::generate_simple_self_signed([format!("{WEBHOOK_SERVICE}.{NAMESPACE}.svc")])?;
     let work = Scratch::new()?;
-    std::fs::write(work.path().join("both.pem"), issued.signing_key.serialize_pem() + &issued.cert.pem())?;
-    let export = format!("pkcs12 -export -in both.pem -out keystore.p12 -passout pass:{KEYSTORE_PASSWORD}");
-    output(Command::new("openssl").args(export.split(' ')).current_dir(work.path()))?;
+    std::fs::write(
+        work.path().join("both.pem"),
+        issued.signing_key.serialize_pem() + &issued.cert.pem(),
+    )?;
+    let export =
+        format!("pkcs12 -export -in both.pem -out keystore.p12 -passout pass:{KEYSTORE_PASSWORD}");
+    output(
+        Command::new("openssl")
+            .args(export.split(' '))
+            .current_dir(work.path()),
+    )?;
     let data = json!({"keystore.p12": BASE64_STANDARD.encode(std::fs::read(work.path().join("keystore.p12"))?)});
     ns.apply(&json!({"apiVersion": "v1", "kind": "Secret", "metadata": {"name": "keystore"}, "data": data}));
     Ok(issued.cert.pem())
@@ -127,9 +169,17 @@ fn register_webhooks(ns: &Namespace, labels: &Value, authority: &str) {
         "apiVersion": "v1", "kind": "Service", "metadata": {"name": WEBHOOK_SERVICE},
         "spec": {"selector": labels, "ports": [{"port": 443, "targetPort": 9443}]},
     }));
-    let resources = ["flinkdeployments", "flinksessionjobs", "flinkstatesnapshots"];
-    for (kind, path) in [("ValidatingWebhookConfiguration", "validate"), ("MutatingWebhookConfiguration", "mutate")] {
-        let service = json!({"name": WEBHOOK_SERVICE, "namespace": NAMESPACE, "path": format!("/{path}")});
+    let resources = [
+        "flinkdeployments",
+        "flinksessionjobs",
+        "flinkstatesnapshots",
+    ];
+    for (kind, path) in [
+        ("ValidatingWebhookConfiguration", "validate"),
+        ("MutatingWebhookConfiguration", "mutate"),
+    ] {
+        let service =
+            json!({"name": WEBHOOK_SERVICE, "namespace": NAMESPACE, "path": format!("/{path}")});
         let webhook = json!({
             "name": format!("{path}.flink.apache.org"), "admissionReviewVersions": ["v1"], "sideEffects": "None",
             "clientConfig": {"service": service, "caBundle": BASE64_STANDARD.encode(authority)},

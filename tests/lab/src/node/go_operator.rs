@@ -27,17 +27,34 @@ pub struct GoOperator {
 impl GoOperator {
     /// pravega-operator 0.5.7.
     pub fn pravega(lab: &Lab) -> Result<Self> {
-        Self::of_pravega_family(lab, "pravega-operator", "0.5.7", kind::PRAVEGA, Crds::Pravega)
+        Self::of_pravega_family(
+            lab,
+            "pravega-operator",
+            "0.5.7",
+            kind::PRAVEGA,
+            Crds::Pravega,
+        )
     }
 
     /// bookkeeper-operator 0.1.9.
     pub fn bookkeeper(lab: &Lab) -> Result<Self> {
-        Self::of_pravega_family(lab, "bookkeeper-operator", "0.1.9", kind::BOOKKEEPER, Crds::Bookkeeper)
+        Self::of_pravega_family(
+            lab,
+            "bookkeeper-operator",
+            "0.1.9",
+            kind::BOOKKEEPER,
+            Crds::Bookkeeper,
+        )
     }
 
     /// risingwave-operator v0.2.4, the last that runs meta as a Deployment.
     pub fn old_risingwave(lab: &Lab) -> Result<Self> {
-        let operator = Self::new(lab, "risingwave-operator", kind::RISINGWAVE, Crds::RisingWave0_2)?;
+        let operator = Self::new(
+            lab,
+            "risingwave-operator",
+            kind::RISINGWAVE,
+            Crds::RisingWave0_2,
+        )?;
         risingwave::real::install_other_crds(lab)?;
         operator.deploy_risingwave(Release::V0_2_4)?;
         operator.register_webhooks(&["mutate", "validate"])?;
@@ -47,14 +64,27 @@ impl GoOperator {
     /// Rolls the Deployment to this release, and returns once only the new pod is left.
     pub fn deploy_risingwave(&self, release: Release) -> Result<()> {
         let image = self.image(release.tag(), || risingwave::real::binary(release))?;
-        self.deploy(&image, &["--metrics-bind-address=0", "--health-probe-bind-address=0"]);
+        self.deploy(
+            &image,
+            &["--metrics-bind-address=0", "--health-probe-bind-address=0"],
+        );
         Ok(())
     }
 
-    fn of_pravega_family(lab: &Lab, name: &'static str, tag: &str, kind: Kind, crds: Crds) -> Result<Self> {
+    fn of_pravega_family(
+        lab: &Lab,
+        name: &'static str,
+        tag: &str,
+        kind: Kind,
+        crds: Crds,
+    ) -> Result<Self> {
         let operator = Self::new(lab, name, kind, crds)?;
-        let advice =
-            || format!("set STREAMOPS_{} to the binary of {name} {tag}", name.to_uppercase().replace('-', "_"));
+        let advice = || {
+            format!(
+                "set STREAMOPS_{} to the binary of {name} {tag}",
+                name.to_uppercase().replace('-', "_")
+            )
+        };
         let image = operator.image(tag, || pravega::real_binary(kind).with_context(advice))?;
         // With no finalizer it never contacts ZooKeeper, so none has to run.
         operator.deploy(&image, &["-disableFinalizer", "-metrics-bind-address=0"]);
@@ -64,10 +94,15 @@ impl GoOperator {
 
     /// Creates all that its pod needs.
     fn new(lab: &Lab, name: &'static str, kind: Kind, crds: Crds) -> Result<Self> {
-        ensure!(crate::upstream().is_some(), "set STREAMOPS_UPSTREAM, since {name} needs its own CRD");
+        ensure!(
+            crate::upstream().is_some(),
+            "set STREAMOPS_UPSTREAM, since {name} needs its own CRD"
+        );
         lab.install(&[crds]);
         let home = lab.namespace();
-        home.apply(&json!({"apiVersion": "v1", "kind": "ServiceAccount", "metadata": {"name": name}}));
+        home.apply(
+            &json!({"apiVersion": "v1", "kind": "ServiceAccount", "metadata": {"name": name}}),
+        );
         home.apply(&json!({
             "apiVersion": kind::ROLE.api_version, "kind": "ClusterRoleBinding", "metadata": {"name": name},
             "roleRef": {"kind": "ClusterRole", "name": "cluster-admin"},
@@ -108,7 +143,8 @@ impl GoOperator {
             "volumeMounts": [{"name": "certificates", "mountPath": CERTIFICATES}],
         });
         let volumes = json!([{"name": "certificates", "secret": {"secretName": name}}]);
-        let pod = json!({"serviceAccountName": name, "containers": [container], "volumes": volumes});
+        let pod =
+            json!({"serviceAccountName": name, "containers": [container], "volumes": volumes});
         self.home.apply(&json!({
             "apiVersion": "apps/v1", "kind": "Deployment", "metadata": {"name": name},
             "spec": {
@@ -117,9 +153,13 @@ impl GoOperator {
                 "selector": {"matchLabels": labels}, "template": {"metadata": {"labels": labels}, "spec": pod},
             },
         }));
-        eventually(&format!("{image} to be ready"), || match &self.home.list(kind::POD, "")[..] {
-            [pod] => pod.text("/spec/containers/0/image") == image && pravega::holds(pod, "Ready"),
-            _ => false,
+        eventually(&format!("{image} to be ready"), || {
+            match &self.home.list(kind::POD, "")[..] {
+                [pod] => {
+                    pod.text("/spec/containers/0/image") == image && pravega::holds(pod, "Ready")
+                }
+                _ => false,
+            }
         });
     }
 
@@ -130,9 +170,16 @@ impl GoOperator {
         for verb in verbs {
             let (kind, operations) = match *verb {
                 "mutate" => ("MutatingWebhookConfiguration", json!(["CREATE"])),
-                _ => ("ValidatingWebhookConfiguration", json!(["CREATE", "UPDATE"])),
+                _ => (
+                    "ValidatingWebhookConfiguration",
+                    json!(["CREATE", "UPDATE"]),
+                ),
             };
-            let path = format!("/{verb}-{}-{version}-{}", group.replace('.', "-"), self.kind.kind.to_lowercase());
+            let path = format!(
+                "/{verb}-{}-{version}-{}",
+                group.replace('.', "-"),
+                self.kind.kind.to_lowercase()
+            );
             let service = json!({"name": self.name, "namespace": self.home.name(), "path": path});
             let webhook = json!({
                 "name": format!("{verb}.{group}"), "admissionReviewVersions": ["v1"], "sideEffects": "None",
@@ -160,12 +207,24 @@ impl GoOperator {
             kind => pravega::cluster(kind, "trial", "no version"),
         };
         let path = format!("{}?dryRun=All", self.kind.path(self.home.name()));
-        let answer = || match self.home.api().request(Method::POST, &path, Some(("application/json", &invalid))) {
+        let answer = || match self.home.api().request(
+            Method::POST,
+            &path,
+            Some(("application/json", &invalid)),
+        ) {
             Ok(_) => "admitted".into(),
             Err(error) => format!("{error:#}"),
         };
-        poll(PATIENCE, || answer().contains("denied the request").then_some(()))
-            .with_context(|| format!("the webhook of {} does not refuse a bad cluster: {}", self.name, answer()))
+        poll(PATIENCE, || {
+            answer().contains("denied the request").then_some(())
+        })
+        .with_context(|| {
+            format!(
+                "the webhook of {} does not refuse a bad cluster: {}",
+                self.name,
+                answer()
+            )
+        })
     }
 }
 
@@ -174,15 +233,32 @@ impl Drop for GoOperator {
         let api = self.home.api();
         if std::thread::panicking() {
             for pod in api.list(kind::POD, "").unwrap_or_default() {
-                let log = api.get_path(&format!("{}/log?tailLines=200", api.path(kind::POD, pod.name())));
+                let log = api.get_path(&format!(
+                    "{}/log?tailLines=200",
+                    api.path(kind::POD, pod.name())
+                ));
                 let log = log.map_or_else(|error| format!("{error:#}"), |log| log.text("").into());
                 // Every readiness probe leaves such a line.
-                let lines: Vec<_> = log.lines().filter(|line| !line.contains("TLS handshake error")).collect();
-                eprintln!("--- the log of {}\n{}", pod.name(), lines[lines.len().saturating_sub(20)..].join("\n"));
+                let lines: Vec<_> = log
+                    .lines()
+                    .filter(|line| !line.contains("TLS handshake error"))
+                    .collect();
+                eprintln!(
+                    "--- the log of {}\n{}",
+                    pod.name(),
+                    lines[lines.len().saturating_sub(20)..].join("\n")
+                );
             }
         }
-        for plural in ["mutatingwebhookconfigurations", "validatingwebhookconfigurations"] {
-            let _ = api.request(Method::DELETE, &format!("/apis/{ADMISSION}/{plural}/{}", self.name), None);
+        for plural in [
+            "mutatingwebhookconfigurations",
+            "validatingwebhookconfigurations",
+        ] {
+            let _ = api.request(
+                Method::DELETE,
+                &format!("/apis/{ADMISSION}/{plural}/{}", self.name),
+                None,
+            );
         }
         let _ = api.delete(kind::CLUSTER_ROLE_BINDING, self.name);
         let _ = api.delete(kind::NAMESPACE, self.home.name());

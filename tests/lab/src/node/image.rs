@@ -50,7 +50,11 @@ impl Image {
     /// BusyBox with these layers on top. Its command only sleeps.
     pub fn on_busybox(name: &str, layers: &[Layer]) -> Result<Self> {
         let config = json!({"Env": ["PATH=/usr/bin:/bin"], "Cmd": ["sleep", "99999999"]});
-        Ok(Self { name: name.into(), layers: [&[busybox()?], layers].concat(), config })
+        Ok(Self {
+            name: name.into(),
+            layers: [&[busybox()?], layers].concat(),
+            config,
+        })
     }
 
     pub(super) fn sandbox() -> Result<Self> {
@@ -63,10 +67,13 @@ impl Files {
     pub fn copy(&mut self, from: &Path, to: impl AsRef<Path>) -> Result<()> {
         if !from.is_dir() {
             ensure!(from.exists(), "{} does not exist", from.display());
-            self.0.push((to.as_ref().into(), Content::Copy(from.into())));
+            self.0
+                .push((to.as_ref().into(), Content::Copy(from.into())));
             return Ok(());
         }
-        let children = fs::read_dir(from)?.map(|entry| Ok(entry?.file_name())).collect::<Result<BTreeSet<_>>>()?;
+        let children = fs::read_dir(from)?
+            .map(|entry| Ok(entry?.file_name()))
+            .collect::<Result<BTreeSet<_>>>()?;
         for child in children.iter().filter(|child| from.join(child).exists()) {
             self.copy(&from.join(child), to.as_ref().join(child))?;
         }
@@ -82,10 +89,16 @@ impl Files {
     /// Copies the system's libraries that a program or library needs, each to the place that it has here.
     pub fn libraries_of(&mut self, file: &Path) -> Result<()> {
         // For a static program ldd fails, and lists nothing.
-        let listing = Command::new("ldd").arg(file).output().context("cannot run ldd")?.stdout;
+        let listing = Command::new("ldd")
+            .arg(file)
+            .output()
+            .context("cannot run ldd")?
+            .stdout;
         let listing = String::from_utf8_lossy(&listing);
         // A path that climbs is relative to the file itself, and so is not the system's.
-        let paths = listing.split_whitespace().filter(|word| word.starts_with('/') && !word.contains("/../"));
+        let paths = listing
+            .split_whitespace()
+            .filter(|word| word.starts_with('/') && !word.contains("/../"));
         for library in paths.map(Path::new) {
             let is_known = |(path, content): &(PathBuf, Content)| {
                 path == library || matches!(content, Content::Copy(from) if from == library)
@@ -124,7 +137,10 @@ impl Files {
             draft.persist(&archive)?;
             fs::write(&digest_file, sum.split(' ').next().unwrap_or_default())?;
         }
-        Ok(Layer { digest: fs::read_to_string(digest_file)?, archive })
+        Ok(Layer {
+            digest: fs::read_to_string(digest_file)?,
+            archive,
+        })
     }
 
     fn identity(&self) -> Result<String> {
@@ -132,7 +148,11 @@ impl Files {
         for (path, content) in &self.0 {
             let about = match content {
                 Content::Copy(from) => {
-                    format!("{from:?} {} {:?}", from.metadata()?.len(), from.metadata()?.modified()?)
+                    format!(
+                        "{from:?} {} {:?}",
+                        from.metadata()?.len(),
+                        from.metadata()?.modified()?
+                    )
                 }
                 Content::Script(text) => text.clone(),
                 Content::Link(target) => format!("link {target:?}"),
@@ -150,8 +170,16 @@ impl Files {
             match content {
                 Content::Copy(from) => {
                     let about = from.metadata()?;
-                    let mode = if about.permissions().mode() & 0o100 == 0 { 0o644 } else { 0o755 };
-                    archive.append_data(&mut header(EntryType::Regular, mode, about.len()), path, File::open(from)?)?;
+                    let mode = if about.permissions().mode() & 0o100 == 0 {
+                        0o644
+                    } else {
+                        0o755
+                    };
+                    archive.append_data(
+                        &mut header(EntryType::Regular, mode, about.len()),
+                        path,
+                        File::open(from)?,
+                    )?;
                 }
                 Content::Script(text) => {
                     let mut header = header(EntryType::Regular, 0o755, text.len() as u64);
@@ -161,7 +189,11 @@ impl Files {
                     archive.append_link(&mut header(EntryType::Symlink, 0o777, 0), path, target)?
                 }
                 Content::Folder => {
-                    archive.append_data(&mut header(EntryType::Directory, 0o1777, 0), path, std::io::empty())?;
+                    archive.append_data(
+                        &mut header(EntryType::Directory, 0o1777, 0),
+                        path,
+                        std::io::empty(),
+                    )?;
                 }
             }
         }
@@ -173,7 +205,10 @@ fn busybox() -> Result<Layer> {
     let program = programs::busybox()?;
     let mut files = Files::default();
     files.copy(&program, "/bin/busybox")?;
-    for applet in output(Command::new(&program).arg("--list"))?.lines().filter(|applet| *applet != "busybox") {
+    for applet in output(Command::new(&program).arg("--list"))?
+        .lines()
+        .filter(|applet| *applet != "busybox")
+    {
         files.link(&format!("/bin/{applet}"), "busybox");
     }
     files.link("/usr/bin/env", "/bin/busybox");
@@ -185,11 +220,21 @@ fn busybox() -> Result<Layer> {
 /// Streams the images to the node's containerd, in the format of `docker save`.
 pub(super) fn import(home: &Path, images: &[Image]) -> Result<()> {
     let mut ctr = Command::new(home.join("packages/usr/bin/ctr"));
-    ctr.arg("--address").arg(home.join("containerd.sock")).args(["--namespace", "k8s.io", "images", "import", "-"]);
-    let mut ctr = ctr.stdin(Stdio::piped()).stdout(Stdio::null()).stderr(Stdio::piped()).spawn()?;
+    ctr.arg("--address")
+        .arg(home.join("containerd.sock"))
+        .args(["--namespace", "k8s.io", "images", "import", "-"]);
+    let mut ctr = ctr
+        .stdin(Stdio::piped())
+        .stdout(Stdio::null())
+        .stderr(Stdio::piped())
+        .spawn()?;
     let sent = save(images, ctr.stdin.take().context("ctr has no input")?);
     let ended = ctr.wait_with_output()?;
-    ensure!(ended.status.success(), "cannot import images: {}", String::from_utf8_lossy(&ended.stderr));
+    ensure!(
+        ended.status.success(),
+        "cannot import images: {}",
+        String::from_utf8_lossy(&ended.stderr)
+    );
     sent
 }
 
@@ -200,12 +245,27 @@ fn save(images: &[Image], out: impl Write) -> Result<()> {
     };
     let (mut manifest, mut sent) = (Vec::new(), BTreeSet::new());
     for (number, image) in images.iter().enumerate() {
-        for layer in image.layers.iter().filter(|layer| sent.insert(&layer.digest)) {
-            add(&layer.digest, layer.archive.metadata()?.len(), &mut File::open(&layer.archive)?)?;
+        for layer in image
+            .layers
+            .iter()
+            .filter(|layer| sent.insert(&layer.digest))
+        {
+            add(
+                &layer.digest,
+                layer.archive.metadata()?.len(),
+                &mut File::open(&layer.archive)?,
+            )?;
         }
         let layers: Vec<_> = image.layers.iter().map(|layer| &layer.digest).collect();
-        let digests: Vec<_> = layers.iter().map(|digest| format!("sha256:{digest}")).collect();
-        let architecture = if cfg!(target_arch = "aarch64") { "arm64" } else { "amd64" };
+        let digests: Vec<_> = layers
+            .iter()
+            .map(|digest| format!("sha256:{digest}"))
+            .collect();
+        let architecture = if cfg!(target_arch = "aarch64") {
+            "arm64"
+        } else {
+            "amd64"
+        };
         // Images that differ only in name would share an ID, and the kubelet would report either name for both.
         let config = json!({
             "architecture": architecture, "os": "linux", "config": image.config, "author": image.name,
@@ -216,7 +276,11 @@ fn save(images: &[Image], out: impl Write) -> Result<()> {
         manifest.push(json!({"Config": name, "RepoTags": [image.name], "Layers": layers}));
     }
     let manifest = json!(manifest).to_string();
-    add("manifest.json", manifest.len() as u64, &mut manifest.as_bytes())?;
+    add(
+        "manifest.json",
+        manifest.len() as u64,
+        &mut manifest.as_bytes(),
+    )?;
     Ok(archive.finish()?)
 }
 

@@ -33,8 +33,9 @@ pub const ADDRESS: &str = "10.244.0.1";
 /// The cluster that the environment names.
 pub fn cluster() -> Lab {
     static CLUSTER: LazyLock<Result<Lab>> = LazyLock::new(|| {
-        let kubeconfig = variable(KUBECONFIG_VARIABLE)
-            .with_context(|| format!("run this with `cargo lab node`, or set {KUBECONFIG_VARIABLE}"))?;
+        let kubeconfig = variable(KUBECONFIG_VARIABLE).with_context(|| {
+            format!("run this with `cargo lab node`, or set {KUBECONFIG_VARIABLE}")
+        })?;
         Lab::attach(kubeconfig.as_ref())
     });
     match &*CLUSTER {
@@ -50,7 +51,8 @@ pub fn is_own() -> bool {
 
 /// Imports images into the lab's own node.
 pub fn load(images: &[Image]) -> Result<()> {
-    let home = variable(HOME_VARIABLE).context("images can be loaded only into the lab's own node")?;
+    let home =
+        variable(HOME_VARIABLE).context("images can be loaded only into the lab's own node")?;
     image::import(&PathBuf::from(home), images)
 }
 
@@ -62,7 +64,10 @@ pub fn box_image() -> String {
 /// The image of the counter job with this tag.
 pub fn counter_image(tag: &str) -> String {
     let repository = variable("STREAMOPS_NODE_COUNTER_IMAGE");
-    format!("{}:{tag}", repository.as_deref().unwrap_or(flink_images::COUNTER))
+    format!(
+        "{}:{tag}",
+        repository.as_deref().unwrap_or(flink_images::COUNTER)
+    )
 }
 
 fn variable(name: &str) -> Option<String> {

@@ -36,8 +36,14 @@ pub fn why_impossible() -> Option<String> {
     if is_root() {
         words.push("--map-root-user".into());
     }
-    let tried = output(Command::new(&words[0]).args(&words[1..]).args(["--net", "--mount", "true"]));
-    tried.err().map(|error| format!("it needs user namespaces with a range of users: {error:#}"))
+    let tried = output(
+        Command::new(&words[0])
+            .args(&words[1..])
+            .args(["--net", "--mount", "true"]),
+    );
+    tried
+        .err()
+        .map(|error| format!("it needs user namespaces with a range of users: {error:#}"))
 }
 
 impl Node {
@@ -54,12 +60,34 @@ impl Node {
 
         let words = user_namespace();
         let mut command = process::command(&words[0]);
-        command.args(&words[1..]).args(["sh", "-c", ONCE_MAPPED, "sh"]);
-        command.args(["unshare", "--net", "--mount", "--pid", "--uts", "--ipc", "--fork", "--kill-child"]);
-        command.args(["--mount-proc", "bash", "init.sh", &lifetime.as_secs().to_string()]);
+        command
+            .args(&words[1..])
+            .args(["sh", "-c", ONCE_MAPPED, "sh"]);
+        command.args([
+            "unshare",
+            "--net",
+            "--mount",
+            "--pid",
+            "--uts",
+            "--ipc",
+            "--fork",
+            "--kill-child",
+        ]);
+        command.args([
+            "--mount-proc",
+            "bash",
+            "init.sh",
+            &lifetime.as_secs().to_string(),
+        ]);
         // No proxy setting or credential of the user's may reach the node.
-        command.current_dir(&folder).env_clear().env("PATH", "/usr/sbin:/usr/bin:/sbin:/bin");
-        let mut node = Self { init: Supervised::spawn_logged(&mut command, &folder.join("init.log"))?, home };
+        command
+            .current_dir(&folder)
+            .env_clear()
+            .env("PATH", "/usr/sbin:/usr/bin:/sbin:/bin");
+        let mut node = Self {
+            init: Supervised::spawn_logged(&mut command, &folder.join("init.log"))?,
+            home,
+        };
         if is_root() {
             node.map_users()?;
         }
@@ -87,7 +115,9 @@ impl Node {
     pub fn command(&self, program: impl AsRef<OsStr>) -> Command {
         let mut command = process::command("nsenter");
         command.args(&self.entry()[1..]).arg(program);
-        command.env(KUBECONFIG_VARIABLE, self.kubeconfig()).env(HOME_VARIABLE, self.folder());
+        command
+            .env(KUBECONFIG_VARIABLE, self.kubeconfig())
+            .env(HOME_VARIABLE, self.folder());
         command.env("KUBECONFIG", self.kubeconfig());
         for (name, _) in std::env::vars_os() {
             if name.to_string_lossy().to_lowercase().ends_with("_proxy") {
@@ -99,8 +129,15 @@ impl Node {
 
     /// The words that put a command into the node's network.
     pub fn entry(&self) -> Vec<String> {
-        let rights = if is_root() { "" } else { "--user --preserve-credentials" };
-        words(&format!("nsenter --target {} --net {rights}", self.init.id()))
+        let rights = if is_root() {
+            ""
+        } else {
+            "--user --preserve-credentials"
+        };
+        words(&format!(
+            "nsenter --target {} --net {rights}",
+            self.init.id()
+        ))
     }
 
     pub fn is_running(&mut self) -> bool {
@@ -110,20 +147,39 @@ impl Node {
     fn map_users(&self) -> Result<()> {
         let process = PathBuf::from(format!("/proc/{}", self.init.id()));
         let ours = fs::read_link("/proc/self/ns/user")?;
-        let has_left = || fs::read_link(process.join("ns/user")).ok().filter(|theirs| *theirs != ours);
+        let has_left = || {
+            fs::read_link(process.join("ns/user"))
+                .ok()
+                .filter(|theirs| *theirs != ours)
+        };
         poll(Duration::from_secs(30), has_left).context("the node got no user namespace")?;
         for map in ["uid_map", "gid_map"] {
-            fs::write(process.join(map), format!("0 {FIRST_UID} 65536\n")).with_context(|| format!("writing {map}"))?;
+            fs::write(process.join(map), format!("0 {FIRST_UID} 65536\n"))
+                .with_context(|| format!("writing {map}"))?;
         }
         Ok(())
     }
 
     fn wait_for(&mut self, file: &str) -> Result<()> {
         let file = self.folder().join(file);
-        poll(START_LIMIT, || (file.exists() || !self.is_running()).then_some(()));
+        poll(START_LIMIT, || {
+            (file.exists() || !self.is_running()).then_some(())
+        });
         if !file.exists() {
-            let logs = ["init", "containerd", "kube-apiserver", "kubelet", "kube-proxy", "dnsmasq"];
-            let logs = logs.map(|name| format!("--- {name}\n{}", tail(&self.folder().join(format!("{name}.log")), 6)));
+            let logs = [
+                "init",
+                "containerd",
+                "kube-apiserver",
+                "kubelet",
+                "kube-proxy",
+                "dnsmasq",
+            ];
+            let logs = logs.map(|name| {
+                format!(
+                    "--- {name}\n{}",
+                    tail(&self.folder().join(format!("{name}.log")), 6)
+                )
+            });
             bail!("the node did not start:\n{}", logs.join("\n"));
         }
         Ok(())
@@ -134,7 +190,9 @@ impl Node {
 /// outside. Anyone else has `unshare` map the range that `/etc/subuid` grants.
 fn user_namespace() -> Vec<String> {
     if is_root() {
-        words(&format!("setpriv --reuid {FIRST_UID} --regid {FIRST_UID} --clear-groups unshare --user"))
+        words(&format!(
+            "setpriv --reuid {FIRST_UID} --regid {FIRST_UID} --clear-groups unshare --user"
+        ))
     } else {
         words("unshare --map-root-user --map-auto")
     }

@@ -15,25 +15,48 @@ pub const CRASH_MESSAGE: &str = "cannot parse the configuration";
 
 /// The repository of a stand-in's or a Go operator's image.
 pub fn repository(name: &str) -> String {
-    format!("{}/{name}", variable("STREAMOPS_NODE_IMAGE_PREFIX").as_deref().unwrap_or("lab.invalid"))
+    format!(
+        "{}/{name}",
+        variable("STREAMOPS_NODE_IMAGE_PREFIX")
+            .as_deref()
+            .unwrap_or("lab.invalid")
+    )
 }
 
 pub fn load_pravega(tags: &[&str]) -> Result<()> {
-    load_tags("pravega", tags, "/opt/pravega/bin/pravega", include_str!("stand_ins/pravega.sh"), |files| {
-        files.script("/usr/bin/curl", include_str!("stand_ins/curl.sh"));
-        Ok(())
-    })
+    load_tags(
+        "pravega",
+        tags,
+        "/opt/pravega/bin/pravega",
+        include_str!("stand_ins/pravega.sh"),
+        |files| {
+            files.script("/usr/bin/curl", include_str!("stand_ins/curl.sh"));
+            Ok(())
+        },
+    )
 }
 
 pub fn load_bookkeeper(tags: &[&str]) -> Result<()> {
-    load_tags("bookkeeper", tags, "/opt/bookkeeper/bin/bookkeeper", include_str!("stand_ins/bookkeeper.sh"), |_| Ok(()))
+    load_tags(
+        "bookkeeper",
+        tags,
+        "/opt/bookkeeper/bin/bookkeeper",
+        include_str!("stand_ins/bookkeeper.sh"),
+        |_| Ok(()),
+    )
 }
 
 pub fn load_risingwave(tags: &[&str]) -> Result<()> {
-    load_tags("risingwave", tags, "/risingwave/bin/risingwave", include_str!("stand_ins/risingwave.sh"), |files| {
-        // Debian's BusyBox is built without it.
-        files.program(&tools::on_path("flock")?, "/usr/bin/flock")
-    })
+    load_tags(
+        "risingwave",
+        tags,
+        "/risingwave/bin/risingwave",
+        include_str!("stand_ins/risingwave.sh"),
+        |files| {
+            // Debian's BusyBox is built without it.
+            files.program(&tools::on_path("flock")?, "/usr/bin/flock")
+        },
+    )
 }
 
 /// Any other cluster than the lab's own must already have the images.
@@ -55,7 +78,11 @@ fn load_tags(
         if tag.ends_with(CRASH) {
             files.script("/etc/crash", "");
         }
-        images.push(image_of(&format!("{}:{tag}", repository(name)), path, files)?);
+        images.push(image_of(
+            &format!("{}:{tag}", repository(name)),
+            path,
+            files,
+        )?);
     }
     load(&images)
 }

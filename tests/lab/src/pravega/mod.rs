@@ -26,7 +26,9 @@ impl Operator {
     #[track_caller]
     pub fn start(namespace: &Namespace, kind: Kind) -> Self {
         match real_binary(kind) {
-            Some(binary) => Self::Real(crate::lab::must(RealOperator::start(namespace, kind, &binary))),
+            Some(binary) => Self::Real(crate::lab::must(RealOperator::start(
+                namespace, kind, &binary,
+            ))),
             None => Self::StandIn(namespace.run(PravegaStandIn::new(kind))),
         }
     }
@@ -34,7 +36,11 @@ impl Operator {
     /// A kubelet to go with it. The real operators misread a StatefulSet whose pod is replaced within one of their
     /// passes, so for them pods take a moment to stop.
     pub fn kubelet(&self) -> Kubelet {
-        Kubelet::default().terminating_for(Duration::from_millis(if self.is_real() { 1500 } else { 0 }))
+        Kubelet::default().terminating_for(Duration::from_millis(if self.is_real() {
+            1500
+        } else {
+            0
+        }))
     }
 
     pub fn is_real(&self) -> bool {
@@ -73,15 +79,22 @@ pub fn cluster(kind: Kind, name: &str, version: &str) -> Value {
 
 /// Whether the condition of this type is true.
 pub fn holds(cluster: &Value, condition: &str) -> bool {
-    cluster.condition(condition).is_some_and(|condition| condition["status"] == "True")
+    cluster
+        .condition(condition)
+        .is_some_and(|condition| condition["status"] == "True")
 }
 
 /// `UpgradeFailed`, `RollbackFailed`, or empty.
 pub fn error_reason(cluster: &Value) -> &str {
-    cluster.condition("Error").filter(|_| holds(cluster, "Error")).map_or("", |error| error.text("/reason"))
+    cluster
+        .condition("Error")
+        .filter(|_| holds(cluster, "Error"))
+        .map_or("", |error| error.text("/reason"))
 }
 
 /// The version in a pod's or a pod template's annotation.
 pub fn version_of(pod: &Value) -> &str {
-    pod.annotation("pravega.version").or(pod.annotation("bookkeeper.version")).unwrap_or_default()
+    pod.annotation("pravega.version")
+        .or(pod.annotation("bookkeeper.version"))
+        .unwrap_or_default()
 }

@@ -29,12 +29,15 @@ pub fn real_binary(kind: Kind) -> Option<PathBuf> {
         kind::BOOKKEEPER => "STREAMOPS_BOOKKEEPER_OPERATOR",
         _ => return None,
     };
-    std::env::var_os(variable).filter(|path| !path.is_empty()).map(PathBuf::from)
+    std::env::var_os(variable)
+        .filter(|path| !path.is_empty())
+        .map(PathBuf::from)
 }
 
 /// Whether a real operator runs for this kind, with `STREAMOPS_PRAVEGA_WEBHOOK=on`.
 pub fn has_webhook(kind: Kind) -> bool {
-    real_binary(kind).is_some() && std::env::var_os("STREAMOPS_PRAVEGA_WEBHOOK").is_some_and(|value| value == "on")
+    real_binary(kind).is_some()
+        && std::env::var_os("STREAMOPS_PRAVEGA_WEBHOOK").is_some_and(|value| value == "on")
 }
 
 pub struct RealOperator {
@@ -67,25 +70,56 @@ impl RealOperator {
         )?;
 
         let mut command = process::command("unshare");
-        command.args(["--map-root-user", "--mount", "sh", "-c", AS_IN_A_POD, "sh"]).arg(std::path::absolute(binary)?);
+        command
+            .args(["--map-root-user", "--mount", "sh", "-c", AS_IN_A_POD, "sh"])
+            .arg(std::path::absolute(binary)?);
         // With no finalizer it never contacts ZooKeeper.
-        command.args(["-disableFinalizer", "-metrics-bind-address=0", &format!("-webhook={webhook}")]);
-        command.env_clear().env("PATH", std::env::var_os("PATH").unwrap_or_default()).env("TMPDIR", &folder);
-        command.env("KUBECONFIG", namespace.lab().kubeconfig()).env("WATCH_NAMESPACE", namespace.name());
+        command.args([
+            "-disableFinalizer",
+            "-metrics-bind-address=0",
+            &format!("-webhook={webhook}"),
+        ]);
+        command
+            .env_clear()
+            .env("PATH", std::env::var_os("PATH").unwrap_or_default())
+            .env("TMPDIR", &folder);
+        command
+            .env("KUBECONFIG", namespace.lab().kubeconfig())
+            .env("WATCH_NAMESPACE", namespace.name());
         command.env("POD_NAME", &name).env("OPERATOR_NAME", &name);
         let log = folder.join("log");
         let mut process = Supervised::spawn_logged(&mut command, &log)?;
         let started = poll(PATIENCE, || match process.exit_status() {
             Some(_) => Some(false),
-            None => std::fs::read_to_string(&log).ok()?.contains("Starting workers").then_some(true),
+            None => std::fs::read_to_string(&log)
+                .ok()?
+                .contains("Starting workers")
+                .then_some(true),
         });
-        ensure!(started == Some(true), "{} did not start:\n{}", binary.display(), process::tail(&log, 15));
+        ensure!(
+            started == Some(true),
+            "{} did not start:\n{}",
+            binary.display(),
+            process::tail(&log, 15)
+        );
         if webhook {
-            poll(PATIENCE, || TcpStream::connect((Ipv4Addr::LOCALHOST, WEBHOOK_PORT)).ok()).context("no webhook")?;
+            poll(PATIENCE, || {
+                TcpStream::connect((Ipv4Addr::LOCALHOST, WEBHOOK_PORT)).ok()
+            })
+            .context("no webhook")?;
             register_webhook(namespace, kind)?;
         }
-        let prompter = namespace.run(Prompter { kind, world: HashMap::new(), due: Instant::now() });
-        Ok(Self { _prompter: prompter, _process: process, log, _port: port })
+        let prompter = namespace.run(Prompter {
+            kind,
+            world: HashMap::new(),
+            due: Instant::now(),
+        });
+        Ok(Self {
+            _prompter: prompter,
+            _process: process,
+            log,
+            _port: port,
+        })
     }
 }
 
@@ -99,7 +133,12 @@ impl Drop for RealOperator {
 
 /// For this namespace only. Returns once the API server calls it.
 fn register_webhook(namespace: &Namespace, kind: Kind) -> Result<()> {
-    let path = format!("validate-{}-{}-{}", kind.group().replace('.', "-"), kind.version(), kind.kind.to_lowercase());
+    let path = format!(
+        "validate-{}-{}-{}",
+        kind.group().replace('.', "-"),
+        kind.version(),
+        kind.kind.to_lowercase()
+    );
     let configuration = json!({
         "apiVersion": "admissionregistration.k8s.io/v1", "kind": "ValidatingWebhookConfiguration",
         "metadata": {"name": format!("{}-{}", namespace.name(), kind.plural)},
@@ -117,13 +156,31 @@ fn register_webhook(namespace: &Namespace, kind: Kind) -> Result<()> {
             },
         }],
     });
-    let post = |path: &str, body| namespace.api().request(http::Method::POST, path, Some(("application/json", body)));
-    post("/apis/admissionregistration.k8s.io/v1/validatingwebhookconfigurations", &configuration)?;
-    let (trial, invalid) =
-        (format!("{}?dryRun=All", kind.path(namespace.name())), super::cluster(kind, "trial", "none"));
-    poll(PATIENCE, || post(&trial, &invalid).err().filter(|error| format!("{error:#}").contains("not in valid format")))
-        .map(drop)
-        .ok_or_else(|| anyhow!("the webhook does not refuse a bad version: {:?}", post(&trial, &invalid).err()))
+    let post = |path: &str, body| {
+        namespace
+            .api()
+            .request(http::Method::POST, path, Some(("application/json", body)))
+    };
+    post(
+        "/apis/admissionregistration.k8s.io/v1/validatingwebhookconfigurations",
+        &configuration,
+    )?;
+    let (trial, invalid) = (
+        format!("{}?dryRun=All", kind.path(namespace.name())),
+        super::cluster(kind, "trial", "none"),
+    );
+    poll(PATIENCE, || {
+        post(&trial, &invalid)
+            .err()
+            .filter(|error| format!("{error:#}").contains("not in valid format"))
+    })
+    .map(drop)
+    .ok_or_else(|| {
+        anyhow!(
+            "the webhook does not refuse a bad version: {:?}",
+            post(&trial, &invalid).err()
+        )
+    })
 }
 
 /// The operators watch no pods, and look again only every 30 s or when their resource changes. To spare tests that
@@ -142,20 +199,44 @@ impl StandIn for Prompter {
 
     fn reconcile(&mut self, cx: &Context) -> Result<()> {
         // A real kubelet does this. A restart waits for it, and spins for 10 minutes if the pod just vanishes.
-        for pod in cx.list(kind::POD).iter().filter(|pod| pod.is_deleting() && super::holds(pod, "Ready")) {
+        for pod in cx
+            .list(kind::POD)
+            .iter()
+            .filter(|pod| pod.is_deleting() && super::holds(pod, "Ready"))
+        {
             let unready = json!({"conditions": [{"type": "Ready", "status": "False"}]});
             cx.set_status(pod, &crate::object::merged(pod["status"].clone(), unready))?;
         }
-        let objects = [kind::POD, kind::STATEFUL_SET, kind::DEPLOYMENT].into_iter().flat_map(|kind| cx.list(kind));
-        let world = objects.map(|one| (one.uid().into(), one.text("/metadata/resourceVersion").into())).collect();
+        let objects = [kind::POD, kind::STATEFUL_SET, kind::DEPLOYMENT]
+            .into_iter()
+            .flat_map(|kind| cx.list(kind));
+        let world = objects
+            .map(|one| {
+                (
+                    one.uid().into(),
+                    one.text("/metadata/resourceVersion").into(),
+                )
+            })
+            .collect();
         if self.world != world {
             (self.world, self.due) = (world, Instant::now() + QUIET);
         }
         if self.due <= Instant::now() {
             self.due = Instant::now() + HEARTBEAT;
-            for cluster in cx.list(self.kind).iter().filter(|cluster| cluster["status"].is_object()) {
-                let spoilt = cluster["status"]["currentReplicas"].as_u64().unwrap_or_default() + 100;
-                cx.api().patch_status(self.kind, cluster.name(), &json!({"status": {"currentReplicas": spoilt}}))?;
+            for cluster in cx
+                .list(self.kind)
+                .iter()
+                .filter(|cluster| cluster["status"].is_object())
+            {
+                let spoilt = cluster["status"]["currentReplicas"]
+                    .as_u64()
+                    .unwrap_or_default()
+                    + 100;
+                cx.api().patch_status(
+                    self.kind,
+                    cluster.name(),
+                    &json!({"status": {"currentReplicas": spoilt}}),
+                )?;
             }
         }
         cx.again_in(self.due.saturating_duration_since(Instant::now()));

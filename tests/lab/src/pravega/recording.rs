@@ -23,18 +23,33 @@ pub struct Recording {
 impl Recording {
     pub fn start(namespace: &Namespace, cluster: Kind) -> Self {
         let kinds = [cluster, kind::POD, kind::STATEFUL_SET, kind::DEPLOYMENT];
-        Self { kinds, recorder: Recorder::start(namespace, &kinds) }
+        Self {
+            kinds,
+            recorder: Recorder::start(namespace, &kinds),
+        }
     }
 
     /// The recording up to now.
     pub fn text(&self) -> String {
         let mut world = World::new();
         let mut text = String::new();
-        for Change { object, deleted, .. } in self.recorder.changes() {
-            let kind = self.kinds.into_iter().find(|kind| object["kind"] == kind.kind);
-            let Some(kind) = kind.filter(|_| !object.name().ends_with("-operator")) else { continue };
+        for Change {
+            object, deleted, ..
+        } in self.recorder.changes()
+        {
+            let kind = self
+                .kinds
+                .into_iter()
+                .find(|kind| object["kind"] == kind.kind);
+            let Some(kind) = kind.filter(|_| !object.name().ends_with("-operator")) else {
+                continue;
+            };
             let key = format!("{}/{}", kind.kind, object.name());
-            let kept = if deleted { Value::Null } else { without_nulls(&essentials(kind, &object)) };
+            let kept = if deleted {
+                Value::Null
+            } else {
+                without_nulls(&essentials(kind, &object))
+            };
             let before = world.insert(key.clone(), kept.clone()).unwrap_or_default();
             if before != kept {
                 text += &format!("{}\n", json!([key, json_patch::diff(&before, &kept)]));
@@ -45,8 +60,18 @@ impl Recording {
 }
 
 fn essentials(kind: Kind, object: &Value) -> Value {
-    let pick = |from: &Value, keys: &str| -> Value { keys.split(' ').map(|key| (key, from[key].clone())).collect() };
-    let each = |at: &str, keys: &str| -> Value { object.items(at).iter().map(|item| pick(item, keys)).collect() };
+    let pick = |from: &Value, keys: &str| -> Value {
+        keys.split(' ')
+            .map(|key| (key, from[key].clone()))
+            .collect()
+    };
+    let each = |at: &str, keys: &str| -> Value {
+        object
+            .items(at)
+            .iter()
+            .map(|item| pick(item, keys))
+            .collect()
+    };
     let (spec, status) = (&object["spec"], &object["status"]);
     let mut metadata = pick(&object["metadata"], "name uid generation deletionTimestamp");
     let (spec, status) = match kind {
@@ -70,14 +95,29 @@ fn essentials(kind: Kind, object: &Value) -> Value {
                 "metadata": pick(&spec["template"]["metadata"], "labels annotations"),
                 "spec": {"containers": each("/spec/template/spec/containers", "name image")},
             });
-            let status = pick(status, "observedGeneration replicas updatedReplicas updateRevision");
-            (json!({"replicas": spec["replicas"], "template": template}), status)
+            let status = pick(
+                status,
+                "observedGeneration replicas updatedReplicas updateRevision",
+            );
+            (
+                json!({"replicas": spec["replicas"], "template": template}),
+                status,
+            )
         }
         _ => {
             let mut kept = pick(spec, "version replicas image upgradeTimeout");
             let pravega = "image controllerReplicas segmentStoreReplicas rollbacktimeout";
-            kept["pravega"] = spec.get("pravega").map(|section| pick(section, pravega)).unwrap_or_default();
-            (kept, pick(status, "conditions currentVersion targetVersion versionHistory replicas readyReplicas"))
+            kept["pravega"] = spec
+                .get("pravega")
+                .map(|section| pick(section, pravega))
+                .unwrap_or_default();
+            (
+                kept,
+                pick(
+                    status,
+                    "conditions currentVersion targetVersion versionHistory replicas readyReplicas",
+                ),
+            )
         }
     };
     json!({"apiVersion": kind.api_version, "kind": kind.kind, "metadata": metadata, "spec": spec, "status": status})
@@ -96,7 +136,9 @@ pub fn replay(recording: &str) -> Result<Vec<World>> {
 }
 
 pub fn cluster_in(world: &World) -> Option<&Value> {
-    world.values().find(|object| object.text("/kind").ends_with("Cluster"))
+    world
+        .values()
+        .find(|object| object.text("/kind").ends_with("Cluster"))
 }
 
 /// Each state that the operator's state machine went through, then each change of a workload's image, in order.
@@ -104,9 +146,19 @@ pub fn cluster_in(world: &World) -> Option<&Value> {
 /// Progress reports are left out: the real operators lose one whenever its write meets a conflict.
 pub fn milestones(worlds: &[World]) -> Vec<String> {
     let describe = |cluster: &Value| {
-        let doing = ["Upgrading", "RollbackInProgress"].into_iter().filter(|name| holds(cluster, name));
-        let message = cluster.condition("Error").map_or("", |error| error.text("/message"));
-        let without_hash = |word| if str::contains(word, "-pravega-controller-") { "CONTROLLER-POD" } else { word };
+        let doing = ["Upgrading", "RollbackInProgress"]
+            .into_iter()
+            .filter(|name| holds(cluster, name));
+        let message = cluster
+            .condition("Error")
+            .map_or("", |error| error.text("/message"));
+        let without_hash = |word| {
+            if str::contains(word, "-pravega-controller-") {
+                "CONTROLLER-POD"
+            } else {
+                word
+            }
+        };
         format!(
             "spec={} current={} target={} history={} {} {} {}",
             cluster.text("/spec/version"),
@@ -115,14 +167,24 @@ pub fn milestones(worlds: &[World]) -> Vec<String> {
             cluster["status"]["versionHistory"],
             doing.collect::<String>(),
             error_reason(cluster),
-            message.split(' ').map(without_hash).collect::<Vec<_>>().join(" "),
+            message
+                .split(' ')
+                .map(without_hash)
+                .collect::<Vec<_>>()
+                .join(" "),
         )
     };
     let mut milestones: Vec<_> = worlds.iter().filter_map(cluster_in).map(describe).collect();
     milestones.dedup();
     for (before, after) in worlds.iter().zip(worlds.iter().skip(1)) {
-        let image = |object: &Value| object.text("/spec/template/spec/containers/0/image").to_owned();
-        let changed = after.iter().filter(|(key, new)| before.get(*key).is_some_and(|old| image(old) != image(new)));
+        let image = |object: &Value| {
+            object
+                .text("/spec/template/spec/containers/0/image")
+                .to_owned()
+        };
+        let changed = after
+            .iter()
+            .filter(|(key, new)| before.get(*key).is_some_and(|old| image(old) != image(new)));
         milestones.extend(changed.map(|(key, workload)| format!("{key} gets {}", image(workload))));
     }
     milestones

@@ -22,21 +22,35 @@ pub struct PravegaStandIn {
 impl PravegaStandIn {
     /// For [`kind::PRAVEGA`], [`kind::BOOKKEEPER`], or [`kind::PRAVEGA_V1ALPHA1`] as operator 0.4 ran it.
     pub fn new(kind: Kind) -> Self {
-        Self { kind, restarts: HashMap::new() }
+        Self {
+            kind,
+            restarts: HashMap::new(),
+        }
     }
 
     fn tend(&mut self, cx: &Context, object: &Value) -> Result<()> {
         let defaults = match self.kind {
             kind::BOOKKEEPER => json!({"upgradeTimeout": 10, "autoRecovery": true}),
-            kind::PRAVEGA => json!({"pravega": {"rollbacktimeout": 10, "options": {"bookkeeper.ensemble.size": "3"}}}),
+            kind::PRAVEGA => {
+                json!({"pravega": {"rollbacktimeout": 10, "options": {"bookkeeper.ensemble.size": "3"}}})
+            }
             _ => json!({}),
         };
         let spec = merged(defaults, object["spec"].clone());
         if spec != crate::object::without_nulls(&object["spec"]) {
-            return cx.replace(&merged(object.clone(), json!({"spec": spec}))).map(drop);
+            return cx
+                .replace(&merged(object.clone(), json!({"spec": spec})))
+                .map(drop);
         }
         let draft = json!({"status": object.get("status").cloned().unwrap_or(json!({}))});
-        let mut pass = Pass { cx, cluster: Cluster { kind: self.kind, object }, draft };
+        let mut pass = Pass {
+            cx,
+            cluster: Cluster {
+                kind: self.kind,
+                object,
+            },
+            draft,
+        };
         let restarts = self.restarts.entry(object.uid().into()).or_default();
         deploy(&pass, restarts)?;
         // The real operators block here, so their status stands still too.
@@ -51,45 +65,66 @@ impl PravegaStandIn {
 
 impl StandIn for PravegaStandIn {
     fn watches(&self) -> Vec<Kind> {
-        vec![self.kind, kind::POD, kind::STATEFUL_SET, kind::DEPLOYMENT, kind::CONFIG_MAP]
+        vec![
+            self.kind,
+            kind::POD,
+            kind::STATEFUL_SET,
+            kind::DEPLOYMENT,
+            kind::CONFIG_MAP,
+        ]
     }
 
     fn reconcile(&mut self, cx: &Context) -> Result<()> {
         let clusters = cx.list(self.kind);
-        let outcomes: Vec<_> = clusters.iter().filter(|one| !one.is_deleting()).map(|one| self.tend(cx, one)).collect();
+        let outcomes: Vec<_> = clusters
+            .iter()
+            .filter(|one| !one.is_deleting())
+            .map(|one| self.tend(cx, one))
+            .collect();
         outcomes.into_iter().collect()
     }
 }
 
 fn is_rollback_wanted(pass: &Pass) -> bool {
     let last = pass.draft.items("/status/versionHistory").last();
-    error_reason(&pass.draft) == "UpgradeFailed" && last.is_some_and(|last| last == pass.cluster.version())
+    error_reason(&pass.draft) == "UpgradeFailed"
+        && last.is_some_and(|last| last == pass.cluster.version())
 }
 
 /// Creates and scales workloads, and applies settings while no other version is asked for.
 fn deploy(pass: &Pass, restarts: &mut VecDeque<String>) -> Result<()> {
     let Pass { cx, cluster, .. } = pass;
-    let applies_settings = cluster.kind != kind::PRAVEGA_V1ALPHA1 && cluster.version() == pass.status("currentVersion");
+    let applies_settings = cluster.kind != kind::PRAVEGA_V1ALPHA1
+        && cluster.version() == pass.status("currentVersion");
     for part in cluster.parts().iter().copied() {
         let mut must_restart = false;
         let config = cluster.config_map(part);
         let stored = cx.get(kind::CONFIG_MAP, config.name());
-        if stored.as_ref().is_none_or(|stored| stored["data"] != config["data"]) {
+        if stored
+            .as_ref()
+            .is_none_or(|stored| stored["data"] != config["data"])
+        {
             cx.apply(&config)?;
             must_restart = stored.is_some();
         }
         if part == Part::SegmentStore && pass.abandoned_stores().is_some() {
             continue;
         }
-        let Some(workload) = cx.get(part.kind(), &cluster.workload_name(part, cluster.version())) else {
+        let Some(workload) = cx.get(part.kind(), &cluster.workload_name(part, cluster.version()))
+        else {
             cx.create(&cluster.workload(part, cluster.replicas(part)))?;
             continue;
         };
         pass.scale(part, &workload, cluster.replicas(part))?;
         let essence = |template: &Value| {
-            ["/spec/containers/0/image", "/metadata/annotations/resources"].map(|at| template.text(at).to_owned())
+            [
+                "/spec/containers/0/image",
+                "/metadata/annotations/resources",
+            ]
+            .map(|at| template.text(at).to_owned())
         };
-        let is_outdated = essence(&workload["spec"]["template"]) != essence(&cluster.template(part));
+        let is_outdated =
+            essence(&workload["spec"]["template"]) != essence(&cluster.template(part));
         if applies_settings && is_outdated && !is_rollback_wanted(pass) {
             pass.write_template(part, &workload)?;
             must_restart = part != Part::Controller;
@@ -106,22 +141,39 @@ fn restart_next(pass: &Pass, restarts: &mut VecDeque<String>) -> Result<bool> {
     let parts = pass.cluster.parts();
     let pods: Vec<_> = parts.iter().flat_map(|part| pass.pods(*part)).collect();
     restarts.retain(|uid| pods.iter().any(|pod| pod.uid() == uid));
-    let Some(next) = restarts.front().and_then(|uid| pods.iter().find(|pod| pod.uid() == uid)) else {
+    let Some(next) = restarts
+        .front()
+        .and_then(|uid| pods.iter().find(|pod| pod.uid() == uid))
+    else {
         return Ok(false);
     };
-    let is_whole = pods.len() as u64 == parts.iter().map(|part| pass.cluster.replicas(*part)).sum::<u64>();
-    let is_settled = |pod: &Value| !pod.is_deleting() && (holds(pod, "Ready") || restarts.contains(&pod.uid().into()));
+    let is_whole = pods.len() as u64
+        == parts
+            .iter()
+            .map(|part| pass.cluster.replicas(*part))
+            .sum::<u64>();
+    let is_settled = |pod: &Value| {
+        !pod.is_deleting() && (holds(pod, "Ready") || restarts.contains(&pod.uid().into()))
+    };
     let is_observed = |set: &Value| set["status"]["observedGeneration"] == set.generation();
     let sets = pass.cx.select(kind::STATEFUL_SET, &pass.cluster.labels());
-    if is_whole && pods.iter().all(|pod| is_settled(pod)) && sets.iter().all(|set| is_observed(set)) {
-        pass.cx.delete_with(kind::POD, next.name(), &json!({"preconditions": {"uid": next.uid()}}))?;
+    if is_whole && pods.iter().all(|pod| is_settled(pod)) && sets.iter().all(|set| is_observed(set))
+    {
+        pass.cx.delete_with(
+            kind::POD,
+            next.name(),
+            &json!({"preconditions": {"uid": next.uid()}}),
+        )?;
     }
     Ok(true)
 }
 
 fn sync_version(pass: &mut Pass) -> Result<()> {
     let wanted = pass.cluster.version().to_owned();
-    let (current, target) = (pass.status("currentVersion").to_owned(), pass.status("targetVersion").to_owned());
+    let (current, target) = (
+        pass.status("currentVersion").to_owned(),
+        pass.status("targetVersion").to_owned(),
+    );
     if pass.draft.condition("Upgrading").is_none() {
         pass.set_condition("Upgrading", false, "", "");
         pass.draft["status"]["currentVersion"] = json!(wanted);
@@ -146,12 +198,14 @@ fn sync_version(pass: &mut Pass) -> Result<()> {
             Step::Waiting => {}
             Step::Failed(cause) => fail(pass, "Upgrading", &cause)?,
             Step::Done => {
-                let history = [pass.draft.items("/status/versionHistory"), &[json!(target)]].concat();
+                let history =
+                    [pass.draft.items("/status/versionHistory"), &[json!(target)]].concat();
                 pass.draft["status"]["versionHistory"] = history.into();
                 pass.draft["status"]["currentVersion"] = json!(target);
             }
         }
-    } else if wanted != current && (holds(&pass.draft, "PodsReady") || holds(&pass.draft, "Error")) {
+    } else if wanted != current && (holds(&pass.draft, "PodsReady") || holds(&pass.draft, "Error"))
+    {
         pass.set_condition("Error", false, "", "");
         begin(pass, "Upgrading", &wanted);
     }
@@ -169,8 +223,16 @@ fn end(pass: &mut Pass, condition: &str) {
 }
 
 fn fail(pass: &mut Pass, condition: &str, cause: &str) -> Result<()> {
-    let (what, doing) = if condition == "Upgrading" { ("Upgrade", "Upgrading") } else { ("Rollback", "Rollingback") };
-    let (object, from, to) = (pass.cluster.object, pass.status("currentVersion"), pass.status("targetVersion"));
+    let (what, doing) = if condition == "Upgrading" {
+        ("Upgrade", "Upgrading")
+    } else {
+        ("Rollback", "Rollingback")
+    };
+    let (object, from, to) = (
+        pass.cluster.object,
+        pass.status("currentVersion"),
+        pass.status("targetVersion"),
+    );
     pass.cx.create(&json!({
         "apiVersion": "v1", "kind": "Event",
         "metadata": {"generateName": format!("{}_ERROR-", what.to_uppercase())},
@@ -189,10 +251,18 @@ fn fail(pass: &mut Pass, condition: &str, cause: &str) -> Result<()> {
 fn count_pods(pass: &mut Pass) {
     let pods = pass.cx.select(kind::POD, &pass.cluster.labels());
     let names = |is_ready| -> Vec<&str> {
-        pods.iter().filter(|pod| holds(pod, "Ready") == is_ready).map(|pod| pod.name()).collect()
+        pods.iter()
+            .filter(|pod| holds(pod, "Ready") == is_ready)
+            .map(|pod| pod.name())
+            .collect()
     };
     let (ready, unready) = (names(true), names(false));
-    let wanted: u64 = pass.cluster.parts().iter().map(|part| pass.cluster.replicas(*part)).sum();
+    let wanted: u64 = pass
+        .cluster
+        .parts()
+        .iter()
+        .map(|part| pass.cluster.replicas(*part))
+        .sum();
     pass.set_condition("PodsReady", ready.len() as u64 == wanted, "", "");
     if pass.draft.condition("Error").is_none() {
         pass.set_condition("Error", false, "", "");

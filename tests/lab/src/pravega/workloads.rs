@@ -32,7 +32,11 @@ impl Part {
     }
 
     pub fn kind(self) -> Kind {
-        if self == Part::Controller { kind::DEPLOYMENT } else { kind::STATEFUL_SET }
+        if self == Part::Controller {
+            kind::DEPLOYMENT
+        } else {
+            kind::STATEFUL_SET
+        }
     }
 }
 
@@ -43,7 +47,10 @@ pub struct Cluster<'c> {
 
 pub fn is_before_0_7(version: &str) -> bool {
     let mut numbers = version.split('.').map(str::parse::<u32>);
-    matches!((numbers.next(), numbers.next()), (Some(Ok(0)), Some(Ok(0..7))))
+    matches!(
+        (numbers.next(), numbers.next()),
+        (Some(Ok(0)), Some(Ok(0..7)))
+    )
 }
 
 impl Cluster<'_> {
@@ -79,31 +86,58 @@ impl Cluster<'_> {
 
     pub fn image(&self, part: Part, version: &str) -> String {
         let image = &self.section(part)["image"];
-        let default = if part == Part::Bookie { "pravega/bookkeeper" } else { "pravega/pravega" };
-        let repository = image["imageSpec"]["repository"].as_str().or(image["repository"].as_str());
+        let default = if part == Part::Bookie {
+            "pravega/bookkeeper"
+        } else {
+            "pravega/pravega"
+        };
+        let repository = image["imageSpec"]["repository"]
+            .as_str()
+            .or(image["repository"].as_str());
         format!("{}:{version}", repository.unwrap_or(default))
     }
 
     pub fn deadline_minutes(&self, part: Part) -> i64 {
         let section = self.section(part);
-        section["upgradeTimeout"].as_i64().or(section["rollbacktimeout"].as_i64()).unwrap_or(10)
+        section["upgradeTimeout"]
+            .as_i64()
+            .or(section["rollbacktimeout"].as_i64())
+            .unwrap_or(10)
     }
 
     pub fn labels(&self) -> [(&str, &str); 2] {
         match self.kind {
-            kind::BOOKKEEPER => [("app", "bookkeeper-cluster"), ("bookkeeper_cluster", self.object.name())],
-            _ => [("app", "pravega-cluster"), ("pravega_cluster", self.object.name())],
+            kind::BOOKKEEPER => [
+                ("app", "bookkeeper-cluster"),
+                ("bookkeeper_cluster", self.object.name()),
+            ],
+            _ => [
+                ("app", "pravega-cluster"),
+                ("pravega_cluster", self.object.name()),
+            ],
         }
     }
 
     fn labels_of(&self, part: Part) -> Value {
-        self.labels().into_iter().chain([("component", part.component())]).collect()
+        self.labels()
+            .into_iter()
+            .chain([("component", part.component())])
+            .collect()
     }
 
     /// The name of the workload in which `part` runs `version`.
     pub fn workload_name(&self, part: Part, version: &str) -> String {
-        let is_renamed = part == Part::SegmentStore && self.kind == kind::PRAVEGA && !is_before_0_7(version);
-        format!("{}-{}", self.object.name(), if is_renamed { "pravega-segment-store" } else { part.component() })
+        let is_renamed =
+            part == Part::SegmentStore && self.kind == kind::PRAVEGA && !is_before_0_7(version);
+        format!(
+            "{}-{}",
+            self.object.name(),
+            if is_renamed {
+                "pravega-segment-store"
+            } else {
+                part.component()
+            }
+        )
     }
 
     fn metadata(&self, part: Part, name: String) -> Value {
@@ -112,7 +146,11 @@ impl Cluster<'_> {
 
     /// Always from `spec.version`, whatever the target is.
     pub fn template(&self, part: Part) -> Value {
-        let annotation = if self.kind == kind::BOOKKEEPER { "bookkeeper.version" } else { "pravega.version" };
+        let annotation = if self.kind == kind::BOOKKEEPER {
+            "bookkeeper.version"
+        } else {
+            "pravega.version"
+        };
         let resources = match part {
             Part::Bookie => "resources",
             Part::SegmentStore => "segmentStoreResources",
@@ -123,7 +161,8 @@ impl Cluster<'_> {
             "resources": merged(json!({}), self.section(part).get(resources).cloned().unwrap_or(json!({}))),
         });
         // The API server respells quantities, so the stand-in compares this copy.
-        let annotations = json!({annotation: self.version(), "resources": container["resources"].to_string()});
+        let annotations =
+            json!({annotation: self.version(), "resources": container["resources"].to_string()});
         json!({
             "metadata": {"labels": self.labels_of(part), "annotations": annotations},
             "spec": {"containers": [container]},
@@ -136,19 +175,36 @@ impl Cluster<'_> {
         });
         if part != Part::Controller {
             spec["updateStrategy"] = json!({"type": "OnDelete"});
-            spec["podManagementPolicy"] = json!(if part == Part::Bookie { "Parallel" } else { "OrderedReady" });
+            spec["podManagementPolicy"] = json!(if part == Part::Bookie {
+                "Parallel"
+            } else {
+                "OrderedReady"
+            });
         }
         let metadata = self.metadata(part, self.workload_name(part, self.version()));
         json!({"apiVersion": "apps/v1", "kind": part.kind().kind, "metadata": metadata, "spec": spec})
     }
 
     pub fn config_map(&self, part: Part) -> Value {
-        let options = self.section(part)["options"].as_object().cloned().unwrap_or_default();
+        let options = self.section(part)["options"]
+            .as_object()
+            .cloned()
+            .unwrap_or_default();
         let data: Map<String, Value> = if part == Part::Bookie {
-            let options = options.into_iter().map(|(name, value)| (format!("BK_{name}"), value));
-            options.chain([("ZK_URL".into(), json!(self.object.text("/spec/zookeeperUri")))]).collect()
+            let options = options
+                .into_iter()
+                .map(|(name, value)| (format!("BK_{name}"), value));
+            options
+                .chain([(
+                    "ZK_URL".into(),
+                    json!(self.object.text("/spec/zookeeperUri")),
+                )])
+                .collect()
         } else {
-            let flags: Vec<_> = options.iter().map(|(name, value)| format!("-D{name}={}", value.text(""))).collect();
+            let flags: Vec<_> = options
+                .iter()
+                .map(|(name, value)| format!("-D{name}={}", value.text("")))
+                .collect();
             Map::from_iter([("JAVA_OPTS".into(), json!(flags.join(" ")))])
         };
         let metadata = self.metadata(part, format!("{}-{}", self.object.name(), part.component()));

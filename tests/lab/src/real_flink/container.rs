@@ -44,28 +44,54 @@ impl Launch {
         let words = words(container, &env)?;
         let words: Vec<&str> = words.iter().map(String::as_str).collect();
         let (role, class, rest): (_, _, &[&str]) = match words[..] {
-            ["kubernetes-jobmanager.sh", "kubernetes-application", ref rest @ ..] => {
-                ("jobmanager", "kubernetes.entrypoint.KubernetesApplicationClusterEntrypoint", rest)
-            }
-            ["kubernetes-jobmanager.sh", "kubernetes-session", ref rest @ ..] => {
-                ("jobmanager", "kubernetes.entrypoint.KubernetesSessionClusterEntrypoint", rest)
-            }
-            ["kubernetes-taskmanager.sh", ref rest @ ..] => {
-                ("taskmanager", "kubernetes.taskmanager.KubernetesTaskExecutorRunner", rest)
-            }
-            ["standalone-job", ref rest @ ..] => {
-                ("jobmanager", "container.entrypoint.StandaloneApplicationClusterEntryPoint", rest)
-            }
-            ["jobmanager"] => ("jobmanager", "runtime.entrypoint.StandaloneSessionClusterEntrypoint", &[]),
-            ["jobmanager", host] => {
-                ("jobmanager", "runtime.entrypoint.StandaloneSessionClusterEntrypoint", &["--host", host])
-            }
+            [
+                "kubernetes-jobmanager.sh",
+                "kubernetes-application",
+                ref rest @ ..,
+            ] => (
+                "jobmanager",
+                "kubernetes.entrypoint.KubernetesApplicationClusterEntrypoint",
+                rest,
+            ),
+            [
+                "kubernetes-jobmanager.sh",
+                "kubernetes-session",
+                ref rest @ ..,
+            ] => (
+                "jobmanager",
+                "kubernetes.entrypoint.KubernetesSessionClusterEntrypoint",
+                rest,
+            ),
+            ["kubernetes-taskmanager.sh", ref rest @ ..] => (
+                "taskmanager",
+                "kubernetes.taskmanager.KubernetesTaskExecutorRunner",
+                rest,
+            ),
+            ["standalone-job", ref rest @ ..] => (
+                "jobmanager",
+                "container.entrypoint.StandaloneApplicationClusterEntryPoint",
+                rest,
+            ),
+            ["jobmanager"] => (
+                "jobmanager",
+                "runtime.entrypoint.StandaloneSessionClusterEntrypoint",
+                &[],
+            ),
+            ["jobmanager", host] => (
+                "jobmanager",
+                "runtime.entrypoint.StandaloneSessionClusterEntrypoint",
+                &["--host", host],
+            ),
             ["taskmanager"] => ("taskmanager", "runtime.taskexecutor.TaskManagerRunner", &[]),
             _ => bail!("not a command of the Flink image: {words:?}"),
         };
 
         // Of two values for one key the later wins, and the job's own arguments must come last.
-        let split = if words[0] == "standalone-job" { 0 } else { rest.len() };
+        let split = if words[0] == "standalone-job" {
+            0
+        } else {
+            rest.len()
+        };
         let mut args: Vec<String> = rest[..split].iter().map(|word| word.to_string()).collect();
         if !class.starts_with("kubernetes.entrypoint") {
             args.extend(["--configDir".into(), "conf".into()]);
@@ -73,10 +99,20 @@ impl Launch {
         if words[0] == "taskmanager" {
             args.extend(STANDALONE_RESOURCES.map(|setting| format!("-Dtaskmanager.{setting}")));
         }
-        let listeners = ["jobmanager.bind-host", "rest.bind-address", "taskmanager.bind-host", "taskmanager.host"];
+        let listeners = [
+            "jobmanager.bind-host",
+            "rest.bind-address",
+            "taskmanager.bind-host",
+            "taskmanager.host",
+        ];
         args.extend(listeners.map(|key| format!("-D{key}={address}")));
         args.extend(rest[split..].iter().map(|word| word.to_string()));
-        Ok(Self { role, main_class: format!("org.apache.flink.{class}"), args, env })
+        Ok(Self {
+            role,
+            main_class: format!("org.apache.flink.{class}"),
+            args,
+            env,
+        })
     }
 }
 
@@ -94,8 +130,17 @@ fn environment(container: &Value, address: Ipv4Addr) -> BTreeMap<String, String>
 
 /// The container's arguments, with `$(NAME)` expanded as the kubelet does and `bash -c` unwrapped.
 fn words(container: &Value, env: &BTreeMap<String, String>) -> Result<Vec<String>> {
-    let expand = |word: &str| env.iter().fold(word.to_owned(), |word, (k, v)| word.replace(&format!("$({k})"), v));
-    let args: Vec<String> = container.items("/args").iter().filter_map(Value::as_str).map(expand).collect();
+    let expand = |word: &str| {
+        env.iter().fold(word.to_owned(), |word, (k, v)| {
+            word.replace(&format!("$({k})"), v)
+        })
+    };
+    let args: Vec<String> = container
+        .items("/args")
+        .iter()
+        .filter_map(Value::as_str)
+        .map(expand)
+        .collect();
     match &args[..] {
         [bash, flag, script] if bash == "bash" && flag == "-c" => {
             shlex::split(script).with_context(|| format!("bad quoting in {script:?}"))

@@ -41,7 +41,11 @@ impl FlinkVersion {
 
 impl fmt::Display for FlinkVersion {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        out.write_str(self.package_version().rsplit_once('.').map_or("", |(minor, _)| minor))
+        out.write_str(
+            self.package_version()
+                .rsplit_once('.')
+                .map_or("", |(minor, _)| minor),
+        )
     }
 }
 
@@ -49,7 +53,9 @@ impl FromStr for FlinkVersion {
     type Err = anyhow::Error;
 
     fn from_str(text: &str) -> Result<Self> {
-        let known = [Self::V1_17, Self::V1_20, Self::V2_2].into_iter().find(|version| version.to_string() == text);
+        let known = [Self::V1_17, Self::V1_20, Self::V2_2]
+            .into_iter()
+            .find(|version| version.to_string() == text);
         known.with_context(|| format!("the lab has Flink 1.17, 1.20 and 2.2, not {text:?}"))
     }
 }
@@ -66,7 +72,14 @@ pub enum Release {
 }
 
 impl Release {
-    pub const ALL: [Self; 6] = [Self::V1, Self::V2, Self::Wider, Self::Broken, Self::Restarts, Self::Short];
+    pub const ALL: [Self; 6] = [
+        Self::V1,
+        Self::V2,
+        Self::Wider,
+        Self::Broken,
+        Self::Restarts,
+        Self::Short,
+    ];
 
     pub fn tag(self) -> &'static str {
         match self {
@@ -85,7 +98,9 @@ impl Release {
 
     /// `None` is an image that cannot be pulled.
     pub fn of_image(image: &str) -> Option<Self> {
-        Self::ALL.into_iter().find(|release| release.image() == image)
+        Self::ALL
+            .into_iter()
+            .find(|release| release.image() == image)
     }
 }
 
@@ -105,7 +120,11 @@ impl Images {
         let lock = fs::File::create(home.join("lock"))?;
         lock.lock()?;
         let source_hash = format!("{:x}", Sha256::digest(COUNTER_SOURCE));
-        let images = Self { jobs: home.join(format!("counter-{}", &source_hash[..12])), home, version };
+        let images = Self {
+            jobs: home.join(format!("counter-{}", &source_hash[..12])),
+            home,
+            version,
+        };
         if !images.lib().exists() || !images.script_helper().exists() {
             images.download()?;
         }
@@ -138,7 +157,11 @@ impl Images {
         let scripts = self.home.join("scripts");
         if !scripts.exists() {
             // Nothing of the wheel is run, so any will do. Naming one spares a build where this Python has none.
-            let any_wheel = ["--only-binary=:all:", "--python-version=3.11", "--no-compile"];
+            let any_wheel = [
+                "--only-binary=:all:",
+                "--python-version=3.11",
+                "--no-compile",
+            ];
             let work = self.pip_install("apache-flink", &any_wheel)?;
             let draft = work.path().join("scripts");
             fs::create_dir(&draft)?;
@@ -159,14 +182,31 @@ impl Images {
         let package = format!("{package}=={}", self.version.package_version());
         eprintln!("installing {package} with pip");
         let work = tempfile::tempdir_in(&self.home)?;
-        let pip = ["-m", "pip", "install", "--quiet", "--no-deps", "--no-cache-dir", &package, "--target"];
-        output(Command::new("python3").args(pip).arg(work.path()).args(flags))?;
+        let pip = [
+            "-m",
+            "pip",
+            "install",
+            "--quiet",
+            "--no-deps",
+            "--no-cache-dir",
+            &package,
+            "--target",
+        ];
+        output(
+            Command::new("python3")
+                .args(pip)
+                .arg(work.path())
+                .args(flags),
+        )?;
         Ok(work)
     }
 
     fn download(&self) -> Result<()> {
         let work = self.pip_install("apache-flink-libraries", &[])?;
-        fs::rename(work.path().join("pyflink/bin").join(SCRIPT_HELPER), self.script_helper())?;
+        fs::rename(
+            work.path().join("pyflink/bin").join(SCRIPT_HELPER),
+            self.script_helper(),
+        )?;
         if self.lib().exists() {
             return Ok(());
         }
@@ -174,7 +214,10 @@ impl Images {
         for jar in fs::read_dir(&lib)? {
             let jar = jar?;
             // The table and Scala jars only slow every start down.
-            if !["flink-dist", "log4j"].iter().any(|kept| jar.file_name().to_string_lossy().starts_with(kept)) {
+            if !["flink-dist", "log4j"]
+                .iter()
+                .any(|kept| jar.file_name().to_string_lossy().starts_with(kept))
+            {
                 fs::remove_file(jar.path())?;
             }
         }
@@ -192,7 +235,13 @@ impl Images {
         for release in Release::ALL {
             fs::write(classes.join("release"), release.tag())?;
             let jar = jars.join(format!("{}.jar", release.tag()));
-            output(Command::new("jar").arg("cfe").arg(jar).args(["Counter", "."]).current_dir(&classes))?;
+            output(
+                Command::new("jar")
+                    .arg("cfe")
+                    .arg(jar)
+                    .args(["Counter", "."])
+                    .current_dir(&classes),
+            )?;
         }
         Ok(fs::rename(jars, &self.jobs)?)
     }
@@ -201,7 +250,9 @@ impl Images {
 /// The jars of a directory, in the order of their names.
 pub(crate) fn class_path(directory: &Path) -> Result<String> {
     let mut jars = Vec::new();
-    for entry in fs::read_dir(directory).with_context(|| format!("reading {}", directory.display()))? {
+    for entry in
+        fs::read_dir(directory).with_context(|| format!("reading {}", directory.display()))?
+    {
         let path = entry?.path();
         if path.extension().is_some_and(|extension| extension == "jar") {
             jars.push(path.display().to_string());

@@ -51,7 +51,9 @@ impl Journal {
 
     pub fn parse(text: &str) -> Result<Self> {
         // The last line may be half written.
-        let lines = text.split_inclusive('\n').filter(|line| line.ends_with('\n'));
+        let lines = text
+            .split_inclusive('\n')
+            .filter(|line| line.ends_with('\n'));
         lines.map(parse_entry).collect::<Result<_>>().map(Self)
     }
 
@@ -65,8 +67,16 @@ impl Journal {
 
     /// The worst that any start did to the state since `earlier` was read.
     pub fn continuity_since(&self, earlier: &Journal) -> Continuity {
-        let starts = self.0.iter().enumerate().skip(earlier.0.len()).filter(|(_, entry)| entry.event == Event::Started);
-        starts.map(|(index, start)| judge(start, &self.0[..index])).max().unwrap_or(Continuity::Undisturbed)
+        let starts = self
+            .0
+            .iter()
+            .enumerate()
+            .skip(earlier.0.len())
+            .filter(|(_, entry)| entry.event == Event::Started);
+        starts
+            .map(|(index, start)| judge(start, &self.0[..index]))
+            .max()
+            .unwrap_or(Continuity::Undisturbed)
     }
 }
 
@@ -74,13 +84,17 @@ fn judge(start: &Entry, before: &[Entry]) -> Continuity {
     // What a start restored is as durable as a completed checkpoint.
     match before.iter().rfind(|entry| entry.event != Event::Snapshot) {
         _ if start.checkpoint == 0 => Continuity::StartedEmpty,
-        Some(durable) if durable.lineage != start.lineage || start.count < durable.count => Continuity::Rewound,
+        Some(durable) if durable.lineage != start.lineage || start.count < durable.count => {
+            Continuity::Rewound
+        }
         _ => Continuity::CarriedOn,
     }
 }
 
 fn parse_entry(line: &str) -> Result<Entry> {
-    let [event, release, lineage, checkpoint, count] = line.split_whitespace().collect::<Vec<_>>()[..] else {
+    let [event, release, lineage, checkpoint, count] =
+        line.split_whitespace().collect::<Vec<_>>()[..]
+    else {
         bail!("not a journal line: {line:?}");
     };
     let event = match event {
@@ -90,7 +104,13 @@ fn parse_entry(line: &str) -> Result<Entry> {
         other => bail!("unknown journal event {other:?}"),
     };
     let (checkpoint, count) = (checkpoint.parse()?, count.parse()?);
-    Ok(Entry { event, release: release.into(), lineage: lineage.into(), checkpoint, count })
+    Ok(Entry {
+        event,
+        release: release.into(),
+        lineage: lineage.into(),
+        checkpoint,
+        count,
+    })
 }
 
 #[cfg(test)]
@@ -99,17 +119,31 @@ mod tests {
 
     #[test]
     fn the_worst_start_decides() {
-        let before = "started v1 a 0 0\nsnapshot v1 a 1 10\ncompleted v1 a 1 10\nsnapshot v1 a 2 20\n";
+        let before =
+            "started v1 a 0 0\nsnapshot v1 a 1 10\ncompleted v1 a 1 10\nsnapshot v1 a 2 20\n";
         for (after, expected) in [
-            ("completed v1 a 2 20\nstarted v2 b 0", Continuity::Undisturbed),
+            (
+                "completed v1 a 2 20\nstarted v2 b 0",
+                Continuity::Undisturbed,
+            ),
             ("started v2 a 1 10\n", Continuity::CarriedOn),
             ("started v2 a 2 20\n", Continuity::CarriedOn),
-            ("completed v1 a 2 20\nstarted v2 a 1 10\n", Continuity::Rewound),
+            (
+                "completed v1 a 2 20\nstarted v2 a 1 10\n",
+                Continuity::Rewound,
+            ),
             ("started v2 b 7 70\n", Continuity::Rewound),
-            ("started v2 b 0 0\nstarted v1 a 2 20\n", Continuity::StartedEmpty),
+            (
+                "started v2 b 0 0\nstarted v1 a 2 20\n",
+                Continuity::StartedEmpty,
+            ),
         ] {
             let journal = Journal::parse(&format!("{before}{after}")).unwrap();
-            assert_eq!(journal.continuity_since(&Journal::parse(before).unwrap()), expected, "{after}");
+            assert_eq!(
+                journal.continuity_since(&Journal::parse(before).unwrap()),
+                expected,
+                "{after}"
+            );
         }
     }
 }

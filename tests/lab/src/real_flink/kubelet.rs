@@ -27,7 +27,12 @@ pub struct JvmKubelet {
 
 impl JvmKubelet {
     pub fn new(site: Site) -> Self {
-        Self { site, pods: HashMap::new(), last_address: 0, controller_lag: SignedDuration::ZERO }
+        Self {
+            site,
+            pods: HashMap::new(),
+            last_address: 0,
+            controller_lag: SignedDuration::ZERO,
+        }
     }
 
     fn admit(&mut self, cx: &Context, pod: &Value) -> Result<()> {
@@ -38,13 +43,18 @@ impl JvmKubelet {
         self.last_address = self.last_address % 254 + 1;
         let network = cx.namespace().lab().network();
         let run = PodRun::new(self.site.address(self.last_address), network.new_pod_ip());
-        network.forward_to(SocketAddrV4::new(run.pod_ip, REST_PORT), SocketAddrV4::new(run.address, REST_PORT));
+        network.forward_to(
+            SocketAddrV4::new(run.pod_ip, REST_PORT),
+            SocketAddrV4::new(run.address, REST_PORT),
+        );
         self.pods.insert(pod.uid().into(), run);
         Ok(())
     }
 
     fn tend(&mut self, cx: &Context, pod: &Value) -> Result<()> {
-        let Some(run) = self.pods.get_mut(pod.uid()) else { return Ok(()) };
+        let Some(run) = self.pods.get_mut(pod.uid()) else {
+            return Ok(());
+        };
         run.advance(cx, &self.site, pod)?;
         if !pod.is_deleting() || run.is_running() {
             cx.set_status(pod, &run.status(pod))
@@ -59,9 +69,15 @@ impl JvmKubelet {
     /// The operator believes that a JobManager never ran only if its Deployment was marked unavailable within the
     /// second of its creation. On a real cluster that is luck; here `controller_lag` decides it.
     fn date_unavailability(&self, cx: &Context, deployment: &Value) -> Result<()> {
-        let can_start = Release::of_image(deployment.text("/spec/template/spec/containers/0/image")).is_some();
-        let index = deployment.items("/status/conditions").iter().position(|it| it["type"] == "Available");
-        let Some(index) = index.filter(|_| !can_start) else { return Ok(()) };
+        let can_start =
+            Release::of_image(deployment.text("/spec/template/spec/containers/0/image")).is_some();
+        let index = deployment
+            .items("/status/conditions")
+            .iter()
+            .position(|it| it["type"] == "Available");
+        let Some(index) = index.filter(|_| !can_start) else {
+            return Ok(());
+        };
         let pointer = format!("/status/conditions/{index}/lastTransitionTime");
         let created: Timestamp = deployment.text("/metadata/creationTimestamp").parse()?;
         let wanted = (created + self.controller_lag).to_string();
@@ -70,7 +86,11 @@ impl JvmKubelet {
                 {"op": "replace", "path": "/metadata/resourceVersion", "value": deployment["metadata"]["resourceVersion"]},
                 {"op": "replace", "path": pointer, "value": wanted},
             ]);
-            cx.patch(kind::DEPLOYMENT, &format!("{}/status", deployment.name()), &patch)?;
+            cx.patch(
+                kind::DEPLOYMENT,
+                &format!("{}/status", deployment.name()),
+                &patch,
+            )?;
         }
         Ok(())
     }
@@ -78,14 +98,30 @@ impl JvmKubelet {
     /// Stands in for cluster DNS: each Service's name leads to a pod that it selects.
     fn name_services(&self, cx: &Context) -> Result<()> {
         let name = |service: &Value| {
-            let selector = service["spec"]["selector"].as_object().into_iter().flatten();
-            let labels: Vec<_> = selector.filter_map(|(key, value)| Some((key.as_str(), value.as_str()?))).collect();
+            let selector = service["spec"]["selector"]
+                .as_object()
+                .into_iter()
+                .flatten();
+            let labels: Vec<_> = selector
+                .filter_map(|(key, value)| Some((key.as_str(), value.as_str()?)))
+                .collect();
             let pods = cx.select(kind::POD, &labels);
-            let run = pods.iter().filter(|pod| !pod.is_deleting()).find_map(|pod| self.pods.get(pod.uid()));
+            let run = pods
+                .iter()
+                .filter(|pod| !pod.is_deleting())
+                .find_map(|pod| self.pods.get(pod.uid()));
             let address = run.map_or(self.site.address(0), |run| run.address);
-            (format!("{}.{}", service.name(), cx.namespace().name()), address)
+            (
+                format!("{}.{}", service.name(), cx.namespace().name()),
+                address,
+            )
         };
-        self.site.publish_names(cx.list(kind::SERVICE).iter().map(|service| name(service)).collect())
+        self.site.publish_names(
+            cx.list(kind::SERVICE)
+                .iter()
+                .map(|service| name(service))
+                .collect(),
+        )
     }
 }
 
@@ -97,14 +133,17 @@ impl StandIn for JvmKubelet {
     fn reconcile(&mut self, cx: &Context) -> Result<()> {
         cx.again_in(PROBE_INTERVAL);
         let pods = cx.list(kind::POD);
-        self.pods.retain(|uid, _| pods.iter().any(|pod| pod.uid() == uid));
+        self.pods
+            .retain(|uid, _| pods.iter().any(|pod| pod.uid() == uid));
         for pod in &pods {
             if !self.pods.contains_key(pod.uid()) {
                 self.admit(cx, pod)?;
             }
         }
         self.name_services(cx)?;
-        cx.list(kind::DEPLOYMENT).iter().try_for_each(|deployment| self.date_unavailability(cx, deployment))?;
+        cx.list(kind::DEPLOYMENT)
+            .iter()
+            .try_for_each(|deployment| self.date_unavailability(cx, deployment))?;
         let outcomes: Vec<_> = pods.iter().map(|pod| self.tend(cx, pod)).collect();
         outcomes.into_iter().collect()
     }

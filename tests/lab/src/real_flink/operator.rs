@@ -44,14 +44,22 @@ pub struct RealOperator {
 impl RealOperator {
     /// `None` if the environment names no operator.
     pub fn from_environment() -> Result<Option<Self>> {
-        let Some(jars) = std::env::var_os(CLASS_PATH_VARIABLE).filter(|path| !path.is_empty()) else { return Ok(None) };
-        let release = std::env::var(RELEASE_VARIABLE).with_context(|| format!("set {RELEASE_VARIABLE} too"))?;
+        let Some(jars) = std::env::var_os(CLASS_PATH_VARIABLE).filter(|path| !path.is_empty())
+        else {
+            return Ok(None);
+        };
+        let release = std::env::var(RELEASE_VARIABLE)
+            .with_context(|| format!("set {RELEASE_VARIABLE} too"))?;
         let crds = match release.split('.').collect::<Vec<_>>()[..] {
             ["1", "15", ..] => Crds::Flink1_15,
             ["1", "6", ..] => Crds::Flink1_6,
             _ => bail!("the lab has the CRDs of operators 1.15 and 1.6, not of {release}"),
         };
-        Ok(Some(Self { jars: std::path::absolute(Path::new(&jars))?, release, crds }))
+        Ok(Some(Self {
+            jars: std::path::absolute(Path::new(&jars))?,
+            release,
+            crds,
+        }))
     }
 
     /// Starts it on one namespace, and returns once it is watching.
@@ -61,17 +69,29 @@ impl RealOperator {
         fs::write(home.join("conf/flink-conf.yaml"), SETTINGS)?;
         std::os::unix::fs::symlink(site.images.jobs(), home.join("jars"))?;
         let mut java = site.java(&home)?;
-        java.env("FLINK_CONF_DIR", home.join("conf")).env("WATCH_NAMESPACES", namespace.name());
-        java.env("OPERATOR_NAME", "flink-kubernetes-operator").env("OPERATOR_NAMESPACE", namespace.name());
+        java.env("FLINK_CONF_DIR", home.join("conf"))
+            .env("WATCH_NAMESPACES", namespace.name());
+        java.env("OPERATOR_NAME", "flink-kubernetes-operator")
+            .env("OPERATOR_NAMESPACE", namespace.name());
         // With this set it reaches JobManagers by their Service's name. The API server is still the kubeconfig's.
-        java.env("KUBERNETES_SERVICE_HOST", "127.0.0.1").env("KUBERNETES_AUTH_TRYSERVICEACCOUNT", "false");
-        java.args(["-cp", &class_path(&self.jars)?, "org.apache.flink.kubernetes.operator.FlinkOperator"]);
+        java.env("KUBERNETES_SERVICE_HOST", "127.0.0.1")
+            .env("KUBERNETES_AUTH_TRYSERVICEACCOUNT", "false");
+        java.args([
+            "-cp",
+            &class_path(&self.jars)?,
+            "org.apache.flink.kubernetes.operator.FlinkOperator",
+        ]);
         let log = site.logs().join("operator.log");
         let mut process = Supervised::spawn_logged(&mut java, &log)?;
         let started = || tail(&log, 20).contains("'flinksessionjobcontroller' controller started");
-        crate::eventually("the Flink operator to start", || process.exit_status().is_some() || started());
+        crate::eventually("the Flink operator to start", || {
+            process.exit_status().is_some() || started()
+        });
         match process.exit_status() {
-            Some(status) => bail!("the Flink operator ended with {status}:\n{}", tail(&log, 30)),
+            Some(status) => bail!(
+                "the Flink operator ended with {status}:\n{}",
+                tail(&log, 30)
+            ),
             None => Ok(process),
         }
     }

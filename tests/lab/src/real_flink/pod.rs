@@ -48,7 +48,13 @@ pub(super) struct PodRun {
 
 impl PodRun {
     pub fn new(address: Ipv4Addr, pod_ip: Ipv4Addr) -> Self {
-        Self { address, pod_ip, state: State::Creating, restarts: 0, last_exit: None }
+        Self {
+            address,
+            pod_ip,
+            state: State::Creating,
+            restarts: 0,
+            last_exit: None,
+        }
     }
 
     pub fn is_running(&self) -> bool {
@@ -67,21 +73,24 @@ impl PodRun {
                     jvm.stop()?;
                 } else if !jvm.ready {
                     let rest = SocketAddrV4::new(self.address, REST_PORT);
-                    jvm.ready = container["startupProbe"].is_null() || TcpStream::connect(rest).is_ok();
+                    jvm.ready =
+                        container["startupProbe"].is_null() || TcpStream::connect(rest).is_ok();
                 }
             }
             State::NoImage | State::Ended => {}
             State::BackingOff { until } if Instant::now() < *until => {}
             _ if pod.is_deleting() => {}
-            State::Creating | State::BackingOff { .. } => match Release::of_image(container.text("/image")) {
-                Some(release) => self.start(cx, site, pod, release)?,
-                None => {
-                    let image = container.text("/image");
-                    let message = format!("Failed to pull image \"{image}\": not found");
-                    cx.event(pod, "kubelet", "Warning", "Failed", &message)?;
-                    self.state = State::NoImage;
+            State::Creating | State::BackingOff { .. } => {
+                match Release::of_image(container.text("/image")) {
+                    Some(release) => self.start(cx, site, pod, release)?,
+                    None => {
+                        let image = container.text("/image");
+                        let message = format!("Failed to pull image \"{image}\": not found");
+                        cx.event(pod, "kubelet", "Warning", "Failed", &message)?;
+                        self.state = State::NoImage;
+                    }
                 }
-            },
+            }
         }
         Ok(())
     }
@@ -90,7 +99,9 @@ impl PodRun {
         self.last_exit = Some(exit);
         self.state = match pod.is_deleting() || pod["spec"]["restartPolicy"] == "Never" {
             true => State::Ended,
-            false => State::BackingOff { until: Instant::now() + BACK_OFF * 2_u32.pow(self.restarts.min(5)) },
+            false => State::BackingOff {
+                until: Instant::now() + BACK_OFF * 2_u32.pow(self.restarts.min(5)),
+            },
         };
     }
 
@@ -100,25 +111,47 @@ impl PodRun {
             return Ok(());
         }
         // A session cluster's image holds no job.
-        if !pod["spec"]["containers"][0]["args"].to_string().contains("kubernetes-session") {
+        if !pod["spec"]["containers"][0]["args"]
+            .to_string()
+            .contains("kubernetes-session")
+        {
             fs::create_dir(home.join("usrlib"))?;
-            fs::copy(site.images.job_jar(release), home.join("usrlib/counter.jar"))?;
+            fs::copy(
+                site.images.job_jar(release),
+                home.join("usrlib/counter.jar"),
+            )?;
         }
         let launch = Launch::of(&pod["spec"]["containers"][0], self.address)?;
         let mut java = site.java(&home)?;
-        java.envs(&launch.env).env("FLINK_CONF_DIR", home.join("conf")).env("FLINK_LIB_DIR", home.join("lib"));
+        java.envs(&launch.env)
+            .env("FLINK_CONF_DIR", home.join("conf"))
+            .env("FLINK_LIB_DIR", home.join("lib"));
 
         // The first JVM of its kind leaves an archive of parsed classes, which halves the start of the others.
         let shared = site.images.archive(launch.role);
-        let archive = (!shared.exists()).then(|| (shared.with_extension(pod.uid()), shared.clone()));
+        let archive =
+            (!shared.exists()).then(|| (shared.with_extension(pod.uid()), shared.clone()));
         match &archive {
             Some((draft, _)) => java.arg(format!("-XX:ArchiveClassesAtExit={}", draft.display())),
             None => java.arg(format!("-XX:SharedArchiveFile={}", shared.display())),
         };
-        java.args(["-Xlog:cds=off", "-cp", &class_path(&site.images.lib())?, &launch.main_class]).args(&launch.args);
-        let process = Supervised::spawn_logged(&mut java, &site.logs().join(format!("{}.log", pod.name())))?;
+        java.args([
+            "-Xlog:cds=off",
+            "-cp",
+            &class_path(&site.images.lib())?,
+            &launch.main_class,
+        ])
+        .args(&launch.args);
+        let process =
+            Supervised::spawn_logged(&mut java, &site.logs().join(format!("{}.log", pod.name())))?;
         self.restarts += u32::from(self.last_exit.is_some());
-        self.state = State::Running(Jvm { process, started_at: now(), ready: false, asked_to_stop: None, archive });
+        self.state = State::Running(Jvm {
+            process,
+            started_at: now(),
+            ready: false,
+            asked_to_stop: None,
+            archive,
+        });
         Ok(())
     }
 
@@ -126,17 +159,35 @@ impl PodRun {
         let container = &pod["spec"]["containers"][0];
         let (name, image) = (container.text("/name"), container.text("/image"));
         let waiting = |reason: &str, message: String| json!({"waiting": {"reason": reason, "message": message}});
-        let last_exit = self.last_exit.as_ref().map(|exit| json!({"terminated": exit}));
+        let last_exit = self
+            .last_exit
+            .as_ref()
+            .map(|exit| json!({"terminated": exit}));
         let (phase, state) = match &self.state {
-            State::Creating => ("Pending", json!({"waiting": {"reason": "ContainerCreating"}})),
-            State::NoImage => ("Pending", waiting("ImagePullBackOff", format!("Back-off pulling image \"{image}\""))),
+            State::Creating => (
+                "Pending",
+                json!({"waiting": {"reason": "ContainerCreating"}}),
+            ),
+            State::NoImage => (
+                "Pending",
+                waiting(
+                    "ImagePullBackOff",
+                    format!("Back-off pulling image \"{image}\""),
+                ),
+            ),
             State::Running(jvm) => ("Running", json!({"running": {"startedAt": jvm.started_at}})),
             State::BackingOff { .. } => {
-                let message = format!("back-off restarting failed container={name} pod={}", pod.name());
+                let message = format!(
+                    "back-off restarting failed container={name} pod={}",
+                    pod.name()
+                );
                 ("Running", waiting("CrashLoopBackOff", message))
             }
             State::Ended => {
-                let clean = self.last_exit.as_ref().is_some_and(|exit| exit["exitCode"] == 0);
+                let clean = self
+                    .last_exit
+                    .as_ref()
+                    .is_some_and(|exit| exit["exitCode"] == 0);
                 (if clean { "Succeeded" } else { "Failed" }, json!(last_exit))
             }
         };
@@ -147,7 +198,9 @@ impl PodRun {
             let since = unchanged.map_or_else(now, |old| old.text("/lastTransitionTime").into());
             json!({"type": kind, "status": status, "lastTransitionTime": since})
         };
-        let last_state = last_exit.filter(|_| !matches!(self.state, State::Ended)).unwrap_or_else(|| json!({}));
+        let last_state = last_exit
+            .filter(|_| !matches!(self.state, State::Ended))
+            .unwrap_or_else(|| json!({}));
         merged(
             pod["status"].clone(),
             json!({
@@ -184,7 +237,11 @@ impl Jvm {
             // Without it the next JVM is slower, and tries again.
             let _ = fs::rename(draft, shared);
         }
-        let reason = if code == Some(0) { "Completed" } else { "Error" };
+        let reason = if code == Some(0) {
+            "Completed"
+        } else {
+            "Error"
+        };
         json!({"exitCode": code.unwrap_or(137), "reason": reason, "startedAt": self.started_at, "finishedAt": now()})
     }
 }
@@ -201,15 +258,28 @@ impl Drop for Jvm {
 /// Writes out the ConfigMaps that the pod mounts. False while one of them does not exist.
 fn mount_config_maps(cx: &Context, pod: &Value, home: &Path) -> Result<bool> {
     for mount in pod.items("/spec/containers/0/volumeMounts") {
-        let volume = pod.items("/spec/volumes").iter().find(|volume| volume["name"] == mount["name"]);
-        let Some(name) = volume.and_then(|volume| volume["configMap"]["name"].as_str()) else { continue };
-        let Some(config_map) = cx.api().get(kind::CONFIG_MAP, name)? else { return Ok(false) };
+        let volume = pod
+            .items("/spec/volumes")
+            .iter()
+            .find(|volume| volume["name"] == mount["name"]);
+        let Some(name) = volume.and_then(|volume| volume["configMap"]["name"].as_str()) else {
+            continue;
+        };
+        let Some(config_map) = cx.api().get(kind::CONFIG_MAP, name)? else {
+            return Ok(false);
+        };
         let inside = Path::new(mount.text("/mountPath")).strip_prefix(IMAGE_HOME);
         let folder = home.join(inside.context("only mounts inside the Flink home are supported")?);
         fs::create_dir_all(&folder)?;
         for (file, text) in config_map["data"].as_object().into_iter().flatten() {
             let text = text.as_str().unwrap_or_default();
-            fs::write(folder.join(file), text.replace(&format!("{IMAGE_HOME}/usrlib"), &format!("{POD_HOME}/usrlib")))?;
+            fs::write(
+                folder.join(file),
+                text.replace(
+                    &format!("{IMAGE_HOME}/usrlib"),
+                    &format!("{POD_HOME}/usrlib"),
+                ),
+            )?;
         }
     }
     Ok(true)

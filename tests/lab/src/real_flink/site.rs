@@ -35,9 +35,18 @@ impl Site {
     pub fn new(namespace: &Namespace, images: Images) -> Result<Self> {
         let [x, y, ..] = process::random().to_le_bytes();
         // The lab's own user, so that the request log holds only what the plugin asked.
-        let kubeconfig = namespace.lab().folder().join(format!("{}.kubeconfig", crate::credentials::LAB_USER));
+        let kubeconfig = namespace
+            .lab()
+            .folder()
+            .join(format!("{}.kubeconfig", crate::credentials::LAB_USER));
         let subnet = Ipv4Addr::new(127, x.clamp(1, 254), y, 0);
-        let site = Self { images, folder: namespace.folder(), kubeconfig, subnet, names: Arc::default() };
+        let site = Self {
+            images,
+            folder: namespace.folder(),
+            kubeconfig,
+            subnet,
+            names: Arc::default(),
+        };
         fs::create_dir_all(site.volume())?;
         fs::create_dir_all(site.logs())?;
         Ok(site)
@@ -80,7 +89,10 @@ impl Site {
     pub(super) fn publish_names(&self, services: Vec<(String, Ipv4Addr)>) -> Result<()> {
         let mut names = lock(&self.names);
         if names.services != services {
-            names.homes.iter().try_for_each(|(home, address)| write_hosts(home, *address, &services))?;
+            names
+                .homes
+                .iter()
+                .try_for_each(|(home, address)| write_hosts(home, *address, &services))?;
             names.services = services;
         }
         Ok(())
@@ -90,8 +102,14 @@ impl Site {
 /// `localhost` is the pod itself: a JobManager reaches its own blob server by that name.
 fn write_hosts(home: &Path, own: Ipv4Addr, services: &[(String, Ipv4Addr)]) -> Result<()> {
     let machine = fs::read_to_string("/proc/sys/kernel/hostname")?;
-    let lines: String = services.iter().map(|(name, address)| format!("{address} {name}\n")).collect();
+    let lines: String = services
+        .iter()
+        .map(|(name, address)| format!("{address} {name}\n"))
+        .collect();
     let draft = home.join("hosts.new");
-    fs::write(&draft, format!("{own} localhost {}\n{lines}", machine.trim()))?;
+    fs::write(
+        &draft,
+        format!("{own} localhost {}\n{lines}", machine.trim()),
+    )?;
     Ok(fs::rename(draft, home.join("hosts"))?)
 }

@@ -4,8 +4,14 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use crate::{Change, Kind, Namespace, Object, Recorder, kind};
 
-const KINDS: [Kind; 6] =
-    [kind::RISINGWAVE, kind::DEPLOYMENT, kind::STATEFUL_SET, kind::REPLICA_SET, kind::CONTROLLER_REVISION, kind::POD];
+const KINDS: [Kind; 6] = [
+    kind::RISINGWAVE,
+    kind::DEPLOYMENT,
+    kind::STATEFUL_SET,
+    kind::REPLICA_SET,
+    kind::CONTROLLER_REVISION,
+    kind::POD,
+];
 
 pub fn recorder(namespace: &Namespace) -> Recorder {
     Recorder::start(namespace, &KINDS)
@@ -17,9 +23,18 @@ impl Recorder {
     pub fn most_metas_at_once(&self, cluster: &str, skip: usize) -> usize {
         let mut owners = BTreeMap::new();
         let mut most = 0;
-        for (index, Change { object, deleted, .. }) in self.changes().iter().enumerate() {
+        for (
+            index,
+            Change {
+                object, deleted, ..
+            },
+        ) in self.changes().iter().enumerate()
+        {
             let is_meta = object.label("risingwave/component") == Some("meta");
-            if object["kind"] == "Pod" && is_meta && object.label("risingwave/name") == Some(cluster) {
+            if object["kind"] == "Pod"
+                && is_meta
+                && object.label("risingwave/name") == Some(cluster)
+            {
                 let owner = object.text("/metadata/ownerReferences/0/kind").to_owned();
                 owners.insert(object.uid().to_owned(), Some(owner).filter(|_| !deleted));
             }

@@ -62,8 +62,13 @@ impl Operator {
     }
 
     fn start(namespaces: &[Namespace], release: Release, is_real: bool) -> Self {
-        let mut operator =
-            Self { namespaces: namespaces.to_vec(), is_real, stand_ins: Vec::new(), process: None, is_down: false };
+        let mut operator = Self {
+            namespaces: namespaces.to_vec(),
+            is_real,
+            stand_ins: Vec::new(),
+            process: None,
+            is_down: false,
+        };
         operator.replace(release);
         operator
     }
@@ -74,7 +79,11 @@ impl Operator {
         if self.is_real {
             self.process = Some(must(real::Process::start(self.home(), release)));
         } else {
-            self.stand_ins = self.namespaces.iter().map(|it| it.run(OperatorStandIn::new(release))).collect();
+            self.stand_ins = self
+                .namespaces
+                .iter()
+                .map(|it| it.run(OperatorStandIn::new(release)))
+                .collect();
         }
         if self.is_real || self.is_down {
             eventually("writes to be admitted", || self.is_admitting());
@@ -99,7 +108,10 @@ impl Operator {
             "metadata": {"name": OPERATOR_POD, "labels": {"control-plane": "controller-manager"}},
             "spec": {"containers": [{"name": "manager", "image": format!("risingwavelabs/risingwave-operator:{tag}")}]},
         }));
-        let is_ready = |pod: &Value| pod.condition("Ready").is_some_and(|ready| ready["status"] == "True");
+        let is_ready = |pod: &Value| {
+            pod.condition("Ready")
+                .is_some_and(|ready| ready["status"] == "True")
+        };
         self.home().wait_until(kind::POD, OPERATOR_POD, is_ready);
     }
 
@@ -118,12 +130,20 @@ impl Operator {
             "spec": {"image": "probe"},
         });
         let path = format!("{}?dryRun=All", kind::RISINGWAVE.path(self.home().name()));
-        let reply = self.home().api().request(http::Method::POST, &path, Some(("application/json", &probe)));
-        reply.err().is_none_or(|error| ApiError::code_of(&error).is_some_and(|code| code < 500))
+        let reply = self.home().api().request(
+            http::Method::POST,
+            &path,
+            Some(("application/json", &probe)),
+        );
+        reply
+            .err()
+            .is_none_or(|error| ApiError::code_of(&error).is_some_and(|code| code < 500))
     }
 
     fn remove_pod(&self) -> anyhow::Result<()> {
-        self.home().api().delete_with(kind::POD, OPERATOR_POD, &json!({"gracePeriodSeconds": 0}))
+        self.home()
+            .api()
+            .delete_with(kind::POD, OPERATOR_POD, &json!({"gracePeriodSeconds": 0}))
     }
 
     fn home(&self) -> &Namespace {
@@ -177,7 +197,11 @@ pub fn cluster(name: &str, tag: &str) -> Value {
 #[track_caller]
 pub fn wait_until_rolled_out(namespace: &Namespace, name: &str) -> Value {
     namespace.wait_until(kind::RISINGWAVE, name, |cluster| {
-        let holds = |condition| cluster.condition(condition).is_some_and(|it| it["status"] == "True");
+        let holds = |condition| {
+            cluster
+                .condition(condition)
+                .is_some_and(|it| it["status"] == "True")
+        };
         cluster["status"]["observedGeneration"] == cluster.generation()
             && holds("Running")
             && !holds("Upgrading")

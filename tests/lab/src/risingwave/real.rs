@@ -24,13 +24,19 @@ const VARIABLES: [(Release, &str); 3] = [
 ];
 
 pub fn is_named() -> bool {
-    VARIABLES.iter().any(|(_, variable)| std::env::var_os(variable).is_some_and(|path| !path.is_empty()))
+    VARIABLES
+        .iter()
+        .any(|(_, variable)| std::env::var_os(variable).is_some_and(|path| !path.is_empty()))
 }
 
 pub(crate) fn binary(release: Release) -> Result<PathBuf> {
-    let (_, variable) = VARIABLES.iter().find(|(named, _)| *named == release).context("no variable")?;
+    let (_, variable) = VARIABLES
+        .iter()
+        .find(|(named, _)| *named == release)
+        .context("no variable")?;
     let path = std::env::var_os(variable).filter(|path| !path.is_empty());
-    path.map(PathBuf::from).with_context(|| format!("set {variable} to the binary of operator {}", release.tag()))
+    path.map(PathBuf::from)
+        .with_context(|| format!("set {variable} to the binary of operator {}", release.tag()))
 }
 
 pub struct Process {
@@ -51,42 +57,76 @@ impl Process {
         std::fs::write(certificates.join("tls.key"), key)?;
 
         let mut command = process::command(binary(release)?);
-        command.env_clear().env("TMPDIR", folder.path()).arg("--kubeconfig").arg(lab.kubeconfig());
+        command
+            .env_clear()
+            .env("TMPDIR", folder.path())
+            .arg("--kubeconfig")
+            .arg(lab.kubeconfig());
         command.args(["--metrics-bind-address=0", "--health-probe-bind-address=0"]);
-        if lab.api().get(kind::CRD, "clonesets.apps.kruise.io")?.is_some() {
+        if lab
+            .api()
+            .get(kind::CRD, "clonesets.apps.kruise.io")?
+            .is_some()
+        {
             command.arg("--feature-gates=EnableOpenKruise=true");
         }
         let log = home.folder().join("risingwave-operator.log");
         let mut operator = Supervised::spawn_logged(&mut command, &log)?;
         let listens = || TcpStream::connect((Ipv4Addr::LOCALHOST, WEBHOOK_PORT)).is_ok();
-        let started =
-            poll(PATIENCE, || if operator.exit_status().is_some() { Some(false) } else { listens().then_some(true) });
-        ensure!(started == Some(true), "the operator did not start:\n{}", process::tail(&log, 15));
+        let started = poll(PATIENCE, || {
+            if operator.exit_status().is_some() {
+                Some(false)
+            } else {
+                listens().then_some(true)
+            }
+        });
+        ensure!(
+            started == Some(true),
+            "the operator did not start:\n{}",
+            process::tail(&log, 15)
+        );
 
         for (kind, verb, operations) in [
             ("MutatingWebhookConfiguration", "mutate", json!(["CREATE"])),
-            ("ValidatingWebhookConfiguration", "validate", json!(["CREATE", "UPDATE", "DELETE"])),
+            (
+                "ValidatingWebhookConfiguration",
+                "validate",
+                json!(["CREATE", "UPDATE", "DELETE"]),
+            ),
         ] {
-            let url =
-                format!("https://127.0.0.1:{WEBHOOK_PORT}/{verb}-risingwave-risingwavelabs-com-v1alpha1-risingwave");
-            lab.api().apply(&webhook(lab, kind, "risingwave", &url, operations))?;
+            let url = format!(
+                "https://127.0.0.1:{WEBHOOK_PORT}/{verb}-risingwave-risingwavelabs-com-v1alpha1-risingwave"
+            );
+            lab.api()
+                .apply(&webhook(lab, kind, "risingwave", &url, operations))?;
         }
-        Ok(Self { _operator: operator, _folder: folder })
+        Ok(Self {
+            _operator: operator,
+            _folder: folder,
+        })
     }
 }
 
 /// A webhook for these namespaces at a port where nothing listens, as an operator that is down leaves behind.
 pub fn register_dead_webhook(home: &Namespace, namespaces: &[Namespace]) -> Result<()> {
     let url = format!("https://127.0.0.1:{}/", free_port());
-    let mut hook = webhook(home.lab(), "MutatingWebhookConfiguration", home.name(), &url, json!(["CREATE", "UPDATE"]));
+    let mut hook = webhook(
+        home.lab(),
+        "MutatingWebhookConfiguration",
+        home.name(),
+        &url,
+        json!(["CREATE", "UPDATE"]),
+    );
     let names: Vec<_> = namespaces.iter().map(Namespace::name).collect();
-    hook["webhooks"][0]["namespaceSelector"] =
-        json!({"matchExpressions": [{"key": "kubernetes.io/metadata.name", "operator": "In", "values": names}]});
+    hook["webhooks"][0]["namespaceSelector"] = json!({"matchExpressions": [{"key": "kubernetes.io/metadata.name", "operator": "In", "values": names}]});
     home.api().apply(&hook).map(drop)
 }
 
 pub fn remove_dead_webhook(home: &Namespace) -> Result<()> {
-    let path = format!("/apis/{ADMISSION}/mutatingwebhookconfigurations/{}", home.name());
+    let path = format!(
+        "/apis/{ADMISSION}/mutatingwebhookconfigurations/{}",
+        home.name()
+    );
     home.api().request(Method::DELETE, &path, None).map(drop)
 }
 
@@ -119,7 +159,12 @@ pub(crate) fn install_other_crds(lab: &Lab) -> Result<()> {
             },
         }))?;
         let is_listed = |served: &Value| served.to_string().contains(&plural);
-        let served = || lab.api().get_path(&format!("/apis/{group}/v1alpha1")).ok().filter(is_listed);
+        let served = || {
+            lab.api()
+                .get_path(&format!("/apis/{group}/v1alpha1"))
+                .ok()
+                .filter(is_listed)
+        };
         poll(PATIENCE, served).with_context(|| format!("{plural} are not served"))?;
     }
     Ok(())

@@ -11,7 +11,12 @@ use crate::object::{merged, now, without_nulls};
 use crate::{Context, Kind, Object, StandIn, kind};
 
 const COMPONENTS: [&str; 4] = ["meta", "frontend", "compute", "compactor"];
-const WORKLOADS: [Kind; 4] = [kind::DEPLOYMENT, kind::STATEFUL_SET, kind::CLONE_SET, kind::KRUISE_STATEFUL_SET];
+const WORKLOADS: [Kind; 4] = [
+    kind::DEPLOYMENT,
+    kind::STATEFUL_SET,
+    kind::CLONE_SET,
+    kind::KRUISE_STATEFUL_SET,
+];
 const GENERATION: &str = "risingwave/generation";
 
 pub struct OperatorStandIn {
@@ -27,7 +32,10 @@ struct Group {
 
 impl StandIn for OperatorStandIn {
     fn watches(&self) -> Vec<Kind> {
-        [kind::RISINGWAVE, kind::SERVICE, kind::POD].into_iter().chain(WORKLOADS).collect()
+        [kind::RISINGWAVE, kind::SERVICE, kind::POD]
+            .into_iter()
+            .chain(WORKLOADS)
+            .collect()
     }
 
     fn reconcile(&mut self, cx: &Context) -> Result<()> {
@@ -35,8 +43,14 @@ impl StandIn for OperatorStandIn {
             delete_outdated_compute_pods(cx)?;
         }
         let clusters = cx.list(kind::RISINGWAVE);
-        let active = clusters.iter().filter(|cluster| cluster.annotation(PAUSE).is_none() && !cluster.is_deleting());
-        active.map(|cluster| self.tend(cx, cluster)).collect::<Vec<_>>().into_iter().collect()
+        let active = clusters
+            .iter()
+            .filter(|cluster| cluster.annotation(PAUSE).is_none() && !cluster.is_deleting());
+        active
+            .map(|cluster| self.tend(cx, cluster))
+            .collect::<Vec<_>>()
+            .into_iter()
+            .collect()
     }
 }
 
@@ -47,7 +61,11 @@ impl OperatorStandIn {
 
     /// Every decision rests on the conditions as they were read, so each change of them takes a pass.
     fn tend(&self, cx: &Context, cluster: &Value) -> Result<()> {
-        let is = |condition: &str, status: &str| cluster.condition(condition).is_some_and(|it| it["status"] == status);
+        let is = |condition: &str, status: &str| {
+            cluster
+                .condition(condition)
+                .is_some_and(|it| it["status"] == status)
+        };
         let mut status = cluster["status"].clone();
         if cluster.items("/status/conditions").is_empty() {
             status = json!({"conditions": []});
@@ -55,13 +73,18 @@ impl OperatorStandIn {
             set_condition(&mut status, "Running", Some(false));
         }
         let groups = self.groups(&cluster["spec"]);
-        let existing: Vec<_> = groups.iter().map(|group| self.existing(cx, cluster, group)).collect();
+        let existing: Vec<_> = groups
+            .iter()
+            .map(|group| self.existing(cx, cluster, group))
+            .collect();
 
         if is("Initializing", "True") || is("Running", "False") || is("Upgrading", "True") {
             status["observedGeneration"] = cluster.generation().into();
             self.write_children(cx, cluster, &groups)?;
-            let is_done =
-                |it: &Option<Arc<Value>>| it.as_ref().is_some_and(|it| is_current(it, cluster) && is_rolled_out(it));
+            let is_done = |it: &Option<Arc<Value>>| {
+                it.as_ref()
+                    .is_some_and(|it| is_current(it, cluster) && is_rolled_out(it))
+            };
             if existing.iter().all(is_done) {
                 set_condition(&mut status, "Initializing", None);
                 set_condition(&mut status, "Running", Some(true));
@@ -70,7 +93,8 @@ impl OperatorStandIn {
                 }
             }
         }
-        if is("Running", "True") && cluster["status"]["observedGeneration"] != cluster.generation() {
+        if is("Running", "True") && cluster["status"]["observedGeneration"] != cluster.generation()
+        {
             set_condition(&mut status, "Upgrading", Some(true));
         }
         if existing.iter().any(Option::is_none) {
@@ -85,21 +109,41 @@ impl OperatorStandIn {
         let is_old = self.release != Release::Newest;
         let defaults = if is_old { &spec["global"] } else { spec };
         let group = |component, entry: &Value| {
-            let own = if is_old { entry } else { &entry["template"]["spec"] };
-            let image = [own, defaults].into_iter().map(|it| it.text("/image")).find(|image| !image.is_empty());
-            let container =
-                json!({"name": component, "image": image, "resources": own["resources"], "env": own["env"]});
+            let own = if is_old {
+                entry
+            } else {
+                &entry["template"]["spec"]
+            };
+            let image = [own, defaults]
+                .into_iter()
+                .map(|it| it.text("/image"))
+                .find(|image| !image.is_empty());
+            let container = json!({"name": component, "image": image, "resources": own["resources"], "env": own["env"]});
             let replicas = entry["replicas"].as_u64().unwrap_or_default();
-            Group { component, name: entry.text("/name").into(), replicas, container }
+            Group {
+                component,
+                name: entry.text("/name").into(),
+                replicas,
+                container,
+            }
         };
         if spec["enableStandaloneMode"] == true {
             let entry = &spec["components"]["standalone"];
-            return vec![Group { replicas: entry["replicas"].as_u64().unwrap_or(1), ..group("standalone", entry) }];
+            return vec![Group {
+                replicas: entry["replicas"].as_u64().unwrap_or(1),
+                ..group("standalone", entry)
+            }];
         }
         let of_component = |component: &'static str| {
-            let unnamed = spec["global"]["replicas"][component].as_u64().filter(|count| is_old && *count > 0);
-            let listed = spec["components"][component].items(if is_old { "/groups" } else { "/nodeGroups" });
-            let entries = unnamed.map(|count| json!({"replicas": count})).into_iter().chain(listed.iter().cloned());
+            let unnamed = spec["global"]["replicas"][component]
+                .as_u64()
+                .filter(|count| is_old && *count > 0);
+            let listed =
+                spec["components"][component].items(if is_old { "/groups" } else { "/nodeGroups" });
+            let entries = unnamed
+                .map(|count| json!({"replicas": count}))
+                .into_iter()
+                .chain(listed.iter().cloned());
             entries.map(move |entry| group(component, &entry))
         };
         COMPONENTS.into_iter().flat_map(of_component).collect()
@@ -120,7 +164,10 @@ impl OperatorStandIn {
     }
 
     fn existing(&self, cx: &Context, cluster: &Value, group: &Group) -> Option<Arc<Value>> {
-        let workload = cx.get(self.kind_for(group.component, &cluster["spec"]), &workload_name(cluster, group));
+        let workload = cx.get(
+            self.kind_for(group.component, &cluster["spec"]),
+            &workload_name(cluster, group),
+        );
         workload.filter(|workload| workload.is_owned_by(cluster))
     }
 
@@ -130,15 +177,25 @@ impl OperatorStandIn {
             if cx.get(kind::SERVICE, &service).is_none() {
                 cx.create(&self.service(cluster, &service, group.component))?;
             }
-            if self.existing(cx, cluster, group).is_none_or(|workload| !is_current(&workload, cluster)) {
+            if self
+                .existing(cx, cluster, group)
+                .is_none_or(|workload| !is_current(&workload, cluster))
+            {
                 cx.apply(&self.workload(cluster, group))?;
             }
         }
         for kind in WORKLOADS {
-            for workload in cx.list(kind).iter().filter(|workload| workload.is_owned_by(cluster)) {
+            for workload in cx
+                .list(kind)
+                .iter()
+                .filter(|workload| workload.is_owned_by(cluster))
+            {
                 let component = workload.label("risingwave/component").unwrap_or_default();
                 let is_its_kind = kind == self.kind_for(component, &cluster["spec"]);
-                let is_wanted = is_its_kind && groups.iter().any(|it| workload_name(cluster, it) == workload.name());
+                let is_wanted = is_its_kind
+                    && groups
+                        .iter()
+                        .any(|it| workload_name(cluster, it) == workload.name());
                 // No release looks at the other kind of meta workload.
                 if !is_wanted && (is_its_kind || component != "meta") {
                     cx.delete(kind, workload.name())?;
@@ -157,16 +214,24 @@ impl OperatorStandIn {
             "replicas": group.replicas, "selector": {"matchLabels": labels},
             "template": {"metadata": {"labels": labels}, "spec": {"containers": [group.container]}},
         });
-        let is_first_meta_set =
-            self.release == Release::V0_2_5 && group.component == "meta" && kind == kind::STATEFUL_SET;
+        let is_first_meta_set = self.release == Release::V0_2_5
+            && group.component == "meta"
+            && kind == kind::STATEFUL_SET;
         if kind.kind == "StatefulSet" && !is_first_meta_set {
             let is_frontend = group.component == "frontend";
             let suffix = if is_frontend { "-headless" } else { "" };
             spec["serviceName"] = format!("{}-{}{suffix}", cluster.name(), group.component).into();
-            spec["podManagementPolicy"] = if is_frontend { "OrderedReady" } else { "Parallel" }.into();
+            spec["podManagementPolicy"] = if is_frontend {
+                "OrderedReady"
+            } else {
+                "Parallel"
+            }
+            .into();
         }
         let metadata = metadata(cluster, &workload_name(cluster, group), labels);
-        without_nulls(&json!({"apiVersion": kind.api_version, "kind": kind.kind, "metadata": metadata, "spec": spec}))
+        without_nulls(
+            &json!({"apiVersion": kind.api_version, "kind": kind.kind, "metadata": metadata, "spec": spec}),
+        )
     }
 
     fn service(&self, cluster: &Value, name: &str, component: &str) -> Value {
@@ -183,23 +248,32 @@ impl OperatorStandIn {
         if self.release == Release::Newest {
             status["version"] = spec.text("/image").rsplit(':').next().into();
         } else {
-            status["storages"] = json!({"meta": {"type": "Unknown"}, "object": {"type": "Unknown"}});
+            status["storages"] =
+                json!({"meta": {"type": "Unknown"}, "object": {"type": "Unknown"}});
         }
     }
 }
 
 fn metadata(cluster: &Value, name: &str, labels: Value) -> Value {
-    let labels = merged(labels, json!({GENERATION: cluster.generation().to_string()}));
+    let labels = merged(
+        labels,
+        json!({GENERATION: cluster.generation().to_string()}),
+    );
     json!({"name": name, "labels": labels, "ownerReferences": [cluster.owner_reference()]})
 }
 
 fn workload_name(cluster: &Value, group: &Group) -> String {
-    format!("{}-{}-{}", cluster.name(), group.component, group.name).trim_end_matches('-').into()
+    format!("{}-{}-{}", cluster.name(), group.component, group.name)
+        .trim_end_matches('-')
+        .into()
 }
 
 /// Contents are never compared, so an edit by hand lasts until the next change of the spec.
 fn is_current(workload: &Value, cluster: &Value) -> bool {
-    workload.label(GENERATION).and_then(|label| label.parse().ok()).is_some_and(|at: i64| at >= cluster.generation())
+    workload
+        .label(GENERATION)
+        .and_then(|label| label.parse().ok())
+        .is_some_and(|at: i64| at >= cluster.generation())
 }
 
 fn is_rolled_out(workload: &Value) -> bool {
@@ -223,13 +297,23 @@ fn set_condition(status: &mut Value, condition: &str, holds: Option<bool>) {
 
 fn replica_counts(release: Release, groups: &[Group], existing: &[Option<Arc<Value>>]) -> Value {
     let standalone = (release == Release::Newest).then_some("standalone");
-    let mut counts: BTreeMap<_, _> = COMPONENTS.into_iter().chain(standalone).map(|it| (it, (0, 0))).collect();
+    let mut counts: BTreeMap<_, _> = COMPONENTS
+        .into_iter()
+        .chain(standalone)
+        .map(|it| (it, (0, 0)))
+        .collect();
     for (group, workload) in groups.iter().zip(existing) {
         let (target, running) = counts.entry(group.component).or_default();
         *target += group.replicas;
-        *running += workload.as_ref().and_then(|it| it["status"]["readyReplicas"].as_u64()).unwrap_or_default();
+        *running += workload
+            .as_ref()
+            .and_then(|it| it["status"]["readyReplicas"].as_u64())
+            .unwrap_or_default();
     }
-    counts.into_iter().map(|(name, (target, running))| (name, json!({"target": target, "running": running}))).collect()
+    counts
+        .into_iter()
+        .map(|(name, (target, running))| (name, json!({"target": target, "running": running})))
+        .collect()
 }
 
 /// The newest operator does not wait for the StatefulSet to roll them one by one.
@@ -237,12 +321,22 @@ fn delete_outdated_compute_pods(cx: &Context) -> Result<()> {
     let compute = [("risingwave/component", "compute")];
     for set in cx.select(kind::STATEFUL_SET, &compute) {
         let status = &set["status"];
-        if status["observedGeneration"] != set.generation() || status["updatedReplicas"] == status["replicas"] {
+        if status["observedGeneration"] != set.generation()
+            || status["updatedReplicas"] == status["replicas"]
+        {
             continue;
         }
-        for pod in cx.select(kind::POD, &compute).iter().filter(|pod| pod.is_owned_by(&set) && !pod.is_deleting()) {
+        for pod in cx
+            .select(kind::POD, &compute)
+            .iter()
+            .filter(|pod| pod.is_owned_by(&set) && !pod.is_deleting())
+        {
             if pod.label("controller-revision-hash") != status["updateRevision"].as_str() {
-                cx.delete_with(kind::POD, pod.name(), &json!({"preconditions": {"uid": pod.uid()}}))?;
+                cx.delete_with(
+                    kind::POD,
+                    pod.name(),
+                    &json!({"preconditions": {"uid": pod.uid()}}),
+                )?;
             }
         }
     }

@@ -24,7 +24,10 @@ pub(super) struct Cache {
 impl Cache {
     pub fn store(&mut self, object: Arc<Value>) {
         let version = |object: &Value| object.text("/metadata/resourceVersion").parse::<u64>().ok();
-        let is_newer = self.objects.get(object.name()).is_none_or(|known| version(known) < version(&object));
+        let is_newer = self
+            .objects
+            .get(object.name())
+            .is_none_or(|known| version(known) < version(&object));
         if is_newer && !self.deleted_uids.contains(object.uid()) {
             self.objects.insert(object.name().into(), object);
         }
@@ -32,7 +35,11 @@ impl Cache {
 
     pub fn forget(&mut self, object: &Value) {
         self.deleted_uids.insert(object.uid().into());
-        if self.objects.get(object.name()).is_some_and(|known| known.uid() == object.uid()) {
+        if self
+            .objects
+            .get(object.name())
+            .is_some_and(|known| known.uid() == object.uid())
+        {
             self.objects.remove(object.name());
         }
     }
@@ -42,12 +49,17 @@ pub(super) async fn watch(api: Api, kind: Kind, cache: Arc<Mutex<Cache>>, wake: 
     let gvk = GroupVersionKind::gvk(kind.group(), kind.version(), kind.kind);
     let resource = ApiResource::from_gvk_with_plural(&gvk, kind.plural);
     let objects = match kind.namespaced {
-        true => kube::Api::<DynamicObject>::namespaced_with(api.client(), api.namespace(), &resource),
+        true => {
+            kube::Api::<DynamicObject>::namespaced_with(api.client(), api.namespace(), &resource)
+        }
         false => kube::Api::all_with(api.client(), &resource),
     };
     let plain = |mut object: DynamicObject| {
         object.metadata.managed_fields = None;
-        object.types = Some(TypeMeta { api_version: kind.api_version.into(), kind: kind.kind.into() });
+        object.types = Some(TypeMeta {
+            api_version: kind.api_version.into(),
+            kind: kind.kind.into(),
+        });
         Arc::new(serde_json::to_value(object).unwrap_or_default())
     };
     let mut events = watcher::watcher(objects, watcher::Config::default()).boxed();
@@ -62,15 +74,17 @@ pub(super) async fn watch(api: Api, kind: Kind, cache: Arc<Mutex<Cache>>, wake: 
             }
             Ok(Event::InitDone) => {
                 let mut cache = lock(&cache);
-                std::mem::take(&mut not_listed).values().for_each(|object| cache.forget(object));
+                std::mem::take(&mut not_listed)
+                    .values()
+                    .for_each(|object| cache.forget(object));
                 cache.is_filled = true;
             }
             Ok(Event::Delete(object)) => lock(&cache).forget(&plain(object)),
             Err(error) => {
-                let not_served =
-                    matches!(&error, watcher::Error::InitialListFailed(kube::Error::Api(status)) if status.code == 404);
+                let not_served = matches!(&error, watcher::Error::InitialListFailed(kube::Error::Api(status)) if status.code == 404);
                 lock(&cache).is_filled |= not_served;
-                tokio::time::sleep(Duration::from_millis(if not_served { 1000 } else { 200 })).await;
+                tokio::time::sleep(Duration::from_millis(if not_served { 1000 } else { 200 }))
+                    .await;
                 continue;
             }
         }

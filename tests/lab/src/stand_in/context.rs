@@ -29,14 +29,31 @@ pub struct Context {
 
 impl Context {
     pub(super) fn new(namespace: Namespace, kinds: &[Kind], wake: &SyncSender<()>) -> Result<Self> {
-        let caches: HashMap<Kind, Arc<Mutex<Cache>>> = kinds.iter().map(|kind| (*kind, Arc::default())).collect();
+        let caches: HashMap<Kind, Arc<Mutex<Cache>>> =
+            kinds.iter().map(|kind| (*kind, Arc::default())).collect();
         let watch = |(kind, cache): (&Kind, &Arc<Mutex<Cache>>)| {
-            runtime().spawn(cache::watch(namespace.api().clone(), *kind, cache.clone(), wake.clone()))
+            runtime().spawn(cache::watch(
+                namespace.api().clone(),
+                *kind,
+                cache.clone(),
+                wake.clone(),
+            ))
         };
         let watches = caches.iter().map(watch).collect();
-        let context = Self { namespace, caches, watches, delay: Cell::new(IDLE) };
-        poll(PATIENCE, || context.caches.values().all(|cache| lock(cache).is_filled).then_some(()))
-            .context("a stand-in could not list what it watches")?;
+        let context = Self {
+            namespace,
+            caches,
+            watches,
+            delay: Cell::new(IDLE),
+        };
+        poll(PATIENCE, || {
+            context
+                .caches
+                .values()
+                .all(|cache| lock(cache).is_filled)
+                .then_some(())
+        })
+        .context("a stand-in could not list what it watches")?;
         Ok(context)
     }
 
@@ -71,40 +88,58 @@ impl Context {
     pub fn prefixed(&self, kind: Kind, prefix: &str) -> Vec<Arc<Value>> {
         let cache = lock(self.cache(kind));
         let from_prefix = cache.objects.range(prefix.to_owned()..);
-        from_prefix.take_while(|(name, _)| name.starts_with(prefix)).map(|(_, object)| object.clone()).collect()
+        from_prefix
+            .take_while(|(name, _)| name.starts_with(prefix))
+            .map(|(_, object)| object.clone())
+            .collect()
     }
 
     /// Those that have all these labels.
     pub fn select(&self, kind: Kind, labels: &[(&str, &str)]) -> Vec<Arc<Value>> {
         let mut objects = self.list(kind);
-        objects.retain(|object| labels.iter().all(|(key, value)| object.label(key) == Some(value)));
+        objects.retain(|object| {
+            labels
+                .iter()
+                .all(|(key, value)| object.label(key) == Some(value))
+        });
         objects
     }
 
     pub fn create(&self, object: &Value) -> Result<Arc<Value>> {
-        self.api().create(object).map(|written| self.remember(written))
+        self.api()
+            .create(object)
+            .map(|written| self.remember(written))
     }
 
     /// Server-side apply. It always costs a request, so call it only when something differs.
     pub fn apply(&self, object: &Value) -> Result<Arc<Value>> {
-        self.api().apply(object).map(|written| self.remember(written))
+        self.api()
+            .apply(object)
+            .map(|written| self.remember(written))
     }
 
     /// Fails with 409 if the object has changed since it was read.
     pub fn replace(&self, object: &Value) -> Result<Arc<Value>> {
-        self.api().replace(object).map(|written| self.remember(written))
+        self.api()
+            .replace(object)
+            .map(|written| self.remember(written))
     }
 
     /// A merge patch, or a JSON patch if given an array.
     pub fn patch(&self, kind: Kind, name: &str, patch: &Value) -> Result<Arc<Value>> {
-        self.api().patch(kind, name, patch).map(|written| self.remember(written))
+        self.api()
+            .patch(kind, name, patch)
+            .map(|written| self.remember(written))
     }
 
     /// Replaces the status of this very object, not of a namesake. No request is made if it is so already.
     pub fn set_status(&self, object: &Value, status: &Value) -> Result<()> {
         let kind = Kind::of(object).context("not a kind that the lab knows")?;
         let status = without_nulls(status);
-        let cached = self.caches.get(&kind).and_then(|cache| lock(cache).objects.get(object.name()).cloned());
+        let cached = self
+            .caches
+            .get(&kind)
+            .and_then(|cache| lock(cache).objects.get(object.name()).cloned());
         if cached.as_deref().unwrap_or(object)["status"] != status {
             let patch = json!([
                 {"op": "test", "path": "/metadata/uid", "value": object.uid()},
@@ -122,7 +157,10 @@ impl Context {
 
     /// `options` are `DeleteOptions`.
     pub fn delete_with(&self, kind: Kind, name: &str, options: &Value) -> Result<()> {
-        let known = self.caches.get(&kind).and_then(|cache| lock(cache).objects.get(name).cloned());
+        let known = self
+            .caches
+            .get(&kind)
+            .and_then(|cache| lock(cache).objects.get(name).cloned());
         self.api().delete_with(kind, name, options)?;
         if let Some(known) = known {
             // Finalizers or a grace period may keep it for now.
@@ -135,12 +173,25 @@ impl Context {
     }
 
     /// Records an event; `severity` is `Normal` or `Warning`. A repeat raises the count of the first.
-    pub fn event(&self, about: &Value, source: &str, severity: &str, reason: &str, message: &str) -> Result<()> {
+    pub fn event(
+        &self,
+        about: &Value,
+        source: &str,
+        severity: &str,
+        reason: &str,
+        message: &str,
+    ) -> Result<()> {
         self.repeated_event(about, source, (severity, reason, message), 1)
     }
 
     /// The same, as if it had happened several times.
-    pub fn repeated_event(&self, about: &Value, source: &str, what: (&str, &str, &str), times: u64) -> Result<()> {
+    pub fn repeated_event(
+        &self,
+        about: &Value,
+        source: &str,
+        what: (&str, &str, &str),
+        times: u64,
+    ) -> Result<()> {
         let mut hasher = DefaultHasher::new();
         (about.uid(), source, what).hash(&mut hasher);
         let name = format!("{:.200}.{:016x}", about.name(), hasher.finish());
@@ -156,8 +207,12 @@ impl Context {
         }));
         match first {
             Err(error) if crate::ApiError::code_of(&error) == Some(409) => {
-                let count = self.api().get(kind::EVENT, &name)?.and_then(|event| event["count"].as_u64());
-                let repeat = json!({"count": count.unwrap_or_default() + times, "lastTimestamp": now()});
+                let count = self
+                    .api()
+                    .get(kind::EVENT, &name)?
+                    .and_then(|event| event["count"].as_u64());
+                let repeat =
+                    json!({"count": count.unwrap_or_default() + times, "lastTimestamp": now()});
                 self.api().patch(kind::EVENT, &name, &repeat).map(drop)
             }
             other => other.map(drop),
@@ -165,7 +220,10 @@ impl Context {
     }
 
     fn remember(&self, written: Value) -> Arc<Value> {
-        let written = Arc::new(merged(written, json!({"metadata": {"managedFields": null}})));
+        let written = Arc::new(merged(
+            written,
+            json!({"metadata": {"managedFields": null}}),
+        ));
         if let Some(cache) = Kind::of(&written).and_then(|kind| self.caches.get(&kind)) {
             lock(cache).store(written.clone());
         }
@@ -173,7 +231,9 @@ impl Context {
     }
 
     fn cache(&self, kind: Kind) -> &Mutex<Cache> {
-        self.caches.get(&kind).unwrap_or_else(|| panic!("the stand-in reads {} but does not watch it", kind.kind))
+        self.caches
+            .get(&kind)
+            .unwrap_or_else(|| panic!("the stand-in reads {} but does not watch it", kind.kind))
     }
 }
 

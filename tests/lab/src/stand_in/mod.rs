@@ -53,11 +53,23 @@ impl<S: StandIn> Running<S> {
     pub(crate) fn start(namespace: Namespace, stand_in: S) -> Result<Self> {
         let (wake, woken) = mpsc::sync_channel(1);
         let context = Context::new(namespace.clone(), &stand_in.watches(), &wake)?;
-        let state = State { stand_in, context, paused: false, stopped: false, pause_when: None, passes: 0 };
+        let state = State {
+            stand_in,
+            context,
+            paused: false,
+            stopped: false,
+            pause_when: None,
+            passes: 0,
+        };
         let state = Arc::new(Mutex::new(state));
         let shared = state.clone();
         let thread = std::thread::spawn(move || run(&shared, &woken));
-        Ok(Self { state, wake, namespace, thread: Some(thread) })
+        Ok(Self {
+            state,
+            wake,
+            namespace,
+            thread: Some(thread),
+        })
     }
 }
 
@@ -104,7 +116,9 @@ impl<S> Running<S> {
     #[track_caller]
     pub fn wait_for_pass(&self) {
         let before = self.update(|state| state.passes);
-        eventually("a pass of the stand-in", || lock(&self.state).passes > before);
+        eventually("a pass of the stand-in", || {
+            lock(&self.state).passes > before
+        });
     }
 
     fn update<T>(&self, change: impl FnOnce(&mut State<S>) -> T) -> T {
@@ -117,14 +131,21 @@ impl<S> Running<S> {
 impl<S> Drop for Running<S> {
     fn drop(&mut self) {
         self.update(|state| state.stopped = true);
-        let panicked = self.thread.take().is_some_and(|thread| thread.join().is_err());
+        let panicked = self
+            .thread
+            .take()
+            .is_some_and(|thread| thread.join().is_err());
         assert!(!panicked || std::thread::panicking(), "a stand-in panicked");
     }
 }
 
 impl<S: StandIn> State<S> {
     fn pause_if_due(&mut self) {
-        if self.pause_when.take_if(|holds| holds(&self.context)).is_some() {
+        if self
+            .pause_when
+            .take_if(|holds| holds(&self.context))
+            .is_some()
+        {
             self.paused = true;
         }
     }

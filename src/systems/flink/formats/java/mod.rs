@@ -57,12 +57,19 @@ impl<'a> Graph<'a> {
     }
 
     pub fn root(&self) -> Result<Item<'_>> {
-        self.item(self.root).ok_or(FormatError::Malformed("it holds no object"))
+        self.item(self.root)
+            .ok_or(FormatError::Malformed("it holds no object"))
     }
 
     fn item(&self, value: Value) -> Option<Item<'_>> {
-        let Value::Node(index) = value else { return None };
-        Some(Item { graph: self, node: self.nodes.get(index)?, index })
+        let Value::Node(index) = value else {
+            return None;
+        };
+        Some(Item {
+            graph: self,
+            node: self.nodes.get(index)?,
+            index,
+        })
     }
 }
 
@@ -74,11 +81,14 @@ pub struct Item<'g> {
     index: usize,
 }
 
-const MISSING_FIELD: FormatError = FormatError::Malformed("an object lacks a field that Flink always writes");
+const MISSING_FIELD: FormatError =
+    FormatError::Malformed("an object lacks a field that Flink always writes");
 
 impl<'g> Item<'g> {
     fn class(self) -> Option<&'g Class<'g>> {
-        let Node::Object { class, .. } = self.node else { return None };
+        let Node::Object { class, .. } = self.node else {
+            return None;
+        };
         self.graph.classes.get(*class)
     }
 
@@ -92,9 +102,17 @@ impl<'g> Item<'g> {
     }
 
     fn value(self, name: &str) -> Option<Value> {
-        let Node::Object { fields, .. } = self.node else { return None };
-        let lineage = self.class()?.lineage.iter().filter_map(|class| self.graph.classes.get(*class));
-        let position = lineage.flat_map(|class| &class.fields).position(|(_, field)| *field == name.as_bytes())?;
+        let Node::Object { fields, .. } = self.node else {
+            return None;
+        };
+        let lineage = self
+            .class()?
+            .lineage
+            .iter()
+            .filter_map(|class| self.graph.classes.get(*class));
+        let position = lineage
+            .flat_map(|class| &class.fields)
+            .position(|(_, field)| *field == name.as_bytes())?;
         fields.get(position).copied()
     }
 
@@ -116,33 +134,48 @@ impl<'g> Item<'g> {
 
     /// A number that is never negative.
     pub fn size<T: TryFrom<u64>>(self, name: &str) -> Result<T> {
-        let size = u64::try_from(self.number(name)?).ok().and_then(|size| T::try_from(size).ok());
+        let size = u64::try_from(self.number(name)?)
+            .ok()
+            .and_then(|size| T::try_from(size).ok());
         size.ok_or(FormatError::Malformed("a size or id is out of range"))
     }
 
     pub fn text(self) -> Result<String> {
-        let Node::Text(bytes) = self.node else { return Err(MISSING_FIELD) };
+        let Node::Text(bytes) = self.node else {
+            return Err(MISSING_FIELD);
+        };
         super::within(bytes.len(), u16::MAX.into(), "bytes in one name")?;
         text(bytes)
     }
 
     pub fn bytes(self) -> Result<&'g [u8]> {
-        let Node::Bytes(bytes) = self.node else { return Err(MISSING_FIELD) };
+        let Node::Bytes(bytes) = self.node else {
+            return Err(MISSING_FIELD);
+        };
         Ok(bytes)
     }
 
     /// Flink's 128-bit ids, as it prints them.
     pub fn id(self) -> Result<String> {
-        Ok(format!("{:016x}{:016x}", self.number("lowerPart")?, self.number("upperPart")?))
+        Ok(format!(
+            "{:016x}{:016x}",
+            self.number("lowerPart")?,
+            self.number("upperPart")?
+        ))
     }
 
     fn children(self) -> impl Iterator<Item = Item<'g>> {
         let (fields, elements): (&[Value], &[usize]) = match self.node {
-            Node::Object { fields, elements, .. } => (fields, elements),
+            Node::Object {
+                fields, elements, ..
+            } => (fields, elements),
             Node::Array(elements) => (&[], elements),
             _ => (&[], &[]),
         };
-        let values = fields.iter().copied().chain(elements.iter().copied().map(Value::Node));
+        let values = fields
+            .iter()
+            .copied()
+            .chain(elements.iter().copied().map(Value::Node));
         values.filter_map(move |value| self.graph.item(value))
     }
 
@@ -150,13 +183,19 @@ impl<'g> Item<'g> {
     /// all of that comes before the next item that is not.
     pub fn walk(self) -> impl Iterator<Item = Item<'g>> {
         let mut seen = vec![false; self.graph.nodes.len()];
-        let mut first_visit =
-            move |index: usize| seen.get_mut(index).is_some_and(|seen| !std::mem::replace(seen, true));
+        let mut first_visit = move |index: usize| {
+            seen.get_mut(index)
+                .is_some_and(|seen| !std::mem::replace(seen, true))
+        };
         first_visit(self.index);
         let mut waiting = vec![self.index];
         std::iter::from_fn(move || {
             let item = self.graph.item(Value::Node(waiting.pop()?))?;
-            waiting.extend(item.children().map(|child| child.index).filter(|index| first_visit(*index)));
+            waiting.extend(
+                item.children()
+                    .map(|child| child.index)
+                    .filter(|index| first_visit(*index)),
+            );
             Some(item)
         })
     }

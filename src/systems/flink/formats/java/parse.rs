@@ -41,8 +41,16 @@ const BAD_TYPE: FormatError = FormatError::Malformed("it has an invalid type cod
 /// An object or array whose contents are still being read.
 #[derive(Clone, Copy)]
 enum Open {
-    Array { node: usize, remaining: usize },
-    Object { node: usize, class: usize, level: usize, field: usize },
+    Array {
+        node: usize,
+        remaining: usize,
+    },
+    Object {
+        node: usize,
+        class: usize,
+        level: usize,
+        field: usize,
+    },
 }
 
 struct Parser<'a> {
@@ -58,7 +66,13 @@ pub fn graph(bytes: &[u8]) -> Result<Graph<'_>> {
     if input.take(HEADER.len())? != HEADER {
         return Err(FormatError::Malformed("it is not a serialized Java object"));
     }
-    let mut parser = Parser { input, nodes: Vec::new(), classes: Vec::new(), open: Vec::new(), values: 0 };
+    let mut parser = Parser {
+        input,
+        nodes: Vec::new(),
+        classes: Vec::new(),
+        open: Vec::new(),
+        values: 0,
+    };
     let code = parser.input.u8()?;
     let root = parser.begin(code)?;
     while let Some(open) = parser.open.pop() {
@@ -66,7 +80,11 @@ pub fn graph(bytes: &[u8]) -> Result<Graph<'_>> {
         parser.advance(open)?;
         within(parser.open.len(), MAX_DEPTH, "levels of nesting")?;
     }
-    Ok(Graph { nodes: parser.nodes, classes: parser.classes, root })
+    Ok(Graph {
+        nodes: parser.nodes,
+        classes: parser.classes,
+        root,
+    })
 }
 
 impl<'a> Parser<'a> {
@@ -108,15 +126,25 @@ impl<'a> Parser<'a> {
             }
             ARRAY => self.begin_array()?,
             OBJECT => self.begin_object()?,
-            RESET => return Err(FormatError::Unsupported("a reset of the Java stream".into())),
+            RESET => {
+                return Err(FormatError::Unsupported(
+                    "a reset of the Java stream".into(),
+                ));
+            }
             _ => return Err(BAD_TYPE),
         };
         Ok(Value::Node(node))
     }
 
     fn reference(&mut self) -> Result<usize> {
-        let index = self.input.u32()?.checked_sub(FIRST_HANDLE).and_then(|index| usize::try_from(index).ok());
-        index.filter(|index| *index < self.nodes.len()).ok_or(BAD_REFERENCE)
+        let index = self
+            .input
+            .u32()?
+            .checked_sub(FIRST_HANDLE)
+            .and_then(|index| usize::try_from(index).ok());
+        index
+            .filter(|index| *index < self.nodes.len())
+            .ok_or(BAD_REFERENCE)
     }
 
     fn string(&mut self, code: u8) -> Result<usize> {
@@ -124,7 +152,8 @@ impl<'a> Parser<'a> {
             REFERENCE => return self.reference(),
             STRING => self.input.utf()?,
             LONG_STRING => {
-                let length = usize::try_from(self.input.size()?).map_err(|_| FormatError::Truncated)?;
+                let length =
+                    usize::try_from(self.input.size()?).map_err(|_| FormatError::Truncated)?;
                 self.input.take(length)?
             }
             _ => return Err(BAD_TYPE),
@@ -134,7 +163,9 @@ impl<'a> Parser<'a> {
 
     fn begin_array(&mut self) -> Result<usize> {
         let class = self.class_of_value()?;
-        let &[b'[', element, ..] = self.class(class)?.name.as_bytes() else { return Err(BAD_TYPE) };
+        let &[b'[', element, ..] = self.class(class)?.name.as_bytes() else {
+            return Err(BAD_TYPE);
+        };
         if let Some(width) = primitive_width(element) {
             let bytes = self.input.counted(width)?;
             return self.add(Node::Bytes(bytes));
@@ -149,13 +180,29 @@ impl<'a> Parser<'a> {
         let class = self.class_of_value()?;
         let described = self.class(class)?;
         // An externalizable class writes for its superclasses too.
-        let level = match (described.flags & EXTERNALIZABLE, described.flags & WRITES_BLOCKS) {
+        let level = match (
+            described.flags & EXTERNALIZABLE,
+            described.flags & WRITES_BLOCKS,
+        ) {
             (0, _) => 0,
-            (_, 0) => return Err(FormatError::Unsupported("Java's first serialization protocol".into())),
+            (_, 0) => {
+                return Err(FormatError::Unsupported(
+                    "Java's first serialization protocol".into(),
+                ));
+            }
             _ => described.lineage.len().saturating_sub(1),
         };
-        let node = self.add(Node::Object { class, fields: Vec::new(), elements: Vec::new() })?;
-        self.open.push(Open::Object { node, class, level, field: 0 });
+        let node = self.add(Node::Object {
+            class,
+            fields: Vec::new(),
+            elements: Vec::new(),
+        })?;
+        self.open.push(Open::Object {
+            node,
+            class,
+            level,
+            field: 0,
+        });
         Ok(node)
     }
 
@@ -164,18 +211,31 @@ impl<'a> Parser<'a> {
         let (node, class, level, field) = match open {
             Open::Array { remaining: 0, .. } => return Ok(()),
             Open::Array { node, remaining } => {
-                self.open.push(Open::Array { node, remaining: remaining - 1 });
+                self.open.push(Open::Array {
+                    node,
+                    remaining: remaining - 1,
+                });
                 let code = self.input.u8()?;
                 return self.element(node, code);
             }
-            Open::Object { node, class, level, field } => (node, class, level, field),
+            Open::Object {
+                node,
+                class,
+                level,
+                field,
+            } => (node, class, level, field),
         };
         let lineage = &self.class(class)?.lineage;
         let is_last_level = level + 1 >= lineage.len();
         let current = self.class(*lineage.get(level).ok_or(BAD_REFERENCE)?)?;
 
         if let Some(&(kind, _)) = current.fields.get(field) {
-            self.open.push(Open::Object { node, class, level, field: field + 1 });
+            self.open.push(Open::Object {
+                node,
+                class,
+                level,
+                field: field + 1,
+            });
             let value = self.field(kind)?;
             if let Some(Node::Object { fields, .. }) = self.nodes.get_mut(node) {
                 fields.push(value);
@@ -187,14 +247,23 @@ impl<'a> Parser<'a> {
             if code != END_OF_BLOCKS {
                 self.open.push(open);
                 return match code {
-                    BLOCK => self.input.u8().and_then(|length| self.input.take(length.into())).map(drop),
+                    BLOCK => self
+                        .input
+                        .u8()
+                        .and_then(|length| self.input.take(length.into()))
+                        .map(drop),
                     LONG_BLOCK => self.input.counted(1).map(drop),
                     _ => self.element(node, code),
                 };
             }
         }
         if !is_last_level {
-            self.open.push(Open::Object { node, class, level: level + 1, field: 0 });
+            self.open.push(Open::Object {
+                node,
+                class,
+                level: level + 1,
+                field: 0,
+            });
         }
         Ok(())
     }
@@ -214,7 +283,8 @@ impl<'a> Parser<'a> {
 
     fn element(&mut self, node: usize, code: u8) -> Result<()> {
         if let Value::Node(element) = self.begin(code)?
-            && let Some(Node::Array(elements) | Node::Object { elements, .. }) = self.nodes.get_mut(node)
+            && let Some(Node::Array(elements) | Node::Object { elements, .. }) =
+                self.nodes.get_mut(node)
         {
             elements.push(element);
         }
@@ -223,7 +293,8 @@ impl<'a> Parser<'a> {
 
     fn class_of_value(&mut self) -> Result<usize> {
         let code = self.input.u8()?;
-        self.descriptor(code)?.ok_or(FormatError::Malformed("an object has no class"))
+        self.descriptor(code)?
+            .ok_or(FormatError::Malformed("an object has no class"))
     }
 
     /// Reads a class and its superclasses, which follow it until a null or a class that was seen before.
@@ -252,7 +323,10 @@ impl<'a> Parser<'a> {
             };
             lineage.push(index);
             within(lineage.len(), MAX_LINEAGE, "superclasses of one class")?;
-            let fields = lineage.iter().filter_map(|class| self.classes.get(*class)).map(|class| class.fields.len());
+            let fields = lineage
+                .iter()
+                .filter_map(|class| self.classes.get(*class))
+                .map(|class| class.fields.len());
             within(fields.sum(), MAX_FIELDS, "fields in one class")?;
             self.classes.get_mut(index).ok_or(BAD_REFERENCE)?.lineage = lineage;
             parent = Some(index);
@@ -263,8 +337,13 @@ impl<'a> Parser<'a> {
     fn new_class(&mut self, code: u8) -> Result<()> {
         within(self.classes.len() + 1, MAX_CLASSES, "classes")?;
         self.add(Node::Descriptor(self.classes.len()))?;
-        let mut class =
-            Class { name: "a proxy", serial_version: 0, flags: SERIALIZABLE, fields: Vec::new(), lineage: Vec::new() };
+        let mut class = Class {
+            name: "a proxy",
+            serial_version: 0,
+            flags: SERIALIZABLE,
+            fields: Vec::new(),
+            lineage: Vec::new(),
+        };
         if code == PROXY_DESCRIPTOR {
             for _ in 0..self.input.count()? {
                 self.input.utf()?;
@@ -272,7 +351,8 @@ impl<'a> Parser<'a> {
         } else {
             let name = self.input.utf()?;
             within(name.len(), 1024, "bytes in a class name")?;
-            class.name = std::str::from_utf8(name).map_err(|_| FormatError::Malformed("a class name is invalid"))?;
+            class.name = std::str::from_utf8(name)
+                .map_err(|_| FormatError::Malformed("a class name is invalid"))?;
             class.serial_version = self.input.i64()?;
             class.flags = self.input.u8()?;
             for _ in 0..self.input.u16()? {

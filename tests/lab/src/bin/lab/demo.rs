@@ -23,8 +23,13 @@ struct Demo {
 }
 
 pub fn run(keep: bool) -> Result<()> {
-    let mut demo = Demo { plugin: build_plugin(&[])?, scene: Scene::set(Release::V0_2_4)? };
-    say("The plugin and the API server are real. The operators and the kubelet are\nstand-ins, and no container runs.");
+    let mut demo = Demo {
+        plugin: build_plugin(&[])?,
+        scene: Scene::set(Release::V0_2_4)?,
+    };
+    say(
+        "The plugin and the API server are real. The operators and the kubelet are\nstand-ins, and no container runs.",
+    );
     demo.history()?;
     demo.rollback()?;
     demo.lost_metadata()?;
@@ -69,8 +74,14 @@ impl Demo {
         say("The way out is the old program with the savepoint.");
         self.show("rollback payments --with-state --yes", DONE)?;
         let ledger = flink.ledger("payments");
-        let (restored, saved) = (ledger.restored().map(|it| &it.path), ledger.savepoints.first().map(|it| &it.path));
-        ensure!(saved.is_some() && restored == saved, "the job restored {restored:?}, and not {saved:?}");
+        let (restored, saved) = (
+            ledger.restored().map(|it| &it.path),
+            ledger.savepoints.first().map(|it| &it.path),
+        );
+        ensure!(
+            saved.is_some() && restored == saved,
+            "the job restored {restored:?}, and not {saved:?}"
+        );
         Ok(())
     }
 
@@ -87,9 +98,17 @@ impl Demo {
     fn show(&self, words: &str, expected: i32) -> Result<()> {
         println!("{}", styled(BOLD, &format!("$ kubectl streamops {words}")));
         let mut command = Command::new(&self.plugin);
-        command.args(words.split(' ')).env("KUBECONFIG", self.scene.namespace.kubeconfig());
-        let status = command.env("NO_PROXY", "127.0.0.1").status().context("cannot run the plugin")?;
-        ensure!(status.code() == Some(expected), "`{words}` should exit {expected}, but ended with {status}");
+        command
+            .args(words.split(' '))
+            .env("KUBECONFIG", self.scene.namespace.kubeconfig());
+        let status = command
+            .env("NO_PROXY", "127.0.0.1")
+            .status()
+            .context("cannot run the plugin")?;
+        ensure!(
+            status.code() == Some(expected),
+            "`{words}` should exit {expected}, but ended with {status}"
+        );
         if expected != DONE {
             println!("{}", styled(DIM, &format!("(exit {expected})")));
         }
@@ -106,8 +125,13 @@ const DIM: &str = "2";
 const REVERSED: &str = "7";
 
 fn styled(style: &str, text: &str) -> String {
-    let colour = std::io::stdout().is_terminal() && std::env::var_os("NO_COLOR").is_none_or(|value| value.is_empty());
-    if colour { format!("\x1b[{style}m{text}\x1b[0m") } else { text.to_owned() }
+    let colour = std::io::stdout().is_terminal()
+        && std::env::var_os("NO_COLOR").is_none_or(|value| value.is_empty());
+    if colour {
+        format!("\x1b[{style}m{text}\x1b[0m")
+    } else {
+        text.to_owned()
+    }
 }
 
 fn chapter(title: &str) {
@@ -115,18 +139,26 @@ fn chapter(title: &str) {
 }
 
 fn say(text: &str) {
-    text.lines().for_each(|line| println!("{}", styled(DIM, &format!("# {line}"))));
+    text.lines()
+        .for_each(|line| println!("{}", styled(DIM, &format!("# {line}"))));
 }
 
 pub fn build_plugin(flags: &[&str]) -> Result<PathBuf> {
     let built = streamops_lab::process::cargo()
-        .args(["build", "--bin", "kubectl-streamops", "--message-format=json-render-diagnostics"])
+        .args([
+            "build",
+            "--bin",
+            "kubectl-streamops",
+            "--message-format=json-render-diagnostics",
+        ])
         .args(flags)
         .current_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/../.."))
         .stderr(std::io::stderr())
         .output()?;
     ensure!(built.status.success(), "the plugin did not build");
-    let messages = serde_json::Deserializer::from_slice(&built.stdout).into_iter::<Value>().flatten();
+    let messages = serde_json::Deserializer::from_slice(&built.stdout)
+        .into_iter::<Value>()
+        .flatten();
     messages
         .filter_map(|message| message["executable"].as_str().map(PathBuf::from))
         .last()

@@ -22,11 +22,22 @@ pub fn run(args: Args) -> Result<()> {
         (None, true) => "real_flink::".into(),
         (None, false) => "real_flink::essentials".into(),
     };
-    test.args(["test", "--locked", "--test", "cli", "--", "--ignored", "--test-threads=1", &filter]);
+    test.args([
+        "test",
+        "--locked",
+        "--test",
+        "cli",
+        "--",
+        "--ignored",
+        "--test-threads=1",
+        &filter,
+    ]);
     match RealOperator::from_environment()? {
         Some(operator) => println!("Real Flink under the real operator {}", operator.release),
         None => {
-            println!("Real Flink under the operator's stand-in, which cannot run the session job's scenario");
+            println!(
+                "Real Flink under the operator's stand-in, which cannot run the session job's scenario"
+            );
             test.args(["--skip", "session_job"]);
         }
     }

@@ -41,7 +41,10 @@ fn main() -> Result<()> {
         Command::Up => Scene::set(streamops_lab::risingwave::Release::Newest)?.keep(None),
         Command::Demo { keep } => demo::run(keep),
         Command::Bench(options) => {
-            let plugin = options.plugin.clone().map_or_else(|| demo::build_plugin(&["--release"]), Ok)?;
+            let plugin = options
+                .plugin
+                .clone()
+                .map_or_else(|| demo::build_plugin(&["--release"]), Ok)?;
             bench::run(&options, plugin)
         }
         Command::Flink(args) => flink::run(args),

@@ -43,8 +43,13 @@ impl Situation<'_> {
         if self.mode == Mode::Stateless {
             Way::Empty
         } else if self.has_only_a_path() {
-            let is_placeholder = self.status.job.upgrade_savepoint_path.as_deref() == Some(PLACEHOLDER);
-            if is_placeholder { Way::CheckpointUnknown } else { Way::KnownPath }
+            let is_placeholder =
+                self.status.job.upgrade_savepoint_path.as_deref() == Some(PLACEHOLDER);
+            if is_placeholder {
+                Way::CheckpointUnknown
+            } else {
+                Way::KnownPath
+            }
         } else if self.can_cancel() && self.status.job_is(JobState::Cancelling) {
             Way::Wait
         } else if self.status.job_is(JobState::Running) {
@@ -72,22 +77,35 @@ impl Situation<'_> {
     }
 
     fn is_cancellable(&self) -> bool {
-        let is_known = self.status.job.state.is_some_and(|state| state != JobState::Reconciling);
+        let is_known = self
+            .status
+            .job
+            .state
+            .is_some_and(|state| state != JobState::Reconciling);
         let is_reachable = self.is_session_job() || self.status.job_manager_is(JobManager::Ready);
-        self.can_cancel() && is_known && (!self.release.since(14) || (is_reachable && !self.status.job_has_ended()))
+        self.can_cancel()
+            && is_known
+            && (!self.release.since(14) || (is_reachable && !self.status.job_has_ended()))
     }
 
     fn prefers_cancel(&self) -> bool {
-        let is_asked_for = self.deployed.operator_flag("job.upgrade.last-state.job-cancel.enabled", false);
+        let is_asked_for = self
+            .deployed
+            .operator_flag("job.upgrade.last-state.job-cancel.enabled", false);
         self.is_cancellable() && (self.is_session_job() || !self.has_metadata || is_asked_for)
     }
 
     fn while_running(&self) -> Way {
-        let newly_last_state = !self.can_cancel() && !self.deployed.has_ha() && self.recorded_mode != Mode::LastState;
+        let newly_last_state =
+            !self.can_cancel() && !self.deployed.has_ha() && self.recorded_mode != Mode::LastState;
         if self.mode == Mode::Savepoint || newly_last_state {
             Way::Savepoint
         } else if self.changes_flink {
-            if self.can_cancel() && self.deployed.savepoint_dir().is_none() { Way::Cancel } else { Way::Savepoint }
+            if self.can_cancel() && self.deployed.savepoint_dir().is_none() {
+                Way::Cancel
+            } else {
+                Way::Savepoint
+            }
         } else if self.prefers_cancel() {
             Way::Cancel
         } else {
@@ -96,7 +114,9 @@ impl Situation<'_> {
     }
 
     fn while_unwell(&self) -> Option<Way> {
-        let may_fall_back = self.wanted.operator_flag("job.upgrade.last-state-fallback.enabled", true);
+        let may_fall_back = self
+            .wanted
+            .operator_flag("job.upgrade.last-state-fallback.enabled", true);
         let is_barred = !may_fall_back && (self.mode == Mode::Savepoint || !self.release.since(7));
         if self.changes_flink && self.is_cancellable() {
             Some(Way::Cancel)
@@ -105,7 +125,8 @@ impl Situation<'_> {
         } else if self.prefers_cancel() {
             Some(Way::Cancel)
         } else {
-            (!self.is_session_job() && self.has_metadata && self.wanted.has_ha()).then_some(Way::HaMetadata)
+            (!self.is_session_job() && self.has_metadata && self.wanted.has_ha())
+                .then_some(Way::HaMetadata)
         }
     }
 

@@ -14,11 +14,23 @@ impl Turn<'_> {
     pub(super) fn stop_job(&mut self, way: Way) -> Result<bool> {
         let has_ended = self.status.job_has_ended();
         let name = self.resource.name();
-        let cancels = way == Way::Cancel || (way == Way::Empty && self.is_session_job() && self.release.since(10));
+        let cancels = way == Way::Cancel
+            || (way == Way::Empty && self.is_session_job() && self.release.since(10));
         if way == Way::Savepoint {
-            let failed =
-                |error| Failure::of_upgrade(self.release, "SavepointError", format!("Savepoint Error: {error}"));
-            let Some(path) = self.flink.stop_with_savepoint(self.cx, name).map_err(failed)? else { return Ok(false) };
+            let failed = |error| {
+                Failure::of_upgrade(
+                    self.release,
+                    "SavepointError",
+                    format!("Savepoint Error: {error}"),
+                )
+            };
+            let Some(path) = self
+                .flink
+                .stop_with_savepoint(self.cx, name)
+                .map_err(failed)?
+            else {
+                return Ok(false);
+            };
             self.status.job.state = Some(JobState::Finished);
             self.note_upgrade_savepoint(&path)?;
             if self.is_session_job() {
@@ -32,7 +44,11 @@ impl Turn<'_> {
             self.discard_job()?;
         } else if matches!(way, Way::HaMetadata | Way::DiscardJobManager) {
             self.delete_cluster(false)?;
-            self.status.job.state = Some(if way == Way::HaMetadata { JobState::Finished } else { JobState::Failed });
+            self.status.job.state = Some(if way == Way::HaMetadata {
+                JobState::Finished
+            } else {
+                JobState::Failed
+            });
         }
         if !has_ended {
             self.tell("Suspended", "Suspending existing deployment.")?;
@@ -42,8 +58,16 @@ impl Turn<'_> {
 
     /// False if there was no live job.
     fn cancel_job(&mut self) -> Result<bool> {
-        let job = self.status.job.job_id.as_ref().map(|id| self.flink.report(self.cx, &self.cluster(), id));
-        let is_live = job.transpose()?.flatten().is_some_and(|job| !job.state.is_terminal());
+        let job = self
+            .status
+            .job
+            .job_id
+            .as_ref()
+            .map(|id| self.flink.report(self.cx, &self.cluster(), id));
+        let is_live = job
+            .transpose()?
+            .flatten()
+            .is_some_and(|job| !job.state.is_terminal());
         if is_live {
             self.flink.cancel(self.cx, self.resource.name())?;
         }
@@ -63,7 +87,8 @@ impl Turn<'_> {
     pub(super) fn delete_cluster(&mut self, with_ha_metadata: bool) -> Result<()> {
         self.flink.shut_down(self.cx, self.resource.name())?;
         if with_ha_metadata {
-            self.flink.delete_ha_metadata(self.cx, self.resource.name())?;
+            self.flink
+                .delete_ha_metadata(self.cx, self.resource.name())?;
         }
         self.status.job_manager = Some(JobManager::Missing);
         if self.spec.has_job() && !self.status.job_has_ended() {
@@ -75,22 +100,47 @@ impl Turn<'_> {
 
     /// Deploys `spec` from the state that its mode calls for.
     pub(super) fn restore(&mut self, spec: &Spec, needs_ha: bool) -> Result<()> {
-        let uses_path = spec.mode() == Mode::Savepoint || (spec.mode() == Mode::LastState && !self.release.since(10));
-        self.deploy(spec, self.status.known_path().filter(|_| uses_path), needs_ha)
+        let uses_path = spec.mode() == Mode::Savepoint
+            || (spec.mode() == Mode::LastState && !self.release.since(10));
+        self.deploy(
+            spec,
+            self.status.known_path().filter(|_| uses_path),
+            needs_ha,
+        )
     }
 
-    pub(super) fn deploy(&mut self, spec: &Spec, mut savepoint: Option<String>, needs_ha: bool) -> Result<()> {
+    pub(super) fn deploy(
+        &mut self,
+        spec: &Spec,
+        mut savepoint: Option<String>,
+        needs_ha: bool,
+    ) -> Result<()> {
         let (name, cluster) = (self.resource.name(), self.cluster());
         let mut config = self.config_of(spec);
-        config.0.insert("kubernetes.cluster-id".into(), cluster.clone());
-        if let Some(storage) = config.get("high-availability.storageDir").filter(|_| !self.is_session_job()) {
-            let results =
-                format!("{storage}/job-result-store/{cluster}/{}", [8, 4, 4, 4, 12].map(random_hex).join("-"));
-            config.0.insert("job-result-store.storage-path".into(), results);
-            config.0.insert("high-availability.cluster-id".into(), cluster.clone());
+        config
+            .0
+            .insert("kubernetes.cluster-id".into(), cluster.clone());
+        if let Some(storage) = config
+            .get("high-availability.storageDir")
+            .filter(|_| !self.is_session_job())
+        {
+            let results = format!(
+                "{storage}/job-result-store/{cluster}/{}",
+                [8, 4, 4, 4, 12].map(random_hex).join("-")
+            );
+            config
+                .0
+                .insert("job-result-store.storage-path".into(), results);
+            config
+                .0
+                .insert("high-availability.cluster-id".into(), cluster.clone());
         }
         if needs_ha && !self.flink.has_ha_metadata(self.cx, &cluster, &config) {
-            let verb = if self.release.since(13) { "is not" } else { "not" };
+            let verb = if self.release.since(13) {
+                "is not"
+            } else {
+                "not"
+            };
             let message = format!("HA metadata {verb} available to restore from last state.");
             return Err(Failure::of_upgrade(self.release, "RestoreFailed", message).into());
         }
@@ -101,11 +151,25 @@ impl Turn<'_> {
         self.tell("Submit", "Starting deployment")?;
         let job = spec.has_job().then(|| {
             let keeps_id = needs_ha || (!self.release.since(10) && !self.is_session_job());
-            let id = self.status.job.job_id.clone().filter(|_| keeps_id).unwrap_or_else(|| random_hex(32));
+            let id = self
+                .status
+                .job
+                .job_id
+                .clone()
+                .filter(|_| keeps_id)
+                .unwrap_or_else(|| random_hex(32));
             Submission {
                 resource: name.into(),
                 id,
-                program: Program(spec.0.text(if self.is_session_job() { "/job/jarURI" } else { "/image" }).into()),
+                program: Program(
+                    spec.0
+                        .text(if self.is_session_job() {
+                            "/job/jarURI"
+                        } else {
+                            "/image"
+                        })
+                        .into(),
+                ),
                 savepoint,
                 allows_non_restored_state: spec.job("allowNonRestoredState") == true,
                 config: config.clone(),
@@ -115,7 +179,8 @@ impl Turn<'_> {
         match job {
             Some(job) if self.is_session_job() => self.flink.submit(self.cx, &cluster, job)?,
             job => {
-                self.flink.launch(self.cx, self.resource, spec, config, job)?;
+                self.flink
+                    .launch(self.cx, self.resource, spec, config, job)?;
                 self.status.job_manager = Some(JobManager::Deploying);
                 self.memory.awaits_shutdown = false;
             }
@@ -127,9 +192,12 @@ impl Turn<'_> {
 
     /// What the operator does while the spec asks for nothing new.
     pub(super) fn maintain(&mut self) -> Result<()> {
-        let Some(mut spec) = self.status.deployed_spec() else { return Ok(()) };
+        let Some(mut spec) = self.status.deployed_spec() else {
+            return Ok(());
+        };
         let config = self.deployed_config();
-        let restarts = self.status.job_is(JobState::Failed) && config.operator_flag("job.restart.failed", false);
+        let restarts = self.status.job_is(JobState::Failed)
+            && config.operator_flag("job.restart.failed", false);
         let is_missing = self.status.job_manager_is(JobManager::Missing);
         let recovers = is_missing
             && !spec.is_suspended()
@@ -164,18 +232,31 @@ impl Turn<'_> {
     pub(super) fn clean_up(&mut self) -> Result<()> {
         let name = self.resource.name();
         // Only someone else's finalizer keeps it now.
-        if !self.resource.items("/metadata/finalizers").contains(&finalizer(self.kind())) {
+        if !self
+            .resource
+            .items("/metadata/finalizers")
+            .contains(&finalizer(self.kind()))
+        {
             return Ok(());
         }
         let mut guests = self.cx.list(kind::FLINK_SESSION_JOB);
         guests.retain(|job| !self.is_session_job() && job["spec"]["deploymentName"] == name);
         if !guests.is_empty() {
-            let names = guests.iter().map(|job| job.name()).collect::<Vec<_>>().join(", ");
+            let names = guests
+                .iter()
+                .map(|job| job.name())
+                .collect::<Vec<_>>()
+                .join(", ");
             self.rest(super::RETRY);
-            return self.warn("CleanupFailed", &format!("The session jobs [{names}] should be deleted first"));
+            return self.warn(
+                "CleanupFailed",
+                &format!("The session jobs [{names}] should be deleted first"),
+            );
         }
         if self.status.job_is(JobState::Running)
-            && self.deployed_config().operator_flag("job.savepoint-on-deletion", false)
+            && self
+                .deployed_config()
+                .operator_flag("job.savepoint-on-deletion", false)
         {
             self.stop_job(Way::Savepoint)?;
         }

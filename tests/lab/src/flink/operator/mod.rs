@@ -62,12 +62,20 @@ struct Failure {
 
 impl Failure {
     fn new(class: &'static str, reason: &str, message: impl Into<String>) -> Self {
-        Self { class, reason: reason.into(), message: message.into() }
+        Self {
+            class,
+            reason: reason.into(),
+            message: message.into(),
+        }
     }
 
     fn of_upgrade(release: Release, reason: &str, message: impl Into<String>) -> Self {
         Self::new(
-            if release.since(10) { "UpgradeFailureException" } else { "RecoveryFailureException" },
+            if release.since(10) {
+                "UpgradeFailureException"
+            } else {
+                "RecoveryFailureException"
+            },
             reason,
             message,
         )
@@ -96,21 +104,31 @@ struct Turn<'a> {
 }
 
 pub fn tend(operator: &mut FlinkOperator, cx: &Context, resource: &Value) -> Result<()> {
-    let FlinkOperator { settings, flink, real_pods, memories, .. } = operator;
+    let FlinkOperator {
+        settings,
+        flink,
+        real_pods,
+        memories,
+        ..
+    } = operator;
     let flink = super::backend(flink, real_pods);
     let memory = memories.entry(resource.uid().into()).or_default();
     let seen = versions(cx, resource);
     let now = Instant::now();
     // A session job depends on too much to tell whether anything has changed.
-    if seen == memory.seen && memory.alarm.is_none_or(|alarm| alarm > now) && !is_session_job(resource) {
+    if seen == memory.seen
+        && memory.alarm.is_none_or(|alarm| alarm > now)
+        && !is_session_job(resource)
+    {
         memory.alarm.inspect(|alarm| cx.again_in(*alarm - now));
         return Ok(());
     }
     if !is_session_job(resource) {
         flink.follow_pods(cx, resource.name())?;
     }
-    if let Some((until, _)) =
-        memory.rest.filter(|(until, generation)| *until > now && *generation == resource.generation())
+    if let Some((until, _)) = memory
+        .rest
+        .filter(|(until, generation)| *until > now && *generation == resource.generation())
     {
         cx.again_in(until - now);
         return Ok(());
@@ -118,14 +136,27 @@ pub fn tend(operator: &mut FlinkOperator, cx: &Context, resource: &Value) -> Res
     (memory.rest, memory.alarm) = (None, None);
     memory.stir();
 
-    let mut status =
-        memory.status.clone().unwrap_or_else(|| Status::deserialize(&resource["status"]).unwrap_or_default());
+    let mut status = memory
+        .status
+        .clone()
+        .unwrap_or_else(|| Status::deserialize(&resource["status"]).unwrap_or_default());
     if !is_session_job(resource) {
         status.job_manager.get_or_insert(JobManager::Missing);
     }
     let (release, generation) = (settings.release, resource.generation());
     let spec = Spec::of(resource, release);
-    Turn { cx, settings, release, flink, memory, resource, spec, generation, status }.take()?;
+    Turn {
+        cx,
+        settings,
+        release,
+        flink,
+        memory,
+        resource,
+        spec,
+        generation,
+        status,
+    }
+    .take()?;
     match memory.rest {
         Some((until, _)) => cx.again_in(until.saturating_duration_since(Instant::now())),
         None => memory.seen = seen,
@@ -135,10 +166,20 @@ pub fn tend(operator: &mut FlinkOperator, cx: &Context, resource: &Value) -> Res
 
 fn versions(cx: &Context, resource: &Value) -> Vec<String> {
     let prefix = format!("{}-", resource.name());
-    let related =
-        [kind::POD, kind::CONFIG_MAP, kind::ENDPOINTS].into_iter().flat_map(|kind| cx.prefixed(kind, &prefix));
-    let version = |object: &Value| object["metadata"]["resourceVersion"].as_str().unwrap_or_default().to_owned();
-    related.chain(cx.get(kind::DEPLOYMENT, resource.name())).map(|it| version(&it)).chain([version(resource)]).collect()
+    let related = [kind::POD, kind::CONFIG_MAP, kind::ENDPOINTS]
+        .into_iter()
+        .flat_map(|kind| cx.prefixed(kind, &prefix));
+    let version = |object: &Value| {
+        object["metadata"]["resourceVersion"]
+            .as_str()
+            .unwrap_or_default()
+            .to_owned()
+    };
+    related
+        .chain(cx.get(kind::DEPLOYMENT, resource.name()))
+        .map(|it| version(&it))
+        .chain([version(resource)])
+        .collect()
 }
 
 impl Turn<'_> {
@@ -149,7 +190,11 @@ impl Turn<'_> {
         }
         self.memory.awaits_shutdown = false;
         let before = self.status.clone();
-        let outcome = if self.resource.is_deleting() { self.clean_up() } else { self.step() };
+        let outcome = if self.resource.is_deleting() {
+            self.clean_up()
+        } else {
+            self.step()
+        };
         self.memory.has_failed = outcome.is_err();
         match outcome.map_err(|error| error.downcast::<Failure>()) {
             Ok(()) if self.status != before => self.rest(self.settings.step_delay),
@@ -160,24 +205,36 @@ impl Turn<'_> {
                 return Err(error);
             }
         }
-        if self.resource.is_deleting() { Ok(()) } else { self.publish() }
+        if self.resource.is_deleting() {
+            Ok(())
+        } else {
+            self.publish()
+        }
     }
 
     fn step(&mut self) -> Result<()> {
         if !self.release.since(7) && self.resource.items("/metadata/finalizers").is_empty() {
             // 1.6 adds its finalizer by writing the whole resource back, defaults and all, which is a new generation.
-            let defaults =
-                json!({"spec": without_nulls(&self.spec.0), "metadata": {"finalizers": [finalizer(self.kind())]}});
-            return self.cx.replace(&merged(self.resource.clone(), defaults)).map(drop);
+            let defaults = json!({"spec": without_nulls(&self.spec.0), "metadata": {"finalizers": [finalizer(self.kind())]}});
+            return self
+                .cx
+                .replace(&merged(self.resource.clone(), defaults))
+                .map(drop);
         }
         set_finalizer(self.cx, self.kind(), self.resource, true)?;
         let before = self.status.clone();
         self.observe()?;
         let refusal = self.validate();
         if let Some(message) = &refusal {
-            self.report(&Failure::new("ValidationException", "ValidationError", message))?;
+            self.report(&Failure::new(
+                "ValidationException",
+                "ValidationError",
+                message,
+            ))?;
             // It carries on with the last spec that it accepted.
-            let Some(record) = self.status.record() else { return Ok(()) };
+            let Some(record) = self.status.record() else {
+                return Ok(());
+            };
             self.generation = self.status.observed_generation.unwrap_or(record.generation);
             self.spec = record.spec;
             if matches!(self.status.phase(), Phase::Upgrading | Phase::RollingBack) {
@@ -199,7 +256,12 @@ impl Turn<'_> {
             "DeploymentFailedException" => json!({"reason": failure.reason}),
             _ => json!({}),
         };
-        self.set_error(&format!("{EXCEPTIONS}.{}", failure.class), &failure.message, metadata, &[]);
+        self.set_error(
+            &format!("{EXCEPTIONS}.{}", failure.class),
+            &failure.message,
+            metadata,
+            &[],
+        );
         self.rest(RETRY);
         self.warn(&failure.reason, &failure.message)
     }
@@ -211,7 +273,10 @@ impl Turn<'_> {
 
     fn rest(&mut self, time: Duration) {
         if !time.is_zero() {
-            self.memory.rest = self.memory.rest.max(Some((Instant::now() + time, self.resource.generation())));
+            self.memory.rest = self
+                .memory
+                .rest
+                .max(Some((Instant::now() + time, self.resource.generation())));
         }
     }
 
@@ -228,11 +293,23 @@ impl Turn<'_> {
     }
 
     fn tell(&self, reason: &str, message: &str) -> Result<()> {
-        self.cx.event(self.resource, "JobManagerDeployment", "Normal", reason, message)
+        self.cx.event(
+            self.resource,
+            "JobManagerDeployment",
+            "Normal",
+            reason,
+            message,
+        )
     }
 
     fn warn(&self, reason: &str, message: &str) -> Result<()> {
-        self.cx.event(self.resource, "JobManagerDeployment", "Warning", reason, message)
+        self.cx.event(
+            self.resource,
+            "JobManagerDeployment",
+            "Warning",
+            reason,
+            message,
+        )
     }
 
     fn is_session_job(&self) -> bool {
@@ -240,19 +317,33 @@ impl Turn<'_> {
     }
 
     fn kind(&self) -> Kind {
-        if self.is_session_job() { kind::FLINK_SESSION_JOB } else { kind::FLINK_DEPLOYMENT }
+        if self.is_session_job() {
+            kind::FLINK_SESSION_JOB
+        } else {
+            kind::FLINK_DEPLOYMENT
+        }
     }
 
     /// The name of the cluster that runs the job.
     fn cluster(&self) -> String {
-        if self.is_session_job() { self.spec.0.text("/deploymentName") } else { self.resource.name() }.into()
+        if self.is_session_job() {
+            self.spec.0.text("/deploymentName")
+        } else {
+            self.resource.name()
+        }
+        .into()
     }
 
     /// The defaults, then a session job's cluster, then `spec`.
     fn config_of(&self, spec: &Spec) -> Config {
         let mut config = Config(self.settings.defaults.clone());
-        if let Some(cluster) = self.cx.get(kind::FLINK_DEPLOYMENT, spec.0.text("/deploymentName")) {
-            config.0.extend(Config::flatten(&cluster["spec"]["flinkConfiguration"]).0);
+        if let Some(cluster) = self
+            .cx
+            .get(kind::FLINK_DEPLOYMENT, spec.0.text("/deploymentName"))
+        {
+            config
+                .0
+                .extend(Config::flatten(&cluster["spec"]["flinkConfiguration"]).0);
         }
         config.0.extend(spec.config().0);
         config
@@ -261,12 +352,19 @@ impl Turn<'_> {
     /// The configuration of what runs. The operator's own keys apply from the live spec at once.
     fn deployed_config(&self) -> Config {
         let mut config = self.config_of(self.status.deployed_spec().as_ref().unwrap_or(&self.spec));
-        config.0.extend(self.spec.config().0.into_iter().filter(|(key, _)| key.starts_with(OPERATOR_PREFIX)));
+        config.0.extend(
+            self.spec
+                .config()
+                .0
+                .into_iter()
+                .filter(|(key, _)| key.starts_with(OPERATOR_PREFIX)),
+        );
         config
     }
 
     fn has_ha_metadata(&self) -> bool {
-        self.flink.has_ha_metadata(self.cx, &self.cluster(), &self.deployed_config())
+        self.flink
+            .has_ha_metadata(self.cx, &self.cluster(), &self.deployed_config())
     }
 
     fn edit_record(&mut self, edit: impl FnOnce(&mut Record)) {
@@ -290,5 +388,6 @@ fn set_finalizer(cx: &Context, kind: Kind, resource: &Value, wanted: bool) -> Re
     finalizers.retain(|finalizer| *finalizer != ours);
     finalizers.extend(wanted.then_some(ours));
     let metadata = json!({"finalizers": finalizers, "uid": resource.uid()});
-    cx.patch(kind, resource.name(), &json!({"metadata": metadata})).map(drop)
+    cx.patch(kind, resource.name(), &json!({"metadata": metadata}))
+        .map(drop)
 }

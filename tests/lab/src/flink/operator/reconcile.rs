@@ -17,8 +17,16 @@ impl Turn<'_> {
         if self.is_session_job() && !self.session_cluster_is_ready() {
             return Ok(());
         }
-        let Some(Record { spec: mut recorded, .. }) = self.status.record() else { return self.deploy_first() };
-        let ignores_savepoint = || self.deployed_config().operator_flag("job.upgrade.ignore-pending-savepoint", false);
+        let Some(Record {
+            spec: mut recorded, ..
+        }) = self.status.record()
+        else {
+            return self.deploy_first();
+        };
+        let ignores_savepoint = || {
+            self.deployed_config()
+                .operator_flag("job.upgrade.ignore-pending-savepoint", false)
+        };
         if self.status.job.savepoint_info.trigger_id.is_some() && !ignores_savepoint() {
             return Ok(());
         }
@@ -51,16 +59,25 @@ impl Turn<'_> {
         if change == Change::Redeploy {
             return self.redeploy();
         }
-        if self.upgrade(&recorded)? { Ok(()) } else { self.maintain() }
+        if self.upgrade(&recorded)? {
+            Ok(())
+        } else {
+            self.maintain()
+        }
     }
 
     fn deploy_first(&mut self) -> Result<()> {
-        let has_predecessor = !self.is_session_job() && Flink::has_pods(self.cx, self.resource.name());
+        let has_predecessor =
+            !self.is_session_job() && Flink::has_pods(self.cx, self.resource.name());
         if has_predecessor || (self.spec.is_suspended() && self.release.since(7)) {
             return Ok(());
         }
         let path = self.spec.initial_savepoint();
-        self.spec.set_mode(if path.is_some() { Mode::Savepoint } else { Mode::Stateless });
+        self.spec.set_mode(if path.is_some() {
+            Mode::Savepoint
+        } else {
+            Mode::Stateless
+        });
         if let Some(path) = &path {
             self.remember_start_path(path);
         }
@@ -72,7 +89,10 @@ impl Turn<'_> {
     fn remember_start_path(&mut self, path: &str) {
         match self.release.since(10) {
             true => self.status.job.upgrade_savepoint_path = Some(path.into()),
-            false => self.status.job.savepoint_info.last_savepoint = Some(Savepoint::new(path, Trigger::Unknown, None)),
+            false => {
+                self.status.job.savepoint_info.last_savepoint =
+                    Some(Savepoint::new(path, Trigger::Unknown, None))
+            }
         }
     }
 
@@ -81,8 +101,15 @@ impl Turn<'_> {
             return Ok(());
         }
         self.memory.announced_generation = self.generation;
-        let name = if change == Change::Redeploy { "SAVEPOINT_REDEPLOY" } else { "UPGRADE" };
-        let (kind, differences) = (self.kind().kind, self.spec.differences(recorded, self.release).join(", "));
+        let name = if change == Change::Redeploy {
+            "SAVEPOINT_REDEPLOY"
+        } else {
+            "UPGRADE"
+        };
+        let (kind, differences) = (
+            self.kind().kind,
+            self.spec.differences(recorded, self.release).join(", "),
+        );
         self.tell(
             "SpecChanged",
             &format!("{name} change(s) detected (Diff: {kind}Spec[{differences}]), starting reconciliation."),
@@ -114,7 +141,9 @@ impl Turn<'_> {
 
     fn stop(&mut self, recorded: &Spec) -> Result<bool> {
         let way = self.way(recorded);
-        let fatal = |message: String| Err(Failure::of_upgrade(self.release, "UpgradeFailed", message).into());
+        let fatal = |message: String| {
+            Err(Failure::of_upgrade(self.release, "UpgradeFailed", message).into())
+        };
         let mode = match way {
             Way::Wait => return Ok(false),
             Way::CheckpointUnknown => {
@@ -123,7 +152,11 @@ impl Turn<'_> {
                 );
             }
             Way::StateLost => {
-                let what = if self.release.since(13) { "metadata" } else { "data" };
+                let what = if self.release.since(13) {
+                    "metadata"
+                } else {
+                    "data"
+                };
                 return fatal(format!(
                     "JobManager deployment is missing and HA {what} is not available to make stateful upgrades. \
                      Manual restore required."
@@ -131,11 +164,17 @@ impl Turn<'_> {
             }
             Way::Empty => Mode::Stateless,
             Way::HaMetadata => Mode::LastState,
-            Way::Savepoint | Way::Cancel | Way::KnownPath | Way::DiscardJobManager => Mode::Savepoint,
+            Way::Savepoint | Way::Cancel | Way::KnownPath | Way::DiscardJobManager => {
+                Mode::Savepoint
+            }
         };
         if self.stop_job(way)? {
             self.spec.set_mode(mode);
-            self.record(if self.spec.is_suspended() { Phase::Deployed } else { Phase::Upgrading });
+            self.record(if self.spec.is_suspended() {
+                Phase::Deployed
+            } else {
+                Phase::Upgrading
+            });
         } else if self.status.job_is(JobState::Cancelling) {
             // The new spec is not recorded yet, and for a suspend it never will be.
             self.status.reconciliation.phase = Phase::Upgrading;
@@ -167,7 +206,10 @@ impl Turn<'_> {
 
     fn job_manager_never_started(&self) -> bool {
         !self.is_session_job()
-            && self.cx.get(kind::DEPLOYMENT, self.resource.name()).is_some_and(|it| never_started(&it))
+            && self
+                .cx
+                .get(kind::DEPLOYMENT, self.resource.name())
+                .is_some_and(|it| never_started(&it))
     }
 
     /// The job comes back the way it was stopped, unless the live mode says to start empty.
@@ -212,7 +254,9 @@ impl Turn<'_> {
 
     fn is_due_for_rollback(&mut self, recorded: &Spec) -> bool {
         let config = self.deployed_config();
-        let is_usable = |stable: Spec| !stable.is_suspended() && stable.flink_version() == self.spec.flink_version();
+        let is_usable = |stable: Spec| {
+            !stable.is_suspended() && stable.flink_version() == self.spec.flink_version()
+        };
         let is_candidate = config.operator_flag("deployment.rollback.enabled", false)
             && self.status.phase() == Phase::Deployed
             && !self.status.is_stable()
@@ -220,13 +264,18 @@ impl Turn<'_> {
         if !is_candidate {
             return false;
         }
-        let age = u64::try_from(now_millis() - self.status.reconciliation.reconciliation_timestamp).unwrap_or_default();
-        if let Some(left) = config.readiness_timeout().checked_sub(Duration::from_millis(age)) {
+        let age = u64::try_from(now_millis() - self.status.reconciliation.reconciliation_timestamp)
+            .unwrap_or_default();
+        if let Some(left) = config
+            .readiness_timeout()
+            .checked_sub(Duration::from_millis(age))
+        {
             self.memory.alarm = Some(Instant::now() + left);
             self.cx.again_in(left);
             return false;
         }
-        self.has_ha_metadata() || (recorded.mode() == Mode::Savepoint && self.job_manager_never_started())
+        self.has_ha_metadata()
+            || (recorded.mode() == Mode::Savepoint && self.job_manager_never_started())
     }
 
     fn aim_at_stable_spec(&mut self, failed: &Spec) {
@@ -235,7 +284,11 @@ impl Turn<'_> {
         }
         // 1.6 keeps the stable spec's own recorded mode, which after a first deployment loses the state.
         if self.release.since(7) {
-            self.spec.set_mode(if failed.mode() == Mode::Stateless { Mode::Stateless } else { Mode::LastState });
+            self.spec.set_mode(if failed.mode() == Mode::Stateless {
+                Mode::Stateless
+            } else {
+                Mode::LastState
+            });
         }
     }
 
@@ -257,14 +310,21 @@ impl Turn<'_> {
             // The failed spec stays recorded.
             let mode = self.spec.mode();
             self.edit_record(|record| record.spec.set_mode(mode));
-            self.status.reconciliation.phase = if is_upgrading { Phase::RollingBack } else { Phase::RolledBack };
+            self.status.reconciliation.phase = if is_upgrading {
+                Phase::RollingBack
+            } else {
+                Phase::RolledBack
+            };
             return;
         }
         let earlier = self.status.record();
         let mut spec = self.spec.clone();
         spec.set_suspended(is_upgrading || self.spec.is_suspended());
         // Snapshot nonces are recorded when they are acted on.
-        for (nonce, earlier) in [SAVEPOINT_NONCE, CHECKPOINT_NONCE].into_iter().zip(earlier.iter().cycle()) {
+        for (nonce, earlier) in [SAVEPOINT_NONCE, CHECKPOINT_NONCE]
+            .into_iter()
+            .zip(earlier.iter().cycle())
+        {
             if spec.0["job"].get(nonce).is_some() {
                 spec.set_job(nonce, earlier.spec.job(nonce));
             }
@@ -273,12 +333,19 @@ impl Turn<'_> {
             let selector = format!("component=taskmanager,app={}", self.resource.name());
             self.status.task_manager = match spec.is_suspended() {
                 true => json!({"labelSelector": "", "replicas": 0}),
-                false => json!({"labelSelector": selector, "replicas": task_managers(&spec, &self.config_of(&spec))}),
+                false => {
+                    json!({"labelSelector": selector, "replicas": task_managers(&spec, &self.config_of(&spec))})
+                }
             };
         }
-        let is_first_deployment = earlier.is_none_or(|earlier| earlier.is_first_deployment && !is_upgrading);
+        let is_first_deployment =
+            earlier.is_none_or(|earlier| earlier.is_first_deployment && !is_upgrading);
         self.status.reconciliation.phase = phase;
-        self.store_record(Record { spec, generation: self.generation, is_first_deployment });
+        self.store_record(Record {
+            spec,
+            generation: self.generation,
+            is_first_deployment,
+        });
         if self.spec.is_suspended() {
             self.status.mark_stable();
         }

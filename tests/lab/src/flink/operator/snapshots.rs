@@ -15,7 +15,11 @@ const TRIGGER_LABEL: &str = "snapshot.trigger-type";
 
 impl Turn<'_> {
     pub(super) fn trigger_snapshots(&mut self) -> Result<()> {
-        let Some(recorded) = self.status.record().filter(|_| self.status.job_is(JobState::Running)) else {
+        let Some(recorded) = self
+            .status
+            .record()
+            .filter(|_| self.status.job_is(JobState::Running))
+        else {
             return Ok(());
         };
         if self.spec.has_new(SAVEPOINT_NONCE, &recorded.spec) {
@@ -25,7 +29,8 @@ impl Turn<'_> {
             } else if self.status.job.savepoint_info.trigger_id.is_none() {
                 let info = &mut self.status.job.savepoint_info;
                 info.trigger_id = Some(random_hex(32));
-                (info.trigger_timestamp, info.trigger_type) = (Some(now_millis()), Some(Trigger::Manual));
+                (info.trigger_timestamp, info.trigger_type) =
+                    (Some(now_millis()), Some(Trigger::Manual));
             }
         } else if self.spec.has_new(CHECKPOINT_NONCE, &recorded.spec) {
             if self.uses_snapshot_resources()? {
@@ -48,12 +53,20 @@ impl Turn<'_> {
             return Ok(());
         }
         let nonce = self.spec.job(SAVEPOINT_NONCE).clone();
-        match self.flink.take_savepoint(self.cx, self.resource.name(), None) {
+        match self
+            .flink
+            .take_savepoint(self.cx, self.resource.name(), None)
+        {
             Ok(None) => return Ok(()),
-            Ok(Some(taken)) => {
-                self.status.job.savepoint_info.add(Savepoint::new(&taken, Trigger::Manual, nonce.as_i64()))
-            }
-            Err(_) => self.warn("SavepointError", &format!("Savepoint failed for savepointTriggerNonce: {nonce}"))?,
+            Ok(Some(taken)) => self.status.job.savepoint_info.add(Savepoint::new(
+                &taken,
+                Trigger::Manual,
+                nonce.as_i64(),
+            )),
+            Err(_) => self.warn(
+                "SavepointError",
+                &format!("Savepoint failed for savepointTriggerNonce: {nonce}"),
+            )?,
         }
         self.status.job.savepoint_info.clear_trigger();
         self.record_nonce(SAVEPOINT_NONCE);
@@ -65,11 +78,13 @@ impl Turn<'_> {
             self.status.job.upgrade_savepoint_path = Some(path.into());
         }
         if self.uses_snapshot_resources()? {
-            let savepoint =
-                json!({"path": path, "alreadyExists": true, "disposeOnDelete": false, "formatType": "CANONICAL"});
+            let savepoint = json!({"path": path, "alreadyExists": true, "disposeOnDelete": false, "formatType": "CANONICAL"});
             self.create_snapshot("savepoint", "UPGRADE", savepoint)?;
         } else if !self.release.since(10) || self.release.since(12) {
-            self.status.job.savepoint_info.add(Savepoint::new(path, Trigger::Upgrade, None));
+            self.status
+                .job
+                .savepoint_info
+                .add(Savepoint::new(path, Trigger::Upgrade, None));
         }
         Ok(())
     }
@@ -78,19 +93,34 @@ impl Turn<'_> {
     fn record_nonce(&mut self, nonce: &str) {
         if let Some(mut record) = self.status.record() {
             record.spec.set_job(nonce, self.spec.job(nonce));
-            self.store_record(Record { generation: self.generation, ..record });
+            self.store_record(Record {
+                generation: self.generation,
+                ..record
+            });
             self.status.reconciliation.reconciliation_timestamp = now_millis();
         }
     }
 
     fn uses_snapshot_resources(&self) -> Result<bool> {
-        let is_enabled =
-            self.release.since(10) && self.deployed_config().operator_flag("snapshot.resource.enabled", true);
-        Ok(is_enabled && self.cx.api().get(kind::CRD, "flinkstatesnapshots.flink.apache.org")?.is_some())
+        let is_enabled = self.release.since(10)
+            && self
+                .deployed_config()
+                .operator_flag("snapshot.resource.enabled", true);
+        Ok(is_enabled
+            && self
+                .cx
+                .api()
+                .get(kind::CRD, "flinkstatesnapshots.flink.apache.org")?
+                .is_some())
     }
 
     fn create_snapshot(&self, what: &str, trigger: &str, details: Value) -> Result<()> {
-        let name = format!("{}-{what}-{}-{}", self.resource.name(), trigger.to_lowercase(), now_millis());
+        let name = format!(
+            "{}-{what}-{}-{}",
+            self.resource.name(),
+            trigger.to_lowercase(),
+            now_millis()
+        );
         let reference = json!({"kind": self.kind().kind, "name": self.resource.name()});
         let snapshot = json!({
             "apiVersion": kind::FLINK_SNAPSHOT.api_version, "kind": kind::FLINK_SNAPSHOT.kind,
@@ -110,11 +140,16 @@ pub fn tend_snapshot(flink: &mut dyn Backend, cx: &Context, snapshot: &Value) ->
         }
         return set_finalizer(cx, kind::FLINK_SNAPSHOT, snapshot, false);
     }
-    if !matches!(snapshot.text("/status/state"), "" | "TRIGGER_PENDING" | "IN_PROGRESS") {
+    if !matches!(
+        snapshot.text("/status/state"),
+        "" | "TRIGGER_PENDING" | "IN_PROGRESS"
+    ) {
         return Ok(());
     }
     set_finalizer(cx, kind::FLINK_SNAPSHOT, snapshot, true)?;
-    let Some(change) = progress(flink, cx, snapshot)? else { return Ok(()) };
+    let Some(change) = progress(flink, cx, snapshot)? else {
+        return Ok(());
+    };
     let reference = &snapshot["spec"]["jobReference"];
     let labels = json!({
         "snapshot.type": if savepoint.is_object() { "SAVEPOINT" } else { "CHECKPOINT" },
@@ -124,25 +159,48 @@ pub fn tend_snapshot(flink: &mut dyn Backend, cx: &Context, snapshot: &Value) ->
     cx.set_status(
         snapshot,
         &merged(
-            merged(json!({"failures": 0}), json!(snapshot["status"].as_object().cloned().unwrap_or_default())),
+            merged(
+                json!({"failures": 0}),
+                json!(snapshot["status"].as_object().cloned().unwrap_or_default()),
+            ),
             change,
         ),
     )?;
-    cx.patch(kind::FLINK_SNAPSHOT, snapshot.name(), &json!({"metadata": {"labels": labels}})).map(drop)
+    cx.patch(
+        kind::FLINK_SNAPSHOT,
+        snapshot.name(),
+        &json!({"metadata": {"labels": labels}}),
+    )
+    .map(drop)
 }
 
 /// What changes in its status, if anything does.
 fn progress(flink: &mut dyn Backend, cx: &Context, snapshot: &Value) -> Result<Option<Value>> {
     let (spec, state) = (&snapshot["spec"], snapshot.text("/status/state"));
-    let ended =
-        |state: &str, details: Value| Ok(Some(merged(json!({"state": state, "resultTimestamp": now()}), details)));
-    let warn = |reason: &str, message: &str| cx.event(snapshot, "Snapshot", "Warning", reason, message);
+    let ended = |state: &str, details: Value| {
+        Ok(Some(merged(
+            json!({"state": state, "resultTimestamp": now()}),
+            details,
+        )))
+    };
+    let warn =
+        |reason: &str, message: &str| cx.event(snapshot, "Snapshot", "Warning", reason, message);
     if spec["savepoint"]["alreadyExists"] == true {
-        return ended("COMPLETED", json!({"path": spec["savepoint"]["path"], "triggerTimestamp": now()}));
+        return ended(
+            "COMPLETED",
+            json!({"path": spec["savepoint"]["path"], "triggerTimestamp": now()}),
+        );
     }
     let name = spec.text("/jobReference/name");
     let of_session_job = spec["jobReference"]["kind"] == kind::FLINK_SESSION_JOB.kind;
-    let job = cx.get(if of_session_job { kind::FLINK_SESSION_JOB } else { kind::FLINK_DEPLOYMENT }, name);
+    let job = cx.get(
+        if of_session_job {
+            kind::FLINK_SESSION_JOB
+        } else {
+            kind::FLINK_DEPLOYMENT
+        },
+        name,
+    );
     let is_valid = spec["savepoint"].is_object() != spec["checkpoint"].is_object();
     if state != "IN_PROGRESS" && (!is_valid || job.is_none()) {
         if state.is_empty() {
@@ -151,18 +209,28 @@ fn progress(flink: &mut dyn Backend, cx: &Context, snapshot: &Value) -> Result<O
                 "The snapshot needs an existing job, and exactly one of checkpoint and savepoint.",
             )?;
         }
-        return Ok(state.is_empty().then(|| json!({"state": "TRIGGER_PENDING"})));
+        return Ok(state
+            .is_empty()
+            .then(|| json!({"state": "TRIGGER_PENDING"})));
     }
     if job.is_none_or(|job| job.text("/status/jobStatus/state") != "RUNNING") {
-        let message = format!("Secondary resource {name} for savepoint {} is not running", snapshot.name());
+        let message = format!(
+            "Secondary resource {name} for savepoint {} is not running",
+            snapshot.name()
+        );
         warn("SnapshotAbandoned", &message)?;
         return ended("ABANDONED", json!({"error": message}));
     }
     if state != "IN_PROGRESS" {
-        return Ok(Some(json!({"state": "IN_PROGRESS", "triggerId": random_hex(32), "triggerTimestamp": now()})));
+        return Ok(Some(
+            json!({"state": "IN_PROGRESS", "triggerId": random_hex(32), "triggerTimestamp": now()}),
+        ));
     }
     let (taken, reason) = match spec["savepoint"].is_object() {
-        true => (flink.take_savepoint(cx, name, spec["savepoint"]["path"].as_str()), "SavepointError"),
+        true => (
+            flink.take_savepoint(cx, name, spec["savepoint"]["path"].as_str()),
+            "SavepointError",
+        ),
         false => (flink.take_checkpoint(cx, name).map(Some), "CheckpointError"),
     };
     match taken {

@@ -10,52 +10,96 @@ impl Turn<'_> {
     /// The first rule that the live spec breaks.
     pub(super) fn validate(&self) -> Option<String> {
         let recorded = self.status.record().map(|record| record.spec);
-        let mut rules = if self.is_session_job() { self.session_job_rules() } else { self.cluster_rules() };
+        let mut rules = if self.is_session_job() {
+            self.session_job_rules()
+        } else {
+            self.cluster_rules()
+        };
         if self.spec.has_job() && (!self.is_session_job() || self.session_cluster_is_ready()) {
             rules.extend(self.job_rules());
         }
-        rules.extend(recorded.iter().flat_map(|recorded| self.change_rules(recorded)));
-        rules.into_iter().find(|(is_broken, _)| *is_broken).map(|(_, message)| message.into())
+        rules.extend(
+            recorded
+                .iter()
+                .flat_map(|recorded| self.change_rules(recorded)),
+        );
+        rules
+            .into_iter()
+            .find(|(is_broken, _)| *is_broken)
+            .map(|(_, message)| message.into())
     }
 
     fn cluster_rules(&self) -> Vec<Rule> {
-        let (Spec(spec), config, name) = (&self.spec, self.config_of(&self.spec), self.resource.name());
+        let (Spec(spec), config, name) =
+            (&self.spec, self.config_of(&self.spec), self.resource.name());
         let has_memory = |component: &str, key: &str| {
-            spec[component]["resource"]["memory"].text("").starts_with(|first: char| first.is_ascii_digit())
+            spec[component]["resource"]["memory"]
+                .text("")
+                .starts_with(|first: char| first.is_ascii_digit())
                 || config.get(key).is_some()
         };
-        let is_label = name.len() <= 45 && name.starts_with(char::is_alphabetic) && !name.contains('.');
-        let own_keys = ["kubernetes.namespace", "kubernetes.cluster-id", "high-availability.cluster-id"];
+        let is_label =
+            name.len() <= 45 && name.starts_with(char::is_alphabetic) && !name.contains('.');
+        let own_keys = [
+            "kubernetes.namespace",
+            "kubernetes.cluster-id",
+            "high-availability.cluster-id",
+        ];
         let standbys = spec["jobManager"]["replicas"].as_i64().unwrap_or(1) - 1;
         vec![
-            (!is_label, "The FlinkDeployment name is invalid: a DNS label of at most 45 characters is needed."),
-            (spec["flinkVersion"].is_null(), "Flink Version must be defined."),
-            (own_keys.iter().any(|key| config.get(key).is_some()), "Forbidden Flink config key"),
+            (
+                !is_label,
+                "The FlinkDeployment name is invalid: a DNS label of at most 45 characters is needed.",
+            ),
+            (
+                spec["flinkVersion"].is_null(),
+                "Flink Version must be defined.",
+            ),
+            (
+                own_keys.iter().any(|key| config.get(key).is_some()),
+                "Forbidden Flink config key",
+            ),
             (
                 config.operator_flag("deployment.rollback.enabled", false) && !config.has_ha(),
                 "HA must be enabled for rollback support.",
             ),
-            (standbys < 0, "JobManager replicas should not be configured less than one."),
+            (
+                standbys < 0,
+                "JobManager replicas should not be configured less than one.",
+            ),
             (
                 standbys > 0 && !config.has_ha(),
                 "High availability should be enabled when starting standby JobManagers.",
             ),
-            (!has_memory("jobManager", "jobmanager.memory.process.size"), "JobManager resource memory must be defined"),
+            (
+                !has_memory("jobManager", "jobmanager.memory.process.size"),
+                "JobManager resource memory must be defined",
+            ),
             (
                 !has_memory("taskManager", "taskmanager.memory.process.size"),
                 "TaskManager resource memory must be defined",
             ),
-            (spec["serviceAccount"].is_null(), "spec.serviceAccount must be defined."),
+            (
+                spec["serviceAccount"].is_null(),
+                "spec.serviceAccount must be defined.",
+            ),
         ]
     }
 
     fn session_job_rules(&self) -> Vec<Rule> {
         let jar = self.spec.0.text("/job/jarURI");
-        let restricts_schemes =
-            self.release.since(15) && !self.settings.defaults.keys().any(|key| key.ends_with("allowed-schemes"));
+        let restricts_schemes = self.release.since(15)
+            && !self
+                .settings
+                .defaults
+                .keys()
+                .any(|key| key.ends_with("allowed-schemes"));
         vec![
             (!self.spec.has_job(), "The job spec should not be empty"),
-            (restricts_schemes && !jar.starts_with("https:"), "The scheme of jarURI is not allowed"),
+            (
+                restricts_schemes && !jar.starts_with("https:"),
+                "The scheme of jarURI is not allowed",
+            ),
             (
                 !self.release.since(10) && self.spec.mode() == Mode::LastState,
                 "The LAST_STATE upgrade mode is not supported in session job now.",
@@ -85,7 +129,10 @@ impl Turn<'_> {
                 !self.spec.job(SAVEPOINT_NONCE).is_null() && lacks_savepoint_dir,
                 "Savepoint could not be manually triggered while config key[state.savepoints.dir] is not set",
             ),
-            (parallelism < 1 && !sized_by_replicas && !self.is_session_job(), "Job parallelism must be larger than 0"),
+            (
+                parallelism < 1 && !sized_by_replicas && !self.is_session_job(),
+                "Job parallelism must be larger than 0",
+            ),
         ]
     }
 
@@ -94,19 +141,27 @@ impl Turn<'_> {
         let differs = |field: &str| spec.0[field] != recorded.0[field];
         let is_parked_in_ha = recorded.is_suspended() && recorded.mode() == Mode::LastState;
         vec![
-            (spec.has_job() != recorded.has_job(), "Cannot switch between a session and a job cluster"),
+            (
+                spec.has_job() != recorded.has_job(),
+                "Cannot switch between a session and a job cluster",
+            ),
             (
                 spec.is_standalone() != recorded.is_standalone(),
                 "Cannot switch between native and standalone kubernetes",
             ),
-            (differs("deploymentName"), "The deploymentName can't be changed"),
+            (
+                differs("deploymentName"),
+                "The deploymentName can't be changed",
+            ),
             (
                 differs("flinkVersion") && is_parked_in_ha && spec.mode() != Mode::Stateless,
                 "Changing flinkVersion after last-state suspend is not allowed.",
             ),
             (
                 spec.has_new(REDEPLOY_NONCE, recorded)
-                    && spec.initial_savepoint().is_none_or(|it| it.trim().is_empty()),
+                    && spec
+                        .initial_savepoint()
+                        .is_none_or(|it| it.trim().is_empty()),
                 "InitialSavepointPath must not be empty for savepoint redeployment",
             ),
         ]

@@ -60,7 +60,12 @@ impl Backend for Flink {
         self.set_job_state(cx, job, JobState::Canceled)
     }
 
-    fn take_savepoint(&mut self, _: &Context, job: &str, folder: Option<&str>) -> Result<Option<String>> {
+    fn take_savepoint(
+        &mut self,
+        _: &Context,
+        job: &str,
+        folder: Option<&str>,
+    ) -> Result<Option<String>> {
         Ok(self.savepoint(job, folder)?.map(|savepoint| savepoint.path))
     }
 

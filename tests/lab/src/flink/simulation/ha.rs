@@ -24,15 +24,29 @@ pub struct Store {
 }
 
 impl Store {
-    pub(super) fn add_job(&mut self, cx: &Context, name: &str, cluster: &Cluster, job: &Job) -> Result<()> {
+    pub(super) fn add_job(
+        &mut self,
+        cx: &Context,
+        name: &str,
+        cluster: &Cluster,
+        job: &Job,
+    ) -> Result<()> {
         let id = &job.submission.id;
         match cluster.config.high_availability() {
             HighAvailability::Kubernetes => {
                 let (key, file) = graph_key(cluster, id);
-                write(cx, name, cluster, &cluster_map(name), json!({"data": {key: handle(cluster, file)}}))?;
+                write(
+                    cx,
+                    name,
+                    cluster,
+                    &cluster_map(name),
+                    json!({"data": {key: handle(cluster, file)}}),
+                )?;
                 write(cx, name, cluster, &job_map(name, id), json!({}))?;
             }
-            HighAvailability::ZooKeeper => drop(self.zookeeper.entry((name.into(), id.clone())).or_default()),
+            HighAvailability::ZooKeeper => {
+                drop(self.zookeeper.entry((name.into(), id.clone())).or_default())
+            }
             HighAvailability::Off | HighAvailability::Custom => {}
         }
         // The savepoint that a job starts from becomes its first checkpoint.
@@ -55,17 +69,25 @@ impl Store {
         match cluster.config.high_availability() {
             HighAvailability::Kubernetes => {
                 let value = handle(cluster, "completedCheckpoint");
-                self.pointers.insert(value.clone(), (snapshot.clone(), wrapper_version(cluster)));
+                self.pointers
+                    .insert(value.clone(), (snapshot.clone(), wrapper_version(cluster)));
                 let map = job_map(name, &job.id);
-                let older = cx.get(kind::CONFIG_MAP, &map).map(|map| checkpoint_keys(&map)).unwrap_or_default();
-                let retired = older.into_iter().rev().skip(job.config.retained_checkpoints().saturating_sub(1));
+                let older = cx
+                    .get(kind::CONFIG_MAP, &map)
+                    .map(|map| checkpoint_keys(&map))
+                    .unwrap_or_default();
+                let retired = older
+                    .into_iter()
+                    .rev()
+                    .skip(job.config.retained_checkpoints().saturating_sub(1));
                 let mut data: Value = retired.map(|(key, _)| (key, Value::Null)).collect();
                 data[format!("{CHECKPOINT_KEY}{:019}", snapshot.id)] = value.into();
                 data["counter"] = (snapshot.id + 1).to_string().into();
                 write(cx, name, cluster, &map, json!({"data": data}))?;
             }
             HighAvailability::ZooKeeper => {
-                self.zookeeper.insert((name.into(), job.id.clone()), Some(snapshot.clone()));
+                self.zookeeper
+                    .insert((name.into(), job.id.clone()), Some(snapshot.clone()));
             }
             HighAvailability::Off | HighAvailability::Custom => {}
         }
@@ -73,12 +95,23 @@ impl Store {
     }
 
     /// The checkpoint that a restart would use. Like Flink, this passes over keys that it cannot read.
-    pub(super) fn latest(&self, cx: &Context, name: &str, cluster: &Cluster, id: &str) -> Option<Snapshot> {
+    pub(super) fn latest(
+        &self,
+        cx: &Context,
+        name: &str,
+        cluster: &Cluster,
+        id: &str,
+    ) -> Option<Snapshot> {
         match cluster.config.high_availability() {
             HighAvailability::Kubernetes => {
                 let keys = checkpoint_keys(cx.get(kind::CONFIG_MAP, &job_map(name, id))?.as_ref());
-                let mut known = keys.iter().rev().filter_map(|(_, value)| self.pointers.get(value));
-                known.find(|(_, version)| *version == wrapper_version(cluster)).map(|(snapshot, _)| snapshot.clone())
+                let mut known = keys
+                    .iter()
+                    .rev()
+                    .filter_map(|(_, value)| self.pointers.get(value));
+                known
+                    .find(|(_, version)| *version == wrapper_version(cluster))
+                    .map(|(snapshot, _)| snapshot.clone())
             }
             HighAvailability::ZooKeeper => self.zookeeper.get(&(name.into(), id.into()))?.clone(),
             HighAvailability::Off | HighAvailability::Custom => None,
@@ -89,7 +122,10 @@ impl Store {
     pub(super) fn remembers(&self, cx: &Context, name: &str, cluster: &Cluster, id: &str) -> bool {
         let has_graph = |map: Arc<Value>| map["data"][graph_key(cluster, id).0].is_string();
         self.zookeeper.contains_key(&(name.into(), id.into()))
-            || (cluster.config.has_ha() && cx.get(kind::CONFIG_MAP, &cluster_map(name)).is_some_and(has_graph))
+            || (cluster.config.has_ha()
+                && cx
+                    .get(kind::CONFIG_MAP, &cluster_map(name))
+                    .is_some_and(has_graph))
     }
 
     pub(super) fn remove_job(&mut self, cx: &Context, name: &str, id: &str) -> Result<()> {
@@ -107,18 +143,24 @@ impl Flink {
     pub fn has_ha_metadata(&self, cx: &Context, name: &str, config: &Config) -> bool {
         match config.high_availability() {
             HighAvailability::Kubernetes => !job_maps(cx, name).is_empty(),
-            HighAvailability::ZooKeeper => self.ha.zookeeper.keys().any(|(cluster, _)| cluster == name),
+            HighAvailability::ZooKeeper => {
+                self.ha.zookeeper.keys().any(|(cluster, _)| cluster == name)
+            }
             HighAvailability::Off | HighAvailability::Custom => false,
         }
     }
 
     pub fn has_ha_checkpoint(cx: &Context, name: &str) -> bool {
-        job_maps(cx, name).iter().any(|map| !checkpoint_keys(map).is_empty())
+        job_maps(cx, name)
+            .iter()
+            .any(|map| !checkpoint_keys(map).is_empty())
     }
 
     pub fn delete_ha_metadata(&mut self, cx: &Context, name: &str) -> Result<()> {
         self.ha.zookeeper.retain(|(cluster, _), _| cluster != name);
-        maps(cx, name).iter().try_for_each(|map| cx.delete(kind::CONFIG_MAP, map.name()))
+        maps(cx, name)
+            .iter()
+            .try_for_each(|map| cx.delete(kind::CONFIG_MAP, map.name()))
     }
 }
 
@@ -153,15 +195,26 @@ fn maps(cx: &Context, name: &str) -> Vec<Arc<Value>> {
 }
 
 fn job_maps(cx: &Context, name: &str) -> Vec<Arc<Value>> {
-    let counts =
-        |map: &str| map.ends_with("-jobmanager-leader") || (map.ends_with("-config-map") && map != cluster_map(name));
-    maps(cx, name).into_iter().filter(|map| !map.is_deleting() && counts(map.name())).collect()
+    let counts = |map: &str| {
+        map.ends_with("-jobmanager-leader")
+            || (map.ends_with("-config-map") && map != cluster_map(name))
+    };
+    maps(cx, name)
+        .into_iter()
+        .filter(|map| !map.is_deleting() && counts(map.name()))
+        .collect()
 }
 
 /// Oldest first, with their values.
 fn checkpoint_keys(map: &Value) -> Vec<(String, String)> {
-    let entries = map["data"].as_object().into_iter().flatten().filter(|(key, _)| key.starts_with(CHECKPOINT_KEY));
-    entries.map(|(key, value)| (key.clone(), value.text("").into())).collect()
+    let entries = map["data"]
+        .as_object()
+        .into_iter()
+        .flatten()
+        .filter(|(key, _)| key.starts_with(CHECKPOINT_KEY));
+    entries
+        .map(|(key, value)| (key.clone(), value.text("").into()))
+        .collect()
 }
 
 /// Merges `change` into the ConfigMap, which is created if need be.
@@ -169,10 +222,11 @@ fn write(cx: &Context, name: &str, cluster: &Cluster, map: &str, change: Value) 
     if cx.get(kind::CONFIG_MAP, map).is_some() {
         return cx.patch(kind::CONFIG_MAP, map, &change).map(drop);
     }
-    let labels =
-        json!({"app": name, "type": TYPE, "configmap-type": (!is_flink_2(cluster)).then_some("high-availability")});
-    let empty =
-        merged(json!({"apiVersion": "v1", "kind": "ConfigMap"}), json!({"metadata": {"name": map, "labels": labels}}));
+    let labels = json!({"app": name, "type": TYPE, "configmap-type": (!is_flink_2(cluster)).then_some("high-availability")});
+    let empty = merged(
+        json!({"apiVersion": "v1", "kind": "ConfigMap"}),
+        json!({"metadata": {"name": map, "labels": labels}}),
+    );
     cx.create(&merged(empty, change)).map(drop)
 }
 
@@ -190,15 +244,27 @@ fn graph_key(cluster: &Cluster, id: &str) -> (String, &'static str) {
 
 /// The `serialVersionUID` of the class around each handle. It changed in Flink 1.19.
 fn wrapper_version(cluster: &Cluster) -> i64 {
-    if cluster.spec.flink_version() >= "v1_19" { 1994325530560040316 } else { -6953210432246692993 }
+    if cluster.spec.flink_version() >= "v1_19" {
+        1994325530560040316
+    } else {
+        -6953210432246692993
+    }
 }
 
 /// A handle to a new file under the HA storage directory.
 fn handle(cluster: &Cluster, file_prefix: &str) -> String {
-    let folder = as_flink_prints(cluster.config.get("high-availability.storageDir").unwrap_or_default());
+    let folder = as_flink_prints(
+        cluster
+            .config
+            .get("high-availability.storageDir")
+            .unwrap_or_default(),
+    );
     let path = format!(
         "{folder}/{}/{file_prefix}{}",
-        cluster.config.get("kubernetes.cluster-id").unwrap_or("default"),
+        cluster
+            .config
+            .get("kubernetes.cluster-id")
+            .unwrap_or("default"),
         random_hex(12)
     );
     BASE64_STANDARD.encode(serialize(wrapper_version(cluster), &path, 31_342))
@@ -207,17 +273,37 @@ fn handle(cluster: &Cluster, file_prefix: &str) -> String {
 /// The Java serialization of a handle: five objects, each the last field of the one before.
 fn serialize(wrapper_version: i64, path: &str, size: i64) -> Vec<u8> {
     let utf = |text: &str| [&(text.len() as u16).to_be_bytes(), text.as_bytes()].concat();
-    let object =
-        |class: &str, version: i64, flags: u8, primitive: Option<(u8, &str)>, (field, of_type): (&str, &str)| {
-            let field_count = 1 + u8::from(primitive.is_some());
-            let primitive = primitive.map(|(code, name)| [vec![code], utf(name)].concat()).unwrap_or_default();
-            let reference = [b"L", &utf(field)[..], b"t", &utf(&format!("L{};", of_type.replace('.', "/")))].concat();
-            [b"sr", &utf(class)[..], &version.to_be_bytes(), &[flags, 0, field_count], &primitive, &reference, b"xp"]
-                .concat()
-        };
+    let object = |class: &str,
+                  version: i64,
+                  flags: u8,
+                  primitive: Option<(u8, &str)>,
+                  (field, of_type): (&str, &str)| {
+        let field_count = 1 + u8::from(primitive.is_some());
+        let primitive = primitive
+            .map(|(code, name)| [vec![code], utf(name)].concat())
+            .unwrap_or_default();
+        let reference = [
+            b"L",
+            &utf(field)[..],
+            b"t",
+            &utf(&format!("L{};", of_type.replace('.', "/"))),
+        ]
+        .concat();
+        [
+            b"sr",
+            &utf(class)[..],
+            &version.to_be_bytes(),
+            &[flags, 0, field_count],
+            &primitive,
+            &reference,
+            b"xp",
+        ]
+        .concat()
+    };
     let flink = |class: &str| format!("org.apache.flink.{class}");
     let state = |class: &str| flink(&format!("runtime.state.{class}"));
-    let wrapper = flink("kubernetes.highavailability.KubernetesStateHandleStore$StateHandleWithDeleteMarker");
+    let wrapper =
+        flink("kubernetes.highavailability.KubernetesStateHandleStore$StateHandleWithDeleteMarker");
     let (path_class, file_class) = (flink("core.fs.Path"), state("filesystem.FileStateHandle"));
     let wrapped = ("wrappedStreamStateHandle", &*state("StreamStateHandle"));
     [
@@ -230,11 +316,29 @@ fn serialize(wrapper_version: i64, path: &str, size: i64) -> Vec<u8> {
             ("inner", &state("RetrievableStateHandle")),
         ),
         vec![0],
-        object(&state("RetrievableStreamStateHandle"), 0x0001_1e18_f155_972b, 2, None, wrapped),
-        object(&file_class, 0x04dc_75d8_62bd_1bb3, 2, Some((b'J', "stateSize")), ("filePath", &path_class)),
+        object(
+            &state("RetrievableStreamStateHandle"),
+            0x0001_1e18_f155_972b,
+            2,
+            None,
+            wrapped,
+        ),
+        object(
+            &file_class,
+            0x04dc_75d8_62bd_1bb3,
+            2,
+            Some((b'J', "stateSize")),
+            ("filePath", &path_class),
+        ),
         size.to_be_bytes().into(),
         object(&path_class, 1, 2, None, ("uri", "java.net.URI")),
-        object("java.net.URI", -6052424284110960213, 3, None, ("string", "java.lang.String")),
+        object(
+            "java.net.URI",
+            -6052424284110960213,
+            3,
+            None,
+            ("string", "java.lang.String"),
+        ),
         [b"t", &utf(path)[..], b"x"].concat(),
     ]
     .concat()
@@ -248,6 +352,9 @@ mod tests {
     fn a_handle_has_the_bytes_that_flink_1_20_wrote() {
         let path = "file:/tmp/flink-data/rocks-120/ha/default/completedCheckpoint231f84147795";
         let digest = Sha256::digest(super::serialize(1994325530560040316, path, 0x7a6e));
-        assert_eq!(format!("{digest:x}"), "2c7aea28fe74abbda415c76b30dc4df54407434cb14bcd8c4dbaba2785d5d54b");
+        assert_eq!(
+            format!("{digest:x}"),
+            "2c7aea28fe74abbda415c76b30dc4df54407434cb14bcd8c4dbaba2785d5d54b"
+        );
     }
 }

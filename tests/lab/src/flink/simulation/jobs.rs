@@ -11,8 +11,7 @@ use crate::process::lock;
 /// How far the counter moves before each checkpoint.
 const STRIDE: u64 = 100;
 const EXTRA_OPERATOR: &str = "7df19f87deec5680128845fd9a6ca18d";
-const MAIN_ERROR: &str =
-    "org.apache.flink.client.program.ProgramInvocationException: The main method caused an error: it cannot start";
+const MAIN_ERROR: &str = "org.apache.flink.client.program.ProgramInvocationException: The main method caused an error: it cannot start";
 pub(super) const JOB_ERROR: &str = "java.lang.IllegalStateException: cannot parse the record";
 
 /// An image or a jar. Words in its tag or file name choose what the job does:
@@ -30,13 +29,24 @@ pub struct Program(pub String);
 
 impl Program {
     fn has(&self, word: &str) -> bool {
-        self.0.rsplit(['/', ':']).next().is_some_and(|tag| tag.contains(word))
+        self.0
+            .rsplit(['/', ':'])
+            .next()
+            .is_some_and(|tag| tag.contains(word))
     }
 
     fn fate(&self) -> JobState {
         use JobState::*;
-        let words = [("fails", Failed), ("restarts", Restarting), ("hangs", Created), ("short", Finished)];
-        words.into_iter().find(|(word, _)| self.has(word)).map_or(Running, |(_, state)| state)
+        let words = [
+            ("fails", Failed),
+            ("restarts", Restarting),
+            ("hangs", Created),
+            ("short", Finished),
+        ];
+        words
+            .into_iter()
+            .find(|(word, _)| self.has(word))
+            .map_or(Running, |(_, state)| state)
     }
 }
 
@@ -73,7 +83,9 @@ pub struct Start {
 impl Start {
     /// Whether it began exactly where the run before it ended.
     pub fn carried_on(&self) -> bool {
-        self.restored.as_ref().is_some_and(|restored| restored.counter == self.counter_before)
+        self.restored
+            .as_ref()
+            .is_some_and(|restored| restored.counter == self.counter_before)
     }
 }
 
@@ -133,7 +145,11 @@ impl Job {
     }
 
     pub fn name(&self) -> &str {
-        if self.was_built() { &self.submission.resource } else { "(application driver)" }
+        if self.was_built() {
+            &self.submission.resource
+        } else {
+            "(application driver)"
+        }
     }
 
     pub fn latest_snapshot(&self) -> Option<&Snapshot> {
@@ -144,17 +160,31 @@ impl Job {
 impl Flink {
     /// The job with this id, if its JobManager runs.
     pub fn job(&self, cluster: &str, id: &str) -> Option<Job> {
-        let cluster = self.clusters.get(cluster).filter(|cluster| cluster.job_manager.is_some())?;
-        lock(&cluster.jobs).iter().find(|job| job.submission.id == id).cloned()
+        let cluster = self
+            .clusters
+            .get(cluster)
+            .filter(|cluster| cluster.job_manager.is_some())?;
+        lock(&cluster.jobs)
+            .iter()
+            .find(|job| job.submission.id == id)
+            .cloned()
     }
 
     /// Hands a job to a session cluster.
     pub fn submit(&mut self, cx: &Context, cluster: &str, submission: Submission) -> Result<()> {
-        self.ledgers.entry(submission.resource.clone()).or_default().deployments += 1;
+        self.ledgers
+            .entry(submission.resource.clone())
+            .or_default()
+            .deployments += 1;
         self.start_job(cx, cluster, submission)
     }
 
-    pub(super) fn start_job(&mut self, cx: &Context, cluster: &str, submission: Submission) -> Result<()> {
+    pub(super) fn start_job(
+        &mut self,
+        cx: &Context,
+        cluster: &str,
+        submission: Submission,
+    ) -> Result<()> {
         let resource = submission.resource.clone();
         let restored = self.restore(cx, cluster, &submission);
         let mut job = Job {
@@ -173,7 +203,10 @@ impl Flink {
             // A restore from HA metadata that fails takes the JobManager down, and the next one knows of no job.
             let submission = &job.submission;
             let from_ha = submission.savepoint.as_deref() == Some(PLACEHOLDER)
-                || self.ha.latest(cx, cluster, &self.clusters[cluster], &submission.id).is_some();
+                || self
+                    .ha
+                    .latest(cx, cluster, &self.clusters[cluster], &submission.id)
+                    .is_some();
             if !submission.program.has("broken") && from_ha {
                 return self.ha.remove_job(cx, cluster, &submission.id);
             }
@@ -181,11 +214,22 @@ impl Flink {
             return self.set_job_state(cx, &resource, JobState::Failed);
         }
         job.counter = job.restored.as_ref().map_or(0, |snapshot| snapshot.counter);
-        let Submission { id: job_id, program, config, .. } = job.submission.clone();
-        self.ha.add_job(cx, cluster, &self.clusters[cluster], &job)?;
+        let Submission {
+            id: job_id,
+            program,
+            config,
+            ..
+        } = job.submission.clone();
+        self.ha
+            .add_job(cx, cluster, &self.clusters[cluster], &job)?;
         let ledger = self.ledgers.entry(resource.clone()).or_default();
         let counter_before = std::mem::replace(&mut ledger.counter, job.counter);
-        ledger.starts.push(Start { job_id, program: program.clone(), restored: job.restored.clone(), counter_before });
+        ledger.starts.push(Start {
+            job_id,
+            program: program.clone(),
+            restored: job.restored.clone(),
+            counter_before,
+        });
         self.store(cluster, job);
         self.set_job_state(cx, &resource, program.fate())?;
         if program.fate() == JobState::Running && config.takes_checkpoints() {
@@ -195,24 +239,39 @@ impl Flink {
     }
 
     /// HA metadata wins over a path. The error is Flink's exception.
-    fn restore(&mut self, cx: &Context, cluster: &str, job: &Submission) -> Result<Option<Snapshot>, String> {
+    fn restore(
+        &mut self,
+        cx: &Context,
+        cluster: &str,
+        job: &Submission,
+    ) -> Result<Option<Snapshot>, String> {
         if job.program.has("broken") {
             return Err(MAIN_ERROR.into());
         }
         if self.forgetful.remove(&job.resource) {
             return Ok(None);
         }
-        let from_ha = self.ha.latest(cx, cluster, &self.clusters[cluster], &job.id).map(|snapshot| snapshot.path);
-        let Some(path) = from_ha.as_ref().or(job.savepoint.as_ref()) else { return Ok(None) };
+        let from_ha = self
+            .ha
+            .latest(cx, cluster, &self.clusters[cluster], &job.id)
+            .map(|snapshot| snapshot.path);
+        let Some(path) = from_ha.as_ref().or(job.savepoint.as_ref()) else {
+            return Ok(None);
+        };
         let Some(snapshot) = self.storage.get(&as_flink_prints(path)) else {
             return Err(format!(
                 "java.io.FileNotFoundException: Cannot find checkpoint or savepoint file/directory '{path}' on file system 'file'."
             ));
         };
-        if snapshot.has_extra_operator && !job.program.has("extra") && !job.allows_non_restored_state {
+        if snapshot.has_extra_operator
+            && !job.program.has("extra")
+            && !job.allows_non_restored_state
+        {
             return Err(match from_ha {
                 Some(_) => {
-                    format!("java.lang.IllegalStateException: There is no operator for the state {EXTRA_OPERATOR}")
+                    format!(
+                        "java.lang.IllegalStateException: There is no operator for the state {EXTRA_OPERATOR}"
+                    )
                 }
                 None => format!(
                     "java.lang.IllegalStateException: Failed to rollback to checkpoint/savepoint {}. Cannot map \
@@ -242,7 +301,12 @@ impl Flink {
     /// The JobManager stays, and the tasks go back to the latest checkpoint.
     pub fn fail_over(&mut self, resource: &str) -> Result<()> {
         let (cluster, mut job) = self.live_job(resource)?;
-        job.restored = job.taken.iter().rfind(|taken| !taken.is_savepoint).cloned().or(job.restored);
+        job.restored = job
+            .taken
+            .iter()
+            .rfind(|taken| !taken.is_savepoint)
+            .cloned()
+            .or(job.restored);
         job.restores += u64::from(job.restored.is_some());
         job.restore_time = now_millis();
         job.failovers.push(job.restore_time);
@@ -252,19 +316,32 @@ impl Flink {
 
     pub fn checkpoint(&mut self, cx: &Context, resource: &str) -> Result<Snapshot> {
         let (cluster, mut job) = self.live_job(resource)?;
-        let folder = job.submission.config.checkpoint_dir().context("the job has no checkpoint directory")?;
+        let folder = job
+            .submission
+            .config
+            .checkpoint_dir()
+            .context("the job has no checkpoint directory")?;
         let folder = format!("{}/{}", as_flink_prints(folder), job.submission.id);
         let snapshot = self.snapshot(&mut job, false, |id| format!("{folder}/chk-{id}"));
-        self.ha.add_checkpoint(cx, &cluster, &self.clusters[&cluster], &job.submission, &snapshot)?;
+        self.ha.add_checkpoint(
+            cx,
+            &cluster,
+            &self.clusters[&cluster],
+            &job.submission,
+            &snapshot,
+        )?;
         self.store(&cluster, job);
         Ok(snapshot)
     }
 
     pub fn checkpoint_all(&mut self, cx: &Context) -> Result<()> {
-        let is_due = |job: &Job| job.state == JobState::Running && job.submission.config.takes_checkpoints();
+        let is_due =
+            |job: &Job| job.state == JobState::Running && job.submission.config.takes_checkpoints();
         let mut resources: Vec<String> = self.ledgers.keys().cloned().collect();
         resources.retain(|resource| self.live_job(resource).is_ok_and(|(_, job)| is_due(&job)));
-        resources.iter().try_for_each(|resource| self.checkpoint(cx, resource).map(drop))
+        resources
+            .iter()
+            .try_for_each(|resource| self.checkpoint(cx, resource).map(drop))
     }
 
     /// `None` while it is still under way. Without `folder`, it goes to the job's savepoint directory.
@@ -275,8 +352,15 @@ impl Flink {
             Savepoints::Succeed => {}
         }
         let (cluster, mut job) = self.live_job(resource)?;
-        let folder = folder.or(job.submission.config.savepoint_dir()).context("No savepoint directory configured.")?;
-        let path = format!("{}/savepoint-{:.6}-{}", as_flink_prints(folder), job.submission.id, random_hex(12));
+        let folder = folder
+            .or(job.submission.config.savepoint_dir())
+            .context("No savepoint directory configured.")?;
+        let path = format!(
+            "{}/savepoint-{:.6}-{}",
+            as_flink_prints(folder),
+            job.submission.id,
+            random_hex(12)
+        );
         let snapshot = self.snapshot(&mut job, true, |_| path);
         self.store(&cluster, job);
         Ok(Some(snapshot))
@@ -284,8 +368,14 @@ impl Flink {
 
     pub fn import_savepoint(&mut self, path: &str, id: u64, counter: u64) {
         let path = as_flink_prints(path);
-        let snapshot =
-            Snapshot { id, path, counter, is_savepoint: true, time: now_millis(), has_extra_operator: false };
+        let snapshot = Snapshot {
+            id,
+            path,
+            counter,
+            is_savepoint: true,
+            time: now_millis(),
+            has_extra_operator: false,
+        };
         self.storage.insert(snapshot.path.clone(), snapshot);
     }
 
@@ -293,16 +383,39 @@ impl Flink {
         self.storage.remove(&as_flink_prints(path));
     }
 
-    fn snapshot(&mut self, job: &mut Job, is_savepoint: bool, path: impl FnOnce(u64) -> String) -> Snapshot {
+    fn snapshot(
+        &mut self,
+        job: &mut Job,
+        is_savepoint: bool,
+        path: impl FnOnce(u64) -> String,
+    ) -> Snapshot {
         let id = job.latest_snapshot().map_or(1, |latest| latest.id + 1);
-        let ledger = self.ledgers.entry(job.submission.resource.clone()).or_default();
+        let ledger = self
+            .ledgers
+            .entry(job.submission.resource.clone())
+            .or_default();
         // A savepoint leaves the counter alone, so that a later restart from HA metadata loses nothing by it.
-        job.counter += if is_savepoint && job.counter > 0 { 0 } else { STRIDE };
+        job.counter += if is_savepoint && job.counter > 0 {
+            0
+        } else {
+            STRIDE
+        };
         ledger.counter = job.counter;
         let has_extra_operator = job.submission.program.has("extra");
-        let snapshot =
-            Snapshot { id, path: path(id), counter: job.counter, is_savepoint, time: now_millis(), has_extra_operator };
-        if is_savepoint { &mut ledger.savepoints } else { &mut ledger.checkpoints }.push(snapshot.clone());
+        let snapshot = Snapshot {
+            id,
+            path: path(id),
+            counter: job.counter,
+            is_savepoint,
+            time: now_millis(),
+            has_extra_operator,
+        };
+        if is_savepoint {
+            &mut ledger.savepoints
+        } else {
+            &mut ledger.checkpoints
+        }
+        .push(snapshot.clone());
         job.taken.push(snapshot.clone());
         self.storage.insert(snapshot.path.clone(), snapshot.clone());
         snapshot
@@ -311,9 +424,17 @@ impl Flink {
     /// The resource's job that has not ended, and its cluster.
     fn live_job(&self, resource: &str) -> Result<(String, Job)> {
         let is_it = |job: &&Job| job.submission.resource == resource && !job.state.is_terminal();
-        let mut running = self.clusters.iter().filter(|(_, cluster)| cluster.job_manager.is_some());
+        let mut running = self
+            .clusters
+            .iter()
+            .filter(|(_, cluster)| cluster.job_manager.is_some());
         running
-            .find_map(|(name, cluster)| Some((name.clone(), lock(&cluster.jobs).iter().rfind(is_it)?.clone())))
+            .find_map(|(name, cluster)| {
+                Some((
+                    name.clone(),
+                    lock(&cluster.jobs).iter().rfind(is_it)?.clone(),
+                ))
+            })
             .with_context(|| format!("{resource} has no live job"))
     }
 

@@ -59,12 +59,21 @@ impl Flink {
         job: Option<Submission>,
     ) -> Result<()> {
         workloads::create(cx, owner, spec, &config, job.as_ref())?;
-        self.ledgers.entry(owner.name().into()).or_default().deployments += 1;
+        self.ledgers
+            .entry(owner.name().into())
+            .or_default()
+            .deployments += 1;
         // A session cluster's jobs come back with it, if HA remembers them.
         let earlier = self.clusters.remove(owner.name()).filter(|_| job.is_none());
         let jobs = earlier.map(|cluster| cluster.jobs).unwrap_or_default();
-        let cluster =
-            Cluster { spec: spec.clone(), config, application: job, job_manager: None, has_started: false, jobs };
+        let cluster = Cluster {
+            spec: spec.clone(),
+            config,
+            application: job,
+            job_manager: None,
+            has_started: false,
+            jobs,
+        };
         self.clusters.insert(owner.name().into(), cluster);
         Ok(())
     }
@@ -76,37 +85,61 @@ impl Flink {
     }
 
     pub fn has_pods(cx: &Context, name: &str) -> bool {
-        cx.prefixed(kind::POD, &format!("{name}-")).iter().any(|pod| pod.label("app") == Some(name))
+        cx.prefixed(kind::POD, &format!("{name}-"))
+            .iter()
+            .any(|pod| pod.label("app") == Some(name))
     }
 
     /// Starts or stops the JobManager as its pod comes and goes.
     pub fn follow_pods(&mut self, cx: &Context, name: &str) -> Result<()> {
-        let Some(cluster) = self.clusters.get(name) else { return Ok(()) };
+        let Some(cluster) = self.clusters.get(name) else {
+            return Ok(());
+        };
         let deployment = cx.get(kind::DEPLOYMENT, name);
-        let is_ready = |pod: &Arc<Value>| pod.condition("Ready").is_some_and(|ready| ready["status"] == "True");
-        let pod = job_manager_pods(cx, name).into_iter().find(is_ready).filter(|_| deployment.is_some());
-        if pod.as_ref().map(|pod| pod.uid()) == cluster.job_manager.as_ref().map(|(uid, _)| uid.as_str()) {
+        let is_ready = |pod: &Arc<Value>| {
+            pod.condition("Ready")
+                .is_some_and(|ready| ready["status"] == "True")
+        };
+        let pod = job_manager_pods(cx, name)
+            .into_iter()
+            .find(is_ready)
+            .filter(|_| deployment.is_some());
+        if pod.as_ref().map(|pod| pod.uid())
+            == cluster.job_manager.as_ref().map(|(uid, _)| uid.as_str())
+        {
             let unstarted = deployment.filter(|_| !cluster.has_started);
-            return unstarted
-                .map_or(Ok(()), |deployment| workloads::pin_never_started(cx, &deployment, self.conditions_are_late));
+            return unstarted.map_or(Ok(()), |deployment| {
+                workloads::pin_never_started(cx, &deployment, self.conditions_are_late)
+            });
         }
         self.stop_job_manager(cx, name);
-        pod.zip(deployment).map_or(Ok(()), |(pod, deployment)| self.start_job_manager(cx, &deployment, &pod))
+        pod.zip(deployment).map_or(Ok(()), |(pod, deployment)| {
+            self.start_job_manager(cx, &deployment, &pod)
+        })
     }
 
     /// Whether the JobManager answers behind its Service.
     pub fn is_reachable(&self, cx: &Context, name: &str) -> bool {
-        let address = self.clusters.get(name).and_then(|cluster| cluster.job_manager.as_ref());
+        let address = self
+            .clusters
+            .get(name)
+            .and_then(|cluster| cluster.job_manager.as_ref());
         let endpoints = cx.get(kind::ENDPOINTS, &format!("{name}-rest"));
         address.zip(endpoints).is_some_and(|((uid, _), endpoints)| {
-            endpoints.items("/subsets/0/addresses").iter().any(|address| address["targetRef"]["uid"] == *uid)
+            endpoints
+                .items("/subsets/0/addresses")
+                .iter()
+                .any(|address| address["targetRef"]["uid"] == *uid)
         })
     }
 
     fn start_job_manager(&mut self, cx: &Context, deployment: &Value, pod: &Value) -> Result<()> {
         let name = deployment.name();
         let cluster = &self.clusters[name];
-        let address = SocketAddrV4::new(pod.text("/status/podIP").parse()?, cluster.config.rest_port());
+        let address = SocketAddrV4::new(
+            pod.text("/status/podIP").parse()?,
+            cluster.config.rest_port(),
+        );
         workloads::create_task_managers(cx, deployment, &cluster.spec, &cluster.config)?;
         ha::announce_leader(cx, name, cluster)?;
 
@@ -119,23 +152,30 @@ impl Flink {
             }
             (Some(application), _) => vec![application.clone()],
             (None, _) => {
-                let remembered =
-                    earlier.into_iter().filter(|job| self.ha.remembers(cx, name, cluster, &job.submission.id));
+                let remembered = earlier
+                    .into_iter()
+                    .filter(|job| self.ha.remembers(cx, name, cluster, &job.submission.id));
                 remembered.map(|job| job.submission).collect()
             }
         };
-        cx.namespace()
-            .lab()
-            .network()
-            .serve(address, rest::handler(cluster.jobs.clone(), flink_version(&cluster.spec)));
+        cx.namespace().lab().network().serve(
+            address,
+            rest::handler(cluster.jobs.clone(), flink_version(&cluster.spec)),
+        );
         if let Some(cluster) = self.clusters.get_mut(name) {
             (cluster.job_manager, cluster.has_started) = (Some((pod.uid().into(), address)), true);
         }
-        submissions.into_iter().try_for_each(|submission| self.start_job(cx, name, submission))
+        submissions
+            .into_iter()
+            .try_for_each(|submission| self.start_job(cx, name, submission))
     }
 
     fn stop_job_manager(&mut self, cx: &Context, name: &str) {
-        if let Some((_, address)) = self.clusters.get_mut(name).and_then(|cluster| cluster.job_manager.take()) {
+        if let Some((_, address)) = self
+            .clusters
+            .get_mut(name)
+            .and_then(|cluster| cluster.job_manager.take())
+        {
             cx.namespace().lab().network().close(address);
         }
     }
@@ -143,7 +183,12 @@ impl Flink {
 
 /// `1.18.1` for `v1_18`.
 pub fn flink_version(spec: &Spec) -> String {
-    format!("{}.1", spec.flink_version().trim_start_matches('v').replace('_', "."))
+    format!(
+        "{}.1",
+        spec.flink_version()
+            .trim_start_matches('v')
+            .replace('_', ".")
+    )
 }
 
 /// Random hexadecimal digits, 32 at most.
@@ -153,5 +198,7 @@ pub fn random_hex(digits: usize) -> String {
 
 /// Flink prints `file:///x` as `file:/x`.
 fn as_flink_prints(path: &str) -> String {
-    path.trim_end_matches("/_metadata").trim_end_matches('/').replacen("file:///", "file:/", 1)
+    path.trim_end_matches("/_metadata")
+        .trim_end_matches('/')
+        .replacen("file:///", "file:/", 1)
 }

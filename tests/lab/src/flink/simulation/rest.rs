@@ -12,19 +12,33 @@ use crate::process::lock;
 pub(super) fn handler(jobs: Arc<Mutex<Vec<Job>>>, flink_version: String) -> Handler {
     Arc::new(move |method, path| {
         let jobs = lock(&jobs);
-        let words: Vec<&str> =
-            path.strip_prefix("/v1").unwrap_or(path).split('/').filter(|word| !word.is_empty()).collect();
+        let words: Vec<&str> = path
+            .strip_prefix("/v1")
+            .unwrap_or(path)
+            .split('/')
+            .filter(|word| !word.is_empty())
+            .collect();
         let not_found = |what: String| (404, json!({"errors": [what]}));
-        let about = |id: &str, view: fn(&Job) -> Value| match jobs.iter().find(|job| job.submission.id == id) {
+        let about = |id: &str, view: fn(&Job) -> Value| match jobs
+            .iter()
+            .find(|job| job.submission.id == id)
+        {
             Some(job) => (200, view(job)),
-            None => not_found(format!("org.apache.flink.runtime.rest.NotFoundException: Job {id} not found")),
+            None => not_found(format!(
+                "org.apache.flink.runtime.rest.NotFoundException: Job {id} not found"
+            )),
         };
         match (method.as_str(), &words[..]) {
             ("GET", ["config"]) => (200, json!({"flink-version": flink_version})),
-            ("GET", ["jobs", "overview"]) => (200, json!({"jobs": jobs.iter().map(summary).collect::<Vec<_>>()})),
+            ("GET", ["jobs", "overview"]) => (
+                200,
+                json!({"jobs": jobs.iter().map(summary).collect::<Vec<_>>()}),
+            ),
             ("GET", ["jobs", id]) => about(id, details),
             ("GET", ["jobs", id, "checkpoints"])
-                if jobs.iter().any(|it| it.submission.id == *id && !it.was_built()) =>
+                if jobs
+                    .iter()
+                    .any(|it| it.submission.id == *id && !it.was_built()) =>
             {
                 not_found("Checkpointing has not been enabled.".into())
             }
@@ -43,9 +57,9 @@ fn summary(job: &Job) -> Value {
 }
 
 fn details(job: &Job) -> Value {
-    let vertex = json!({"id": "b71731f1c0df9c3076c4a455334d0ad6", "name": "count", "maxParallelism": 128});
-    let more =
-        json!({"now": now_millis(), "timestamps": {job.state.to_string(): job.start_time}, "vertices": [vertex]});
+    let vertex =
+        json!({"id": "b71731f1c0df9c3076c4a455334d0ad6", "name": "count", "maxParallelism": 128});
+    let more = json!({"now": now_millis(), "timestamps": {job.state.to_string(): job.start_time}, "vertices": [vertex]});
     crate::object::merged(summary(job), more)
 }
 
@@ -58,7 +72,12 @@ fn checkpoints(job: &Job) -> Value {
             "state_size": 4096, "external_path": snapshot.path, "discarded": false,
         })
     };
-    let latest = |is_savepoint: bool| job.taken.iter().rfind(|it| it.is_savepoint == is_savepoint).map(completed);
+    let latest = |is_savepoint: bool| {
+        job.taken
+            .iter()
+            .rfind(|it| it.is_savepoint == is_savepoint)
+            .map(completed)
+    };
     let restored = job.restored.as_ref().map(|snapshot| {
         json!({
             "id": snapshot.id, "restore_timestamp": job.restore_time, "is_savepoint": snapshot.is_savepoint,
@@ -75,8 +94,18 @@ fn checkpoints(job: &Job) -> Value {
 
 fn exceptions(job: &Job) -> Value {
     let entry = |exception: &str, time: i64| json!({"exceptionName": exception.split(':').next(), "stacktrace": exception, "timestamp": time});
-    let failovers = job.failovers.iter().rev().map(|time| entry(super::jobs::JOB_ERROR, *time));
-    let entries: Vec<_> = failovers.chain(job.exception.as_deref().map(|text| entry(text, job.start_time))).collect();
+    let failovers = job
+        .failovers
+        .iter()
+        .rev()
+        .map(|time| entry(super::jobs::JOB_ERROR, *time));
+    let entries: Vec<_> = failovers
+        .chain(
+            job.exception
+                .as_deref()
+                .map(|text| entry(text, job.start_time)),
+        )
+        .collect();
     json!({
         "root-exception": job.exception, "timestamp": job.exception.as_ref().map(|_| job.start_time),
         "exceptionHistory": {"entries": entries, "truncated": false},
