@@ -13,6 +13,7 @@ pub fn name(target: &str) -> String {
     format!("kubectl-streamops-{target}.tar.gz")
 }
 
+/// A `.tar.gz` of the binary, the licence, the completion scripts and the man pages.
 pub fn pack(binary: &Path, binary_name: &str) -> Result<Vec<u8>> {
     let read =
         |path: &Path| fs::read(path).with_context(|| format!("cannot read {}", path.display()));
@@ -36,11 +37,8 @@ pub fn pack(binary: &Path, binary_name: &str) -> Result<Vec<u8>> {
     for (path, bytes) in files {
         let mut header = tar::Header::new_gnu();
         header.set_size(bytes.len() as u64);
-        header.set_mode(if path == binary_name || bytes.starts_with(b"#!") {
-            0o755
-        } else {
-            0o644
-        });
+        let is_executable = path == binary_name || bytes.starts_with(b"#!");
+        header.set_mode(if is_executable { 0o755 } else { 0o644 });
         header.set_uid(0);
         header.set_gid(0);
         header.set_mtime(tar::DETERMINISTIC_TIMESTAMP);
@@ -73,7 +71,10 @@ mod tests {
         let bytes = pack();
         assert!(bytes == pack());
         let mut archive = tar::Archive::new(flate2::read::GzDecoder::new(bytes.as_slice()));
-        let modes: BTreeMap<_, _> = (archive.entries().unwrap().map(Result::unwrap))
+        let modes: BTreeMap<_, _> = archive
+            .entries()
+            .unwrap()
+            .map(Result::unwrap)
             .map(|entry| {
                 (
                     entry.path().unwrap().display().to_string(),

@@ -25,9 +25,15 @@ pub struct Manifest {
     packed: Vec<Platform>,
 }
 
+/// The documents of a YAML file in the project.
+fn read(name: &str) -> Result<Vec<manifest::Document>> {
+    let bytes = std::fs::read(Path::new(ROOT).join(name)).context(name.to_owned())?;
+    Ok(manifest::parse(name, &bytes)?)
+}
+
 impl Manifest {
     pub fn from_template() -> Result<Self> {
-        let documents = manifest::read(&Path::new(ROOT).join("krew-manifest.yaml"))?;
+        let documents = read("krew-manifest.yaml")?;
         let template = documents
             .into_iter()
             .next()
@@ -70,8 +76,7 @@ mod tests {
     fn the_template_has_our_version_and_the_targets_that_the_release_workflow_builds() {
         let krew = Manifest::from_template().unwrap();
         assert_eq!(krew.template["spec"]["version"], VERSION);
-        let workflow =
-            manifest::read(&Path::new(ROOT).join(".github/workflows/release.yml")).unwrap();
+        let workflow = read(".github/workflows/release.yml").unwrap();
         let builds = workflow[0].value["jobs"]["build"]["strategy"]["matrix"]["include"]
             .as_array()
             .unwrap();

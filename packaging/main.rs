@@ -84,7 +84,7 @@ fn host_target() -> String {
     let system = match env::consts::OS {
         "macos" => "apple-darwin",
         "windows" => "pc-windows-msvc",
-        // Statically linked, so that it runs whatever the system's C library is.
+        // A musl binary is linked statically, so it runs whatever the system's C library is.
         _ => "unknown-linux-musl",
     };
     format!("{}-{system}", env::consts::ARCH)

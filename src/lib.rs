@@ -4,12 +4,16 @@
 
 pub mod cli;
 pub mod cluster;
+mod driver;
 pub mod health;
 pub mod history;
 pub mod manifest;
 pub mod model;
 pub mod output;
 mod ownership;
-mod rollout;
+mod planning;
+pub mod secrets;
 mod storage;
 pub mod systems;
+#[cfg(test)]
+mod testing;

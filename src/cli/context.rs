@@ -6,17 +6,21 @@ use std::marker::PhantomData;
 use std::path::PathBuf;
 
 use super::Exit;
-use crate::cluster::connect::{ConnectionFlags, Warnings, connect};
+use super::flags::connection::ConnectionFlags;
+use super::flags::storage::StorageFlags;
+use crate::cluster::connect::{Warnings, connect};
 use crate::cluster::{ApiServer, Cluster, Saved};
+use crate::driver::Driver;
 use crate::model::{Failure, FailureReason, ResultItem, Suggestion, Tolerance};
-use crate::output::{Document, Format, Item, Ui, mask};
-use crate::rollout::{Assignment, Driver};
-use crate::storage::{Storage, StorageFlags};
+use crate::output::{Document, Format, Item, Ui};
+use crate::planning::assignment::Assignment;
+use crate::secrets::mask;
 
 pub const FIELD_MANAGER: &str = "kubectl-streamops";
 /// Flags whose values must not come back in a suggested command.
 const SECRET_FLAGS: [&str; 2] = ["--token", "--password"];
 
+/// The output streams and the global flags of one run.
 pub struct Context {
     pub ui: Ui,
     pub connection: ConnectionFlags,
@@ -39,7 +43,8 @@ pub type Answer<T> = Result<Answered<T>, Failure>;
 /// Where a read gets its objects.
 #[derive(clap::Args, Default)]
 pub struct SourceFlags {
-    /// Read saved objects instead of a cluster: a `dump`, or `kubectl get -o yaml` (repeatable; - is stdin)
+    /// Read saved objects instead of a cluster: a `dump`, or `kubectl get -o yaml` (repeatable; -
+    /// is stdin)
     #[arg(long, value_name = "FILE", value_hint = clap::ValueHint::FilePath)]
     pub from_dump: Vec<PathBuf>,
 }
@@ -51,27 +56,16 @@ impl Context {
         connection: ConnectionFlags,
         arguments: &[OsString],
     ) -> Self {
-        let mut words = arguments
-            .iter()
-            .skip(1)
-            .map(|word| word.to_string_lossy().into_owned());
-        let mut kept = Vec::new();
-        while let Some(word) = words.next() {
-            match word.split_once('=') {
-                Some((flag, _)) if SECRET_FLAGS.contains(&flag) => {}
-                None if SECRET_FLAGS.contains(&word.as_str()) => drop(words.next()),
-                _ => kept.push(without_secret_value(word)),
-            }
-        }
         let ui = Ui::new(format, no_headers, connection.reproduce());
         Self {
             ui,
             connection,
-            again: Suggestion::again(kept),
+            again: Suggestion::again(without_secrets(arguments)),
             warnings: RefCell::default(),
         }
     }
 
+    /// A driver for a read: on the `--from-dump` files if there are any, else on the cluster.
     pub async fn reader(
         &self,
         source: &SourceFlags,
@@ -87,7 +81,7 @@ impl Context {
         }
         let mut saved = Saved::default();
         for path in &source.from_dump {
-            let documents = crate::manifest::read(path)
+            let documents = super::input::read(path)
                 .map_err(|error| Failure::new(FailureReason::Input, error))?;
             if documents.is_empty() {
                 return Err(Failure::new(
@@ -102,7 +96,9 @@ impl Context {
             }
         }
         self.ui.as_of.set(saved.time());
-        if let Some(time) = saved.time().filter(|_| !self.ui.format.is_document()) {
+        if let Some(time) = saved.time()
+            && !self.ui.format.is_document()
+        {
             self.ui.note(&format!("From a dump taken at {time:.0}."));
         }
         let namespace = self
@@ -113,12 +109,13 @@ impl Context {
         self.driver(Cluster::Saved(saved), namespace, storage)
     }
 
+    /// A driver that is connected to the cluster.
     pub async fn writer(
         &self,
         field_manager: &str,
         storage: &StorageFlags,
     ) -> Result<Driver<'_>, Failure> {
-        let connection = connect(&self.connection, self.ui.notice()).await;
+        let connection = connect(&self.connection.overrides(), self.ui.notice()).await;
         let connection =
             connection.map_err(|error| Failure::new(FailureReason::Connection, error))?;
         self.warnings.replace(Some(connection.warnings));
@@ -153,7 +150,7 @@ impl Context {
         Ok(Driver {
             ui: &self.ui,
             cluster,
-            storage: Storage::new(storage).map_err(Failure::usage)?,
+            storage: storage.open(),
             context: "(saved objects)".to_owned(),
             namespace,
             local_user: String::new(),
@@ -170,12 +167,7 @@ impl Context {
             biased;
             () = interruption() => {
                 self.ui.freeze();
-                // A read leaves nothing to pick up, and Ctrl-C is how a watch is meant to end.
-                match T::LIST == ResultItem::LIST {
-                    true => Err(self.interrupted()),
-                    false if self.ui.format.is_document() => Err(Failure::new(FailureReason::Interrupted, "interrupted")),
-                    false => Ok(Exit::Interrupted.into()),
-                }
+                self.after_interruption()
             }
             answer = &mut verb => answer,
         };
@@ -192,25 +184,34 @@ impl Context {
         }
     }
 
-    fn interrupted(&self) -> Failure {
+    fn after_interruption<T: Item>(&self) -> Answer<T> {
+        // A read leaves nothing to pick up, and Ctrl-C is how a watch is meant to end.
+        let is_read = T::LIST != ResultItem::LIST;
+        if is_read && self.ui.format.is_document() {
+            return Err(Failure::new(FailureReason::Interrupted, "interrupted"));
+        }
+        if is_read {
+            return Ok(Exit::Interrupted.into());
+        }
         let message = match self.ui.left_down().as_slice() {
-            [] => {
-                "interrupted; what was begun goes on in the cluster, and the same command picks it up again".to_owned()
-            }
+            [] => "interrupted; what was begun goes on in the cluster, and the same command picks \
+                   it up again"
+                .to_owned(),
             down => format!(
                 "interrupted halfway, WHICH LEAVES IT DOWN ({}); run the same command again now",
                 down.join("; ")
             ),
         };
-        Failure::new(FailureReason::Interrupted, message).next(self.again.clone())
+        Err(Failure::new(FailureReason::Interrupted, message).next(self.again.clone()))
     }
 
+    /// Prints the failure, and gives its exit code.
     pub fn fail(&self, failure: &Failure) -> Exit {
         self.ui.show_failure(failure);
         Exit::of_failure(failure)
     }
 
-    /// A success is none if its output was lost, or if warnings were to count as errors.
+    /// Turns a success into an error if its output was lost, or if warnings count as errors.
     pub fn finish(&self, exit: Exit) -> Exit {
         let warned = self.connection.warnings_as_errors
             && self
@@ -218,20 +219,36 @@ impl Context {
                 .borrow()
                 .as_ref()
                 .is_some_and(|seen| seen.count() > 0);
-        let lost = self
-            .ui
-            .lost_output()
-            .map(|why| format!("cannot write the output: {why}"));
-        match lost.or_else(|| {
-            warned.then(|| "the server sent warnings, and --warnings-as-errors is set".to_owned())
-        }) {
-            Some(message) => exit.min(self.fail(&Failure::new(FailureReason::Other, message))),
-            None => exit,
-        }
+        let message = match self.ui.lost_output() {
+            Some(why) => format!("cannot write the output: {why}"),
+            None if warned => {
+                "the server sent warnings, and --warnings-as-errors is set".to_owned()
+            }
+            None => return exit,
+        };
+        exit.min(self.fail(&Failure::new(FailureReason::Other, message)))
     }
 }
 
-/// Masks the value of a `--set` that holds a secret. A command that is pasted with the mask in it is refused.
+/// The words of the command line, fit to be shown again.
+fn without_secrets(arguments: &[OsString]) -> Vec<String> {
+    let mut words = arguments
+        .iter()
+        .skip(1)
+        .map(|word| word.to_string_lossy().into_owned());
+    let mut kept = Vec::new();
+    while let Some(word) = words.next() {
+        match word.split_once('=') {
+            Some((flag, _)) if SECRET_FLAGS.contains(&flag) => {}
+            None if SECRET_FLAGS.contains(&word.as_str()) => drop(words.next()),
+            _ => kept.push(without_secret_value(word)),
+        }
+    }
+    kept
+}
+
+/// Masks the value of a `--set` that holds a secret. A command that is pasted with the mask in it
+/// is refused.
 fn without_secret_value(word: String) -> String {
     let (flag, typed) = word
         .strip_prefix("--set=")
@@ -244,7 +261,8 @@ fn without_secret_value(word: String) -> String {
     }
 }
 
-/// Ctrl-C, or the SIGTERM with which a CI job is cancelled. Never ends where signals cannot be caught.
+/// Ctrl-C, or the SIGTERM with which a CI job is cancelled. Never ends where signals cannot be
+/// caught.
 async fn interruption() {
     let interrupt = async {
         if tokio::signal::ctrl_c().await.is_err() {

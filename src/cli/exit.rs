@@ -3,9 +3,9 @@
 use crate::model::{
     CheckItem, Failure, FailureReason, Outcome, ResultItem, Skipped, StateProof, Verdict,
 };
-use crate::rollout::WriteOptions;
+use crate::planning::options::WriteOptions;
 
-/// Ordered by precedence: over a set, the first that occurred is the exit.
+/// The variants are in order of precedence, so `min` picks the exit code of a set.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Exit {
     Interrupted,
@@ -75,7 +75,7 @@ impl Exit {
             _ if item.lacks_proof() && write.is_some_and(|write| write.require_proof) => {
                 Exit::Unknown
             }
-            // It was followed, and nothing showed whether it took effect.
+            // The write was followed, and nothing showed whether it took effect.
             Outcome::Submitted if write.is_some_and(|write| write.wait) => Exit::Unknown,
             _ => Exit::Done,
         };

@@ -6,9 +6,10 @@ use std::rc::Rc;
 use serde_json::Value;
 
 use super::context::Context;
-use crate::manifest::{self, Document};
+use super::input;
+use crate::driver::{Driver, Scope};
+use crate::manifest::Document;
 use crate::model::{Failure, FailureReason, Kind, Object, Skipped, Target, json};
-use crate::rollout::{Driver, Scope};
 use crate::systems;
 
 const TOP_LEVEL: [&str; 5] = ["apiVersion", "kind", "metadata", "spec", "status"];
@@ -31,6 +32,7 @@ const METADATA: [&str; 15] = [
     "selfLink",
 ];
 
+/// The objects in the files given to `-f`.
 pub struct Manifests {
     supported: Vec<(&'static Kind, Rc<Document>)>,
     /// Objects of other kinds, which are left alone.
@@ -49,6 +51,7 @@ fn fault(document: &Document, path: &[&str], message: impl std::fmt::Display) ->
     )
 }
 
+/// Reads the files and folders. It is an error if they hold no supported resource.
 pub fn read(paths: &[PathBuf]) -> Result<Manifests, Failure> {
     let mut manifests = Manifests {
         supported: Vec::new(),
@@ -61,7 +64,7 @@ pub fn read(paths: &[PathBuf]) -> Result<Manifests, Failure> {
         .concat()
     {
         for document in
-            manifest::read(&path).map_err(|error| Failure::new(FailureReason::Input, error))?
+            input::read(&path).map_err(|error| Failure::new(FailureReason::Input, error))?
         {
             match kind_of(&document)? {
                 Some(kind) => manifests.supported.push((kind, Rc::new(document))),
@@ -114,7 +117,8 @@ fn files(path: &Path) -> Result<Vec<PathBuf>, Failure> {
     Ok(files)
 }
 
-/// `None` for an object that is none of our business; an error for one that only a typo keeps from being so.
+/// The supported kind of a manifest, or `None` for any other object. A manifest that is malformed,
+/// or that misspells a supported kind, is an error.
 fn kind_of(document: &Document) -> Result<Option<&'static Kind>, Failure> {
     let required = |field: &str| {
         text(document, &[field])
@@ -177,21 +181,21 @@ fn kind_of(document: &Document) -> Result<Option<&'static Kind>, Failure> {
             format!("unknown field \"metadata.{unknown}\""),
         ));
     }
-    match (
-        text(document, &["metadata", "name"]),
-        document.value.get("spec").is_some_and(Value::is_object),
-    ) {
-        (None, _) => Err(fault(
+    if text(document, &["metadata", "name"]).is_none() {
+        return Err(fault(
             document,
             &["metadata"],
             "the object has no metadata.name",
-        )),
-        (_, false) => Err(fault(document, &["spec"], "the object has no spec")),
-        _ => Ok(Some(kind)),
+        ));
     }
+    if !document.value["spec"].is_object() {
+        return Err(fault(document, &["spec"], "the object has no spec"));
+    }
+    Ok(Some(kind))
 }
 
 impl Manifests {
+    /// Pairs each manifest with the live resource that it describes.
     pub async fn find(
         &self,
         driver: &Driver<'_>,
@@ -203,13 +207,9 @@ impl Manifests {
             let namespace = text(document, &place)
                 .filter(|namespace| !namespace.is_empty())
                 .unwrap_or(&driver.namespace);
-            if context
-                .connection
-                .namespace
-                .as_ref()
-                .is_some_and(|flag| flag != namespace)
-                || !crate::model::is_namespace_name(namespace)
-            {
+            let flag = context.connection.namespace.as_deref();
+            let contradicts_flag = flag.is_some_and(|flag| flag != namespace);
+            if contradicts_flag || !crate::model::is_namespace_name(namespace) {
                 return Err(fault(
                     document,
                     &place,

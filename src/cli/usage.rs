@@ -1,7 +1,8 @@
 //! Prints clap's help and errors.
 
 use super::Exit;
-use crate::output::{Format, Stream, Ui, mask, text};
+use crate::output::{Format, Stream, Ui, text};
+use crate::secrets::mask;
 
 /// Help, the version, or what is wrong with the command line.
 pub fn show_usage(error: &clap::Error) -> Exit {
@@ -36,7 +37,8 @@ pub fn show_usage(error: &clap::Error) -> Exit {
     exit
 }
 
-/// Every switch takes `=true` and `=false`, which is noise when said of each. The columns stay aligned.
+/// Every switch takes `=true` and `=false`, which is noise when said of each. The columns stay
+/// aligned.
 fn without_bool_values(help: &str) -> String {
     const VALUE: &str = "[=<BOOL>]";
     help.replace(&format!("{VALUE}  "), &" ".repeat(VALUE.len() + 2))

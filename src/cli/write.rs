@@ -3,15 +3,21 @@
 use std::num::NonZeroUsize;
 use std::time::Duration;
 
+use super::Exit;
 use super::context::{Answer, Context, FIELD_MANAGER};
-use super::tolerance::ToleranceFlags;
-use super::{Exit, Switch};
+use super::flags::codes::finding_code;
+use super::flags::duration::parse_duration;
+use super::flags::storage::StorageFlags;
+use super::flags::switch::Switch;
+use super::flags::tolerance::ToleranceFlags;
+use crate::driver::{Batch, Driver, Scope};
 use crate::history::Store;
-use crate::model::duration::parse_duration;
-use crate::model::{Failure, Outcome, ResultItem, RevisionRef, Skipped, Target};
+use crate::model::{
+    Failure, FailureReason, Outcome, ResultItem, RevisionRef, Skipped, Target, Verb, codes,
+};
 use crate::output::{Document, Stream, Ui, views};
-use crate::rollout::{Batch, Driver, DryRun, Scope, Wish, WriteOptions};
-use crate::storage::StorageFlags;
+use crate::planning::options::{DryRun, WriteOptions};
+use crate::planning::request::WriteRequest;
 
 #[derive(clap::Args)]
 #[command(next_help_heading = "Writing")]
@@ -104,22 +110,6 @@ pub struct WaveFlags {
     pub max_failures: usize,
 }
 
-fn finding_code(typed: &str) -> Result<String, String> {
-    let names: Vec<_> = super::finding_codes()
-        .iter()
-        .map(|code| code.name.to_owned())
-        .collect();
-    if names.iter().any(|name| name == typed) {
-        return Ok(typed.to_owned());
-    }
-    let hint = crate::model::nearest(typed, names.into_iter())
-        .map(|near| format!("; did you mean {near}?"));
-    Err(format!(
-        "no finding has this code{}",
-        hint.unwrap_or_default()
-    ))
-}
-
 /// A write whose flags have been found to make sense, with its connection.
 pub struct Writer<'c> {
     pub driver: Driver<'c>,
@@ -127,6 +117,7 @@ pub struct Writer<'c> {
 }
 
 impl WriteFlags {
+    /// Refuses flags that contradict each other, and then connects.
     pub async fn connect<'c>(
         self,
         context: &'c Context,
@@ -176,25 +167,26 @@ impl WriteFlags {
 }
 
 impl Writer<'_> {
-    /// The same wish for each resource in scope. `done` is the word for success.
-    pub async fn write(&self, scope: &Scope, wish: Wish, done: &str) -> Answer<ResultItem> {
+    /// Makes the same request of each resource in scope. `done` is the word for success.
+    pub async fn write(
+        &self,
+        scope: &Scope,
+        request: WriteRequest,
+        done: &str,
+    ) -> Answer<ResultItem> {
         let found = self.driver.targets(scope).await?;
         let unseen = Exit::of_skipped(&found.skipped);
         let tasks = found
             .items
             .into_iter()
-            .map(|live| (Target::of(&live), Some(live), wish.clone()))
+            .map(|live| (Target::of(&live), Some(live), request.clone()))
             .collect();
-        let exit = self
-            .write_batch(
-                Batch {
-                    tasks,
-                    selected: scope.name.is_none(),
-                    skipped: found.skipped,
-                },
-                done,
-            )
-            .await?;
+        let batch = Batch {
+            tasks,
+            selected: scope.name.is_none(),
+            skipped: found.skipped,
+        };
+        let exit = self.write_batch(batch, done).await?;
         Ok(exit.min(unseen).into())
     }
 
@@ -202,12 +194,12 @@ impl Writer<'_> {
     pub async fn write_even_deleted(
         &self,
         scope: &Scope,
-        wish: Wish,
+        request: WriteRequest,
         done: &str,
     ) -> Answer<ResultItem> {
         let (target, live) = self.driver.find_even_deleted(scope).await?;
         let batch = Batch {
-            tasks: vec![(target, live, wish)],
+            tasks: vec![(target, live, request)],
             selected: false,
             skipped: Vec::new(),
         };
@@ -216,10 +208,21 @@ impl Writer<'_> {
 
     pub async fn write_batch(&self, mut batch: Batch, done: &str) -> Result<Exit, Failure> {
         let results = self.driver.write(&mut batch, &self.options).await?;
-        Ok(self.report(results, batch.skipped, done))
+        let is_savepoint = batch
+            .tasks
+            .iter()
+            .any(|(_, _, request)| request.verb() == Verb::Savepoint);
+        Ok(self.report(results, batch.skipped, done, is_savepoint))
     }
 
-    pub fn report(&self, results: Vec<ResultItem>, skipped: Vec<Skipped>, done: &str) -> Exit {
+    /// Prints the results, and gives their exit code.
+    pub fn report(
+        &self,
+        results: Vec<ResultItem>,
+        skipped: Vec<Skipped>,
+        done: &str,
+        shows_path: bool,
+    ) -> Exit {
         let exit = Exit::of_results(&results, Some(&self.options));
         let suffix = match self.options.dry_run {
             DryRun::None => "",
@@ -229,53 +232,66 @@ impl Writer<'_> {
         if self.driver.ui.format.is_for_git() {
             self.driver.ui.show_skipped(&skipped);
         } else {
-            show_results(self.driver.ui, results, skipped, &Wording { done, suffix });
+            show_results(
+                self.driver.ui,
+                results,
+                skipped,
+                &Wording {
+                    done,
+                    suffix,
+                    shows_path,
+                },
+            );
         }
         exit
     }
 }
 
+/// How results are put in words.
 pub struct Wording<'w> {
+    /// The word for success.
     pub done: &'w str,
+    /// Marks a dry run.
     pub suffix: &'w str,
+    /// A savepoint's path is the answer, so it goes with the data.
+    pub shows_path: bool,
 }
 
+/// Prints the results of a write or of `wait`: one in detail, several as a table.
 pub fn show_results(ui: &Ui, results: Vec<ResultItem>, skipped: Vec<Skipped>, wording: &Wording) {
     let mut document = Document::new(results).skipping(skipped);
     let first_error = document
         .items
         .iter()
         .flat_map(|item| &item.findings)
-        .find(|finding| finding.code == crate::model::codes::ERROR);
-    let error = first_error.map(|finding| Failure {
-        next: finding.next.clone(),
-        ..Failure::new(
-            finding.reason.unwrap_or(crate::model::FailureReason::Other),
-            &finding.message,
-        )
-    });
-    document.error = error.filter(|_| ui.format.is_document());
+        .find(|finding| finding.code == codes::ERROR);
+    if let Some(finding) = first_error
+        && ui.format.is_document()
+    {
+        let reason = finding.reason.unwrap_or(FailureReason::Other);
+        document.error = Some(Failure {
+            next: finding.next.clone(),
+            ..Failure::new(reason, &finding.message)
+        });
+    }
     ui.print(Stream::Err, &views::news(ui, &document.items));
     ui.show(&mut document, |items| match items {
         [only] => {
-            // A savepoint's path is the answer, so it goes with the data.
-            let path = only
-                .restore_point
-                .as_ref()
-                .and_then(|point| point.path.as_deref())
-                .filter(|_| wording.done == super::jobs::SAVED);
-            let path =
-                path.filter(|_| matches!(only.outcome, Outcome::Succeeded | Outcome::Unchanged));
-            views::result_lines(only, wording.done, wording.suffix)
-                .into_iter()
-                .chain(path.map(Ui::plain))
-                .collect()
+            let mut lines = views::result_lines(only, wording.done, wording.suffix);
+            if wording.shows_path
+                && matches!(only.outcome, Outcome::Succeeded | Outcome::Unchanged)
+                && let Some(point) = &only.restore_point
+                && let Some(path) = &point.path
+            {
+                lines.push(Ui::plain(path));
+            }
+            lines
         }
         _ => {
-            let spread = items
+            let spans_namespaces = items
                 .windows(2)
                 .any(|pair| pair[0].target.namespace != pair[1].target.namespace);
-            views::result_table(ui, items, spread)
+            views::result_table(ui, items, spans_namespaces)
         }
     });
 }

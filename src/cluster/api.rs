@@ -1,34 +1,28 @@
-//! Requests to a live API server.
+//! Sends requests to a live API server, and reads the replies.
 
 use std::time::Duration;
 
 use bytes::Bytes;
-use http::{Method, Request, StatusCode, header};
+use http::{HeaderValue, header::ACCEPT};
 use http_body_util::{BodyExt, Limited};
-use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
-use serde_json::{Value, json};
+use k8s_openapi::api::authentication::v1::SelfSubjectReview;
 
 use super::ApiError;
 use super::connect::ServerClock;
-use crate::model::{Action, Key, LogRequest, Object, Resource, Selection, ServiceCall};
+use super::requests::{self, Built, LARGEST_LOG};
+use crate::model::{Action, LogRequest, Object, Resource, ServiceCall};
 
 const LARGEST_REPLY: usize = 1 << 30;
-const LARGEST_SERVICE_REPLY: usize = 16 << 20;
-/// Enough to reach back over a JVM's shutdown messages to the stack trace that caused them.
-const LOG_LINES: usize = 400;
-const LARGEST_LOG: usize = 1 << 20;
-const PATH_SEGMENT: &AsciiSet = &NON_ALPHANUMERIC
-    .remove(b'-')
-    .remove(b'_')
-    .remove(b'.')
-    .remove(b':');
+/// For replies that come from a Service or a container, and not from the API server itself.
+const LARGEST_PROXIED_REPLY: usize = 16 << 20;
 
+/// A live cluster. `list.rs` and `watch.rs` add the methods that read a selection.
 #[derive(Clone)]
 pub struct ApiServer {
     pub(super) client: kube::Client,
     field_manager: String,
     /// The longest that a request may take, retries included.
-    pub patience: Duration,
+    pub request_timeout: Duration,
     pub clock: ServerClock,
 }
 
@@ -37,188 +31,85 @@ impl ApiServer {
         Self {
             client,
             field_manager: field_manager.to_owned(),
-            patience: Duration::MAX,
+            request_timeout: Duration::MAX,
             clock,
         }
     }
 
-    /// A named selection that matches nothing is an empty list; a type that is not served is an error.
-    pub async fn objects(&self, selection: &Selection) -> Result<Vec<Object>, ApiError> {
-        let whole_address =
-            selection.namespace.is_some() || selection.resource == crate::model::resources::CRDS;
-        if let Some(Key::Name(name)) = &selection.key
-            && whole_address
-            && selection.can_match()
-        {
-            let mut path = collection(selection.resource, selection.namespace.as_deref());
-            path.push(name);
-            return match self
-                .expect_success(Method::GET, url(&path, &[]), None)
-                .await
-            {
-                Ok(body) => Ok(vec![parse(selection.resource, &body)?]),
-                Err(ApiError::NotFound) => Ok(Vec::new()),
-                Err(error) => Err(error),
-            };
-        }
-        let mut objects = Vec::new();
-        self.each_item(selection, async |item| {
-            parse(selection.resource, item.as_bytes()).map(|it| objects.push(it))
-        })
-        .await?;
-        Ok(objects)
-    }
-
-    /// The object as the server stored it, where the reply holds it.
+    /// Makes one write, and returns the object as the server stored it. A delete returns none.
     pub async fn act(&self, action: &Action, dry_run: bool) -> Result<Option<Object>, ApiError> {
-        let object = action.object();
-        let mut path = collection(object.resource, Some(&object.namespace));
-        let mut query = vec![
-            ("fieldManager", self.field_manager.clone()),
-            ("fieldValidation", "Strict".to_owned()),
-        ];
-        query.extend(dry_run.then(|| ("dryRun", "All".to_owned())));
-        let (method, body) = match action {
-            Action::Create { body, .. } => (Method::POST, body.clone()),
-            Action::Patch { operations, .. } => (Method::PATCH, operations.clone().into()),
-            Action::Delete { uid, .. } => {
-                query.clear();
-                // With a body, the server reads the options from there alone.
-                let dry_run = if dry_run { json!(["All"]) } else { json!([]) };
-                (
-                    Method::DELETE,
-                    json!({"preconditions": {"uid": uid}, "propagationPolicy": "Background", "dryRun": dry_run}),
-                )
-            }
-        };
-        if method != Method::POST {
-            path.push(&object.name);
-        }
         let reply = self
-            .expect_success(method.clone(), url(&path, &query), Some(&body))
+            .send(requests::write(action, &self.field_manager, dry_run))
             .await?;
-        if method == Method::DELETE {
-            Ok(None)
-        } else {
-            parse(object.resource, &reply).map(Some)
+        match action {
+            Action::Delete { .. } => Ok(None),
+            _ => parse(action.object().resource, &reply).map(Some),
         }
     }
 
+    /// What a Service answers to a GET through the API server's proxy.
     pub async fn call_service(&self, call: &ServiceCall) -> Result<Bytes, ApiError> {
-        let service = format!("{}:{}", call.service, call.port);
-        let mut path = collection(crate::model::resources::SERVICES, Some(&call.namespace));
-        path.extend([service.as_str(), "proxy"]);
-        path.extend(
-            call.path
-                .iter()
-                .map(String::as_str)
-                .filter(|segment| !segment.starts_with('.')),
-        );
         match self
-            .send(Method::GET, url(&path, &[]), None, LARGEST_SERVICE_REPLY)
-            .await?
+            .send_limited(requests::service_proxy(call), LARGEST_PROXIED_REPLY)
+            .await
         {
-            (code, body) if code.is_success() => Ok(body),
-            (code, body) => Err(match ApiError::from_reply(code, &body) {
-                // A 404 that names an object is the API server's own, about the Service.
-                ApiError::NotFound => {
-                    ApiError::Unavailable(format!("there is no Service {}", call.service))
-                }
-                other => other,
-            }),
+            // A 404 that names an object is the API server's own, about the Service.
+            Err(ApiError::NotFound) => Err(ApiError::Unavailable(format!(
+                "there is no Service {}",
+                call.service
+            ))),
+            reply => reply,
         }
     }
 
     /// The last lines of a container's log.
     pub async fn log(&self, request: &LogRequest) -> Result<Bytes, ApiError> {
-        let mut path = collection(crate::model::resources::PODS, Some(&request.namespace));
-        path.extend([request.pod.as_str(), "log"]);
-        let query = [
-            ("container", request.container.clone()),
-            ("previous", request.previous.to_string()),
-            ("tailLines", LOG_LINES.to_string()),
-            ("limitBytes", LARGEST_LOG.to_string()),
-        ];
-        match self
-            .send(Method::GET, url(&path, &query), None, LARGEST_SERVICE_REPLY)
-            .await?
-        {
-            // The limit cuts off the end, which is what we want, and may cut a secret in half.
-            (code, body) if code.is_success() && body.len() >= LARGEST_LOG => Err(
-                ApiError::Unavailable("its last lines are too long".to_owned()),
-            ),
-            (code, body) if code.is_success() => Ok(body),
-            (code, body) => Err(ApiError::from_reply(code, &body)),
+        let log = self
+            .send_limited(requests::log(request), LARGEST_PROXIED_REPLY)
+            .await?;
+        // A log that reached the limit has lost its end, which is the part that matters, and may
+        // stop in the middle of a secret.
+        if log.len() >= LARGEST_LOG {
+            return Err(ApiError::Unavailable(
+                "its last lines are too long".to_owned(),
+            ));
         }
+        Ok(log)
     }
 
-    /// Asks discovery, which everybody may read: RBAC answers 403 even for a type that does not exist.
+    /// Asks discovery, which everybody may read: RBAC answers 403 even for a type that does not
+    /// exist.
     pub(super) async fn serves(&self, resource: Resource) -> bool {
-        let discovery = url(&["apis", resource.group, resource.version], &[]);
-        self.expect_success(Method::GET, discovery, None).await != Err(ApiError::NotServed)
+        self.send(requests::discovery(resource)).await != Err(ApiError::NotServed)
     }
 
     /// The name that the server knows us by.
     pub async fn who_am_i(&self) -> Option<String> {
-        let review = json!({"apiVersion": "authentication.k8s.io/v1", "kind": "SelfSubjectReview"});
-        let url = url(
-            &["apis", "authentication.k8s.io", "v1", "selfsubjectreviews"],
-            &[],
-        );
-        let reply = self
-            .expect_success(Method::POST, url, Some(&review))
-            .await
-            .ok()?;
-        let review: k8s_openapi::api::authentication::v1::SelfSubjectReview =
-            serde_json::from_slice(&reply).ok()?;
+        let reply = self.send(requests::self_subject_review()).await.ok()?;
+        let review: SelfSubjectReview = serde_json::from_slice(&reply).ok()?;
         review.status?.user_info?.username
     }
 
-    pub(super) async fn expect_success(
-        &self,
-        method: Method,
-        url: String,
-        body: Option<&Value>,
-    ) -> Result<Bytes, ApiError> {
-        match self.send(method, url, body, LARGEST_REPLY).await? {
-            (code, body) if code.is_success() => Ok(body),
-            (code, body) => Err(ApiError::from_reply(code, &body)),
-        }
+    /// The body of a successful reply.
+    pub(super) async fn send(&self, request: Built) -> Result<Bytes, ApiError> {
+        self.send_limited(request, LARGEST_REPLY).await
     }
 
-    async fn send(
-        &self,
-        method: Method,
-        url: String,
-        body: Option<&Value>,
-        limit: usize,
-    ) -> Result<(StatusCode, Bytes), ApiError> {
-        let content_type = if method == Method::PATCH {
-            "application/json-patch+json"
-        } else {
-            "application/json"
-        };
-        let mut request = Request::builder()
-            .method(method)
-            .uri(url)
-            .header(header::ACCEPT, "application/json");
-        if body.is_some() {
-            request = request.header(header::CONTENT_TYPE, content_type);
-        }
-        let body = body.map_or_else(kube::client::Body::empty, |body| {
-            body.to_string().into_bytes().into()
-        });
-        let request = request
-            .body(body)
-            .map_err(|error| ApiError::Rejected(error.to_string()))?;
+    async fn send_limited(&self, request: Built, limit: usize) -> Result<Bytes, ApiError> {
+        let mut request = request.map_err(|error| ApiError::Rejected(error.to_string()))?;
+        request
+            .headers_mut()
+            .insert(ACCEPT, HeaderValue::from_static("application/json"));
         let exchange = async {
-            let (head, body) = self
+            let response = self
                 .client
-                .send(request)
-                .await
+                .send(request.map(kube::client::Body::from))
+                .await;
+            let (head, body) = response
                 .map_err(|error| ApiError::from_kube(&error))?
                 .into_parts();
-            // Frame by frame: collecting them first would hold a large page twice.
+            // The frames are copied one by one. Collecting them first would hold a large page
+            // twice.
             let (mut frames, mut body) = (Limited::new(body, limit), Vec::new());
             while let Some(frame) = frames.frame().await {
                 let frame = frame.map_err(|error| {
@@ -226,71 +117,21 @@ impl ApiServer {
                 })?;
                 body.extend_from_slice(frame.data_ref().map_or(&[], |data| data));
             }
-            Ok((head.status, body.into()))
+            if head.status.is_success() {
+                Ok(Bytes::from(body))
+            } else {
+                Err(ApiError::from_reply(head.status, &body))
+            }
         };
-        let silent =
+        let timed_out =
             |_| ApiError::Unavailable("no answer from the API server within --timeout".to_owned());
-        tokio::time::timeout(self.patience, exchange)
+        tokio::time::timeout(self.request_timeout, exchange)
             .await
-            .map_err(silent)?
+            .map_err(timed_out)?
     }
 }
 
 pub(super) fn parse(resource: Resource, json: &[u8]) -> Result<Object, ApiError> {
-    Object::new(
-        resource,
-        serde_json::from_slice(json).map_err(|_| ApiError::garbled())?,
-    )
-    .map_err(ApiError::Unavailable)
-}
-
-/// The label and field selector parameters. `Selection::can_match` has seen to it that the key needs no escaping.
-pub(super) fn selectors(selection: &Selection) -> Vec<(&'static str, String)> {
-    let mut labels =
-        Vec::from_iter((!selection.labels.is_empty()).then(|| selection.labels.to_string()));
-    let mut parameters = Vec::new();
-    match &selection.key {
-        Some(Key::Name(name)) => return vec![("fieldSelector", format!("metadata.name={name}"))],
-        Some(Key::Label(label, value)) => labels.push(format!("{label}={value}")),
-        Some(Key::About(kind, name)) => {
-            parameters.push((
-                "fieldSelector",
-                format!("involvedObject.kind={kind},involvedObject.name={name}"),
-            ));
-        }
-        None => {}
-    }
-    parameters.extend((!labels.is_empty()).then(|| ("labelSelector", labels.join(","))));
-    parameters
-}
-
-pub(super) fn collection(resource: Resource, namespace: Option<&str>) -> Vec<&str> {
-    let mut path = if resource.group.is_empty() {
-        vec!["api"]
-    } else {
-        vec!["apis", resource.group]
-    };
-    path.push(resource.version);
-    path.extend(
-        namespace
-            .into_iter()
-            .flat_map(|namespace| ["namespaces", namespace]),
-    );
-    path.push(resource.plural);
-    path
-}
-
-pub(super) fn url(path: &[&str], query: &[(&str, String)]) -> String {
-    let path: String = path
-        .iter()
-        .map(|segment| format!("/{}", utf8_percent_encode(segment, PATH_SEGMENT)))
-        .collect();
-    let query = url::form_urlencoded::Serializer::new(String::new())
-        .extend_pairs(query)
-        .finish();
-    if query.is_empty() {
-        path
-    } else {
-        format!("{path}?{query}")
-    }
+    let value = serde_json::from_slice(json).map_err(|_| ApiError::garbled())?;
+    Object::new(resource, value).map_err(ApiError::Unavailable)
 }

@@ -1,4 +1,5 @@
-//! The file that `dump` writes: objects, and how each query for them was answered. `docs/offline.md` describes it.
+//! The file that `dump` writes: objects, and how each query for them was answered.
+//! `docs/guides/offline.md` describes it.
 
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
@@ -18,16 +19,18 @@ pub struct Dump {
     pub kind: String,
     pub format: u32,
     pub context: String,
-    /// The one that reads mean when they name none.
+    /// The namespace that reads mean when they name none.
     pub namespace: String,
     pub objects: Vec<Value>,
     pub queries: Vec<Asked>,
     pub replies: Vec<Replied>,
     pub time: Timestamp,
-    /// Last in the file. Without it, a dump that lost some objects would say that they did not exist.
+    /// Last in the file. Without it, a dump that lost some objects would say that they did not
+    /// exist.
     pub total_objects: usize,
 }
 
+/// One query of a dump, with how it was answered.
 #[derive(Serialize, Deserialize)]
 pub struct Asked {
     #[serde(flatten)]
@@ -73,10 +76,8 @@ pub struct Replied {
 
 impl Dump {
     pub fn read(value: Value) -> Result<Self, String> {
-        if let Some(later) = value
-            .get("format")
-            .and_then(Value::as_u64)
-            .filter(|format| *format > FORMAT.into())
+        if let Some(later) = value["format"].as_u64()
+            && later > u64::from(FORMAT)
         {
             return Err(format!(
                 "the dump has format {later}, from a later release of this plugin"
@@ -154,6 +155,7 @@ impl Answered {
     }
 }
 
+/// The key under which a dump keeps the reply to a call.
 pub fn describe_call(call: &ServiceCall) -> String {
     format!(
         "{}/{}:{}/{}",

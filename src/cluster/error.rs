@@ -11,6 +11,7 @@ use crate::model::{Fact, Failure, FailureReason};
 const LONGEST_MESSAGE: usize = 800;
 const WEBHOOK_DOWN: &str = "failed calling webhook";
 
+/// Why a request failed, sorted by what the caller can do about it.
 #[derive(Clone, Debug, PartialEq, thiserror::Error)]
 pub enum ApiError {
     #[error("the server does not accept these credentials (Unauthorized)")]
@@ -144,26 +145,25 @@ fn without_values(message: &str) -> String {
         let mut quoted = serde_json::Deserializer::from_str(part).into_iter::<String>();
         let value_end = match quoted.next() {
             Some(Ok(_)) => quoted.byte_offset(),
-            // Go's rendering of a map or struct, or of a string with escapes that JSON lacks.
-            _ => ["}: ", "]: ", "\": "]
-                .iter()
-                .filter_map(|end| part.rfind(end))
-                .max()
-                .map_or_else(
-                    || {
-                        if part.contains(['{', '[', '"']) {
-                            part.len()
-                        } else {
-                            part.find(": ").unwrap_or(part.len())
-                        }
-                    },
-                    |at| at + 1,
-                ),
+            _ => end_of_go_value(part),
         };
         kept.push_str("Invalid value");
         kept.push_str(part.get(value_end..).unwrap_or_default());
     }
     kept.chars().take(LONGEST_MESSAGE).collect()
+}
+
+/// Where Go's rendering of a value ends: of a map, a struct, a number, or a string with escapes
+/// that JSON lacks. If the end cannot be told, all of `text` counts as the value.
+fn end_of_go_value(text: &str) -> usize {
+    let closings = ["}: ", "]: ", "\": "]
+        .into_iter()
+        .filter_map(|end| text.rfind(end));
+    match closings.max() {
+        Some(at) => at + 1,
+        None if text.contains(['{', '[', '"']) => text.len(),
+        None => text.find(": ").unwrap_or(text.len()),
+    }
 }
 
 #[cfg(test)]

@@ -1,17 +1,14 @@
 //! Reads a list page by page, with the next page on its way while this one is worked through.
 
 use bytes::Bytes;
-use http::Method;
 use serde::Deserialize;
 use serde_json::value::RawValue;
 use tokio::task::JoinSet;
 
-use super::api::{collection, selectors, url};
-use super::{ApiError, ApiServer};
-use crate::model::Selection;
+use super::api::parse;
+use super::{ApiError, ApiServer, requests};
+use crate::model::{Key, Object, Selection, resources};
 
-/// Half of kubectl's, since two pages are in memory at a time.
-const PAGE_SIZE: &str = "250";
 /// There is one thread, so the next page moves only when the work on this one pauses.
 const ITEMS_BETWEEN_PAUSES: usize = 8;
 
@@ -29,13 +26,37 @@ struct PageMeta {
 }
 
 impl ApiServer {
+    /// A named selection that matches nothing is an empty list; a type that is not served is an
+    /// error.
+    pub async fn objects(&self, selection: &Selection) -> Result<Vec<Object>, ApiError> {
+        let (resource, namespace) = (selection.resource, selection.namespace.as_deref());
+        let name_is_unique = namespace.is_some() || resource == resources::CRDS;
+        if let Some(Key::Name(name)) = &selection.key
+            && name_is_unique
+            && selection.can_match()
+        {
+            return match self.send(requests::get(resource, namespace, name)).await {
+                Ok(body) => Ok(vec![parse(resource, &body)?]),
+                Err(ApiError::NotFound) => Ok(Vec::new()),
+                Err(error) => Err(error),
+            };
+        }
+        let mut objects = Vec::new();
+        self.each_item(selection, async |item| {
+            objects.push(parse(resource, item.as_bytes())?);
+            Ok(())
+        })
+        .await?;
+        Ok(objects)
+    }
+
     /// Hands each item's JSON to `visit`.
     pub(super) async fn each_item(
         &self,
         selection: &Selection,
         mut visit: impl AsyncFnMut(&str) -> Result<(), ApiError>,
     ) -> Result<(), ApiError> {
-        // A set of at most one, which cancels its request when dropped.
+        // The set holds at most one request, and cancels it when dropped.
         let mut coming = JoinSet::new();
         if selection.can_match() {
             coming.spawn(self.page(selection, None));
@@ -61,16 +82,7 @@ impl ApiServer {
         selection: &Selection,
         token: Option<String>,
     ) -> impl Future<Output = Result<Bytes, ApiError>> + use<> {
-        let mut query = selectors(selection);
-        query.push(("limit", PAGE_SIZE.to_owned()));
-        query.extend(token.map(|token| ("continue", token)));
-        let (api, url) = (
-            self.clone(),
-            url(
-                &collection(selection.resource, selection.namespace.as_deref()),
-                &query,
-            ),
-        );
-        async move { api.expect_success(Method::GET, url, None).await }
+        let (api, request) = (self.clone(), requests::page(selection, token));
+        async move { api.send(request).await }
     }
 }

@@ -5,6 +5,7 @@ pub mod connect;
 pub mod dump;
 mod error;
 mod list;
+mod requests;
 mod saved;
 mod shared_list;
 mod watch;
@@ -16,6 +17,7 @@ pub use shared_list::SharedList;
 
 use crate::model::{Fact, Object, Resource, Selection, ServiceCall};
 
+/// Where reads get their objects.
 pub enum Cluster {
     Live(ApiServer),
     Saved(Saved),

@@ -1,5 +1,5 @@
-//! Saved objects that stand in for a cluster: dumps, which say what they hold, and plain output of kubectl, which
-//! does not. What a file does not hold is unknown, never absent.
+//! Saved objects that stand in for a cluster: dumps, which say what they hold, and plain output of
+//! kubectl, which does not. What a file does not hold is unknown, never absent.
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 
@@ -10,9 +10,10 @@ use super::ApiError;
 use super::dump::{self, Answered, Dump, Question, Replied};
 use crate::model::{Fact, Object, Resource, Selection, ServiceCall, json, resources};
 
-/// Every namespace has it, so a file that holds it was not narrowed by name or label.
+/// Every namespace has this ConfigMap, so a file that holds it was not narrowed by name or label.
 const IN_EVERY_NAMESPACE: &str = "kube-root-ca.crt";
 
+/// All that the `--from-dump` files hold.
 #[derive(Default)]
 pub struct Saved {
     plain: Objects,
@@ -71,7 +72,8 @@ impl Saved {
         self.dumps.iter().map(|dump| dump.time).max()
     }
 
-    /// The namespace meant when none is given: the only one that custom resources are in, or else a dump's own.
+    /// The namespace meant when none is given: the only one that custom resources are in, or else a
+    /// dump's own.
     pub fn home_namespace(&self) -> String {
         let types = self.layers().flat_map(|objects| &objects.0);
         let custom = types.filter(|((api_version, _), _)| api_version.contains('.'));
@@ -79,20 +81,17 @@ impl Saved {
             .flat_map(|(_, by_namespace)| by_namespace.keys())
             .filter(|name| !name.is_empty())
             .collect();
-        let only = namespaces
-            .first()
-            .copied()
-            .filter(|_| namespaces.len() == 1);
-        only.or(self.dumps.last().map(|dump| &dump.namespace))
-            .map_or("default", |name| name)
-            .to_owned()
+        match (namespaces.first(), self.dumps.last()) {
+            (Some(&only), _) if namespaces.len() == 1 => only.clone(),
+            (_, Some(dump)) => dump.namespace.clone(),
+            (_, None) => "default".to_owned(),
+        }
     }
 
     pub fn objects(&self, selection: &Selection) -> Result<Vec<Object>, ApiError> {
         if let Some((dump, answered)) = self.answered(selection) {
-            return answered
-                .to_result()
-                .and_then(|()| select([&dump.objects], selection));
+            answered.to_result()?;
+            return select([&dump.objects], selection);
         }
         if is_custom(selection.resource) {
             let appears = self
@@ -130,15 +129,13 @@ impl Saved {
             .iter()
             .rev()
             .find_map(|dump| dump.replies.get(&call))?;
-        Some(
-            replied
-                .result
-                .to_result()
-                .map_or_else(ApiError::into_fact, |()| Fact::Present(&*replied.body)),
-        )
+        Some(match replied.result.to_result() {
+            Ok(()) => Fact::Present(replied.body.as_str()),
+            Err(error) => error.into_fact(),
+        })
     }
 
-    /// The last dump that asked this, or something wider with success.
+    /// The last dump that asked this question, or that got a certain answer to a wider one.
     fn answered(&self, selection: &Selection) -> Option<(&Dumped, &Answered)> {
         let questions = Question::of(selection).widenings();
         self.dumps.iter().rev().find_map(|dump| {

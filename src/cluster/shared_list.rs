@@ -13,8 +13,9 @@ use crate::model::{Key, Object, Resource, Selection};
 /// Enough for one of each sort of object that a job has.
 const DICTIONARY_SIZE: usize = 4 << 10;
 
-/// Objects by namespace and key. Each is kept compressed against the first few, since a fleet's objects are nearly
-/// alike: that is what keeps ten thousand jobs' ConfigMaps within a few megabytes.
+/// Objects by namespace and key. Each is kept compressed against the first few, since a fleet's
+/// objects are nearly alike: that is what keeps ten thousand jobs' ConfigMaps within a few
+/// megabytes.
 pub struct SharedList {
     resource: Resource,
     dictionary: Vec<u8>,
@@ -54,7 +55,8 @@ struct Involved {
 }
 
 impl SharedList {
-    /// `selection` without its key's value, in `namespace`: the same for all targets that one list serves.
+    /// `selection` without its key's value, in `namespace`: the same for all targets that one list
+    /// serves.
     pub fn shape(selection: &Selection, namespace: Option<&str>) -> Option<Selection> {
         selection.namespace.as_ref()?;
         let key = selection.key.as_ref().map(|key| match key {
@@ -71,6 +73,7 @@ impl SharedList {
         })
     }
 
+    /// Lists everything that has this `shape`, and files it by key.
     pub async fn fill(api: &ApiServer, shape: &Selection) -> Result<Self, ApiError> {
         let mut list = Self {
             resource: shape.resource,
@@ -124,6 +127,7 @@ impl SharedList {
         Ok(())
     }
 
+    /// One target's part of the list.
     pub fn objects(&self, selection: &Selection) -> Result<Vec<Object>, ApiError> {
         let key = selection
             .key

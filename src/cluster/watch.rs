@@ -5,10 +5,10 @@ use std::time::Duration;
 
 use futures::stream::{BoxStream, LocalBoxStream};
 use futures::{StreamExt, stream};
-use kube::api::{Api, ApiResource, DynamicObject};
+use kube::api::{Api, DynamicObject};
 use kube::runtime::watcher::{self, Event};
 
-use super::api::selectors;
+use super::requests::{api_resource, selectors};
 use super::{ApiError, ApiServer};
 use crate::model::{Object, Selection};
 
@@ -24,8 +24,8 @@ struct Watch {
 }
 
 impl ApiServer {
-    /// The whole selection, at the start and after each change. It never ends: after an error it lists again, which
-    /// for a user who may list but not watch comes down to slow polling.
+    /// The whole selection, at the start and after each change. It never ends: after an error it
+    /// lists again, which for a user who may list but not watch comes down to slow polling.
     pub fn watch(
         &self,
         selection: &Selection,
@@ -99,29 +99,18 @@ impl Watch {
     }
 
     fn start(&self) -> BoxStream<'static, watcher::Result<Event<DynamicObject>>> {
-        let resource = self.selection.resource;
-        let described = ApiResource {
-            group: resource.group.to_owned(),
-            version: resource.version.to_owned(),
-            api_version: resource.api_version(),
-            kind: resource.kind.to_owned(),
-            plural: resource.plural.to_owned(),
-        };
+        let resource = api_resource(self.selection.resource);
         let client = self.api.client.clone();
         let api = match &self.selection.namespace {
-            Some(namespace) => Api::namespaced_with(client, namespace, &described),
-            None => Api::all_with(client, &described),
+            Some(namespace) => Api::namespaced_with(client, namespace, &resource),
+            None => Api::all_with(client, &resource),
         };
-        let config = selectors(&self.selection).iter().fold(
-            watcher::Config::default(),
-            |config, (name, value)| {
-                if *name == "labelSelector" {
-                    config.labels(value)
-                } else {
-                    config.fields(value)
-                }
-            },
-        );
+        let selectors = selectors(&self.selection);
+        let config = watcher::Config {
+            label_selector: selectors.label_selector,
+            field_selector: selectors.field_selector,
+            ..watcher::Config::default()
+        };
         watcher::watcher(api, config).boxed()
     }
 }

@@ -3,10 +3,12 @@
 use jiff::Timestamp;
 use serde::Deserialize;
 
+use super::log;
 use crate::model::{Facts, Finding, Object, Selection, codes};
 
 const MOST_SHOWN: usize = 5;
 
+/// The fields of an event that decisions read.
 #[derive(Clone, Debug, Default, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
 pub struct Event {
@@ -35,6 +37,7 @@ impl Event {
         self.last_timestamp.or(self.event_time).or(self.created)
     }
 
+    /// When it first happened.
     pub fn first_time(&self) -> Option<Timestamp> {
         self.first_timestamp
             .or(self.event_time)
@@ -43,28 +46,24 @@ impl Event {
     }
 }
 
-/// The events about `object`, and not about an earlier one of its name, oldest first. Empty where they cannot be read.
+/// The events about `object`, and not about an earlier one of its name, oldest first. Empty where
+/// they cannot be read.
 pub fn about(object: &Object, facts: &Facts) -> Vec<Event> {
     let listed = facts
         .list(&Selection::events_about(object))
         .present()
         .unwrap_or_default();
-    let mut events: Vec<Event> = listed
-        .iter()
-        .filter_map(|event| {
-            Some(Event {
-                created: event.meta.creation_timestamp,
-                ..event.view("").ok()?
-            })
-        })
-        .filter(|event| {
-            event
-                .involved_object
-                .uid
-                .as_ref()
-                .is_none_or(|uid| *uid == object.meta.uid)
-        })
-        .collect();
+    let mut events = Vec::new();
+    for stored in listed {
+        let Ok(mut event) = stored.view::<Event>("") else {
+            continue;
+        };
+        event.created = stored.meta.creation_timestamp;
+        let uid = event.involved_object.uid.as_ref();
+        if uid.is_none_or(|uid| *uid == object.meta.uid) {
+            events.push(event);
+        }
+    }
     events.sort_by_key(Event::time);
     events
 }
@@ -78,13 +77,13 @@ pub fn warnings(events: &[Event]) -> Vec<Finding> {
         .filter(|event| event.severity != "Normal")
     {
         let count = event.count.unwrap_or(1).max(1);
-        match distinct
-            .iter()
-            .position(|(seen, _)| seen.reason == event.reason && seen.message == event.message)
-        {
-            Some(at) => distinct[at].1 = distinct[at].1.saturating_add(count),
-            None if distinct.len() < MOST_SHOWN => distinct.push((event, count)),
-            None => {}
+        let same = distinct
+            .iter_mut()
+            .find(|(seen, _)| seen.reason == event.reason && seen.message == event.message);
+        if let Some((_, total)) = same {
+            *total = total.saturating_add(count);
+        } else if distinct.len() < MOST_SHOWN {
+            distinct.push((event, count));
         }
     }
     let finding = |(event, count): (&Event, u64)| {
@@ -95,11 +94,7 @@ pub fn warnings(events: &[Event]) -> Vec<Finding> {
         };
         Finding::info(
             codes::EVENT,
-            format!(
-                "{}{repeats}: {}",
-                event.reason,
-                super::log::gist(&event.message)
-            ),
+            format!("{}{repeats}: {}", event.reason, log::gist(&event.message)),
         )
     };
     distinct.into_iter().map(finding).collect()

@@ -1,4 +1,5 @@
-//! The few lines of a log or a stack trace that say what failed. Output masks them, as it does every message.
+//! The few lines of a log or a stack trace that say what failed. Output masks them, as it does
+//! every message.
 
 use crate::model::{Fact, Facts, Finding, LogRequest, codes};
 
@@ -7,7 +8,8 @@ const LAST_LINES: usize = 5;
 const LONGEST_LINE: usize = 300;
 const LONGEST_MESSAGE: usize = 600;
 
-/// The root exception and the last lines in a container's log. Where logs may not be read, it says so.
+/// The root exception and the last lines in a container's log. Where logs may not be read, it says
+/// so.
 pub fn last_words(request: LogRequest, facts: &Facts) -> Option<Finding> {
     let whose = format!("container {} in pod {}", request.container, request.pod);
     match facts.log(request) {
@@ -26,7 +28,7 @@ pub fn last_words(request: LogRequest, facts: &Facts) -> Option<Finding> {
     }
 }
 
-/// `None` for a log with nothing in it.
+/// The part of a finding that quotes a log, or `None` for a log with nothing in it.
 pub(super) fn excerpt(log: &str) -> Option<String> {
     // The kubelet answers with this sentence, and with success, once it has removed the container.
     if log.starts_with("unable to retrieve container logs") {
@@ -37,19 +39,21 @@ pub(super) fn excerpt(log: &str) -> Option<String> {
         .map(str::trim)
         .filter(|line| !line.is_empty() && !is_stack_frame(line));
     let mut last: Vec<&str> = telling.rev().take(LAST_LINES).collect();
+    if last.is_empty() {
+        return None;
+    }
     last.reverse();
-    let ending = last
+    let tail = last
         .iter()
         .map(|line| shortened(line, LONGEST_LINE))
         .collect::<Vec<_>>()
         .join(" | ");
     match root_exception(log) {
-        _ if last.is_empty() => None,
         Some(root) if !last.iter().any(|line| line.ends_with(root)) => Some(format!(
-            "has the exception {} | and ends with: {ending}",
+            "has the exception {} | and ends with: {tail}",
             shortened(root, LONGEST_LINE)
         )),
-        _ => Some(format!("ends with: {ending}")),
+        _ => Some(format!("ends with: {tail}")),
     }
 }
 
@@ -88,7 +92,7 @@ fn is_stack_frame(line: &str) -> bool {
         || (line.starts_with("... ") && line.ends_with(" more"))
 }
 
-/// Cut at a space or a quote, so that masking still finds the password in a URL.
+/// Cuts a long text at a space or a quote, so that masking still finds the password in a URL.
 fn shortened(text: &str, longest: usize) -> String {
     if text.len() <= longest {
         return text.to_owned();

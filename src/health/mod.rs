@@ -1,7 +1,9 @@
-//! One judgement of health over time, for `status`, `wait`, `record` and every write. Pure, and it knows no system.
+//! One judgement of health over time, for `status`, `wait`, `record` and every write. Pure, and it
+//! knows no system.
 //!
-//! A system collects [`Symptom`]s, most of them with the helpers here, and [`judge`] says whether they are a failure
-//! yet. The label of the moment never decides: evidence either cannot pass, or it has to last.
+//! A system collects [`Symptom`]s, most of them with the helpers here, and [`judge`] says whether
+//! they are a failure yet. What a pod shows at one moment never decides: a symptom is a failure
+//! only if it cannot pass, or once it has lasted.
 
 pub mod events;
 pub mod log;
@@ -13,5 +15,5 @@ pub mod quota;
 mod tests;
 mod verdict;
 
-pub use pod::{Pod, Trouble};
+pub use pod::{Pod, PodFailure};
 pub use verdict::{Course, Judgement, STALL, Sample, Symptom, Verdict, judge};

@@ -8,6 +8,7 @@ use k8s_openapi::api::core::v1::{
 };
 
 use super::events::Event;
+use super::log;
 use crate::model::{Object, time};
 
 /// Reasons for a waiting container that say nothing is wrong yet.
@@ -18,11 +19,12 @@ const SETUP_FAILURES: [&str; 3] = [
     "FailedAttachVolume",
     "FailedCreatePodSandBox",
 ];
-/// The kubelet gets to these only once the pod's volumes and network are there.
+/// The kubelet reports these events only once the pod's volumes and network are there.
 const PAST_SETUP: [&str; 4] = ["Pulling", "Pulled", "Created", "Started"];
 /// The cluster autoscaler's and Karpenter's word that a node is on its way.
 const NODE_COMING: [&str; 2] = ["TriggeredScaleUp", "Nominated"];
 
+/// A pod with its status parsed.
 pub struct Pod<'o> {
     pub object: &'o Object,
     pub status: PodStatus,
@@ -30,15 +32,16 @@ pub struct Pod<'o> {
 
 /// Why a pod does not run.
 #[derive(Clone, Debug, Default, PartialEq)]
-pub struct Trouble {
-    /// Kubernetes' word for it: `ImagePullBackOff`, `CrashLoopBackOff`, `Unschedulable`, `Evicted`, …
+pub struct PodFailure {
+    /// Kubernetes' word for it, such as `ImagePullBackOff`, `Unschedulable` or `Evicted`.
     pub reason: String,
     pub detail: Option<String>,
-    /// `None` when it is the whole pod's.
+    /// `None` for a failure of the whole pod.
     pub container: Option<String>,
     pub image: Option<String>,
     pub restarts: i32,
     pub since: Option<Timestamp>,
+    /// Set when the failure is that a container ended.
     pub exit: Option<Exit>,
     /// It is the normal course of a slow start, and is worth a mention only.
     pub is_expected: bool,
@@ -52,8 +55,9 @@ pub enum Exit {
 }
 
 /// A container that runs again after it has exited.
-pub struct Rerun {
-    pub trouble: Trouble,
+pub struct RestartedContainer {
+    /// How its last run ended.
+    pub failure: PodFailure,
     pub started: Timestamp,
     /// How long it lived the time before.
     pub last_run: Duration,
@@ -67,6 +71,7 @@ impl<'o> Pod<'o> {
         }
     }
 
+    /// A pod that is being deleted never counts as ready.
     pub fn is_ready(&self) -> bool {
         !self.object.is_deleting()
             && self
@@ -74,11 +79,13 @@ impl<'o> Pod<'o> {
                 .is_some_and(|ready| ready.status == "True")
     }
 
+    /// Whether its phase is `Failed` or `Succeeded`.
     pub fn has_ended(&self) -> bool {
         matches!(self.status.phase.as_deref(), Some("Failed" | "Succeeded"))
     }
 
-    /// Whether it is being deleted, and did not die by itself before that. Deleting ends its containers with a signal.
+    /// Whether it is being deleted, and did not die by itself before that. Deleting ends its
+    /// containers with a signal.
     pub fn is_leaving(&self) -> bool {
         const SIGNALLED: [i32; 3] = [0, 137, 143];
         let mut exits = self.containers().filter_map(current_exit);
@@ -105,6 +112,7 @@ impl<'o> Pod<'o> {
                     .any(|found| found.name == container && runs(found)))
     }
 
+    /// The restarts of all its containers together.
     pub fn restarts(&self) -> i64 {
         self.containers()
             .map(|container| i64::from(container.restart_count))
@@ -120,6 +128,19 @@ impl<'o> Pod<'o> {
             .chain([self.object.meta.creation_timestamp])
             .max()
             .flatten()
+    }
+
+    /// When it last became ready, or ceased to be.
+    pub fn readiness_changed_at(&self) -> Option<Timestamp> {
+        self.condition("Ready").and_then(changed_at)
+    }
+
+    /// When a container last ended a run that has since been followed by a restart or a back-off.
+    pub fn last_crash(&self) -> Option<Timestamp> {
+        self.containers()
+            .filter_map(previous_exit)
+            .filter_map(finished_at)
+            .max()
     }
 
     /// Whether its volumes and network have been set up, so that an event about those is history.
@@ -146,85 +167,83 @@ impl<'o> Pod<'o> {
             .max(self.object.meta.creation_timestamp)
     }
 
-    /// What its status alone shows.
-    pub fn trouble(&self) -> Option<Trouble> {
+    /// Why it does not run, as far as its status alone shows.
+    pub fn failure(&self) -> Option<PodFailure> {
         match self.status.phase.as_deref() {
             Some("Succeeded") => None,
-            Some("Failed") => Some(self.failure()),
+            Some("Failed") => Some(self.failure_of_failed_pod()),
             _ => self
                 .containers()
-                .find_map(|container| self.container_trouble(container))
+                .find_map(|container| self.container_failure(container))
                 .or(self.unscheduled()),
         }
     }
 
-    /// What its status and its events show together.
-    pub fn trouble_with(&self, events: &[Event]) -> Option<Trouble> {
+    /// Why it does not run, as far as its status and its events show together.
+    pub fn failure_with(&self, events: &[Event]) -> Option<PodFailure> {
         let latest = |reasons: &[&str]| {
             events
                 .iter()
                 .rfind(|event| reasons.contains(&event.reason.as_str()))
         };
-        let Some(mut trouble) = self.trouble() else {
+        let Some(mut failure) = self.failure() else {
             return if self.is_past_setup(events) {
                 self.failing_probe(latest(&["Unhealthy"])?)
             } else {
-                Some(self.trouble_of(latest(&SETUP_FAILURES)?))
+                Some(self.failure_from_event(latest(&SETUP_FAILURES)?))
             };
         };
-        if trouble.reason == "Unschedulable" {
-            trouble.is_expected = latest(&NODE_COMING).is_some();
-        } else if trouble.exit.is_some() {
+        if failure.reason == "Unschedulable" {
+            failure.is_expected = latest(&NODE_COMING).is_some();
+        } else if failure.exit.is_some() {
             // A container that its probe had killed shows only an exit code.
             let killed = events
                 .iter()
                 .rfind(|event| event.reason == "Killing" && event.message.contains("probe"));
             if let Some(probe) = killed.and(latest(&["Unhealthy"])) {
-                trouble.detail = Some(format!(
+                failure.detail = Some(format!(
                     "{}; {}",
-                    trouble.detail.unwrap_or_default(),
+                    failure.detail.unwrap_or_default(),
                     probe.message
                 ));
             }
-        } else if let Some(image) = &trouble.image {
+        } else if let Some(image) = &failure.image {
             // While it backs off, an older kubelet leaves the registry's answer out of the status.
             let is_failed_pull = |event: &&Event| {
                 event.message.starts_with("Failed to pull image") && event.message.contains(image)
             };
-            let failed_pull = events
-                .iter()
-                .rfind(is_failed_pull)
-                .filter(|_| trouble.reason.contains("ImagePull"));
-            if let Some(pull) = failed_pull {
-                trouble.detail = Some(pull.message.clone());
+            if failure.reason.contains("ImagePull")
+                && let Some(pull) = events.iter().rfind(is_failed_pull)
+            {
+                failure.detail = Some(pull.message.clone());
             }
             // A long pull may have come before the first failure.
             let first_failure = events
                 .iter()
                 .filter(|event| event.reason == "Failed")
                 .filter_map(Event::first_time);
-            trouble.since = trouble.since.max(first_failure.min());
+            failure.since = failure.since.max(first_failure.min());
         }
-        Some(trouble)
+        Some(failure)
     }
 
     /// The running container that has exited most often.
-    pub fn rerun(&self) -> Option<Rerun> {
-        let rerun = |container: &ContainerStatus| {
+    pub fn restarted_container(&self) -> Option<RestartedContainer> {
+        let restarted = |container: &ContainerStatus| {
             let (started, exit) = (started_at(container)?, previous_exit(container)?);
             let lived = exit.started_at.as_ref().zip(exit.finished_at.as_ref());
             let last_run = lived
                 .map(|(from, to)| time::since(from.0, to.0))
                 .unwrap_or_default();
-            Some(Rerun {
-                trouble: self.exited(container, exit, Exit::Previous),
+            Some(RestartedContainer {
+                failure: self.exited(container, exit, Exit::Previous),
                 started,
                 last_run,
             })
         };
         self.containers()
-            .filter_map(rerun)
-            .max_by_key(|rerun| rerun.trouble.restarts)
+            .filter_map(restarted)
+            .max_by_key(|restarted| restarted.failure.restarts)
     }
 
     /// Why it is being deleted, where somebody left a reason.
@@ -233,7 +252,7 @@ impl<'o> Pod<'o> {
             .and_then(|target| target.message.as_deref().or(target.reason.as_deref()))
     }
 
-    fn failure(&self) -> Trouble {
+    fn failure_of_failed_pod(&self) -> PodFailure {
         let exit = self.containers().find_map(|container| {
             let exit = current_exit(container).filter(|exit| exit.exit_code != 0)?;
             Some(self.exited(container, exit, Exit::Current))
@@ -244,16 +263,16 @@ impl<'o> Pod<'o> {
             .or(self.last_change());
         match (self.status.reason.clone(), exit) {
             (None, Some(exit)) => exit,
-            (reason, _) => Trouble {
+            (reason, _) => PodFailure {
                 reason: reason.unwrap_or_else(|| "Failed".to_owned()),
                 detail: self.status.message.clone(),
                 since,
-                ..Trouble::default()
+                ..PodFailure::default()
             },
         }
     }
 
-    fn container_trouble(&self, container: &ContainerStatus) -> Option<Trouble> {
+    fn container_failure(&self, container: &ContainerStatus) -> Option<PodFailure> {
         if let Some(exit) = current_exit(container) {
             let is_init = self
                 .status
@@ -261,8 +280,10 @@ impl<'o> Pod<'o> {
                 .iter()
                 .flatten()
                 .any(|init| init.name == container.name);
-            return (exit.exit_code != 0 || !is_init)
-                .then(|| self.exited(container, exit, Exit::Current));
+            if is_init && exit.exit_code == 0 {
+                return None;
+            }
+            return Some(self.exited(container, exit, Exit::Current));
         }
         let waiting = container.state.as_ref()?.waiting.as_ref()?;
         let reason = waiting
@@ -270,16 +291,16 @@ impl<'o> Pod<'o> {
             .clone()
             .filter(|reason| !STARTING.contains(&reason.as_str()))?;
         let is_crash = ["CrashLoopBackOff", "RunContainerError"].contains(&reason.as_str());
-        let trouble = match previous_exit(container) {
+        let failure = match previous_exit(container) {
             Some(exit) if is_crash => self.exited(container, exit, Exit::Previous),
-            exit => Trouble {
+            exit => PodFailure {
                 detail: waiting.message.clone(),
                 since: exit.and_then(finished_at).or(self.initialized_at()),
                 exit: is_crash.then_some(Exit::Previous),
-                ..self.trouble_in(container)
+                ..self.failure_in(container)
             },
         };
-        Some(Trouble { reason, ..trouble })
+        Some(PodFailure { reason, ..failure })
     }
 
     fn exited(
@@ -287,13 +308,13 @@ impl<'o> Pod<'o> {
         container: &ContainerStatus,
         exit: &ContainerStateTerminated,
         which: Exit,
-    ) -> Trouble {
+    ) -> PodFailure {
         let reason = exit.reason.clone().unwrap_or_else(|| "Error".to_owned());
         let said = exit
             .message
             .as_deref()
-            .map(|message| format!(": {}", super::log::gist(message)));
-        Trouble {
+            .map(|message| format!(": {}", log::gist(message)));
+        PodFailure {
             detail: Some(format!(
                 "last exit code {} ({reason}){}",
                 exit.exit_code,
@@ -302,11 +323,12 @@ impl<'o> Pod<'o> {
             reason,
             since: finished_at(exit).or(self.initialized_at()),
             exit: Some(which),
-            ..self.trouble_in(container)
+            ..self.failure_in(container)
         }
     }
 
-    fn trouble_in(&self, container: &ContainerStatus) -> Trouble {
+    /// A failure with only the container's name, image and restarts filled in.
+    fn failure_in(&self, container: &ContainerStatus) -> PodFailure {
         // The status may have the image under another of its names, or none.
         let lists =
             ["initContainers", "containers"].map(|list| self.object.spec()[list].as_array());
@@ -318,52 +340,53 @@ impl<'o> Pod<'o> {
         let image = in_spec
             .and_then(|in_spec| in_spec["image"].as_str())
             .unwrap_or(&container.image);
-        Trouble {
+        PodFailure {
             container: Some(container.name.clone()),
             image: (!image.is_empty()).then(|| image.to_owned()),
             restarts: container.restart_count,
-            ..Trouble::default()
+            ..PodFailure::default()
         }
     }
 
-    fn unscheduled(&self) -> Option<Trouble> {
+    fn unscheduled(&self) -> Option<PodFailure> {
         let scheduled = self
             .condition("PodScheduled")
             .filter(|scheduled| scheduled.status == "False")?;
         let reason = scheduled.reason.clone()?;
-        Some(Trouble {
+        Some(PodFailure {
             is_expected: reason == "SchedulingGated",
             reason,
             detail: scheduled.message.clone(),
             since: self.object.meta.creation_timestamp,
-            ..Trouble::default()
+            ..PodFailure::default()
         })
     }
 
-    fn failing_probe(&self, event: &Event) -> Option<Trouble> {
+    fn failing_probe(&self, event: &Event) -> Option<PodFailure> {
         let unready = self
             .containers()
             .find(|container| !container.ready && started_at(container).is_some())?;
-        let unready_since = started_at(unready).max(self.condition("Ready").and_then(changed_at));
+        let unready_since = started_at(unready).max(self.readiness_changed_at());
         if event.time() < started_at(unready) {
             return None;
         }
-        Some(Trouble {
+        Some(PodFailure {
             reason: event.reason.clone(),
             detail: Some(event.message.clone()),
             since: unready_since.max(event.first_time()),
-            // A startup probe exists to fail for a while, and the kubelet ends the container when it has had enough.
+            // A startup probe exists to fail for a while, and the kubelet ends the container when
+            // it has had enough.
             is_expected: event.message.starts_with("Startup probe"),
-            ..self.trouble_in(unready)
+            ..self.failure_in(unready)
         })
     }
 
-    fn trouble_of(&self, event: &Event) -> Trouble {
-        Trouble {
+    fn failure_from_event(&self, event: &Event) -> PodFailure {
+        PodFailure {
             reason: event.reason.clone(),
             detail: Some(event.message.clone()),
             since: event.first_time().or(self.scheduled_at()),
-            ..Trouble::default()
+            ..PodFailure::default()
         }
     }
 
@@ -396,16 +419,8 @@ fn changed_at(condition: &PodCondition) -> Option<Timestamp> {
 }
 
 fn started_at(container: &ContainerStatus) -> Option<Timestamp> {
-    Some(
-        container
-            .state
-            .as_ref()?
-            .running
-            .as_ref()?
-            .started_at
-            .as_ref()?
-            .0,
-    )
+    let running = container.state.as_ref()?.running.as_ref()?;
+    Some(running.started_at.as_ref()?.0)
 }
 
 fn finished_at(exit: &ContainerStateTerminated) -> Option<Timestamp> {

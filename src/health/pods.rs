@@ -3,11 +3,14 @@
 use jiff::Timestamp;
 use k8s_openapi::api::apps::v1::DeploymentStatus;
 
-use super::pod::Exit;
-use super::{Course, Pod, STALL, Symptom, Trouble, events, log};
-use crate::model::{Facts, Finding, LogRequest, Object, Severity, Suggestion, codes, time};
+use super::pod::{Exit, Pod, PodFailure};
+use super::verdict::{Course, STALL, Symptom};
+use super::{events, log};
+use crate::model::{
+    Facts, Finding, LogRequest, Object, PodMark, Severity, Suggestion, codes, time,
+};
 
-/// A container that exits again after this many restarts keeps exiting.
+/// A container that exits again after this many restarts counts as failing for good.
 pub const RESTARTS: i32 = 3;
 /// Each pod's events and each log cost a request, and pods that fail together mostly fail alike.
 const MOST_EVENT_READS: usize = 4;
@@ -20,21 +23,33 @@ const NO_SUCH_IMAGE: [&str; 4] = [
     "InvalidImageName",
 ];
 
-/// Pods that have the same trouble, with the one that has had it longest in front.
+/// Pods that fail in the same way. `pod` is the one that has failed longest, and stands for the
+/// others.
 struct Group<'p, 'o> {
     pod: &'p Pod<'o>,
-    trouble: Trouble,
+    failure: PodFailure,
     course: Course,
     others: usize,
 }
 
-impl Group<'_, '_> {
-    fn has(&self, trouble: &Trouble) -> bool {
-        self.trouble.reason == trouble.reason && self.trouble.image == trouble.image
+impl<'p, 'o> Group<'p, 'o> {
+    fn new(pod: &'p Pod<'o>, failure: PodFailure, course: Course) -> Self {
+        Self {
+            pod,
+            failure,
+            course,
+            others: 0,
+        }
+    }
+
+    /// Whether `failure` is of the same kind as this group's.
+    fn has(&self, failure: &PodFailure) -> bool {
+        self.failure.reason == failure.reason && self.failure.image == failure.image
     }
 }
 
-/// One symptom for each kind of trouble among `pods`. `restarts` is the system's number for [`RESTARTS`].
+/// One symptom for each kind of failure among `pods`. `restarts` is the system's own value for
+/// [`RESTARTS`].
 pub fn symptoms<'p, 'o: 'p>(
     pods: impl IntoIterator<Item = &'p Pod<'o>>,
     restarts: i32,
@@ -52,39 +67,29 @@ pub fn symptoms<'p, 'o: 'p>(
         } else {
             Vec::new()
         };
-        let seen = match pod.trouble_with(&events) {
-            Some(trouble) => Some((course(&trouble, restarts, facts), trouble)),
-            None => keeps_restarting(pod, restarts, facts)
-                .map(|trouble| (Course::Inconclusive, trouble)),
+        let (mut course, failure) = if let Some(failure) = pod.failure_with(&events) {
+            (course(&failure, restarts, facts), failure)
+        } else if let Some(failure) = keeps_restarting(pod, restarts, facts) {
+            (Course::Inconclusive, failure)
+        } else {
+            continue;
         };
-        if let Some((mut course, trouble)) = seen {
-            // Its events might excuse it, so it goes by the pods like it whose events were read.
-            if !are_events_read
-                && course != Course::Final
-                && groups.iter().any(|group| group.has(&trouble))
-            {
-                course = Course::Inconclusive;
-            }
-            add(
-                &mut groups,
-                Group {
-                    pod,
-                    trouble,
-                    course,
-                    others: 0,
-                },
-            );
+        // The events that were not read might excuse this pod, so the pods like it decide.
+        let has_peers = groups.iter().any(|group| group.has(&failure));
+        if !are_events_read && has_peers && course != Course::Final {
+            course = Course::Inconclusive;
         }
+        add(&mut groups, Group::new(pod, failure, course));
     }
-    groups.sort_by_key(|group| (group.trouble.is_expected, urgency(group.course)));
+    groups.sort_by_key(|group| (group.failure.is_expected, urgency(group.course)));
     let symptom = |(place, group): (usize, &Group)| {
         let summary = format!(
             "pod {} {}",
             group.pod.object.name(),
-            in_words(&group.trouble)
+            in_words(&group.failure)
         );
         let log = if place < MOST_LOGS {
-            log_of(group.pod, &group.trouble)
+            log_of(group.pod, &group.failure)
         } else {
             None
         };
@@ -107,28 +112,20 @@ pub fn warnings<'o>(pods: impl IntoIterator<Item = &'o Object>) -> Vec<Finding> 
         .collect();
     let mut groups = Vec::new();
     for pod in pods.iter().filter(|pod| !pod.has_ended()) {
-        if let Some(trouble) = pod.trouble() {
-            add(
-                &mut groups,
-                Group {
-                    pod,
-                    trouble,
-                    course: Course::Inconclusive,
-                    others: 0,
-                },
-            );
+        if let Some(failure) = pod.failure() {
+            add(&mut groups, Group::new(pod, failure, Course::Inconclusive));
         }
     }
     groups.iter().map(finding).collect()
 }
 
-/// The log of the run that `trouble` is about, if a run ended.
-pub fn log_of(pod: &Pod, trouble: &Trouble) -> Option<LogRequest> {
+/// The log of the run that `failure` is about, if a run ended.
+pub fn log_of(pod: &Pod, failure: &PodFailure) -> Option<LogRequest> {
     Some(LogRequest {
         namespace: pod.object.namespace().to_owned(),
         pod: pod.object.name().to_owned(),
-        container: trouble.container.clone()?,
-        previous: trouble.exit? == Exit::Previous,
+        container: failure.container.clone()?,
+        previous: failure.exit? == Exit::Previous,
     })
 }
 
@@ -154,20 +151,18 @@ pub fn not_created(workload: &Object, facts: &Facts) -> Option<Symptom> {
     let mut conditions = status.conditions.iter().flatten();
     let refusal = conditions
         .find(|condition| condition.type_ == "ReplicaFailure" && condition.status == "True");
-    let (message, since) = match refusal {
-        Some(refusal) => (
-            refusal.message.clone()?,
-            refusal.last_transition_time.as_ref().map(|time| time.0),
-        ),
-        None if workload.resource.kind == "StatefulSet"
-            && i64::from(status.replicas.unwrap_or(0)) < wanted =>
-        {
-            let latest = events::about(workload, facts)
-                .pop()
-                .filter(|event| event.reason == "FailedCreate")?;
-            (latest.message.clone(), latest.first_time())
-        }
-        None => return None,
+    let lacks_pods = i64::from(status.replicas.unwrap_or(0)) < wanted;
+    let (message, since) = if let Some(refusal) = refusal {
+        let since = refusal.last_transition_time.as_ref().map(|time| time.0);
+        (refusal.message.clone()?, since)
+    } else if workload.resource.kind == "StatefulSet" && lacks_pods {
+        // A StatefulSet has no condition for this, only events.
+        let latest = events::about(workload, facts)
+            .pop()
+            .filter(|event| event.reason == "FailedCreate")?;
+        (latest.message.clone(), latest.first_time())
+    } else {
+        return None;
     };
     let name = format!(
         "{}/{}",
@@ -178,18 +173,18 @@ pub fn not_created(workload: &Object, facts: &Facts) -> Option<Symptom> {
     let finding = Finding::warning(codes::POD_NOT_CREATED, format!("{summary}: {message}")).next(
         Suggestion::kubectl(workload.namespace(), ["describe", &name]),
     );
-    let since = since.unwrap_or_else(|| facts.first_seen(&summary));
+    let since = since.unwrap_or_else(|| facts.first_seen(codes::POD_NOT_CREATED, &name));
     Some(Symptom::new(summary, Course::Since(since), finding))
 }
 
-/// A value for `RestartMarks::pods` that changes when one of `pods` is replaced or restarts a container.
-pub fn restart_mark<'o>(pods: impl IntoIterator<Item = &'o Object>) -> String {
+/// A value for `RestartMarks::pods` that changes when one of `pods` is replaced or restarts a
+/// container.
+pub fn restart_mark<'o>(pods: impl IntoIterator<Item = &'o Object>) -> PodMark {
     let live = pods.into_iter().filter(|pod| !pod.is_deleting());
-    let mut marks: Vec<_> = live
-        .map(|pod| format!("{}:{}", pod.meta.uid, Pod::of(pod).restarts()))
-        .collect();
-    marks.sort();
-    marks.join(",")
+    PodMark::RestartsByPod(
+        live.map(|pod| (pod.meta.uid.clone(), Pod::of(pod).restarts()))
+            .collect(),
+    )
 }
 
 /// Whether `text` is a registry's or the kubelet's word that an image does not exist.
@@ -198,46 +193,44 @@ pub fn is_absent_image(text: &str) -> bool {
         && NO_SUCH_IMAGE.iter().any(|words| text.contains(words))
 }
 
-fn course(trouble: &Trouble, restarts: i32, facts: &Facts) -> Course {
+fn course(failure: &PodFailure, restarts: i32, facts: &Facts) -> Course {
     let said = format!(
         "{}: {}",
-        trouble.reason,
-        trouble.detail.as_deref().unwrap_or_default()
+        failure.reason,
+        failure.detail.as_deref().unwrap_or_default()
     );
-    let cannot_pass = match trouble.exit {
-        Some(_) => trouble.restarts >= restarts,
-        None => trouble.reason.contains("Image") && is_absent_image(&said),
+    let cannot_pass = match failure.exit {
+        Some(_) => failure.restarts >= restarts,
+        None => failure.reason.contains("Image") && is_absent_image(&said),
     };
     if cannot_pass {
         Course::Final
-    } else if trouble.is_expected {
+    } else if failure.is_expected {
         Course::Inconclusive
     } else {
-        Course::Since(
-            trouble
-                .since
-                .unwrap_or_else(|| facts.first_seen(&trouble.reason)),
-        )
+        let first_seen = || facts.first_seen(codes::POD_FAILING, &failure.reason);
+        Course::Since(failure.since.unwrap_or_else(first_seen))
     }
 }
 
-/// A container that has exited often is trusted again once it has run twice as long as it last did. A few quick exits
-/// at the start are so forgotten within seconds, while one that dies every few minutes never passes for healthy.
-fn keeps_restarting(pod: &Pod, restarts: i32, facts: &Facts) -> Option<Trouble> {
-    let rerun = pod
-        .rerun()
-        .filter(|rerun| rerun.trouble.restarts >= restarts && rerun.last_run < STALL)?;
-    if facts.has_passed(time::after(rerun.started, rerun.last_run * 2)) {
+/// The failure of a container that runs now but has exited often. It is trusted again once it has
+/// run twice as long as it last did. That forgets a few quick exits at the start within seconds,
+/// while a container that dies every few minutes never passes for healthy.
+fn keeps_restarting(pod: &Pod, restarts: i32, facts: &Facts) -> Option<PodFailure> {
+    let container = pod.restarted_container()?;
+    let exits_often = container.failure.restarts >= restarts && container.last_run < STALL;
+    if !exits_often || facts.has_passed(time::after(container.started, container.last_run * 2)) {
         return None;
     }
-    Some(Trouble {
+    Some(PodFailure {
         reason: "a restart loop".to_owned(),
-        ..rerun.trouble
+        ..container.failure
     })
 }
 
+/// Adds a pod to the group with its kind of failure, or begins a new group with it.
 fn add<'p, 'o>(groups: &mut Vec<Group<'p, 'o>>, new: Group<'p, 'o>) {
-    match groups.iter_mut().find(|group| group.has(&new.trouble)) {
+    match groups.iter_mut().find(|group| group.has(&new.failure)) {
         Some(group) if urgency(new.course) < urgency(group.course) => {
             *group = Group {
                 others: group.others + 1,
@@ -249,7 +242,7 @@ fn add<'p, 'o>(groups: &mut Vec<Group<'p, 'o>>, new: Group<'p, 'o>) {
     }
 }
 
-/// The lower, the sooner it is a failure.
+/// A sort key that puts first what is a failure soonest.
 fn urgency(course: Course) -> Timestamp {
     match course {
         Course::Final => Timestamp::MIN,
@@ -258,48 +251,47 @@ fn urgency(course: Course) -> Timestamp {
     }
 }
 
-fn in_words(trouble: &Trouble) -> String {
-    match trouble.reason.as_str() {
-        "Unhealthy" if trouble.is_expected => "has yet to pass its startup probe".to_owned(),
+fn in_words(failure: &PodFailure) -> String {
+    match failure.reason.as_str() {
+        "Unhealthy" if failure.is_expected => "has yet to pass its startup probe".to_owned(),
         "Unhealthy" => "fails a probe".to_owned(),
         reason => format!("is in {reason}"),
     }
 }
 
-fn finding(
-    Group {
+fn finding(group: &Group) -> Finding {
+    let Group {
         pod,
-        trouble,
+        failure,
         others,
         ..
-    }: &Group,
-) -> Finding {
+    } = group;
     let name = pod.object.name();
     let mut message = format!("pod {name}");
     if *others > 0 {
         message.push_str(&format!(" (and {others} more)"));
     }
-    message.push_str(&format!(" {}", in_words(trouble)));
-    if let Some(image) = &trouble.image {
+    message.push_str(&format!(" {}", in_words(failure)));
+    if let Some(image) = &failure.image {
         message.push_str(&format!(" with image {image}"));
     }
-    if let Some(container) = &trouble.container {
+    if let Some(container) = &failure.container {
         message.push_str(&format!(" in container {container}"));
     }
-    if trouble.restarts > 0 {
-        message.push_str(&format!(" (restarts: {})", trouble.restarts));
+    if failure.restarts > 0 {
+        message.push_str(&format!(" (restarts: {})", failure.restarts));
     }
-    if let Some(detail) = &trouble.detail {
+    if let Some(detail) = &failure.detail {
         message.push_str(&format!(": {}", log::gist(detail)));
     }
-    let look = match (trouble.exit, trouble.container.as_deref()) {
+    let look = match (failure.exit, failure.container.as_deref()) {
         (Some(Exit::Previous), Some(container)) => {
             vec!["logs", "--previous", name, "-c", container]
         }
         (Some(Exit::Current), Some(container)) => vec!["logs", name, "-c", container],
         _ => vec!["describe", "pod", name],
     };
-    let severity = if trouble.is_expected {
+    let severity = if failure.is_expected {
         Severity::Info
     } else {
         Severity::Warning

@@ -1,10 +1,11 @@
-//! Whether a job that is said to run gets work done: it does not keep failing over, and its checkpoints complete.
+//! Whether a job that is said to run gets work done: it does not keep failing over, and its
+//! checkpoints complete.
 
 use std::time::Duration;
 
 use jiff::Timestamp;
 
-use super::{Course, STALL};
+use super::verdict::{Course, STALL};
 use crate::model::{Facts, time};
 
 /// How long a run that has no checkpoint to show yet must hold before it counts as running.
@@ -45,30 +46,30 @@ impl Failures {
             .pop()
             .filter(|earlier| time::since(*earlier, failures.first) < STALL)
         {
-            failures = Self {
-                count: failures.count + 1,
-                first: earlier,
-                ..failures
-            };
+            failures.count += 1;
+            failures.first = earlier;
         }
         Some(failures)
     }
 
-    /// Where only their number and the last one's time are known, they are taken to be evenly spread.
+    /// The latest run of failures where only their number and the last one's time are known. They
+    /// are taken to be evenly spread since `started`.
     pub fn spread(count: u64, started: Timestamp, last: Timestamp) -> Option<Self> {
         let last_run =
             time::since(started, last).checked_div(u32::try_from(count).unwrap_or(u32::MAX))?;
-        let run = if last_run < STALL { count } else { 1 };
-        let first = if run > 1 {
-            time::after(started, last_run)
-        } else {
-            last
-        };
+        if count > 1 && last_run < STALL {
+            return Some(Self {
+                count,
+                first: time::after(started, last_run),
+                last,
+                last_run,
+            });
+        }
         Some(Self {
-            count: run,
-            first,
+            count: 1,
+            first: last,
             last,
-            last_run: if run > 1 { last_run } else { Duration::ZERO },
+            last_run: Duration::ZERO,
         })
     }
 
@@ -76,13 +77,14 @@ impl Failures {
         self.count >= LOOP
     }
 
-    /// As with a container, the job is trusted again once it has run twice as long as it last did.
+    /// When the job is trusted again. As with a container, that is once it has run twice as long as
+    /// it last did.
     pub fn outlived_at(&self) -> Timestamp {
         time::after(self.last, SETTLING.max(self.last_run * 2))
     }
 
-    /// For a job that is not failing just now: `None` unless it is in a loop. Only a failure after the grace shows
-    /// that the loop has lasted.
+    /// What these failures make of a job that is not failing just now: `None` unless it is in a
+    /// loop. Only a failure after the grace shows that the loop has lasted.
     pub fn course(&self, facts: &Facts) -> Option<Course> {
         if !self.is_loop() || facts.has_passed(self.outlived_at()) {
             return None;

@@ -1,4 +1,5 @@
-//! A ResourceQuota that leaves no room for one more pod. A program that creates its own pods leaves no event of that.
+//! A ResourceQuota that leaves no room for one more pod. Where a program creates its own pods, no
+//! event says that the quota stopped it.
 
 use std::collections::BTreeMap;
 
@@ -25,7 +26,7 @@ pub fn exceeded(namespace: &str, what: &str, demand: Demand, facts: &Facts) -> O
     let quotas = facts
         .list(&Selection::within(resources::RESOURCE_QUOTAS, namespace))
         .present()?;
-    // Whether a scope takes in the pod cannot be told without the pod.
+    // A quota with a scope may not apply to the pod, and there is no pod to tell by.
     let covers_all = |quota: &&Object| {
         quota.spec()["scopes"].is_null() && quota.spec()["scopeSelector"].is_null()
     };

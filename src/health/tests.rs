@@ -257,7 +257,8 @@ fn the_pod_the_container_and_the_cause_are_named() {
         "pod pod-1 is in Evicted: low on memory"
     );
     let init = json!({"initContainerStatuses": container(exit(22, 9, 1), 1, json!({}))});
-    let said = "pod pod-1 is in Error with image app:2 in container main (restarts: 1): last exit code 22 (Error)";
+    let said = "pod pod-1 is in Error with image app:2 in container main (restarts: 1): last exit \
+                code 22 (Error)";
     assert_eq!(of_pod(init, &[]).1, said);
     assert_eq!(
         of_pod(

@@ -4,6 +4,7 @@ use std::time::Duration;
 
 use jiff::Timestamp;
 
+use super::log;
 use crate::model::{Facts, Finding, LogRequest, Severity, codes, time};
 
 /// A rollout in which nothing has changed for this long will not move without a person.
@@ -17,11 +18,11 @@ pub struct Symptom {
     pub course: Course,
     /// `None` where the system has shown the evidence already.
     pub finding: Option<Finding>,
-    /// Where the words of what failed are. It is read only when the symptom is shown.
+    /// The log of the container that failed. It is read only when the symptom is shown.
     pub log: Option<LogRequest>,
 }
 
-/// What time makes of a symptom.
+/// Whether a symptom can pass, and so when it becomes a failure.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Course {
     /// It cannot pass.
@@ -42,14 +43,16 @@ impl Symptom {
         }
     }
 
+    /// Its finding, and for a single target an excerpt of its log.
     pub fn into_findings(self, facts: &Facts) -> Vec<Finding> {
         let last_words = match self.log {
-            Some(request) if !facts.survey => super::log::last_words(request, facts),
+            Some(request) if !facts.in_set => log::last_words(request, facts),
             _ => None,
         };
         self.finding.into_iter().chain(last_words).collect()
     }
 
+    /// Whether it cannot pass, or has outlasted `--error-grace`.
     pub fn is_failure(&self, facts: &Facts) -> bool {
         match self.course {
             Course::Final => true,
@@ -66,12 +69,14 @@ impl Symptom {
 pub struct Sample {
     /// The most telling first.
     pub symptoms: Vec<Symptom>,
-    /// When something last moved in a rollout that is under way. `None` at rest, and where that cannot be seen.
+    /// When something last moved in a rollout that is under way. `None` at rest, and where that
+    /// cannot be seen.
     pub last_change: Option<Timestamp>,
     /// How long the operator itself would wait, where that is longer than usual.
     pub deadline: Duration,
 }
 
+/// What a [`Sample`] amounts to.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Verdict {
     Well,
@@ -83,14 +88,16 @@ pub enum Verdict {
     Stalled,
 }
 
+/// A verdict with its evidence.
 #[derive(Debug)]
 pub struct Judgement {
     pub verdict: Verdict,
     pub findings: Vec<Finding>,
 }
 
+/// A failure outranks a stall, and a stall outranks a symptom that may still pass.
 pub fn judge(sample: Sample, facts: &Facts) -> Judgement {
-    // Whoever allows an error more than the usual time would not want silence to count sooner.
+    // A user who raises `--error-grace` would not want a silent rollout to count as stalled sooner.
     let limit = STALL.max(sample.deadline).max(facts.tolerance.error_grace);
     let failure = sample
         .symptoms
@@ -100,18 +107,19 @@ pub fn judge(sample: Sample, facts: &Facts) -> Judgement {
         .last_change
         .filter(|change| facts.has_passed(time::after(*change, limit)));
     let mut findings = Vec::new();
-    let verdict = match (failure, stalled_since, sample.symptoms.first()) {
-        (Some(failure), _, _) => Verdict::Failed(failure.summary.clone()),
-        (None, Some(since), _) => {
-            let message = format!(
-                "nothing has moved since {since:.0}, which is more than {}",
-                time::brief(limit)
-            );
-            findings.push(Finding::refusal(codes::STALLED, message));
-            Verdict::Stalled
-        }
-        (None, None, Some(symptom)) => Verdict::Ailing(symptom.summary.clone()),
-        (None, None, None) => Verdict::Well,
+    let verdict = if let Some(failure) = failure {
+        Verdict::Failed(failure.summary.clone())
+    } else if let Some(since) = stalled_since {
+        let message = format!(
+            "nothing has moved since {since:.0}, which is more than {}",
+            time::brief(limit)
+        );
+        findings.push(Finding::hard_blocker(codes::STALLED, message));
+        Verdict::Stalled
+    } else if let Some(symptom) = sample.symptoms.first() {
+        Verdict::Ailing(symptom.summary.clone())
+    } else {
+        Verdict::Well
     };
     findings.extend(
         sample
@@ -123,7 +131,8 @@ pub fn judge(sample: Sample, facts: &Facts) -> Judgement {
 }
 
 impl Judgement {
-    /// Makes blockers of the warnings about pods, for a system in which nothing else says that the rollout failed.
+    /// Makes blockers of the warnings about pods, for a system in which nothing else says that the
+    /// rollout failed.
     pub fn blaming_pods(mut self) -> Self {
         for finding in self
             .findings

@@ -2,52 +2,30 @@
 
 use serde_json::Value;
 
-use super::{History, Record};
+use super::record::Record;
+use super::timeline::History;
 use crate::model::{
     Finding, Health, Object, Revision, RevisionRef, Suggestion, Target, Verb, codes,
 };
-use crate::systems::{Choice, System};
+use crate::systems::{Choice, SpecRules};
 
-/// The named revision, or else the previous good one.
+/// The revision that a rollback goes back to: the named one, or else the previous good one.
 pub fn choose<'h>(
     history: &'h History,
     named: Option<&RevisionRef>,
     live: &Object,
-    system: &dyn System,
+    system: &dyn SpecRules,
 ) -> Choice<'h> {
-    let target = Target::of(live);
-    let see_history = Suggestion::plugin("history", &target);
     if let Some(named) = named {
-        let revision = history.find(named);
-        let findings = match revision {
-            Some(revision) => doubts_about(revision),
-            None => vec![
-                Finding::refusal(
-                    codes::UNKNOWN_REVISION,
-                    format!("history has no revision {named}"),
-                )
-                .next(see_history),
-            ],
-        };
-        return Choice {
-            revision,
-            explicit: true,
-            findings,
-        };
+        return choose_named(history, named, live);
     }
-    // Flags such as --with-state try the last rollback again in another way; they do not go further back.
+    // A second rollback, perhaps with --with-state, tries the last one again. It does not go
+    // further back.
     if let Some(rollback) = last_rollback(history, live, system) {
-        let revision = history
-            .timeline
-            .iter()
-            .find(|revision| revision.number == rollback.revision);
-        let toward = rollback
-            .write
-            .as_ref()
-            .and_then(|write| write.toward)
-            .map(RevisionRef::Number);
+        let numbered = |number| history.find(&RevisionRef::Number(number));
+        let toward = rollback.write.as_ref().and_then(|write| write.toward);
         return Choice {
-            revision: toward.and_then(|to| history.find(&to)).or(revision),
+            revision: toward.and_then(numbered).or(numbered(rollback.revision)),
             ..Choice::default()
         };
     }
@@ -57,44 +35,74 @@ pub fn choose<'h>(
             ..Choice::default()
         };
     };
-    let gap = history
-        .timeline
-        .iter()
-        .any(|later| later.number > revision.number && later.follows_gap);
-    let mut unopened = history
-        .stored
-        .iter()
-        .filter(|stored| stored.record.is_err())
-        .chain(&history.shadowed);
-    let unopened = unopened.any(|stored| stored.number > revision.number);
-    let name_it = Suggestion::plugin("rollback", &target).args(["--to-revision", &revision.id]);
-    let gap = ((gap || unopened) && !revision.seen.last_good).then(|| {
+    let name_it =
+        Suggestion::plugin("rollback", &Target::of(live)).args(["--to-revision", &revision.id]);
+    let mut findings = Vec::new();
+    if may_miss_later(history, revision) {
         let message = format!(
-            "revision {} is the last good one that history knows, but the spec has changed since in ways that it never saw",
+            "revision {} is the last good one that history knows, but the spec has changed since \
+             in ways that it never saw",
             revision.number
         );
-        Finding::blocker(codes::HISTORY_GAP, message).next(name_it.clone())
-    });
-    let returned = returned_to(history, revision, live, system).map(|earlier| {
+        findings
+            .push(Finding::acceptable_blocker(codes::HISTORY_GAP, message).next(name_it.clone()));
+    }
+    if let Some(earlier) = returned_to(history, revision, live, system) {
         let message = format!(
-            "the live spec already went back from revision {} to the program of revision {}, and this would undo that",
+            "the live spec already went back from revision {} to the program of revision {}, and \
+             this would undo that",
             revision.number, earlier.number
         );
-        Finding::blocker(codes::ALREADY_WENT_BACK, message).next(name_it)
-    });
+        findings.push(Finding::acceptable_blocker(codes::ALREADY_WENT_BACK, message).next(name_it));
+    }
     Choice {
         revision: Some(revision),
         explicit: false,
-        findings: gap.into_iter().chain(returned).collect(),
+        findings,
     }
 }
 
-/// The good revision before `left` that the live spec is a return to: a revert in Git, or a rollback with no record.
+fn choose_named<'h>(history: &'h History, named: &RevisionRef, live: &Object) -> Choice<'h> {
+    let revision = history.find(named);
+    let findings = match revision {
+        Some(revision) => doubts_about(revision),
+        None => vec![
+            Finding::hard_blocker(
+                codes::UNKNOWN_REVISION,
+                format!("history has no revision {named}"),
+            )
+            .next(Suggestion::plugin("history", &Target::of(live))),
+        ],
+    };
+    Choice {
+        revision,
+        explicit: true,
+        findings,
+    }
+}
+
+/// Whether a good version that history does not show may have run after `revision`.
+fn may_miss_later(history: &History, revision: &Revision) -> bool {
+    let has_gap = history
+        .timeline
+        .iter()
+        .any(|later| later.number > revision.number && later.follows_gap);
+    let has_hidden_record = history
+        .stored
+        .iter()
+        .filter(|stored| stored.record.is_err())
+        .chain(&history.shadowed)
+        .any(|stored| stored.number > revision.number);
+    (has_gap || has_hidden_record) && !revision.seen.last_good
+}
+
+/// The good revision before `left` that the live spec is a return to: a revert in Git, or a
+/// rollback with no record.
 fn returned_to<'h>(
     history: &'h History,
     left: &Revision,
     live: &Object,
-    system: &dyn System,
+    system: &dyn SpecRules,
 ) -> Option<&'h Revision> {
     let program = system.program(live.spec());
     let runs = history
@@ -102,18 +110,23 @@ fn returned_to<'h>(
         .iter()
         .filter(|it| it.is_in_line() && system.program(it.spec()) == program);
     let (before, since): (Vec<_>, Vec<_>) = runs.partition(|run| run.number < left.number);
-    let is_upgrade = since
+    // An upgrade of ours to an earlier program was meant as a step forward.
+    if since
         .first()
-        .is_some_and(|first| first.verb == Some(Verb::Upgrade));
+        .is_some_and(|first| first.verb == Some(Verb::Upgrade))
+    {
+        return None;
+    }
     before
         .into_iter()
-        .rfind(|run| run.seen.health == Health::Good && !is_upgrade)
+        .rfind(|run| run.seen.health == Health::Good)
 }
 
+/// The newest good revision whose program is not the live one.
 pub(super) fn previous_good<'t>(
     timeline: &'t [Revision],
     live: &Value,
-    system: &dyn System,
+    system: &dyn SpecRules,
 ) -> Option<&'t Revision> {
     let program = system.program(live);
     timeline.iter().rfind(|revision| {
@@ -127,7 +140,7 @@ pub(super) fn previous_good<'t>(
 pub fn last_rollback<'h>(
     history: &'h History,
     live: &Object,
-    system: &dyn System,
+    system: &dyn SpecRules,
 ) -> Option<&'h Record> {
     let program = system.program(live.spec());
     let line = history
@@ -137,16 +150,14 @@ pub fn last_rollback<'h>(
         .filter(|revision| revision.is_in_line());
     let mut unchanged = line.take_while(|revision| system.program(revision.spec()) == program);
     let rollback = unchanged.find(|revision| revision.verb == Some(Verb::Rollback))?;
-    history
-        .records()
-        .find(|record| record.revision == rollback.number)
+    history.record(rollback.number)
 }
 
 /// The revision with the program of `wanted`, if it was rolled back from when it last ran.
 pub fn rolled_back_from<'h>(
     history: &'h History,
     wanted: &Value,
-    system: &dyn System,
+    system: &dyn SpecRules,
 ) -> Option<&'h Revision> {
     let program = system.program(wanted);
     let last_run = history
@@ -158,23 +169,22 @@ pub fn rolled_back_from<'h>(
 
 fn doubts_about(revision: &Revision) -> Vec<Finding> {
     let number = revision.number;
-    let unproven = matches!(revision.seen.health, Health::Unknown | Health::Failed).then(|| {
+    let mut findings = Vec::new();
+    if matches!(revision.seen.health, Health::Unknown | Health::Failed) {
         let message = format!(
             "nobody saw revision {number} run healthily (its health is {})",
             revision.seen.health
         );
-        Finding::warning(codes::UNPROVEN_REVISION, message)
-    });
-    let earlier = revision.earlier_life.then(|| {
-        Finding::warning(
-            codes::EARLIER_LIFE,
-            format!("revision {number} is from an earlier resource of this name"),
-        )
-    });
-    unproven.into_iter().chain(earlier).collect()
+        findings.push(Finding::warning(codes::UNPROVEN_REVISION, message));
+    }
+    if revision.earlier_life {
+        let message = format!("revision {number} is from an earlier resource of this name");
+        findings.push(Finding::warning(codes::EARLIER_LIFE, message));
+    }
+    findings
 }
 
-fn no_target(history: &History, live: &Object, system: &dyn System) -> Finding {
+fn no_target(history: &History, live: &Object, system: &dyn SpecRules) -> Finding {
     let target = Target::of(live);
     let program = system.program(live.spec());
     let other = history.timeline.iter().rfind(|revision| {
@@ -191,18 +201,23 @@ fn no_target(history: &History, live: &Object, system: &dyn System) -> Finding {
     match other {
         Some(other) => {
             let message = format!(
-                "history knows no earlier version that was seen to run{unread}; revision {} ({}) is unproven. Name it, or an image that you trust: {way_out}",
+                "history knows no earlier version that was seen to run{unread}; revision {} ({}) \
+                 is unproven. Name it, or an image that you trust: {way_out}",
                 other.number,
                 other.version.as_deref().unwrap_or("no version"),
             );
-            Finding::refusal(codes::NO_ROLLBACK_TARGET, message)
+            Finding::hard_blocker(codes::NO_ROLLBACK_TARGET, message)
                 .next(Suggestion::plugin("rollback", &target).args(["--to-revision", &other.id]))
         }
         None => {
             let message = format!(
-                "history knows no earlier version that ran: the operator keeps none, and none was recorded{unread}. Name an image that you trust: {way_out}"
+                "history knows no earlier version that ran: the operator keeps none, and none was \
+                 recorded{unread}. Name an image that you trust: {way_out}"
             );
-            Finding::refusal(codes::NO_ROLLBACK_TARGET, message)
+            Finding::hard_blocker(codes::NO_ROLLBACK_TARGET, message)
         }
     }
 }
+
+#[cfg(test)]
+mod tests;

@@ -8,19 +8,22 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
+use super::compare::same_revision;
 use super::store::{Plain, read_plain};
 use crate::model::{
-    Fact, Facts, Health, KnownSpec, Object, Selection, Sighting, Skipped, Source, json, resources,
+    Fact, Facts, Health, KnownSpec, Object, ObservedRevision, Selection, Skipped, Source, json,
+    resources,
 };
-use crate::systems::{self, System};
+use crate::systems::{self, SpecRules};
 use crate::{manifest, ownership};
 
-/// Helm keeps 10 unless told otherwise.
+/// How many revisions of a release are read. Helm keeps 10 unless told otherwise.
 const MOST_RELEASES: usize = 50;
-/// Unpacked. A Secret holds 1 MiB, and charts shrink to about a tenth.
+/// The limit on an unpacked release. A Secret holds 1 MiB, and charts shrink to about a tenth.
 const LARGEST_RELEASE: u64 = 32 << 20;
 
-/// What history needs of one revision of a release: none of its values, and none of its other objects.
+/// What history needs of one revision of a release: none of its values, and none of its other
+/// objects.
 #[derive(Serialize, Deserialize)]
 struct Release {
     info: Info,
@@ -44,7 +47,7 @@ struct ChartName {
     version: String,
 }
 
-/// As Helm stores it.
+/// A release as Helm stores it.
 #[derive(Deserialize)]
 struct Payload {
     info: Info,
@@ -69,7 +72,7 @@ pub struct Releases<'f> {
 }
 
 impl<'f> Releases<'f> {
-    /// `None`, and no read, for a resource that Helm did not deploy.
+    /// Asks for the Secrets. `None`, and no read, for a resource that Helm did not deploy.
     pub fn list(live: &'f Object, facts: &'f Facts) -> Option<Self> {
         let (namespace, name) = ownership::helm_release(live)?;
         let selection = Selection::within(resources::SECRETS, namespace)
@@ -84,74 +87,68 @@ impl<'f> Releases<'f> {
     }
 
     /// Each version of the resource, oldest first, and what could not be read.
-    pub fn sightings(self, system: &dyn System) -> (Vec<Sighting>, Vec<Skipped>) {
+    pub fn observed_revisions(
+        self,
+        system: &dyn SpecRules,
+    ) -> (Vec<ObservedRevision>, Vec<Skipped>) {
         let skip = |name: Option<&str>, why: &str| Skipped {
             kind: resources::SECRETS.kind.to_owned(),
             namespace: Some(self.namespace.to_owned()),
             name: name.map(str::to_owned),
             reason: format!("Helm release {}: {why}", self.name),
         };
+        let numbered = match self.numbered_secrets() {
+            Ok(numbered) => numbered,
+            Err(why) => return (Vec::new(), vec![skip(None, &why)]),
+        };
+        let mut skipped = Vec::new();
+        let surplus = numbered.len().saturating_sub(MOST_RELEASES);
+        if surplus > 0 {
+            skipped.push(skip(
+                None,
+                &format!("only its last {MOST_RELEASES} revisions are read"),
+            ));
+        }
+        let mut versions = Vec::new();
+        for (number, secret) in numbered.into_iter().skip(surplus) {
+            match open(secret) {
+                Ok(release) => {
+                    if let Some(version) = self.version_in(&release, number, secret) {
+                        add_version(&mut versions, version, system);
+                    }
+                }
+                Err(why) => skipped.push(skip(
+                    Some(secret.name()),
+                    &format!("revision {number} cannot be opened: {why}"),
+                )),
+            }
+        }
+        (versions, skipped)
+    }
+
+    /// The Secrets in the order of Helm's revision numbers, or why there are none.
+    fn numbered_secrets(&self) -> Result<Vec<(u32, &'f Object)>, String> {
         let secrets = match self.listed.clone().known() {
             Ok(Some(secrets)) if !secrets.is_empty() => secrets,
-            Ok(_) => {
-                return (
-                    Vec::new(),
-                    vec![skip(
-                        None,
-                        "it has no Secrets here; Helm may store it elsewhere",
-                    )],
-                );
-            }
-            Err(why) => {
-                return (
-                    Vec::new(),
-                    vec![skip(
-                        None,
-                        &format!("its Secrets could not be read ({why})"),
-                    )],
-                );
-            }
+            Ok(_) => return Err("it has no Secrets here; Helm may store it elsewhere".to_owned()),
+            Err(why) => return Err(format!("its Secrets could not be read ({why})")),
         };
         let mut numbered: Vec<(u32, &Object)> = secrets
             .iter()
             .filter_map(|secret| Some((secret.label("version")?.parse().ok()?, secret)))
             .collect();
         numbered.sort_by_key(|(number, _)| *number);
-        let surplus = numbered.len().saturating_sub(MOST_RELEASES);
-        let mut skipped = Vec::from_iter((surplus > 0).then(|| {
-            skip(
-                None,
-                &format!("only its last {MOST_RELEASES} revisions are read"),
-            )
-        }));
-        let mut sightings: Vec<Sighting> = Vec::new();
-        for (number, secret) in numbered.into_iter().skip(surplus) {
-            let sighting = match open(secret) {
-                Ok(release) => self.sighting(&release, number, secret),
-                Err(why) => {
-                    skipped.push(skip(
-                        Some(secret.name()),
-                        &format!("revision {number} cannot be opened: {why}"),
-                    ));
-                    None
-                }
-            };
-            let Some(sighting) = sighting else { continue };
-            let canonical = |sighting: &Sighting| system.canonical(sighting.spec.value());
-            // An upgrade that changed only other objects is no revision of this one, but may be a failed one's retry.
-            match sightings
-                .last_mut()
-                .filter(|last| canonical(last) == canonical(&sighting))
-            {
-                Some(last) if last.health == Health::Failed => *last = sighting,
-                Some(_) => {}
-                None => sightings.push(sighting),
-            }
-        }
-        (sightings, skipped)
+        Ok(numbered)
     }
 
-    fn sighting(&self, release: &Release, number: u32, secret: &Object) -> Option<Sighting> {
+    /// The version of the resource that one revision of the release deployed, if it has the
+    /// resource.
+    fn version_in(
+        &self,
+        release: &Release,
+        number: u32,
+        secret: &Object,
+    ) -> Option<ObservedRevision> {
         let live = self.live;
         let is_ours = |object: &&Value| {
             let text = |path: &[&str]| {
@@ -173,7 +170,12 @@ impl<'f> Releases<'f> {
             .get("spec")
             .filter(|spec| spec.is_object())?;
         let Release { info, chart, .. } = release;
-        // To Helm, "deployed" means that the API server took the object; it says nothing of the job.
+        // An upgrade that is still pending may not have reached the resource yet.
+        if info.status.starts_with("pending") && !has_live_program(spec, live) {
+            return None;
+        }
+        // To Helm, "deployed" means that the API server took the object; it says nothing of the
+        // job.
         let health = if info.status == "failed" {
             Health::Failed
         } else {
@@ -183,7 +185,7 @@ impl<'f> Releases<'f> {
             "Helm revision {number} ({}-{}): {}",
             chart.name, chart.version, info.description
         );
-        Some(Sighting {
+        Some(ObservedRevision {
             time: info
                 .last_deployed
                 .parse::<Timestamp>()
@@ -191,15 +193,31 @@ impl<'f> Releases<'f> {
                 .or(secret.meta.creation_timestamp),
             cause: Some(cause),
             user: Some("helm".to_owned()),
-            ..Sighting::new(Source::Helm, KnownSpec::Whole(spec.clone()), health)
+            ..ObservedRevision::new(Source::Helm, KnownSpec::Whole(spec.clone()), health)
         })
-        .filter(|sighting| !info.status.starts_with("pending") || is_live(sighting, live))
     }
 }
 
-fn is_live(sighting: &Sighting, live: &Object) -> bool {
+fn has_live_program(spec: &Value, live: &Object) -> bool {
     systems::system_of(live.resource)
-        .is_some_and(|it| it.program(sighting.spec.value()) == it.program(live.spec()))
+        .is_some_and(|system| system.program(spec) == system.program(live.spec()))
+}
+
+/// An upgrade that changed only other objects is no new version of this one, though it may be the
+/// retry of one that failed.
+fn add_version(
+    versions: &mut Vec<ObservedRevision>,
+    version: ObservedRevision,
+    system: &dyn SpecRules,
+) {
+    match versions.last_mut() {
+        Some(last) if same_revision(&last.spec, &version.spec, system) => {
+            if last.health == Health::Failed {
+                *last = version;
+            }
+        }
+        _ => versions.push(version),
+    }
 }
 
 /// For a dump, a release's Secret in the form that `open` also reads. `None` for any other object.
@@ -239,7 +257,8 @@ fn open(secret: &Object) -> Result<Release, String> {
     })
 }
 
-/// Parses only the documents that may hold one, so that the size and the faults of the rest do not matter.
+/// The objects of supported kinds in a release's manifest. Only the documents that may hold one are
+/// parsed, so the size and the faults of the rest do not matter.
 fn supported_objects(manifest: &str) -> Result<Vec<Value>, String> {
     let mut objects = Vec::new();
     for text in manifest

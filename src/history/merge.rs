@@ -1,27 +1,20 @@
-//! Merges records with sightings into one numbered timeline.
+//! Merges our records with the revisions that other sources show, into one numbered timeline.
 
-use serde_json::Value;
+use super::compare::{revision_id, same_program, same_revision};
+use super::record::Record;
+use super::store::Stored;
+use super::weave::weave;
+use crate::model::{Health, KnownSpec, Object, ObservedRevision, Revision, Source, Verb};
+use crate::systems::SpecRules;
 
-use super::{Record, Stored, weave};
-use crate::model::{
-    Health, KnownSpec, Object, Revision, RevisionRef, Sighting, Source, Verb, json,
-};
-use crate::systems::System;
-
-pub fn revision_id(spec: &Value, system: &dyn System) -> String {
-    let hash = json::hash(&system.canonical(spec), 64);
-    hash.trim_start_matches(|c: char| c.is_ascii_digit())
-        .chars()
-        .take(RevisionRef::ID_LENGTH)
-        .collect()
-}
-
+/// The revisions of a resource, oldest first. `observed` is what its operator and workloads
+/// remember, and `released` what Helm does. `live` is `None` for a resource that does not exist.
 pub fn timeline(
     stored: &[Stored],
-    sightings: Vec<Sighting>,
-    mut released: Vec<Sighting>,
+    observed: Vec<ObservedRevision>,
+    mut released: Vec<ObservedRevision>,
     live: Option<&Object>,
-    system: &dyn System,
+    system: &dyn SpecRules,
 ) -> Vec<Revision> {
     let records: Vec<&Record> = stored
         .iter()
@@ -30,39 +23,43 @@ pub fn timeline(
     let mut timeline = recorded(&records, live, system);
     if let Some(live) = live {
         let highest = stored.last().map_or(0, |stored| stored.number);
-        // The records already have, or can no longer make room for, what Helm deployed before the last of them.
+        // What Helm deployed before the last record either has a record, or can no longer be given
+        // a number in its place.
         let recorded_until = records.iter().filter_map(|record| record.time).max();
         released.retain(|release| release.time > recorded_until);
-        let sightings = weave::weave(released, ending_in_live(sightings, live, system), system);
-        let unrecorded = align(&mut timeline, &records, sightings, system);
+        let observed = weave(released, ending_in_live(observed, live, system), system);
+        let unrecorded = align(&mut timeline, &records, observed, system);
         append(&mut timeline, unrecorded, highest, live, system);
     }
     mark_rolled_back(&mut timeline, system);
     timeline
 }
 
-fn recorded(records: &[&Record], live: Option<&Object>, system: &dyn System) -> Vec<Revision> {
-    // A resource that we recreated ourselves carries on the life of the one before.
-    let mut life: Vec<&str> = match live {
+/// The revisions that have records.
+fn recorded(records: &[&Record], live: Option<&Object>, system: &dyn SpecRules) -> Vec<Revision> {
+    // The UIDs that count as this resource's. One that we recreated ourselves is the same resource
+    // under a new UID.
+    let mut uids: Vec<&str> = match live {
         Some(live) => vec![&live.meta.uid],
         None => Vec::from_iter(records.last().map(|record| record.uid.as_str())),
     };
     let mut timeline = Vec::new();
     for (age, record) in records.iter().rev().enumerate() {
         let mut revision = record.to_revision(system);
+        // The newest write may have landed although its command was killed before it could note
+        // that.
         let landed = age == 0
             && record.is_open()
             && live.map_or(record.recreates(), |live| {
                 record.has_landed_on(live, system)
             });
         revision.applied |= landed;
-        revision.earlier_life = !landed && !life.contains(&record.uid.as_str());
-        if let Some(write) = record
-            .write
-            .as_ref()
-            .filter(|write| write.recreates && revision.is_in_line())
+        revision.earlier_life = !landed && !uids.contains(&record.uid.as_str());
+        if let Some(write) = &record.write
+            && write.recreates
+            && revision.is_in_line()
         {
-            life.push(&write.base_uid);
+            uids.push(&write.base_uid);
         }
         timeline.push(revision);
     }
@@ -70,28 +67,16 @@ fn recorded(records: &[&Record], live: Option<&Object>, system: &dyn System) -> 
     timeline
 }
 
-/// Two whole specs are one revision if they say the same; otherwise only the program can be compared.
-fn same_revision(a: &KnownSpec, b: &KnownSpec, system: &dyn System) -> bool {
-    match (a, b) {
-        (KnownSpec::Whole(a), KnownSpec::Whole(b)) => system.canonical(a) == system.canonical(b),
-        _ => same_program(a, b, system),
-    }
-}
-
-pub(super) fn same_program(a: &KnownSpec, b: &KnownSpec, system: &dyn System) -> bool {
-    system.program(a.value()) == system.program(b.value())
-}
-
-/// Makes the last sighting the live spec, as the user wrote it.
+/// Makes the list end in the live spec, as the user wrote it.
 fn ending_in_live(
-    mut sightings: Vec<Sighting>,
+    mut observed: Vec<ObservedRevision>,
     live: &Object,
-    system: &dyn System,
-) -> Vec<Sighting> {
+    system: &dyn SpecRules,
+) -> Vec<ObservedRevision> {
     let spec = KnownSpec::Whole(live.spec().clone());
-    let mut last = sightings
+    let mut last = observed
         .pop_if(|last| same_revision(&last.spec, &spec, system))
-        .unwrap_or_else(|| Sighting::new(Source::Live, spec.clone(), Health::Unknown));
+        .unwrap_or_else(|| ObservedRevision::new(Source::Live, spec.clone(), Health::Unknown));
     let writer = live.spec_writers().pop();
     last.time = last.time.or(writer.as_ref().and_then(|writer| writer.time));
     last.user = last.user.or(writer.map(|writer| writer.manager.to_owned()));
@@ -99,107 +84,131 @@ fn ending_in_live(
         .annotation("kubernetes.io/change-cause")
         .map(str::to_owned)
         .or(last.cause);
-    sightings.push(Sighting {
+    observed.push(ObservedRevision {
         spec,
         generation: Some(live.meta.generation),
         ..last
     });
-    sightings
+    observed
 }
 
-/// Tells the records what the sightings know about them, and returns the sightings that came after the records.
+/// Updates the recorded revisions with what has been observed about them, and returns the observed
+/// revisions that came after the records.
 fn align(
     timeline: &mut [Revision],
     records: &[&Record],
-    mut sightings: Vec<Sighting>,
-    system: &dyn System,
-) -> Vec<Sighting> {
+    mut observed: Vec<ObservedRevision>,
+    system: &dyn SpecRules,
+) -> Vec<ObservedRevision> {
     let mut line: Vec<&mut Revision> = timeline
         .iter_mut()
         .filter(|revision| revision.is_in_line())
         .collect();
-    // The newest record that is also sighted. Behind a good record, the same spec would be a return to it.
-    let oldest_anchor = line
-        .iter()
-        .rposition(|revision| revision.seen.health == Health::Good)
-        .unwrap_or(0);
-    // From the first of Helm's on, the sightings are newer than every record. Only the live one has a generation.
-    let older = sightings
-        .split(|sighting| sighting.source == Source::Helm && sighting.generation.is_none())
-        .next()
-        .unwrap_or_default();
-    let anchor = line
-        .iter()
-        .enumerate()
-        .skip(oldest_anchor)
-        .rev()
-        .find_map(|(index, revision)| {
-            let spec = &revision.seen.spec;
-            let exact = older
-                .iter()
-                .rposition(|sighting| same_revision(&sighting.spec, spec, system));
-            let rescaled = || {
-                older
-                    .iter()
-                    .rposition(|sighting| same_program(&sighting.spec, spec, system))
-            };
-            exact
-                .map(|at| at + 1)
-                .or_else(rescaled)
-                .map(|first_new| (index, first_new))
-        });
-    let live = sightings.last().cloned();
-    let (anchored, first_new) = anchor.map_or((0, 0), |(index, first_new)| (index + 1, first_new));
-    let mut unrecorded = sightings.split_off(first_new);
-    if let (None, Some(since)) = (anchor, line.last().and_then(|revision| revision.seen.time)) {
-        unrecorded.retain(|sighting| sighting.time.is_none_or(|time| time >= since));
-    }
-
-    let mut unmatched = anchored;
-    for sighting in sightings.iter().rev() {
-        let matching = line[..unmatched]
-            .iter()
-            .rposition(|revision| same_revision(&revision.seen.spec, &sighting.spec, system));
-        if let Some(index) = matching {
-            let record = records
-                .iter()
-                .find(|record| record.revision == line[index].number);
-            update(
-                &mut line[index].seen,
-                sighting,
-                record.is_some_and(|record| record.relapsed),
-            );
-            unmatched = index;
+    let live = observed.last().cloned();
+    let mut unrecorded = match overlap(&line, &observed, system) {
+        Some((anchor, first_new)) => {
+            let unrecorded = observed.split_off(first_new);
+            update_matching(&mut line[..=anchor], records, &observed, system);
+            unrecorded
         }
-    }
-
+        None => {
+            // With no revision in common, only the times tell what came after the records.
+            let last_recorded = line.last().and_then(|revision| revision.seen.time);
+            observed.retain(|seen| seen.time.is_none() || seen.time >= last_recorded);
+            observed
+        }
+    };
+    // Whatever was matched or dropped, the timeline must end in the live spec.
     let last = unrecorded
         .last()
         .or(line.last().map(|revision| &revision.seen));
-    let live =
-        live.filter(|live| last.is_none_or(|last| !same_revision(&last.spec, &live.spec, system)));
-    unrecorded.extend(live);
+    if let Some(live) = live
+        && last.is_none_or(|last| !same_revision(&last.spec, &live.spec, system))
+    {
+        unrecorded.push(live);
+    }
     unrecorded
 }
 
-fn update(known: &mut Sighting, sighting: &Sighting, relapsed: bool) {
-    known.health = match (known.health, sighting.health) {
+/// Where the records and the observed revisions meet: the index of the newest record that was also
+/// observed, and the index of the first observed revision that is newer than it.
+fn overlap(
+    line: &[&mut Revision],
+    observed: &[ObservedRevision],
+    system: &dyn SpecRules,
+) -> Option<(usize, usize)> {
+    // Do not match records older than the last good one: that spec, seen again, is a new revision.
+    let oldest = line
+        .iter()
+        .rposition(|revision| revision.seen.health == Health::Good)
+        .unwrap_or(0);
+    // Helm's revisions here are newer than every record, and so is all that follows one. The live
+    // spec may have Helm as its source too, but it alone has a generation.
+    let candidates = observed
+        .split(|seen| seen.source == Source::Helm && seen.generation.is_none())
+        .next()?;
+    for (anchor, revision) in line.iter().enumerate().skip(oldest).rev() {
+        let spec = &revision.seen.spec;
+        if let Some(at) = candidates
+            .iter()
+            .rposition(|seen| same_revision(&seen.spec, spec, system))
+        {
+            return Some((anchor, at + 1));
+        }
+        // The same program at another scale places the record too, but is itself a new revision.
+        if let Some(at) = candidates
+            .iter()
+            .rposition(|seen| same_program(&seen.spec, spec, system))
+        {
+            return Some((anchor, at));
+        }
+    }
+    None
+}
+
+/// Pairs observed revisions with recorded ones from the newest backwards, keeping their order, and
+/// updates each recorded one that has a partner.
+fn update_matching(
+    line: &mut [&mut Revision],
+    records: &[&Record],
+    observed: &[ObservedRevision],
+    system: &dyn SpecRules,
+) {
+    let mut unmatched = line.len();
+    for seen in observed.iter().rev() {
+        let matching = line[..unmatched]
+            .iter()
+            .rposition(|revision| same_revision(&revision.seen.spec, &seen.spec, system));
+        if let Some(index) = matching {
+            let relapsed = records
+                .iter()
+                .any(|record| record.revision == line[index].number && record.relapsed);
+            update(&mut line[index].seen, seen, relapsed);
+            unmatched = index;
+        }
+    }
+}
+
+fn update(known: &mut ObservedRevision, observed: &ObservedRevision, relapsed: bool) {
+    known.health = match (known.health, observed.health) {
         (Health::Unknown, news) | (_, news @ Health::RolledBack) => news,
-        // An image that could not be pulled at first, say.
+        // A failure can pass, as when an image could not be pulled at first. A relapse does not,
+        // since the operator called that spec stable all along.
         (Health::Failed, Health::Good) if !relapsed => Health::Good,
         (health, _) => health,
     };
-    known.last_good = sighting.last_good;
-    known.generation = known.generation.max(sighting.generation);
-    known.job_id = known.job_id.take().or_else(|| sighting.job_id.clone());
+    known.last_good = observed.last_good;
+    known.generation = known.generation.max(observed.generation);
+    known.job_id = known.job_id.take().or_else(|| observed.job_id.clone());
 }
 
+/// Numbers the unrecorded revisions on from `highest`, adds them, and marks the current revision.
 fn append(
     timeline: &mut Vec<Revision>,
-    sightings: Vec<Sighting>,
+    observed: Vec<ObservedRevision>,
     highest: u32,
     live: &Object,
-    system: &dyn System,
+    system: &dyn SpecRules,
 ) {
     let last_generation = match timeline.iter().rfind(|revision| revision.is_in_line()) {
         Some(last) => last.seen.generation,
@@ -207,8 +216,9 @@ fn append(
     };
     let changes =
         last_generation.map_or(i64::MAX, |last| live.meta.generation.saturating_sub(last));
-    let unseen_changes = !system.sees_every_change() && changes > sightings.len() as i64;
-    for (seen, step) in sightings.into_iter().zip(1..) {
+    let unseen_changes = !system.sees_every_change() && changes > observed.len() as i64;
+    for (seen, step) in observed.into_iter().zip(1..) {
+        // The operator vouches that no good version came after the one that it calls its last good.
         let vouched_for = timeline.iter().any(|revision| revision.seen.last_good);
         timeline.push(Revision {
             number: highest.saturating_add(step),
@@ -233,8 +243,8 @@ fn append(
     }
 }
 
-/// A rollback condemns the program that it left, wherever that ran before.
-fn mark_rolled_back(timeline: &mut [Revision], system: &dyn System) {
+/// Marks the program that a rollback left as rolled back, in every earlier revision that ran it.
+fn mark_rolled_back(timeline: &mut [Revision], system: &dyn SpecRules) {
     if !timeline
         .iter()
         .any(|revision| revision.verb == Some(Verb::Rollback))
@@ -258,3 +268,6 @@ fn mark_rolled_back(timeline: &mut [Revision], system: &dyn System) {
         }
     }
 }
+
+#[cfg(test)]
+mod tests;

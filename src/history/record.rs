@@ -1,17 +1,19 @@
-//! A revision as it is stored in the cluster. `docs/records.md` describes the format.
+//! A revision as it is stored in the cluster. `docs/reference/records.md` describes the format.
 //!
-//! Released records must open in every later release: add defaulted fields, or raise `store::FORMAT` and migrate.
+//! Released records must open in every later release: add defaulted fields, or raise
+//! `store::FORMAT` and migrate.
 
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use crate::model::{
-    Health, KnownSpec, Notes, Object, Operation, Outcome, RestorePoint, Revision, Sighting, Source,
-    StateProof, Target, Verb,
+    Health, KnownSpec, Notes, Object, ObservedRevision, Operation, Outcome, RestorePoint, Revision,
+    Source, StateProof, Target, Verb,
 };
-use crate::systems::System;
+use crate::systems::SpecRules;
 
+/// One revision, with all that is needed to create the resource again.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub struct Record {
@@ -39,6 +41,7 @@ pub struct Record {
     pub write: Option<Write>,
 }
 
+/// What a record keeps of a write of ours, so that a rerun can recognise it and follow it.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub struct Write {
@@ -50,6 +53,7 @@ pub struct Write {
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub token: Option<String>,
     pub accepted: Vec<String>,
+    /// The write is known to have reached the cluster.
     pub applied: bool,
     /// `None` while the record is open.
     pub outcome: Option<Outcome>,
@@ -65,12 +69,13 @@ pub struct Write {
     pub started_from: Option<RestorePoint>,
     /// The savepoint that the write produced, or the state that the job restored.
     pub result: Option<RestorePoint>,
+    /// Copies of the objects that the write may delete.
     pub saved: Vec<Value>,
     pub notes: Notes,
 }
 
 impl Record {
-    /// For a revision that some other source showed.
+    /// The record for a revision that some other source showed.
     pub fn of_revision(live: &Object, revision: &Revision) -> Self {
         let seen = revision.seen.clone();
         Self {
@@ -95,7 +100,8 @@ impl Record {
         }
     }
 
-    pub fn to_revision(&self, system: &dyn System) -> Revision {
+    /// The record as an entry of the timeline, before anything is known of its neighbours.
+    pub fn to_revision(&self, system: &dyn SpecRules) -> Revision {
         let write = self.write.as_ref();
         Revision {
             number: self.revision,
@@ -113,22 +119,24 @@ impl Record {
                 .unwrap_or_default(),
             follows_gap: self.follows_gap,
             started_from: write.and_then(|write| write.started_from.clone()),
-            seen: Sighting {
+            seen: ObservedRevision {
                 time: self.time,
                 user: self.user.clone(),
                 cause: self.cause.clone(),
                 generation: self.generation,
                 job_id: self.job_id.clone(),
                 restore_points: self.restore_points.clone(),
-                ..Sighting::new(self.source, self.spec.clone(), self.health)
+                ..ObservedRevision::new(self.source, self.spec.clone(), self.health)
             },
         }
     }
 
-    /// Without what only a rerun of its write needs: typed arguments and saved objects, which may hold secrets.
+    /// Without what only a rerun of its write needs: typed arguments and saved objects, which may
+    /// hold secrets.
     pub(super) fn for_reading(mut self) -> Self {
         if let Some(write) = &mut self.write {
-            // Not null, since an object is read without its nulls.
+            // These become empty maps. A null would be dropped when the dump is read, and the field
+            // is required.
             let nothing = Value::Object(serde_json::Map::new());
             (write.notes, write.arguments, write.saved) =
                 (Notes::of(&nothing), nothing, Vec::new());
@@ -136,42 +144,49 @@ impl Record {
         self
     }
 
-    /// A write whose end nobody has seen.
+    /// Whether this is a write whose end nobody has seen.
     pub fn is_open(&self) -> bool {
         self.write
             .as_ref()
             .is_some_and(|write| write.outcome.is_none())
     }
 
+    /// Whether this is a write that deletes the resource and creates it again.
     pub fn recreates(&self) -> bool {
         self.write.as_ref().is_some_and(|write| write.recreates)
     }
 
-    /// Whether `live` shows this record's write, which may have landed without the record hearing of it.
-    pub fn has_landed_on(&self, live: &Object, system: &dyn System) -> bool {
-        let Some(write) = self
-            .write
-            .as_ref()
-            .filter(|write| write.changes_spec || write.recreates)
-        else {
+    /// Whether `live` shows this record's write, which may have landed without the record hearing
+    /// of it.
+    pub fn has_landed_on(&self, live: &Object, system: &dyn SpecRules) -> bool {
+        let Some(write) = &self.write else {
             return false;
         };
         if write.recreates {
             return live.meta.uid != write.base_uid || live.is_deleting();
         }
         let moved = live.meta.uid == write.base_uid && live.meta.generation > write.base_generation;
-        // The server may have filled in defaults, so what we wrote need only be part of what is there.
+        // The server may have filled in defaults, so what we wrote need only be part of what is
+        // there.
         let wanted = self.spec.value();
-        moved
+        write.changes_spec
+            && moved
             && is_part_of(wanted, live.spec())
             && system.program(wanted) == system.program(live.spec())
     }
 
     /// The resource as it could be created again.
     pub fn manifest(&self) -> Value {
-        serde_json::json!({"apiVersion": self.api_version, "kind": self.kind, "metadata": self.metadata, "spec": self.spec.value()})
+        serde_json::json!({
+            "apiVersion": self.api_version,
+            "kind": self.kind,
+            "metadata": self.metadata,
+            "spec": self.spec.value(),
+        })
     }
 
+    /// What is needed to follow this record's write from `now` on. `None` if it is no write of
+    /// ours.
     pub fn operation(&self, target: &Target, now: Timestamp) -> Option<Operation> {
         let write = self.write.as_ref()?;
         Some(Operation {

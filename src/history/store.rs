@@ -1,4 +1,5 @@
-//! Records as Secrets or ConfigMaps: their names, labels and encoding, and the writes that keep them.
+//! Records as Secrets or ConfigMaps: their names, labels and encoding, and the writes that keep
+//! them.
 
 use std::io::{Read, Write};
 
@@ -8,9 +9,10 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
-use super::Record;
+use super::record::Record;
 use crate::model::{Action, Address, Object, Resource, Selection, Target, json, resources};
 
+/// The version of the format in which records are written.
 pub const FORMAT: u32 = 1;
 const SECRET_TYPE: &str = "streamops/revision";
 const RESOURCE_LABEL: &str = "streamops/resource";
@@ -18,14 +20,15 @@ const REVISION_LABEL: &str = "streamops/revision";
 const FORMAT_LABEL: &str = "streamops/format";
 const STAGE_LABEL: &str = "streamops/stage";
 const DATA_KEY: &str = "record";
-/// Unpacked. The API server keeps no object anywhere near this size, so only damage or mischief reaches it.
+/// The limit on an unpacked record. The API server keeps no object anywhere near this size, so only
+/// damage or mischief reaches it.
 const LARGEST_RECORD: u64 = 32 << 20;
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, clap::ValueEnum)]
+/// The kind of object that records are kept in.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Store {
     #[default]
     Secret,
-    #[value(name = "configmap")]
     ConfigMap,
 }
 
@@ -36,11 +39,12 @@ pub struct Stored {
     pub address: Address,
     pub uid: String,
     pub number: u32,
-    /// Or why it cannot be opened. Its number stays taken either way.
+    /// The record, or why it cannot be opened. Its number stays taken either way.
     pub record: Result<Record, String>,
 }
 
-/// In a dump, what stands for packed data, under [`Plain::FIELD`]. No Secret or ConfigMap of a cluster has that field.
+/// What a dump holds in place of packed data, under [`Plain::FIELD`]. No Secret or ConfigMap in a
+/// cluster has that field.
 #[derive(Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Plain {
@@ -58,16 +62,15 @@ impl Plain {
     }
 }
 
-/// `None` for an object that is not from a dump.
+/// The content that a dump holds for `object`. `None` for an object that is not from a dump.
 pub(super) fn read_plain<T: DeserializeOwned>(object: &Object) -> Option<Result<T, String>> {
     let damaged = || "it is damaged in the dump".to_owned();
-    Some(
-        match Plain::deserialize(object.value().get(Plain::FIELD)?) {
-            Ok(Plain::Content(content)) => serde_json::from_value(content).map_err(|_| damaged()),
-            Ok(Plain::Unreadable(why)) => Err(why),
-            Err(_) => Err(damaged()),
-        },
-    )
+    let plain = Plain::deserialize(object.value().get(Plain::FIELD)?);
+    Some(match plain {
+        Ok(Plain::Content(content)) => serde_json::from_value(content).map_err(|_| damaged()),
+        Ok(Plain::Unreadable(why)) => Err(why),
+        Err(_) => Err(damaged()),
+    })
 }
 
 impl Store {
@@ -87,12 +90,13 @@ impl Store {
         }
     }
 
+    /// The records of one resource in this store.
     pub fn selection(self, target: &Target) -> Selection {
         Selection::within(self.resource(), &target.namespace)
             .keyed(RESOURCE_LABEL, &resource_hash(target))
     }
 
-    /// `None` for an object that only happens to carry our label.
+    /// Decodes a record's object. `None` for an object that only happens to carry our label.
     pub fn open(self, object: &Object) -> Option<Stored> {
         let number = object.label(REVISION_LABEL)?.parse().ok()?;
         let record = self.decode(object).map(|record| Record {
@@ -137,7 +141,8 @@ impl Store {
         serde_json::from_slice(&unpacked).map_err(|_| "it is damaged (not a record)".to_owned())
     }
 
-    /// Creating it claims its number. It has no owner and none of the resource's labels, so nothing prunes it.
+    /// The write that stores a new record, and so claims its number. The object has no owner and
+    /// none of the resource's labels, so that nothing prunes it.
     pub fn create(self, target: &Target, record: &Record) -> Action {
         let address = self.address(target, record.revision);
         let labels = json!({
@@ -162,15 +167,16 @@ impl Store {
         }
     }
 
-    /// With `was`, only if the record is still at that one's stage: a slower run must not reopen a closed record.
+    /// The write that replaces a stored record. With `was`, it lands only if the stored one is
+    /// still at the same stage, so that a slower run cannot reopen a closed record.
     pub fn update(self, target: &Target, record: &Record, was: Option<&Record>) -> Action {
         let stage_path = json::pointer(&["metadata", "labels", STAGE_LABEL]);
         let mut operations = Vec::from_iter(
             was.map(|was| json!({"op": "test", "path": stage_path, "value": stage(was)})),
         );
         operations.push(json!({"op": "add", "path": stage_path, "value": stage(record)}));
-        operations
-            .push(json!({"op": "add", "path": json::pointer(&[self.data_field(), DATA_KEY]), "value": encode(record)}));
+        let data_path = json::pointer(&[self.data_field(), DATA_KEY]);
+        operations.push(json!({"op": "add", "path": data_path, "value": encode(record)}));
         Action::Patch {
             object: self.address(target, record.revision),
             operations,
@@ -196,7 +202,8 @@ impl Store {
     }
 }
 
-/// A name can be four times as long as a label's value.
+/// What labels a resource's records. Its name will not do, since that can be four times as long as
+/// a label's value.
 fn resource_hash(target: &Target) -> String {
     json::hash_text(
         &format!("{}/{}", target.resource.qualified_plural(), target.name),

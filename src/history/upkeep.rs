@@ -1,9 +1,11 @@
-//! The writes that keep the records in step with the timeline, and few.
+//! The writes that keep the records in step with the timeline, and within their limit.
 
-use super::choice::previous_good;
-use super::{History, Record, Store, Write};
+use super::choice::{last_rollback, previous_good};
+use super::record::Record;
+use super::store::Store;
+use super::timeline::History;
 use crate::model::{Action, KnownSpec, Object, Outcome, Revision, Target, Verb};
-use crate::systems::System;
+use crate::systems::SpecRules;
 
 impl History {
     /// Creates a record for each revision that has none, under the number that `history` showed.
@@ -17,41 +19,17 @@ impl History {
     /// Saves what the timeline has learnt about stored revisions, before the operator forgets it.
     pub fn outdated(&self, live: &Object) -> Vec<Action> {
         let update = |revision: &Revision| {
-            let was = self
-                .records()
-                .find(|record| record.revision == revision.number)?;
-            let seen = &revision.seen;
-            let mut record = Record {
-                health: seen.health,
-                generation: seen.generation,
-                job_id: seen.job_id.clone(),
-                ..was.clone()
-            };
-            if let Some(write) = &mut record.write {
-                write.applied = revision.applied;
-            }
-            if revision.current {
-                record.uid.clone_from(&live.meta.uid);
-            }
-            // Some changes, such as of an upgrade mode, make no new revision, but a deleted resource must come back with them.
-            let is_over = |write: &Write| {
-                (write.verb, write.outcome) == (Verb::Upgrade, Some(Outcome::Succeeded))
-            };
-            if revision.current
-                && was.write.as_ref().is_none_or(is_over)
-                && matches!(was.spec, KnownSpec::Whole(_))
-            {
-                record.spec = KnownSpec::Whole(live.spec().clone());
-            }
-            let store = self.store_of(revision.number).filter(|_| record != *was)?;
-            Some(store.update(&Target::of(live), &record, Some(was)))
+            let was = self.record(revision.number)?;
+            let store = self.store_of(revision.number)?;
+            let record = brought_up_to_date(was, revision, live);
+            (record != *was).then(|| store.update(&Target::of(live), &record, Some(was)))
         };
         self.timeline.iter().filter_map(update).collect()
     }
 
-    /// Deletes records beyond `keep`: first those that only repeat the program before them, such as savepoints and
-    /// restarts, then the oldest.
-    pub fn surplus(&self, live: &Object, keep: usize, system: &dyn System) -> Vec<Action> {
+    /// Deletes records beyond `keep`: first those that only repeat the program before them, such as
+    /// savepoints and restarts, then the oldest.
+    pub fn surplus(&self, live: &Object, keep: usize, system: &dyn SpecRules) -> Vec<Action> {
         let excess = self.stored.len().saturating_sub(keep);
         if excess == 0 {
             return Vec::new();
@@ -61,41 +39,10 @@ impl History {
             .iter()
             .filter(|revision| revision.is_in_line())
             .collect();
-        let fallback =
-            previous_good(&self.timeline, live.spec(), system).map(|revision| revision.number);
-        let mut needed: Vec<u32> = self
-            .stored
-            .last()
-            .map(|stored| stored.number)
-            .into_iter()
-            .chain(fallback)
-            .collect();
-        needed.extend(self.current().map(|current| current.number));
-        // The write that left the rollback target names the savepoint that `--with-state` goes back to.
-        needed.extend(
-            line.iter()
-                .map(|revision| revision.number)
-                .find(|&number| fallback.is_some_and(|to| number > to)),
-        );
-        needed.extend(
-            self.records()
-                .rfind(|record| !record.restore_points.is_empty())
-                .map(|record| record.revision),
-        );
-        needed.extend(super::last_rollback(self, live, system).map(|record| record.revision));
-
-        // Without these, the rollback target would count as an earlier resource's.
-        let links = self
-            .records()
-            .filter(|record| record.recreates() && fallback.is_some_and(|to| record.revision > to));
-        needed.extend(links.map(|record| record.revision));
-
-        // These keep a retry from acting twice, so they go only with age.
+        let needed = self.needed_numbers(&line, live, system);
+        // These records keep a retry from acting twice, so they are deleted only for their age.
         let guards_a_retry = |number| {
-            let write = self
-                .records()
-                .find(|record| record.revision == number)
-                .and_then(|record| record.write.as_ref());
+            let write = self.record(number).and_then(|record| record.write.as_ref());
             write.is_some_and(|write| {
                 write.request_id.is_some() || write.verb == Verb::Restore || write.recreates
             })
@@ -117,17 +64,78 @@ impl History {
             })
             .collect();
         spare.sort_by_cached_key(|stored| {
-            (
-                !repeats(stored.number) || guards_a_retry(stored.number),
-                stored.number,
-            )
+            let goes_by_age = !repeats(stored.number) || guards_a_retry(stored.number);
+            (goes_by_age, stored.number)
         });
-        let spare = spare.into_iter().take(excess);
         spare
+            .into_iter()
+            .take(excess)
             .map(|stored| Action::Delete {
                 object: stored.address.clone(),
                 uid: stored.uid.clone(),
             })
             .collect()
     }
+
+    /// The numbers of the records that stay whatever the limit, because a rollback or a restore
+    /// needs them.
+    fn needed_numbers(
+        &self,
+        line: &[&Revision],
+        live: &Object,
+        system: &dyn SpecRules,
+    ) -> Vec<u32> {
+        let with_restore_point = self
+            .records()
+            .rfind(|record| !record.restore_points.is_empty());
+        let mut needed: Vec<u32> = [
+            self.stored.last().map(|newest| newest.number),
+            self.current().map(|current| current.number),
+            with_restore_point.map(|record| record.revision),
+            last_rollback(self, live, system).map(|record| record.revision),
+        ]
+        .into_iter()
+        .flatten()
+        .collect();
+        if let Some(target) = previous_good(&self.timeline, live.spec(), system) {
+            needed.push(target.number);
+            // The write that left the rollback target names the savepoint that `--with-state` goes
+            // back to.
+            let successor = line.iter().find(|revision| revision.number > target.number);
+            needed.extend(successor.map(|revision| revision.number));
+            // Without the recreations since, the rollback target would count as an earlier
+            // resource's.
+            let recreations = self
+                .records()
+                .filter(|record| record.recreates() && record.revision > target.number);
+            needed.extend(recreations.map(|record| record.revision));
+        }
+        needed
+    }
+}
+
+/// The record `was`, with what the timeline now knows of its revision.
+fn brought_up_to_date(was: &Record, revision: &Revision, live: &Object) -> Record {
+    let mut record = Record {
+        health: revision.seen.health,
+        generation: revision.seen.generation,
+        job_id: revision.seen.job_id.clone(),
+        ..was.clone()
+    };
+    if let Some(write) = &mut record.write {
+        write.applied = revision.applied;
+    }
+    if revision.current {
+        record.uid.clone_from(&live.meta.uid);
+        // Some changes, such as that of an upgrade mode, make no new revision, but a deleted
+        // resource must come back with them. The spec of any write but a finished upgrade stays as
+        // it was written.
+        let may_follow_live = was.write.as_ref().is_none_or(|write| {
+            write.verb == Verb::Upgrade && write.outcome == Some(Outcome::Succeeded)
+        });
+        if may_follow_live && matches!(was.spec, KnownSpec::Whole(_)) {
+            record.spec = KnownSpec::Whole(live.spec().clone());
+        }
+    }
+    record
 }

@@ -1,69 +1,71 @@
 //! Puts the versions that Helm remembers among those that the operator does.
 
-use super::merge::same_program;
-use crate::model::{Health, Sighting, Source};
-use crate::systems::System;
+use super::compare::same_program;
+use crate::model::{Health, ObservedRevision, Source};
+use crate::systems::SpecRules;
 
-/// One line of versions from Helm's and the others, which end in the live spec. A version that both saw is there once.
+/// Merges Helm's versions with the others, which end in the live spec. Both lists and the result
+/// are oldest first, and a version that is in both comes out once.
 ///
 /// They are matched by program, since servers and operators add defaults that a chart leaves out.
 pub fn weave(
-    mut helm: Vec<Sighting>,
-    mut others: Vec<Sighting>,
-    system: &dyn System,
-) -> Vec<Sighting> {
-    let mut woven = Vec::new();
-    // A failed upgrade may never have reached the resource.
-    let live_is_helms = others.last().and_then(|live| {
-        let unsure = helm
-            .iter()
-            .rev()
-            .take_while(|release| release.health == Health::Failed)
-            .count();
-        let at = helm
-            .iter()
-            .rposition(|release| same_program(&release.spec, &live.spec, system))?;
-        (at + 1 + unsure >= helm.len()).then_some(at)
-    });
-    let mut next = others.pop().map(|other| (other, live_is_helms));
-    // From the present backwards.
-    while let Some((mut other, at)) = next {
-        let is_live = woven.is_empty();
-        let is_later =
-            |release: &mut Sighting| other.time.is_some_and(|time| release.time > Some(time));
-        match at {
-            Some(at) => {
-                let mut since = helm.drain(at..);
-                since
-                    .next()
-                    .into_iter()
-                    .for_each(|release| add_release(&mut other, release));
-                woven.extend(since.rev().filter(|_| !is_live));
+    mut helm: Vec<ObservedRevision>,
+    mut others: Vec<ObservedRevision>,
+    system: &dyn SpecRules,
+) -> Vec<ObservedRevision> {
+    let mut newest_first = Vec::new();
+    while let Some(mut other) = others.pop() {
+        let is_live = newest_first.is_empty();
+        if let Some(at) = matching_release(&helm, &other, &others, is_live, system) {
+            let later = helm.split_off(at + 1);
+            add_release(&mut other, helm.remove(at));
+            // Any releases after the live one failed, and did not reach the resource.
+            if !is_live {
+                newest_first.extend(later.into_iter().rev());
             }
-            None if is_live => {}
-            None => woven.extend(std::iter::from_fn(|| helm.pop_if(is_later))),
+        } else if !is_live && other.time.is_some() {
+            while let Some(later) = helm.pop_if(|release| release.time > other.time) {
+                newest_first.push(later);
+            }
         }
-        woven.push(other);
-        next = others.pop().map(|other| {
-            let at = helm
-                .iter()
-                .rposition(|release| same_program(&release.spec, &other.spec, system));
-            // Reaching far back must not pass over what an earlier sighting is the better match for.
-            let is_claimed = |release: &Sighting| {
-                others
-                    .iter()
-                    .any(|it| same_program(&it.spec, &release.spec, system))
-            };
-            let at = at.filter(|at| !helm.iter().skip(at + 1).any(is_claimed));
-            (other, at)
-        });
+        newest_first.push(other);
     }
-    helm.extend(woven.into_iter().rev());
+    helm.extend(newest_first.into_iter().rev());
     helm
 }
 
-fn add_release(seen: &mut Sighting, release: Sighting) {
-    // No earlier than Helm's, so that a record of this sighting is known to cover the release.
+/// The index of the release that deployed `version`. `earlier` are the versions before it, which
+/// have yet to be matched.
+fn matching_release(
+    helm: &[ObservedRevision],
+    version: &ObservedRevision,
+    earlier: &[ObservedRevision],
+    is_live: bool,
+    system: &dyn SpecRules,
+) -> Option<usize> {
+    let at = helm
+        .iter()
+        .rposition(|release| same_program(&release.spec, &version.spec, system))?;
+    let mut later = helm.iter().skip(at + 1);
+    let fits = if is_live {
+        // The live spec is Helm's latest, apart from failed upgrades, which may never have reached
+        // the resource.
+        later.all(|release| release.health == Health::Failed)
+    } else {
+        // Reaching far back must not pass over a release that an earlier version matches.
+        !later.any(|release| {
+            earlier
+                .iter()
+                .any(|other| same_program(&other.spec, &release.spec, system))
+        })
+    };
+    fits.then_some(at)
+}
+
+/// Adds what Helm knows about a version to what another source knows.
+fn add_release(seen: &mut ObservedRevision, release: ObservedRevision) {
+    // The time is made no earlier than Helm's, so that a record of this version is known to cover
+    // the release.
     seen.time = seen.time.max(release.time);
     seen.user = seen.user.take().or(release.user);
     seen.cause = Some(

@@ -1,12 +1,15 @@
 //! Writes YAML that means the same to kubectl as to us.
 //!
-//! serde_yaml follows YAML 1.2, so it leaves `on` and `1_000` bare, and it cannot be asked to quote. Such strings go
-//! through it as placeholders, which are then replaced by their quoted form.
+//! serde_yaml does the writing, but the quoting is our own code: serde_yaml follows YAML 1.2 and
+//! cannot be asked to quote, so it leaves `on` and `1_000` bare, which kubectl's YAML 1.1 reads as
+//! true and 1000. Such strings go through it as placeholders, which their quoted forms then
+//! replace.
 
 use serde_json::Value;
 
 use super::scalars::{Word, classify};
 
+/// One YAML document that kubectl reads back as `value`.
 pub fn to_yaml(value: &Value) -> String {
     let json = value.to_string();
     let marker = (0_u64..)
@@ -24,6 +27,7 @@ pub fn to_yaml(value: &Value) -> String {
     }
 }
 
+/// The strings that need quotes, and what stands in for them meanwhile.
 struct Placeholders {
     /// Occurs nowhere in the document. A placeholder is an index between two of these.
     marker: String,
@@ -31,6 +35,7 @@ struct Placeholders {
 }
 
 impl Placeholders {
+    /// A copy of `value` with a placeholder for each string that needs quotes.
     fn insert(&mut self, value: &Value) -> serde_yaml::Value {
         match value {
             Value::String(text) => self.string(text),
@@ -56,6 +61,7 @@ impl Placeholders {
         placeholder.into()
     }
 
+    /// Puts the quoted strings in place of their placeholders.
     fn replace(&self, yaml: &str) -> String {
         let quoted = |index: &str| {
             self.quoted
@@ -76,7 +82,8 @@ impl Placeholders {
 }
 
 fn needs_quotes(text: &str) -> bool {
-    // kubectl keeps `12:30` and `2024-01-31` as strings, but other YAML 1.1 readers of the same file do not.
+    // kubectl keeps `12:30` and `2024-01-31` as strings, but other YAML 1.1 readers of the same
+    // file do not.
     let is_time = text.starts_with(|c: char| c.is_ascii_digit())
         && text.contains([':', '-'])
         && text

@@ -5,15 +5,19 @@ use std::collections::BTreeMap;
 use serde::Deserialize;
 use serde_json::{Deserializer, Value, value::RawValue};
 
-use super::{Fault, MAX_DEPTH, MAX_VALUES, Parsed, Problem, Root, count_lines, scalars};
+use super::error::{Fault, Problem};
+use super::limits::{MAX_DEPTH, MAX_VALUES};
+use super::parsed::{Parsed, Root};
+use super::scalars;
 
-/// Borrowing the items' text tells where each begins.
+/// A List's items as slices of the file, whose positions give their lines.
 #[derive(Deserialize)]
 struct Items<'a> {
     #[serde(borrow)]
     items: Vec<&'a RawValue>,
 }
 
+/// Every document in the text.
 pub fn load(text: &str) -> Result<Vec<Parsed>, Fault> {
     check_limits(text)?;
     let mut lines = Lines::new(text);
@@ -50,6 +54,7 @@ pub fn load(text: &str) -> Result<Vec<Parsed>, Fault> {
     }
 }
 
+/// The line of the value at `path` in the document that begins at `offset`.
 pub fn line_of(text: &str, offset: usize, path: &[&str]) -> Option<usize> {
     let mut value =
         <&RawValue>::deserialize(&mut Deserializer::from_str(text.get(offset..)?)).ok()?;
@@ -69,19 +74,18 @@ fn check_limits(text: &str) -> Result<(), Fault> {
     let (mut line, mut depth, mut values) = (1, 0_usize, 0);
     let (mut in_string, mut bytes) = (false, text.bytes());
     while let Some(byte) = bytes.next() {
-        match (in_string, byte) {
-            (_, b'\n') => (line, in_string) = (line + 1, false),
-            (_, b'"') => in_string = !in_string,
-            (true, b'\\') => drop(bytes.next()),
-            (false, b'{' | b'[') if depth == MAX_DEPTH => {
-                return Err(Fault(line, Problem::TooDeep));
-            }
-            (false, b'{' | b'[' | b',') if values == MAX_VALUES => {
+        match byte {
+            b'\n' => (line, in_string) = (line + 1, false),
+            b'"' => in_string = !in_string,
+            b'\\' if in_string => drop(bytes.next()),
+            _ if in_string => {}
+            b'{' | b'[' if depth == MAX_DEPTH => return Err(Fault(line, Problem::TooDeep)),
+            b'{' | b'[' | b',' if values == MAX_VALUES => {
                 return Err(Fault(line, Problem::TooManyValues));
             }
-            (false, b'{' | b'[') => (depth, values) = (depth + 1, values + 1),
-            (false, b',') => values += 1,
-            (false, b'}' | b']') => depth = depth.saturating_sub(1),
+            b'{' | b'[' => (depth, values) = (depth + 1, values + 1),
+            b',' => values += 1,
+            b'}' | b']' => depth = depth.saturating_sub(1),
             _ => {}
         }
     }
@@ -98,6 +102,7 @@ fn syntax(first_line: usize, error: &serde_json::Error) -> Fault {
     )
 }
 
+/// Gives each number the form in which kubectl would send it.
 fn normalize_numbers(value: &mut Value) {
     match value {
         Value::Number(number) if !number.is_i64() => {
@@ -125,13 +130,14 @@ impl<'a> Lines<'a> {
         }
     }
 
+    /// The line on which `part`, a slice of the text, begins.
     fn of(&mut self, part: &'a str) -> usize {
         let distance = part
             .as_ptr()
             .addr()
             .saturating_sub(self.rest.as_ptr().addr());
         if let Some((passed, rest)) = self.rest.split_at_checked(distance) {
-            self.line += count_lines(passed.as_bytes());
+            self.line += passed.bytes().filter(|&byte| byte == b'\n').count();
             self.rest = rest;
         }
         self.line

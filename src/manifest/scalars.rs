@@ -3,8 +3,9 @@
 use base64::{Engine, engine::general_purpose::STANDARD};
 use serde_json::{Number, Value};
 
-use super::Problem;
+use super::error::Problem;
 
+/// What an unquoted word stands for.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Word {
     Null,
@@ -48,11 +49,13 @@ fn underscores_join_digits(text: &str) -> bool {
         .all(|(left, right)| left.ends_with(is_digit) && right.starts_with(is_digit))
 }
 
+/// Go's `ParseInt` with base 0, or `ParseUint` for a word without a sign.
 fn integer(text: &str) -> Option<i128> {
     let unsigned = text.strip_prefix(['+', '-']).unwrap_or(text);
     let (radix, digits) = match unsigned.split_at_checked(2) {
         Some(("0x" | "0X", digits)) => (16, digits),
         Some(("0o" | "0O", digits)) => (8, digits),
+        // go-yaml lets a sign follow this one prefix.
         Some(("0b", digits)) if unsigned == text && digits.starts_with(['+', '-']) => {
             return i64::from_str_radix(digits, 2).ok().map(i128::from);
         }
@@ -60,11 +63,11 @@ fn integer(text: &str) -> Option<i128> {
         _ if unsigned.starts_with('0') => (8, unsigned),
         _ => (10, unsigned),
     };
-    let size = i128::from(
-        u64::from_str_radix(digits, radix)
-            .ok()
-            .filter(|_| !digits.starts_with('+'))?,
-    );
+    // Rust would accept a sign here too.
+    if digits.starts_with('+') {
+        return None;
+    }
+    let size = i128::from(u64::from_str_radix(digits, radix).ok()?);
     let value = if text.starts_with('-') { -size } else { size };
     (unsigned == text || i64::try_from(value).is_ok()).then_some(value)
 }
@@ -117,7 +120,8 @@ pub fn tagged(tag: &str, text: &str) -> Result<Value, Problem> {
     }
 }
 
-/// An unquoted key. It is read like a value and then made a string again, so `on:` becomes `"true"`.
+/// An unquoted key. It is read like a value and then made a string again, so `on:` becomes
+/// `"true"`.
 pub fn key(text: &str) -> Result<String, Problem> {
     match classify(text) {
         Word::Text => Ok(text.to_owned()),

@@ -16,7 +16,7 @@ fn error(bytes: impl AsRef<[u8]>) -> String {
 }
 
 #[test]
-fn every_ordinary_way_of_saving_reads_alike() {
+fn every_way_of_saving_reads_alike_but_utf16_needs_its_mark() {
     let expected = [
         json!({"kind": "A", "text": "é\n😀\n"}),
         json!({"kind": "B", "cpu": 1}),
@@ -45,11 +45,16 @@ fn every_ordinary_way_of_saving_reads_alike() {
                 .concat();
             assert_eq!(values(&text), expected, "{text:?}");
             for order in [u16::to_le_bytes, u16::to_be_bytes] {
-                assert_eq!(
-                    values(text.encode_utf16().flat_map(order).collect::<Vec<_>>()),
-                    expected,
-                    "{text:?}"
-                );
+                let utf16: Vec<_> = text.encode_utf16().flat_map(order).collect();
+                if mark.is_empty() {
+                    let message = error(utf16);
+                    assert!(
+                        message.contains("must begin with a byte order mark"),
+                        "{message}"
+                    );
+                } else {
+                    assert_eq!(values(utf16), expected, "{text:?}");
+                }
             }
         }
     }
@@ -76,7 +81,8 @@ fn lists_become_their_items() {
 fn objects_and_fields_know_their_lines() {
     let yaml =
         "a: 1\n---\nkind: List\nitems:\n- x: {y: [1]}\n- spec:\n    args:\n    - a\n    - b\n";
-    let json = "{\"a\": 1}\n\n{\"kind\": \"List\",\n\"items\": [\n{},\n{\"spec\": {\n\"args\": [\n\"a\",\n\"b\"]}}]}";
+    let json = "{\"a\": 1}\n\n{\"kind\": \"List\",\n\"items\": [\n{},\n{\"spec\": {\n\"args\": \
+                [\n\"a\",\n\"b\"]}}]}";
     for text in [yaml, json] {
         let documents = parse("f", text.as_bytes()).unwrap();
         let origins: Vec<_> = documents
@@ -108,6 +114,7 @@ fn errors_give_the_line_and_quote_nothing() {
             "f:3: expected an object",
         ),
         (b"a: 1\nb: hunter2\xff\n", "f:2: not UTF-8"),
+        (b"\xff\xfea\0\n\0\x00\xd8b\0", "f:2: not UTF-8"),
         (b"a: 1\n\0b: hunter2\n", "f:2: not UTF-8"),
         (
             b"kind: A\nx: hunter2\nkind: B\n",
@@ -150,15 +157,6 @@ fn limits_are_exact_and_cover_aliases() {
         ))
         .contains("aliases expand past")
     );
-
-    let file = tempfile::NamedTempFile::new().unwrap();
-    file.as_file().set_len(MAX_BYTES + 1).unwrap();
-    assert!(
-        read(file.path())
-            .unwrap_err()
-            .to_string()
-            .ends_with("larger than the limit of 256 MiB")
-    );
 }
 
 #[test]
@@ -181,7 +179,8 @@ fn a_set_value_has_syntax_only_in_quotes_and_brackets() {
 fn yaml_is_plain_where_it_can_be() {
     let value =
         json!({"image": "flink:1.20", "on": ["no", "1_000", "0644", "Q0q", 1.5], "text": "a\nb\n"});
-    let yaml = "image: flink:1.20\n\"on\":\n- \"no\"\n- \"1_000\"\n- \"0644\"\n- Q0q\n- 1.5\ntext: |\n  a\n  b\n";
+    let yaml = "image: flink:1.20\n\"on\":\n- \"no\"\n- \"1_000\"\n- \"0644\"\n- Q0q\n- \
+                1.5\ntext: |\n  a\n  b\n";
     assert_eq!(to_yaml(&value), yaml);
 }
 

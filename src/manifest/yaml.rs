@@ -1,18 +1,25 @@
-//! Builds values from a YAML parser's events.
+//! Builds values from a YAML parser's events, as kubectl would read them.
 //!
-//! serde_yaml hides whether a scalar was quoted and on which line it stood. Reading `0644` and `on` as kubectl does
-//! needs the first, and a good error the second.
+//! This is our own code because no serde reader agrees with kubectl, and none tells a visitor
+//! whether a scalar was quoted, so their results cannot be put right afterwards. To serde_yaml,
+//! `0644` and `"0644"` are one string, while kubectl reads the first as 420. serde-saphyr takes
+//! `yEs` for true and `0X1F` for text, lets a key win over a `<<` below it, and quotes values in
+//! its errors. The parser here is the one that serde-saphyr is built on.
 
 use std::collections::HashMap;
 
 use granit_parser::{ErrorKind, Event, Parser, ScalarStyle, ScanError, StrInput, Tag};
 use serde_json::{Map, Value};
 
-use super::{Fault, MAX_ALIAS_BYTES, MAX_DEPTH, MAX_VALUES, Parsed, Problem, Root, scalars};
+use super::error::{Fault, Problem};
+use super::limits::{MAX_ALIAS_BYTES, MAX_DEPTH, MAX_VALUES};
+use super::parsed::{Parsed, Root};
+use super::scalars;
 
 /// About what a value costs in memory, besides its text.
 const BYTES_PER_VALUE: usize = 128;
 
+/// Every document in the text, the empty ones included.
 pub fn load(text: &str) -> Result<Vec<Parsed>, Fault> {
     let mut loader = Loader {
         events: Events::new(text),
@@ -53,6 +60,7 @@ pub fn line_of(text: &str, document: usize, path: &[&str]) -> Option<usize> {
     line
 }
 
+/// The parser's events, with the line that it has reached.
 struct Events<'a> {
     parser: Parser<'a, StrInput<'a>>,
     /// Where the latest event began.
@@ -92,12 +100,10 @@ impl<'a> Events<'a> {
 
     /// The first event of the open collection's next entry.
     fn next_entry(&mut self) -> Result<Option<Event<'a>>, Fault> {
-        Ok(Some(self.next()?).filter(|event| {
-            !matches!(
-                event,
-                Event::SequenceEnd | Event::MappingEnd | Event::StreamEnd
-            )
-        }))
+        match self.next()? {
+            Event::SequenceEnd | Event::MappingEnd | Event::StreamEnd => Ok(None),
+            event => Ok(Some(event)),
+        }
     }
 
     /// Moves to one entry of the collection that `node` opened, and gives its first event and line.
@@ -131,12 +137,14 @@ impl<'a> Events<'a> {
     }
 }
 
+/// Builds values from events, and counts them against the limits.
 struct Loader<'a> {
     events: Events<'a>,
     anchors: HashMap<usize, Value>,
     values: usize,
     /// Bytes spent on copies for anchors and aliases.
     copied: usize,
+    /// The line of each entry of the current document's `items`.
     item_lines: Vec<usize>,
 }
 
@@ -149,7 +157,8 @@ impl<'a> Loader<'a> {
         self.fault(Problem::Syntax(message.to_owned()))
     }
 
-    /// Reads the node that `first` opens, inside `depth` collections.
+    /// Reads the node that `first` opens, inside `depth` collections. `is_items` says that it is
+    /// the top-level `items`, whose lines are kept.
     fn node(&mut self, first: Event<'a>, depth: usize, is_items: bool) -> Result<Value, Fault> {
         self.values += 1;
         if self.values > MAX_VALUES {
@@ -191,7 +200,8 @@ impl<'a> Loader<'a> {
         Ok(items)
     }
 
-    /// As in kubectl, whatever comes later wins: a repeated key, and also a `<<` over the keys above it.
+    /// As in kubectl, whatever comes later wins: a repeated key, and also a `<<` over the keys
+    /// above it.
     fn mapping(&mut self, depth: usize) -> Result<Map<String, Value>, Fault> {
         let mut fields = Map::new();
         let mut has_own_kind = false;
@@ -227,7 +237,9 @@ impl<'a> Loader<'a> {
     }
 
     fn key(&mut self, first: Event<'a>, depth: usize) -> Result<String, Fault> {
-        if let Some(key) = written_key(&first).filter(|_| first.anchor_id().is_none()) {
+        if first.anchor_id().is_none()
+            && let Some(key) = written_key(&first)
+        {
             return key.map_err(|problem| self.fault(problem));
         }
         match self.node(first, depth, false)? {
@@ -241,6 +253,7 @@ impl<'a> Loader<'a> {
     }
 }
 
+/// The key that an untagged scalar stands for.
 fn written_key(event: &Event<'_>) -> Option<Result<String, Problem>> {
     match event {
         Event::Scalar(text, ScalarStyle::Plain, _, None) => Some(scalars::key(text)),
@@ -262,10 +275,13 @@ fn copy(value: &Value, depth: usize, copied: &mut usize) -> Result<Value, Proble
     charge(value, depth, copied).map(|()| value.clone())
 }
 
+/// Adds what a copy of `value` would cost to `copied`.
 fn charge(value: &Value, depth: usize, copied: &mut usize) -> Result<(), Problem> {
     *copied += BYTES_PER_VALUE + value.as_str().map_or(0, str::len);
+    if *copied > MAX_ALIAS_BYTES {
+        return Err(Problem::TooManyAliases);
+    }
     match value {
-        _ if *copied > MAX_ALIAS_BYTES => Err(Problem::TooManyAliases),
         Value::Array(_) | Value::Object(_) if depth >= MAX_DEPTH => Err(Problem::TooDeep),
         Value::Array(items) => items
             .iter()
@@ -278,7 +294,7 @@ fn charge(value: &Value, depth: usize, copied: &mut usize) -> Result<(), Problem
     }
 }
 
-/// The parser's messages quote at most one character of the file.
+/// The parser's message is safe to pass on: it quotes at most one character of the file.
 fn syntax(error: &ScanError) -> Fault {
     let problem = match error.kind() {
         ErrorKind::RecursionLimitExceeded => Problem::TooDeep,

@@ -3,9 +3,10 @@
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
-use super::{Finding, display_as_serialized};
+use super::Finding;
+use super::display::display_as_serialized;
 
-/// Ordered worst first, so `min` combines two verdicts.
+/// Whether state would come back. Ordered worst first, so `min` combines two verdicts.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Verdict {
@@ -16,6 +17,7 @@ pub enum Verdict {
     Safe,
 }
 
+/// The answer of `check` for one resource.
 #[derive(Clone, Debug, Default, PartialEq, Serialize)]
 #[serde(rename_all = "camelCase")]
 pub struct Check {
@@ -25,30 +27,35 @@ pub struct Check {
     pub findings: Vec<Finding>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
+/// The event that `check` asks about.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Purpose {
-    /// It loses its pods now
+    /// It loses its pods now.
     Restart,
-    /// Its spec is changed now
+    /// Its spec is changed now.
     Upgrade,
 }
 
+/// The flags of `check`.
 #[derive(Clone, Debug, Default)]
 pub struct CheckOptions {
     /// Both when `None`.
     pub purpose: Option<Purpose>,
+    /// Read checkpoint storage too.
     pub deep: bool,
     /// The release that the operator is about to be upgraded to.
     pub operator_version: Option<super::image::Version>,
 }
 
 impl CheckOptions {
+    /// Whether the check asks about this event.
     pub fn covers(&self, purpose: Purpose) -> bool {
         self.purpose.is_none_or(|chosen| chosen == purpose)
     }
 }
 
-/// Stored in records: add to it, never rename.
+/// A checkpoint or savepoint that a job could start from. Stored in records: add to it, never
+/// rename.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub struct RestorePoint {
@@ -60,31 +67,34 @@ pub struct RestorePoint {
     pub verified: Verified,
     pub job_id: Option<String>,
     pub size_bytes: Option<u64>,
-    /// Flink or its operator disposes of such state in time, under settings that may not be in the resource.
+    /// Flink or its operator disposes of such state in time, under settings that may not be in the
+    /// resource.
     #[serde(default)]
     pub may_be_deleted: bool,
 }
 
 impl RestorePoint {
-    /// Worth offering later. What only a JobManager names is a checkpoint, which is gone a few checkpoints on.
+    /// Whether the point is worth keeping to offer later. One that only a JobManager names is a
+    /// checkpoint, which Flink deletes a few checkpoints later.
     pub fn is_lasting(&self) -> bool {
         self.path.is_some() && self.source != RestoreSource::Jobmanager
     }
 
+    /// A point of which nothing is known but where we learnt of it.
     pub fn new(source: RestoreSource) -> Self {
-        let verified = Verified::None;
         Self {
             source,
             checkpoint_id: None,
             path: None,
             time: None,
-            verified,
+            verified: Verified::None,
             job_id: None,
             size_bytes: None,
             may_be_deleted: false,
         }
     }
 
+    /// A point of which only the path is known.
     pub fn at(source: RestoreSource, path: &str) -> Self {
         Self {
             path: Some(path.to_owned()),
@@ -111,6 +121,7 @@ impl RestorePoint {
     }
 }
 
+/// Where we learnt of a restore point.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum RestoreSource {
@@ -125,6 +136,8 @@ pub enum RestoreSource {
     User,
 }
 
+/// How much of a restore point has been seen: nothing, something that points to it, or all of its
+/// files.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Verified {

@@ -1,8 +1,9 @@
 //! What is known about the world, and what a decision would like to know.
 //!
-//! A decision is a plain function of [`Facts`]. What has not been read yet answers [`Fact::Pending`]; the driver reads
-//! all of that in one batch, throws the answer away and calls the function again. So a decision never sees `Pending`
-//! on the call that counts, and the reads that it made are the ones to watch for a change.
+//! A decision is a plain function of [`Facts`]. What has not been read yet answers
+//! [`Fact::Pending`]; the driver reads all of that in one batch, throws the answer away and calls
+//! the function again. So a decision never sees `Pending` on the call that counts, and the reads
+//! that it made are the ones to watch for a change.
 
 use std::cell::{Cell, RefCell};
 use std::collections::HashMap;
@@ -11,8 +12,9 @@ use std::time::Duration;
 
 use jiff::Timestamp;
 
-use super::{Action, Listing, Object, Resource, Selection, time};
+use super::{Action, Code, Listing, Object, Resource, Selection, time};
 
+/// The result of one read.
 #[derive(Clone, Debug, PartialEq)]
 pub enum Fact<T> {
     Present(T),
@@ -68,6 +70,7 @@ impl<T> Fact<T> {
     }
 }
 
+/// A read that a decision can ask for.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum Query {
     Objects(Selection),
@@ -136,6 +139,7 @@ pub enum Admission {
     WebhookDown(String),
 }
 
+/// What a query that succeeded has read.
 #[derive(Clone, Debug, PartialEq)]
 pub enum Answer {
     Objects(Rc<[Object]>),
@@ -144,18 +148,20 @@ pub enum Answer {
     Admission(Admission),
 }
 
+/// The answers that have been read so far, and the queries that a decision has made of them.
 #[derive(Debug, Default)]
 pub struct Facts {
     answers: HashMap<Query, Fact<Answer>>,
     consulted: RefCell<Vec<Query>>,
-    /// The earliest moment at which the decision said that it might come out otherwise.
+    /// The earliest moment at which the decision may come out otherwise, even if nothing changes.
     alarm: Cell<Option<Timestamp>>,
-    first_sights: RefCell<HashMap<String, Timestamp>>,
+    /// When each error that has no date of its own was first seen.
+    first_seen: RefCell<HashMap<(&'static str, String), Timestamp>>,
     /// By the API server's clock. Set before each call of a decision.
     pub now: Timestamp,
     pub tolerance: Tolerance,
-    /// One of many targets: leave out reads that only add detail.
-    pub survey: bool,
+    /// The target is one of a set, so a decision leaves out the reads that only add detail.
+    pub in_set: bool,
 }
 
 impl Facts {
@@ -166,6 +172,7 @@ impl Facts {
         }
     }
 
+    /// The objects that a selection matches.
     pub fn list(&self, selection: &Selection) -> Fact<&[Object]> {
         self.objects(Query::Objects(selection.clone()))
     }
@@ -176,7 +183,8 @@ impl Facts {
             .and_then(|objects| objects.first().map_or(Fact::Absent, Fact::Present))
     }
 
-    /// A second read. Ask for it only once the reads that it should come after are no longer pending.
+    /// A second read. Ask for it only once the reads that it should come after are no longer
+    /// pending.
     pub fn reread(&self, selection: &Selection) -> Fact<&[Object]> {
         self.objects(Query::Again(selection.clone()))
     }
@@ -195,45 +203,43 @@ impl Facts {
         self.bytes(Query::Log(request))
     }
 
-    /// Time is watched like any other fact: if `moment` is still to come, the decision is made again then.
+    /// Whether `moment` has passed. Time is watched like any other fact: if it has not, the
+    /// decision is made again then.
     pub fn has_passed(&self, moment: Timestamp) -> bool {
         if moment > self.now {
-            self.alarm.set(Some(
-                self.alarm
-                    .get()
-                    .map_or(moment, |earlier| earlier.min(moment)),
-            ));
+            let earliest = self.alarm.get().map_or(moment, |alarm| alarm.min(moment));
+            self.alarm.set(Some(earliest));
         }
         moment <= self.now
     }
 
-    /// For a decision that waits on something which no watch reports.
+    /// Has the decision made again after `pause`, for one that waits on something which no watch
+    /// reports.
     pub fn look_again_in(&self, pause: Duration) {
         self.has_passed(time::after(self.now, pause));
     }
 
-    /// When this command first saw an error that has no date of its own. It survives a look at which the error is
-    /// absent, since operators clear theirs for a moment on each pass.
-    pub fn first_seen(&self, error: &str) -> Timestamp {
+    /// When this command first saw an error that has no date of its own. The time is kept while the
+    /// error is absent, since operators clear theirs for a moment on each pass. `instance` tells
+    /// the errors of one code apart, such as by their generation or their workload.
+    pub fn first_seen(&self, code: Code, instance: impl ToString) -> Timestamp {
+        let key = (code.name, instance.to_string());
         if self.is_incomplete() {
             return self
-                .first_sights
+                .first_seen
                 .borrow()
-                .get(error)
+                .get(&key)
                 .copied()
                 .unwrap_or(self.now);
         }
-        *self
-            .first_sights
-            .borrow_mut()
-            .entry(error.to_owned())
-            .or_insert(self.now)
+        *self.first_seen.borrow_mut().entry(key).or_insert(self.now)
     }
 
-    /// The resource was seen healthy, so an error that comes back is a new one.
+    /// To be called when the resource is seen healthy, so that an error which comes back counts as
+    /// new.
     pub fn forget_errors(&self) {
         if !self.is_incomplete() {
-            self.first_sights.borrow_mut().clear();
+            self.first_seen.borrow_mut().clear();
         }
     }
 
@@ -242,7 +248,8 @@ impl Facts {
         self.alarm.take()
     }
 
-    /// `Unknown` when the server or a webhook could not be asked.
+    /// What the server says to a write that is only tried. `Unknown` when the server or a webhook
+    /// could not be asked.
     pub fn dry_run(&self, action: &Action) -> Fact<&Admission> {
         self.consult(Query::DryRun(action.clone()), |answer| match answer {
             Answer::Admission(admission) => Some(admission),
@@ -250,10 +257,12 @@ impl Facts {
         })
     }
 
+    /// A file in checkpoint storage.
     pub fn file(&self, path: &str) -> Fact<&[u8]> {
         self.bytes(Query::File(path.to_owned()))
     }
 
+    /// The files below a prefix in checkpoint storage.
     pub fn listing(&self, prefix: &str) -> Fact<&Listing> {
         self.consult(Query::Listing(prefix.to_owned()), |answer| match answer {
             Answer::Listing(listing) => Some(&**listing),
@@ -261,8 +270,8 @@ impl Facts {
         })
     }
 
-    /// Whether this call has met a pending fact. Its result will be thrown away, so it may as well return early,
-    /// and so avoid reads that it will turn out not to need.
+    /// Whether this call has met a pending fact. Its result will be thrown away, so it may as well
+    /// return early, and so avoid reads that it will turn out not to need.
     pub fn is_incomplete(&self) -> bool {
         self.consulted
             .borrow()
@@ -270,14 +279,17 @@ impl Facts {
             .any(|query| !self.knows(query))
     }
 
+    /// Whether the query has been read, with whatever result.
     pub fn knows(&self, query: &Query) -> bool {
         self.answers.contains_key(query)
     }
 
+    /// The result of a query, without counting it as consulted.
     pub fn answer(&self, query: &Query) -> Option<&Fact<Answer>> {
         self.answers.get(query)
     }
 
+    /// Stores the result of a read.
     pub fn learn(&mut self, query: Query, fact: Fact<Answer>) {
         self.answers.insert(query, fact);
     }
@@ -289,6 +301,7 @@ impl Facts {
         );
     }
 
+    /// Forgets the results that `keep` rejects, so that they are read again.
     pub fn retain(&mut self, mut keep: impl FnMut(&Query) -> bool) {
         self.answers.retain(|query, _| keep(query));
     }

@@ -2,30 +2,10 @@
 
 use serde::Serialize;
 
-use super::{FailureReason, Suggestion, display_as_serialized};
+use super::display::display_as_serialized;
+use super::{Code, Failure, FailureReason, Suggestion, codes};
 
-/// A finding's public name, with the manual's entry for it. Declared with [`crate::finding_codes!`].
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Code {
-    pub name: &'static str,
-    pub meaning: &'static str,
-}
-
-impl Serialize for Code {
-    fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        serializer.serialize_str(self.name)
-    }
-}
-
-/// Declares codes as constants, and `ALL`, from which the manual, `--accept` and completion are made.
-#[macro_export]
-macro_rules! finding_codes {
-    ($($constant:ident = $name:literal: $meaning:literal;)+) => {
-        $(pub const $constant: $crate::model::Code = $crate::model::Code { name: $name, meaning: $meaning };)+
-        pub const ALL: &[$crate::model::Code] = &[$($constant),+];
-    };
-}
-
+/// Ordered worst first. Only a blocker stops a write.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Severity {
@@ -35,11 +15,13 @@ pub enum Severity {
 }
 display_as_serialized!(Severity);
 
+/// One thing that a command found, with what to do about it.
 #[derive(Clone, Debug, PartialEq, Serialize)]
 pub struct Finding {
     pub code: Code,
     pub severity: Severity,
-    /// The cause with its evidence: lower case, no final full stop. Cluster text may go in raw; output masks it.
+    /// The cause with its evidence: lower case, no final full stop. Cluster text may go in raw;
+    /// output masks it.
     pub message: String,
     pub next: Option<Suggestion>,
     /// Whether `--accept` lets a write go on in spite of this blocker.
@@ -51,15 +33,16 @@ pub struct Finding {
 
 impl Finding {
     /// A risk that the user may accept by its code.
-    pub fn blocker(code: Code, message: impl Into<String>) -> Self {
+    pub fn acceptable_blocker(code: Code, message: impl Into<String>) -> Self {
         Self {
             acceptable: true,
-            ..Self::refusal(code, message)
+            ..Self::hard_blocker(code, message)
         }
     }
 
-    /// A blocker that accepting would not help with: the operator would reject the write, or it has already failed.
-    pub fn refusal(code: Code, message: impl Into<String>) -> Self {
+    /// A blocker that accepting would not help with: the operator would reject the write, or it has
+    /// already failed.
+    pub fn hard_blocker(code: Code, message: impl Into<String>) -> Self {
         Self {
             code,
             severity: Severity::Blocker,
@@ -71,13 +54,14 @@ impl Finding {
     }
 
     pub fn warning(code: Code, message: impl Into<String>) -> Self {
-        Self::refusal(code, message).softened(Severity::Warning)
+        Self::hard_blocker(code, message).softened(Severity::Warning)
     }
 
     pub fn info(code: Code, message: impl Into<String>) -> Self {
-        Self::refusal(code, message).softened(Severity::Info)
+        Self::hard_blocker(code, message).softened(Severity::Info)
     }
 
+    /// Adds the command to try next.
     pub fn next(self, command: Suggestion) -> Self {
         Self {
             next: Some(command),
@@ -97,5 +81,16 @@ impl Finding {
 
     pub fn blocks(&self) -> bool {
         self.severity == Severity::Blocker
+    }
+}
+
+/// Makes one target's finding of a failure, where the other targets go on.
+impl From<Failure> for Finding {
+    fn from(failure: Failure) -> Self {
+        Self {
+            next: failure.next,
+            reason: Some(failure.reason),
+            ..Self::hard_blocker(codes::ERROR, failure.message)
+        }
     }
 }

@@ -3,6 +3,7 @@
 use std::fmt;
 use std::str::FromStr;
 
+/// The parts of `repository:tag@digest`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Image<'t> {
     pub repository: &'t str,
@@ -30,10 +31,12 @@ impl<'t> Image<'t> {
         }
     }
 
+    /// The release number in the tag, if it has one.
     pub fn version(&self) -> Option<Version> {
         self.tag?.parse().ok()
     }
 
+    /// The same repository with another tag, and no digest.
     pub fn with_tag(&self, tag: &str) -> String {
         format!("{}:{tag}", self.repository)
     }

@@ -24,6 +24,7 @@ pub fn set(value: &mut Value, path: &[&str], new: Value) {
     }
 }
 
+/// Takes the value at `path` out of its map.
 pub fn remove(value: &mut Value, path: &[&str]) -> Option<Value> {
     let (last, parents) = path.split_last()?;
     parents
@@ -53,7 +54,8 @@ pub fn strip_nulls(value: &mut Value) {
     }
 }
 
-/// Removes what says nothing (nulls, empty maps and lists) and writes `1.0` as `1`. For comparing, never for writing.
+/// Removes what says nothing (nulls, empty maps and lists) and writes `1.0` as `1`. For comparing,
+/// never for writing.
 pub fn simplify(value: &mut Value) {
     match value {
         Value::Object(map) => {
@@ -67,11 +69,11 @@ pub fn simplify(value: &mut Value) {
         }
         Value::Array(items) => items.iter_mut().for_each(simplify),
         Value::Number(number) if number.is_f64() => {
-            if let Some(whole) = number
-                .as_f64()
-                .filter(|float| float.fract() == 0.0 && float.abs() < 1e15)
+            if let Some(float) = number.as_f64()
+                && float.fract() == 0.0
+                && float.abs() < 1e15
             {
-                *value = Value::from(whole as i64);
+                *value = Value::from(float as i64);
             }
         }
         _ => {}

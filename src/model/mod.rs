@@ -1,9 +1,11 @@
 //! Plain data that every other layer speaks in.
 
 mod check;
+mod code;
 pub mod codes;
-pub mod duration;
+mod display;
 mod facts;
+mod failure;
 mod finding;
 pub mod image;
 pub mod json;
@@ -20,45 +22,38 @@ mod status;
 mod step;
 mod storage;
 mod suggestion;
-mod switch;
 mod target;
 pub mod time;
 
 pub use check::{
     Check, CheckOptions, Purpose, RecreatedFrom, RestorePoint, RestoreSource, Verdict, Verified,
 };
+pub use code::Code;
+pub(crate) use display::display_as_serialized;
 pub use facts::{Admission, Answer, Fact, Facts, LogRequest, Query, ServiceCall, Tolerance};
-pub use finding::{Code, Finding, Severity};
+pub use failure::{Failure, FailureReason};
+pub use finding::{Finding, Severity};
 pub use object::{Meta, Object, Owner};
-pub use operation::{Ending, Next, Notes, Operation, Outcome, Progress, StateProof, TakenStep};
-pub use plan::{Plan, StateSource};
+pub use operation::{
+    Next, Notes, Operation, Outcome, Progress, RolloutResult, StateProof, TakenStep,
+    UnreadableNotes,
+};
+pub use plan::{FirstStep, Plan, StateSource};
 pub use report::{
-    Change, CheckItem, DiffItem, Failure, FailureReason, RestorePointItem, ResultItem,
-    RevisionItem, Skipped, StatusItem,
+    Change, CheckItem, DiffItem, RestorePointItem, ResultItem, RevisionItem, Skipped, StatusItem,
 };
 pub use request::{MigrationStage, Request, RollbackOptions, UpgradeMode, Verb, VersionChange};
 pub use resources::Resource;
-pub use revision::{Health, KnownSpec, Revision, RevisionRef, Sighting, Source};
+pub use revision::{Health, KnownSpec, ObservedRevision, Revision, RevisionRef, Source};
 pub use selection::{Key, Selection, Selector};
 pub use spelling::{is_namespace_name, nearest};
-pub use status::{Checkpointing, Component, Phase, RestartMarks, Status};
-pub use step::{Action, Address, Edit, Step};
+pub use status::{
+    Checkpointing, Component, JobStart, Phase, PodMark, RestartMarks, Restores, Status,
+};
+pub use step::{Action, Address, Edit, Step, StepId};
 pub use storage::{Listing, StoragePath, StoredFile};
 pub use suggestion::Suggestion;
-pub use switch::Switch;
 pub use target::{Kind, Target};
 
 /// What output and dumps have in place of a secret.
 pub const MASK: &str = "<masked>";
-
-/// Implements `Display` as the name that the enum has in JSON, so that tables and JSON cannot disagree.
-macro_rules! display_as_serialized {
-    ($($name:ty),+) => {$(
-        impl std::fmt::Display for $name {
-            fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-                serde::Serialize::serialize(self, f)
-            }
-        }
-    )+};
-}
-pub(crate) use display_as_serialized;

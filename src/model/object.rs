@@ -8,6 +8,7 @@ use serde_json::Value;
 
 use super::{Resource, json};
 
+/// An object of any kind, as the API server sent it.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Object {
     pub resource: Resource,
@@ -15,6 +16,7 @@ pub struct Object {
     value: Value,
 }
 
+/// The parts of `metadata` that we use.
 #[derive(Clone, Debug, Default, PartialEq, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
 pub struct Meta {
@@ -31,6 +33,7 @@ pub struct Meta {
     pub deletion_timestamp: Option<Timestamp>,
 }
 
+/// An entry of `metadata.ownerReferences`.
 #[derive(Clone, Debug, Default, PartialEq, Deserialize)]
 #[serde(default)]
 pub struct Owner {
@@ -57,7 +60,8 @@ pub struct SpecWriter<'v> {
 }
 
 impl Object {
-    /// Nulls outside `spec` are dropped, so that typed views need only `#[serde(default)]`. The spec stays as it came.
+    /// Nulls outside `spec` are dropped, so that typed views need only `#[serde(default)]`. The
+    /// spec stays as it came.
     pub fn new(resource: Resource, mut value: Value) -> Result<Self, String> {
         let map = value
             .as_object_mut()
@@ -109,6 +113,7 @@ impl Object {
             .any(|reference| reference.controller && reference.uid == owner.meta.uid)
     }
 
+    /// The whole object as JSON.
     pub fn value(&self) -> &Value {
         &self.value
     }
@@ -165,7 +170,8 @@ impl Object {
         writers
     }
 
-    /// The object as it could be created again: without status, or the metadata that servers and operators set.
+    /// The object as it could be created again: without status, or the metadata that servers and
+    /// operators set.
     pub fn manifest(&self) -> Value {
         let mut manifest = self.value.clone();
         json::remove(&mut manifest, &["status"]);

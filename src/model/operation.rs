@@ -5,9 +5,11 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use super::{Component, Finding, RestorePoint, Status, Step, Target, Verb, display_as_serialized};
+use super::display::display_as_serialized;
+use super::{Component, Finding, RestorePoint, Status, Step, StepId, Target, Verb, codes, json};
 
-/// All that is needed to follow a write. After a kill it is rebuilt from the open record, except for `taken`.
+/// All that is needed to follow a write. After a kill it is rebuilt from the open record, except
+/// for `taken`.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Operation {
     pub target: Target,
@@ -18,7 +20,9 @@ pub struct Operation {
     pub generation: i64,
     /// The spec that we asked for.
     pub spec: Value,
+    /// The write deletes the resource and creates it again.
     pub recreates: bool,
+    /// The objects that the plan saved before anything was written.
     pub saved: Vec<Value>,
     pub notes: Notes,
     /// When this process began to follow, by our clock.
@@ -27,24 +31,36 @@ pub struct Operation {
     pub taken: Vec<TakenStep>,
 }
 
+/// A step that has landed, and when.
 #[derive(Clone, Debug, PartialEq)]
 pub struct TakenStep {
+    pub id: Option<StepId>,
     pub description: String,
     pub at: Timestamp,
 }
 
+impl TakenStep {
+    pub fn new(step: &Step, at: Timestamp) -> Self {
+        Self {
+            id: step.id,
+            description: step.description.clone(),
+            at,
+        }
+    }
+}
+
 impl Operation {
-    /// When this process last took a step whose description begins with `prefix`.
-    pub fn took(&self, prefix: &str) -> Option<Timestamp> {
+    /// When this process last took that step.
+    pub fn time_of(&self, id: StepId) -> Option<Timestamp> {
         self.taken
             .iter()
-            .rev()
-            .find(|step| step.description.starts_with(prefix))
+            .rfind(|step| step.id == Some(id))
             .map(|step| step.at)
     }
 }
 
-/// What a system's plan leaves for its own `follow`. Stored in records, so its type may only gain defaulted fields.
+/// What a system's plan leaves for its own `follow`. Stored in records, so its type may only gain
+/// defaulted fields.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(transparent)]
 pub struct Notes(Value);
@@ -54,20 +70,36 @@ impl Notes {
         Self(serde_json::to_value(notes).unwrap_or_default())
     }
 
-    pub fn read<T: DeserializeOwned + Default>(&self) -> T {
-        T::deserialize(&self.0).unwrap_or_default()
+    /// A null stands for the default. Anything else that cannot be read is an error, since the
+    /// notes may hold the state that the job is expected to restore.
+    pub fn read<T: DeserializeOwned + Default>(&self) -> Result<T, UnreadableNotes> {
+        if self.0.is_null() {
+            return Ok(T::default());
+        }
+        let mut notes = self.0.clone();
+        json::strip_nulls(&mut notes);
+        // serde's message would quote the value, which may be a secret.
+        serde_json::from_value(notes).map_err(|_| UnreadableNotes)
     }
 }
 
+/// A record's notes do not have the type that their system stores.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("the notes in its record are damaged, so what the write was to bring about is not known")]
+pub struct UnreadableNotes;
+
+/// What a system says to do about a write under way.
 #[derive(Clone, Debug, PartialEq)]
 pub enum Next {
-    /// Take this step. The driver first asks again on fresh reads, and afterwards reads everything anew.
+    /// Take this step. The driver first asks again on fresh reads, and afterwards reads everything
+    /// anew.
     Step(Step),
     /// Wait until something that the decision read changes.
     Wait(Progress),
-    Done(Ending),
+    Done(RolloutResult),
 }
 
+/// How far a write has got, while it is waited for.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Progress {
     /// One line, without times that tick: it is printed again whenever it changes.
@@ -77,7 +109,8 @@ pub struct Progress {
     pub findings: Vec<Finding>,
     /// Decide again at this time, even if nothing changed.
     pub until: Option<Timestamp>,
-    /// Walking away now would leave the system down, so a timeout or `--wait=false` must not end the wait quietly.
+    /// Walking away now would leave the system down, so a timeout or `--wait=false` must not end
+    /// the wait quietly.
     pub critical: bool,
 }
 
@@ -100,7 +133,7 @@ impl From<Status> for Progress {
     }
 }
 
-/// Stored in records: add to it, never rename.
+/// How a write ended. Stored in records: add to it, never rename.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum Outcome {
@@ -126,8 +159,9 @@ pub enum StateProof {
 }
 display_as_serialized!(Outcome, StateProof);
 
+/// The end of a write that was followed, with its evidence.
 #[derive(Clone, Debug, PartialEq)]
-pub struct Ending {
+pub struct RolloutResult {
     pub outcome: Outcome,
     pub findings: Vec<Finding>,
     /// `None` when the write had no state to keep.
@@ -135,11 +169,12 @@ pub struct Ending {
     /// The savepoint that the write produced, or the state that the job restored.
     pub restore_point: Option<RestorePoint>,
     pub job_id: Option<String>,
-    /// The outcome says whether the spec works: not so for a savepoint, or for a job that stays suspended.
+    /// The outcome says whether the spec works: not so for a savepoint, or for a job that stays
+    /// suspended.
     pub tried_spec: bool,
 }
 
-impl Ending {
+impl RolloutResult {
     pub fn new(outcome: Outcome, findings: impl IntoIterator<Item = Finding>) -> Self {
         Self {
             outcome,
@@ -154,5 +189,27 @@ impl Ending {
     /// Somebody else changed the spec. The driver adds who.
     pub fn superseded() -> Self {
         Self::new(Outcome::Superseded, [])
+    }
+
+    /// The time ran out, with `last` as the latest that was seen.
+    pub fn timed_out(last: Progress) -> Self {
+        let advice = if last.critical {
+            "THIS LEAVES IT DOWN, so run the same command again"
+        } else {
+            "it may still finish"
+        };
+        let message = format!("timed out, last seen: {}; {advice}", last.summary);
+        let finding = Finding::hard_blocker(codes::TIMED_OUT, message);
+        Self::new(
+            Outcome::TimedOut,
+            std::iter::once(finding).chain(last.findings),
+        )
+    }
+
+    /// Whether it started well and then failed, though its operator calls it stable.
+    pub fn has_relapsed(&self) -> bool {
+        self.findings
+            .iter()
+            .any(|finding| finding.code == codes::UNSTABLE)
     }
 }

@@ -5,10 +5,11 @@ use serde::Serialize;
 use serde_json::Value;
 
 use super::{
-    Check, Finding, Health, Outcome, RestorePoint, Revision, Source, StateProof, Status,
-    Suggestion, Target, Verb,
+    Check, Finding, Health, Outcome, RestorePoint, Revision, Source, StateProof, Status, Target,
+    Verb,
 };
 
+/// One resource in the answer of `status`.
 #[derive(Clone, Debug, PartialEq, Serialize)]
 pub struct StatusItem {
     #[serde(flatten)]
@@ -17,6 +18,7 @@ pub struct StatusItem {
     pub status: Status,
 }
 
+/// One resource in the answer of `check`.
 #[derive(Clone, Debug, PartialEq, Serialize)]
 pub struct CheckItem {
     #[serde(flatten)]
@@ -25,6 +27,7 @@ pub struct CheckItem {
     pub check: Check,
 }
 
+/// One row of `restore-points`.
 #[derive(Clone, Debug, PartialEq, Serialize)]
 pub struct RestorePointItem {
     #[serde(flatten)]
@@ -33,6 +36,7 @@ pub struct RestorePointItem {
     pub point: RestorePoint,
 }
 
+/// One row of `history`.
 #[derive(Clone, Debug, PartialEq, Serialize)]
 #[serde(rename_all = "camelCase")]
 pub struct RevisionItem {
@@ -94,6 +98,7 @@ pub struct Change {
     pub to: Value,
 }
 
+/// One resource in the answer of `diff`.
 #[derive(Clone, Debug, PartialEq, Serialize)]
 #[serde(rename_all = "camelCase")]
 pub struct DiffItem {
@@ -106,6 +111,7 @@ pub struct DiffItem {
     pub findings: Vec<Finding>,
 }
 
+/// What a write did to one resource.
 #[derive(Clone, Debug, PartialEq, Serialize)]
 #[serde(rename_all = "camelCase")]
 pub struct ResultItem {
@@ -142,6 +148,7 @@ impl ResultItem {
         }
     }
 
+    /// Whether the outcome is a good one, and no request failed on the way.
     pub fn went_well(&self) -> bool {
         matches!(
             self.outcome,
@@ -149,18 +156,21 @@ impl ResultItem {
         ) && !self.met_error()
     }
 
+    /// Whether a request failed.
     pub fn met_error(&self) -> bool {
         self.findings
             .iter()
             .any(|finding| finding.code == super::codes::ERROR)
     }
 
+    /// Whether a wait could not see what it was to watch.
     pub fn went_unobserved(&self) -> bool {
         self.findings
             .iter()
             .any(|finding| finding.code == super::codes::NOT_OBSERVED)
     }
 
+    /// Whether the job had state to restore, and that could not be confirmed.
     pub fn lacks_proof(&self) -> bool {
         self.proof == Some(StateProof::NotVerified)
     }
@@ -175,52 +185,14 @@ pub struct Skipped {
     pub reason: String,
 }
 
-/// Why a command could not answer.
-#[derive(Clone, Debug, PartialEq, Serialize)]
-pub struct Failure {
-    pub reason: FailureReason,
-    pub message: String,
-    pub next: Option<Suggestion>,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
-#[serde(rename_all = "kebab-case")]
-pub enum FailureReason {
-    Usage,
-    Connection,
-    Forbidden,
-    NotFound,
-    Input,
-    Interrupted,
-    Other,
-}
-
-impl Failure {
-    pub fn new(reason: FailureReason, message: impl ToString) -> Self {
+impl Skipped {
+    /// One resource that was left out.
+    pub fn of(target: &Target, reason: impl Into<String>) -> Self {
         Self {
-            reason,
-            message: message.to_string(),
-            next: None,
-        }
-    }
-
-    pub fn usage(message: impl ToString) -> Self {
-        Self::new(FailureReason::Usage, message)
-    }
-
-    pub fn next(self, command: Suggestion) -> Self {
-        Self {
-            next: Some(command),
-            ..self
-        }
-    }
-
-    /// As one target's finding, where other targets go on.
-    pub fn into_finding(self) -> Finding {
-        Finding {
-            next: self.next,
-            reason: Some(self.reason),
-            ..Finding::refusal(super::codes::ERROR, self.message)
+            kind: target.resource.kind.to_owned(),
+            namespace: Some(target.namespace.clone()),
+            name: Some(target.name.clone()),
+            reason: reason.into(),
         }
     }
 }

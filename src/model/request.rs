@@ -3,9 +3,9 @@
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use super::display_as_serialized;
+use super::display::display_as_serialized;
 
-/// Stored in records: add to it, never rename.
+/// The kind of a write. Stored in records: add to it, never rename.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum Verb {
@@ -21,6 +21,7 @@ pub enum Verb {
     MigrateAbort,
 }
 
+/// A write with its arguments.
 #[derive(Clone, Debug, PartialEq)]
 pub enum Request {
     Rollback(RollbackOptions),
@@ -57,6 +58,7 @@ impl Request {
     }
 }
 
+/// The flags of `rollback` that are about a job's state.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct RollbackOptions {
     pub with_state: bool,
@@ -67,7 +69,7 @@ pub struct RollbackOptions {
 }
 
 /// How a job's state crosses a restart.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, clap::ValueEnum)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum UpgradeMode {
     #[default]
@@ -77,6 +79,7 @@ pub enum UpgradeMode {
 }
 display_as_serialized!(Verb, UpgradeMode);
 
+/// Which part of a migration of RisingWave's meta store is asked for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum MigrationStage {
     Prepare,
@@ -84,6 +87,7 @@ pub enum MigrationStage {
     Abort,
 }
 
+/// The version that an upgrade asks for.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum VersionChange {
     /// `--image`: a whole reference.

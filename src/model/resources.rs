@@ -1,5 +1,6 @@
 //! API resource types. They are written down here so that no command needs discovery.
 
+/// A type of object, in one version of its API.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Resource {
     /// Empty for the core group.

@@ -7,8 +7,10 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use super::{Outcome, RestorePoint, StateProof, Verb, display_as_serialized};
+use super::display::display_as_serialized;
+use super::{Outcome, RestorePoint, StateProof, Verb};
 
+/// How a revision fared when it ran.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum Health {
@@ -19,6 +21,7 @@ pub enum Health {
     Unknown,
 }
 
+/// Who remembers a revision.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Source {
@@ -35,7 +38,7 @@ display_as_serialized!(Health, Source);
 #[serde(rename_all = "lowercase")]
 pub enum KnownSpec {
     Whole(Value),
-    /// Shaped like a spec, but only what `System::program` looks at can be trusted.
+    /// It has the form of a spec, but only what `SpecRules::program` keeps of it can be trusted.
     Program(Value),
 }
 
@@ -49,7 +52,7 @@ impl KnownSpec {
 
 /// A version that some source remembers.
 #[derive(Clone, Debug, PartialEq)]
-pub struct Sighting {
+pub struct ObservedRevision {
     pub source: Source,
     pub spec: KnownSpec,
     pub health: Health,
@@ -57,13 +60,14 @@ pub struct Sighting {
     pub user: Option<String>,
     pub cause: Option<String>,
     pub generation: Option<i64>,
-    /// The operator holds it as the last version that ran, so no good version lies between it and the next one.
+    /// The operator holds it as the last version that ran, so no good version lies between it and
+    /// the next one.
     pub last_good: bool,
     pub job_id: Option<String>,
     pub restore_points: Vec<RestorePoint>,
 }
 
-impl Sighting {
+impl ObservedRevision {
     pub fn new(source: Source, spec: KnownSpec, health: Health) -> Self {
         Self {
             source,
@@ -103,7 +107,7 @@ pub struct Revision {
     pub follows_gap: bool,
     /// The restore point that this write of ours was to start the job from.
     pub started_from: Option<RestorePoint>,
-    pub seen: Sighting,
+    pub seen: ObservedRevision,
 }
 
 impl Revision {
@@ -111,7 +115,7 @@ impl Revision {
         self.seen.spec.value()
     }
 
-    /// Applied to the resource that has the name now.
+    /// Whether it was applied to the resource that has the name now.
     pub fn is_in_line(&self) -> bool {
         self.applied && !self.earlier_life
     }
@@ -128,6 +132,7 @@ impl RevisionRef {
     /// Ids are this long and begin with a letter, so that none reads as a number.
     pub const ID_LENGTH: usize = 8;
 
+    /// Whether this is the revision's number or id.
     pub fn names(&self, revision: &Revision) -> bool {
         match self {
             RevisionRef::Number(number) => revision.number == *number,

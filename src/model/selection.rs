@@ -10,8 +10,9 @@ use super::{Object, Resource, json, resources};
 
 /// Objects of one type: those that all of `labels` match, narrowed by a `key`.
 ///
-/// The key is what differs from one target to the next. Over a fleet the driver drops it, lists once, and looks each
-/// target up in that list; so give a named selection the labels that such a list should have.
+/// The key is what differs from one target to the next. Over a fleet the driver drops it, lists
+/// once, and looks each target up in that list; so give a named selection the labels that such a
+/// list should have.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Selection {
     pub resource: Resource,
@@ -21,6 +22,7 @@ pub struct Selection {
     pub key: Option<Key>,
 }
 
+/// What ties objects to one target.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum Key {
     Name(String),
@@ -42,17 +44,21 @@ impl Key {
         match self {
             Key::Name(_) => text(&["metadata", "name"]),
             Key::Label(label, _) => text(&["metadata", "labels", label]),
-            Key::About(kind, _) => text(&["involvedObject", "name"])
-                .filter(|_| text(&["involvedObject", "kind"]) == Some(kind)),
+            Key::About(kind, _) if text(&["involvedObject", "kind"]) == Some(kind) => {
+                text(&["involvedObject", "name"])
+            }
+            Key::About(..) => None,
         }
     }
 
+    /// Whether the object has this key.
     pub fn fits(&self, object: &Value) -> bool {
         self.value_in(object) == Some(self.value())
     }
 }
 
 impl Selection {
+    /// All objects of a type, in every namespace.
     pub fn everywhere(resource: Resource) -> Self {
         Self {
             resource,
@@ -62,6 +68,7 @@ impl Selection {
         }
     }
 
+    /// All objects of a type in one namespace.
     pub fn within(resource: Resource, namespace: &str) -> Self {
         Self {
             namespace: Some(namespace.to_owned()),
@@ -97,6 +104,7 @@ impl Selection {
         self.label_in(key, &[value])
     }
 
+    /// Requires a label to have one of `values`.
     pub fn label_in(mut self, key: &str, values: &[&str]) -> Self {
         let values = values.iter().map(|value| (*value).to_owned()).collect();
         self.labels.0.push(Requirement {
@@ -106,6 +114,7 @@ impl Selection {
         self
     }
 
+    /// Requires a label, with any value.
     pub fn having_label(mut self, key: &str) -> Self {
         self.labels.0.push(Requirement {
             key: key.to_owned(),
@@ -122,7 +131,8 @@ impl Selection {
         }
     }
 
-    /// False when the key is text that no object can carry, and that must not reach a URL or a selector.
+    /// False when the key is text that no object can carry, and that must not reach a URL or a
+    /// selector.
     pub fn can_match(&self) -> bool {
         match &self.key {
             Some(Key::Label(_, value)) => is_label_value(value),
@@ -131,6 +141,7 @@ impl Selection {
         }
     }
 
+    /// Whether a read of this selection would return `object`. A read by name ignores the labels.
     pub fn matches(&self, object: &Object) -> bool {
         object.resource == self.resource
             && self
@@ -149,9 +160,10 @@ impl fmt::Display for Selection {
         if let Some(Key::Name(name)) = &self.key {
             write!(f, " {name:?}")?;
         }
-        self.namespace
-            .as_ref()
-            .map_or(Ok(()), |namespace| write!(f, " in namespace {namespace:?}"))
+        if let Some(namespace) = &self.namespace {
+            write!(f, " in namespace {namespace:?}")?;
+        }
+        Ok(())
     }
 }
 
@@ -234,7 +246,10 @@ impl FromStr for Selector {
         });
         let parse = |term: &str| {
             Requirement::parse(term.trim()).ok_or_else(|| {
-                format!("{term:?} is not a label requirement such as key=value, key!=value, key in (a,b) or !key")
+                format!(
+                    "{term:?} is not a label requirement such as key=value, key!=value, key in \
+                     (a,b) or !key"
+                )
             })
         };
         terms.map(parse).collect::<Result<_, _>>().map(Self)

@@ -1,10 +1,14 @@
 //! The state that a resource is in, and why.
 
+use std::collections::BTreeMap;
+
+use jiff::Timestamp;
 use serde::Serialize;
 
-use super::{Finding, RestorePoint, display_as_serialized};
+use super::display::display_as_serialized;
+use super::{Finding, RestorePoint};
 
-/// Ordered worst first.
+/// The state of a resource in one word, the same for every system. Ordered worst first.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize)]
 pub enum Phase {
     /// Will not move without a person.
@@ -34,7 +38,7 @@ impl Phase {
         matches!(self, Phase::Ready | Phase::Finished)
     }
 
-    /// Waiting longer would not help.
+    /// Whether waiting longer would not help.
     pub fn has_failed(self) -> bool {
         matches!(
             self,
@@ -43,6 +47,7 @@ impl Phase {
     }
 }
 
+/// The answer of `status` for one resource.
 #[derive(Clone, Debug, Default, PartialEq, Serialize)]
 #[serde(rename_all = "camelCase")]
 pub struct Status {
@@ -67,15 +72,38 @@ pub struct Status {
     pub is_out_of_sight: bool,
 }
 
-/// Values that change whenever something restarts, which is how `--stable-for` sees a crash between two healthy
-/// looks. Each is `None` when its source is out of reach.
+/// Values that change whenever something restarts. By them `--stable-for` sees a crash that came
+/// and went between two healthy statuses. Each is `None` when its source is out of reach.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct RestartMarks {
-    /// By the operator's word, which alone can miss a restart.
-    pub run: Option<String>,
-    pub pods: Option<String>,
-    /// By the running program's own word.
-    pub failovers: Option<String>,
+    /// As the operator reports it, which alone can miss a restart.
+    pub job: Option<JobStart>,
+    pub pods: Option<PodMark>,
+    /// As the running program reports them.
+    pub restores: Option<Restores>,
+}
+
+/// Which run of a job the operator reports.
+#[derive(Clone, Debug, PartialEq)]
+pub struct JobStart {
+    pub job_id: Option<String>,
+    pub time: Option<Timestamp>,
+}
+
+/// The container restarts of the pods that matter.
+#[derive(Clone, Debug, PartialEq)]
+pub enum PodMark {
+    /// The sum over all pods, where replacing a pod does not count as a restart.
+    Restarts(i64),
+    /// By the pod's UID, so that a replaced pod shows too.
+    RestartsByPod(BTreeMap<String, i64>),
+}
+
+/// How often a job has restored its state, and when it last did.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Restores {
+    pub count: u64,
+    pub last: Option<Timestamp>,
 }
 
 /// What `wait --for checkpoint` waits on.
@@ -91,6 +119,7 @@ pub enum Checkpointing {
     Completed,
 }
 
+/// The replica counts of one part of a system, such as its TaskManagers.
 #[derive(Clone, Debug, Default, PartialEq, Serialize)]
 pub struct Component {
     pub name: String,

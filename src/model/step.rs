@@ -5,18 +5,38 @@ use serde_json::{Value, json};
 use super::json;
 use super::{Finding, Object, Resource, Target};
 
+/// One request that changes something, with the words for it.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Step {
-    /// In the imperative: `scale deployment/x-meta to 0`. Also how a step is recognised in `Operation::taken`.
+    /// Set on a step that a later decision asks about.
+    pub id: Option<StepId>,
+    /// In the imperative: `scale deployment/x-meta to 0`.
     pub description: String,
     pub action: Action,
-    /// Why it is taken, where the step itself removes what shows that. It is reported with the outcome.
+    /// Why it is taken, where the step itself removes what shows that. It is reported with the
+    /// outcome.
     pub evidence: Vec<Finding>,
+}
+
+/// Names a step whose time matters later (`Operation::time_of`), or that would otherwise pass for
+/// another step on the same object (`Step::is_same_as`).
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum StepId {
+    StopOldMeta,
+    RestoreOldMeta,
+    DeleteOldMeta,
+    LiftPause,
+    PauseAgain,
+    NoteOldMeta,
+    RemoveNote,
+    StartNewMeta,
+    StopNewMeta,
 }
 
 /// Any object's type, namespace and name.
 pub type Address = Target;
 
+/// A write as the API server takes it.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum Action {
     /// A JSON patch, which begins with its tests.
@@ -36,6 +56,7 @@ pub enum Action {
 }
 
 impl Action {
+    /// The object that is written to.
     pub fn object(&self) -> &Address {
         match self {
             Action::Patch { object, .. }
@@ -46,6 +67,7 @@ impl Action {
 }
 
 impl Step {
+    /// Creates the object that `body` describes.
     pub fn create(description: impl Into<String>, resource: Resource, body: Value) -> Self {
         let field = |key| {
             json::get(&body, &["metadata", key])
@@ -58,27 +80,45 @@ impl Step {
             namespace: field("namespace"),
             name: field("name"),
         };
-        Self {
-            description: description.into(),
-            action: Action::Create { object, body },
-            evidence: Vec::new(),
-        }
+        Self::new(description, Action::Create { object, body })
     }
 
+    /// Deletes `object`, but not a later one of the same name.
     pub fn delete(description: impl Into<String>, object: &Object) -> Self {
         let action = Action::Delete {
             object: Address::of(object),
             uid: object.meta.uid.clone(),
         };
+        Self::new(description, action)
+    }
+
+    fn new(description: impl Into<String>, action: Action) -> Self {
         Self {
+            id: None,
             description: description.into(),
             action,
             evidence: Vec::new(),
         }
     }
+
+    pub fn with_id(self, id: StepId) -> Self {
+        Self {
+            id: Some(id),
+            ..self
+        }
+    }
+
+    /// Whether two decisions ask for the same step. Their guards differ once the object has
+    /// changed.
+    pub fn is_same_as(&self, other: &Step) -> bool {
+        self.id == other.id
+            && self.action.object() == other.action.object()
+            && std::mem::discriminant(&self.action) == std::mem::discriminant(&other.action)
+    }
 }
 
-/// Builds a patch that lands only on the object as it was read: same UID, same generation, same guarded fields.
+/// Builds a patch that lands only on the object as it was read: same UID, same generation, same
+/// guarded fields.
 pub struct Edit<'o> {
     object: &'o Object,
     tests: Vec<Value>,
@@ -127,10 +167,13 @@ impl<'o> Edit<'o> {
             self = self.guard(&json::pointer(added));
         }
         json::set(&mut self.result, path, value);
-        self.changes.push(json!({"op": "add", "path": json::pointer(added), "value": json::get(&self.result, added)}));
+        let value = json::get(&self.result, added);
+        self.changes
+            .push(json!({"op": "add", "path": json::pointer(added), "value": value}));
         self
     }
 
+    /// Removes a member of nested maps, if it is there.
     pub fn remove(mut self, path: &[&str]) -> Self {
         if json::remove(&mut self.result, path).is_some() {
             self.changes
@@ -139,16 +182,13 @@ impl<'o> Edit<'o> {
         self
     }
 
+    /// The finished patch.
     pub fn step(mut self, description: impl Into<String>) -> Step {
         self.tests.append(&mut self.changes);
         let action = Action::Patch {
             object: Address::of(self.object),
             operations: self.tests,
         };
-        Step {
-            description: description.into(),
-            action,
-            evidence: Vec::new(),
-        }
+        Step::new(description, action)
     }
 }

@@ -17,13 +17,15 @@ impl Listing {
     }
 }
 
+/// What a listing says of one file.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct StoredFile {
     pub size: u64,
     pub modified: Option<Timestamp>,
 }
 
-/// A path as Flink understands it: nothing in it is escaped, and doubled or trailing slashes mean nothing.
+/// A path as Flink understands it: nothing in it is escaped, and doubled or trailing slashes mean
+/// nothing.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct StoragePath {
     /// In lower case. A path that has none is a `file:` path.
@@ -75,10 +77,10 @@ impl StoragePath {
 
     /// The segments that follow `prefix`, if this path is `prefix` or lies below it.
     pub fn below(&self, prefix: &Self) -> Option<&[String]> {
-        let same_store = self.service() == prefix.service() && self.authority == prefix.authority;
-        self.segments
-            .strip_prefix(prefix.segments.as_slice())
-            .filter(|_| same_store)
+        if self.service() != prefix.service() || self.authority != prefix.authority {
+            return None;
+        }
+        self.segments.strip_prefix(prefix.segments.as_slice())
     }
 
     /// Whether two spellings, such as `s3a://b/x/` and `s3://b/x`, name one place.
@@ -86,6 +88,7 @@ impl StoragePath {
         self.below(other).is_some_and(<[String]>::is_empty)
     }
 
+    /// The last segment, which is empty for the root.
     pub fn name(&self) -> &str {
         self.segments.last().map_or("", String::as_str)
     }

@@ -4,10 +4,11 @@ use std::fmt;
 
 use super::Target;
 
+/// A command that the user could run next.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Suggestion {
     words: Vec<String>,
-    /// It has the flags that chose the cluster.
+    /// The command already has the flags that chose the cluster.
     aimed: bool,
 }
 
@@ -24,6 +25,7 @@ impl Suggestion {
         Self::program("kubectl", words).args(["-n", namespace])
     }
 
+    /// A command of any program.
     pub fn program<W: Into<String>>(program: &str, words: impl IntoIterator<Item = W>) -> Self {
         Self {
             words: vec![program.to_owned()],
@@ -40,11 +42,13 @@ impl Suggestion {
         }
     }
 
+    /// Appends arguments.
     pub fn args<W: Into<String>>(mut self, words: impl IntoIterator<Item = W>) -> Self {
         self.words.extend(words.into_iter().map(Into::into));
         self
     }
 
+    /// The words, each quoted for a POSIX shell where it needs that.
     pub fn quoted_words(&self) -> Vec<String> {
         let quote = |word: &String| {
             let plain = !word.is_empty()
@@ -60,20 +64,21 @@ impl Suggestion {
         self.words.iter().map(quote).collect()
     }
 
+    /// The unquoted words, so that secrets in them can be masked.
     pub fn words_mut(&mut self) -> &mut [String] {
         &mut self.words
     }
 
     /// Adds the flags that chose the cluster, so that the pasted command reaches the same one.
     pub fn aim(&mut self, flags: &[String]) {
-        if !std::mem::replace(&mut self.aimed, true)
-            && self
-                .words
-                .first()
-                .is_some_and(|program| program == "kubectl")
-        {
+        let is_kubectl = self
+            .words
+            .first()
+            .is_some_and(|program| program == "kubectl");
+        if is_kubectl && !self.aimed {
             self.words.extend_from_slice(flags);
         }
+        self.aimed = true;
     }
 }
 

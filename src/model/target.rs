@@ -6,6 +6,7 @@ use serde::ser::SerializeMap;
 
 use super::{Object, Resource, Selection};
 
+/// A custom resource type that commands take as a target.
 #[derive(Debug, PartialEq, Eq)]
 pub struct Kind {
     pub resource: Resource,
@@ -61,6 +62,7 @@ impl Target {
         }
     }
 
+    /// The read that gets this resource.
     pub fn selection(&self) -> Selection {
         Selection::named(self.resource, &self.namespace, &self.name)
     }

@@ -9,6 +9,7 @@ pub fn since(then: Timestamp, now: Timestamp) -> Duration {
     now.duration_since(then).try_into().unwrap_or_default()
 }
 
+/// `start` plus `span`, or the latest time there is if that overflows.
 pub fn after(start: Timestamp, span: Duration) -> Timestamp {
     start.checked_add(span).unwrap_or(Timestamp::MAX)
 }
@@ -18,6 +19,7 @@ pub fn age(then: Timestamp, now: Timestamp) -> String {
     brief(since(then, now))
 }
 
+/// A span in one unit, such as `90s` or `3h`.
 pub fn brief(span: Duration) -> String {
     match span.as_secs() {
         seconds @ 0..120 => format!("{seconds}s"),
@@ -30,7 +32,9 @@ pub fn brief(span: Duration) -> String {
 
 /// Epoch milliseconds. Operators write 0 for "not known".
 pub fn from_millis(millis: i64) -> Option<Timestamp> {
-    Timestamp::from_millisecond(millis)
-        .ok()
-        .filter(|_| millis > 0)
+    if millis > 0 {
+        Timestamp::from_millisecond(millis).ok()
+    } else {
+        None
+    }
 }

@@ -1,6 +1,8 @@
 //! kubectl's JSONPath templates: text with `{PATH}`, `{"literal"}` and `{range PATH}…{end}` in it.
 //!
-//! kubectl's paths predate RFC 9535, so each step is translated into a standard query before it is evaluated.
+//! This is our own code because JSONPath libraries follow RFC 9535, which has no templates and
+//! differs from kubectl's older paths in names, unions, filters and `..`. Slices, wildcards and
+//! comparisons are the same in both, and go to jsonpath-rust.
 
 use jsonpath_rust::{
     parser::{model::JpQuery, parse_json_path},
@@ -10,6 +12,7 @@ use serde_json::Value;
 
 const MAX_NESTED_RANGES: usize = 32;
 
+/// A parsed template.
 #[derive(Clone, Debug)]
 pub struct Template(Vec<Part>);
 
@@ -31,7 +34,8 @@ enum Step {
     /// `..`: a value and every map and list inside it.
     Descend,
     Union(Vec<Path>),
-    /// Keeps the entries of a list in which a path leads to a value, and that value passes the test, if there is one.
+    /// Keeps the entries of a list in which a path leads to a value, and that value passes the
+    /// test, if there is one.
     Filter(Path, Option<JpQuery>),
     Query(JpQuery),
 }
@@ -44,7 +48,8 @@ impl Template {
         Self::parse_parts(&mut text, 0)
     }
 
-    /// Reads up to the `{end}` of the enclosing range. As in kubectl, the end of the text closes every range.
+    /// Reads up to the `{end}` of the enclosing range. As in kubectl, the end of the text closes
+    /// every range.
     fn parse_parts(rest: &mut &str, depth: usize) -> Result<Self, String> {
         let mut parts = Vec::new();
         while let Some((text, after)) = rest.split_once('{') {
@@ -72,19 +77,16 @@ impl Template {
         Ok(Self(parts))
     }
 
-    /// A missing field prints nothing, and several results are joined by spaces.
+    /// Fills the template in from `value`. A missing field prints nothing, and several results are
+    /// joined by spaces.
     pub fn render(&self, value: &Value) -> Result<String, String> {
         let mut output = String::new();
         for part in &self.0 {
             match part {
                 Part::Text(text) => output += text,
                 Part::Print(path) => {
-                    output += &path
-                        .select(value)?
-                        .into_iter()
-                        .map(show)
-                        .collect::<Vec<_>>()
-                        .join(" ")
+                    let found: Vec<_> = path.select(value)?.into_iter().map(show).collect();
+                    output += &found.join(" ");
                 }
                 Part::Range(path, body) => {
                     for item in path.select(value)? {
@@ -118,7 +120,9 @@ impl Path {
             let after = rest
                 .strip_prefix('.')
                 .ok_or_else(|| format!("expected . or [ before {rest:?}"))?;
-            steps.extend(after.starts_with('.').then_some(Step::Descend));
+            if after.starts_with('.') {
+                steps.push(Step::Descend);
+            }
             let (name, after) = field_name(after.strip_prefix('.').unwrap_or(after));
             match name.as_str() {
                 "" => {}
@@ -142,6 +146,7 @@ impl Path {
 }
 
 impl Step {
+    /// Parses what stands between `[` and `]`.
     fn bracketed(inside: &str) -> Result<Self, String> {
         if let Some(filter) = inside.strip_prefix("?(") {
             return Self::filter(
@@ -178,6 +183,7 @@ impl Step {
         paths.collect::<Result<_, _>>().map(Self::Union)
     }
 
+    /// Parses what stands between `?(` and `)`.
     fn filter(text: &str) -> Result<Self, String> {
         let is_operator = |c| "!<>=".contains(c);
         let (path, comparison) = text.split_at(text.find(is_operator).unwrap_or(text.len()));
@@ -195,7 +201,8 @@ impl Step {
             }
             _ => {
                 return Err(format!(
-                    "the filter {text:?} should compare a path with a quoted string, number or boolean"
+                    "the filter {text:?} should compare a path with a quoted string, number or \
+                     boolean"
                 ));
             }
         };
@@ -232,18 +239,19 @@ impl Step {
             }
             Self::Filter(path, test) => {
                 for item in values.iter().filter_map(|value| value.as_array()).flatten() {
-                    let found = Value::Array(
-                        path.select(item)
-                            .unwrap_or_default()
-                            .into_iter()
-                            .cloned()
-                            .collect(),
-                    );
+                    let found: Value = path
+                        .select(item)
+                        .unwrap_or_default()
+                        .into_iter()
+                        .cloned()
+                        .collect();
                     let passed = match test {
                         Some(test) => !evaluate(test, &found)?.is_empty(),
                         None => found.get(0).is_some(),
                     };
-                    selected.extend(passed.then_some(item));
+                    if passed {
+                        selected.push(item);
+                    }
                 }
             }
             Self::Query(query) => {
@@ -266,7 +274,9 @@ fn evaluate<'a>(query: &JpQuery, value: &'a Value) -> Result<Vec<&'a Value>, Str
 }
 
 fn descend<'a>(value: &'a Value, into: &mut Vec<&'a Value>) {
-    into.extend((value.is_array() || value.is_object()).then_some(value));
+    if value.is_array() || value.is_object() {
+        into.push(value);
+    }
     let children = value
         .as_array()
         .into_iter()
@@ -294,7 +304,8 @@ fn split_outside_quotes(text: &str, delimiter: char) -> Option<(&str, &str)> {
     while let Some((at, character)) = characters.next() {
         match (quote, character) {
             (_, '\\') => drop(characters.next()),
-            (Some(open), _) => quote = Some(open).filter(|&open| open != character),
+            (Some(open), _) if open == character => quote = None,
+            (Some(_), _) => {}
             (None, _) if character == delimiter && brackets == 0 => {
                 return Some((text.get(..at)?, characters.as_str()));
             }

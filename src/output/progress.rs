@@ -1,4 +1,5 @@
-//! Progress of one target: a live view at a terminal, and elsewhere a timestamped line for each change.
+//! Progress of one target: a live view at a terminal, and elsewhere a timestamped line for each
+//! change.
 
 use std::cell::OnceCell;
 use std::time::Duration;
@@ -12,28 +13,32 @@ const BAR_WIDTH: u32 = 12;
 /// The spinner and the time taken, which stand where a logged line has its time.
 const MARGIN: usize = 10;
 
+/// Shows the progress of one target until it is dropped.
 pub struct Tracker<'u> {
     ui: &'u Ui,
     label: String,
     bar: OnceCell<ProgressBar>,
     /// The summary and the components last shown.
     last: (String, Vec<Component>),
-    /// One of many: a single line, which names its target.
+    /// The target is one of many, so it gets a single line, which names it.
     pub compact: bool,
 }
 
-impl<'u> Tracker<'u> {
-    pub(super) fn new(ui: &'u Ui, label: String) -> Self {
-        Self {
-            ui,
+impl Ui {
+    /// Begins to show the progress of the target called `label`.
+    pub fn tracker(&self, label: String) -> Tracker<'_> {
+        Tracker {
+            ui: self,
             label: Ui::plain(&label),
             bar: OnceCell::new(),
             last: Default::default(),
             compact: false,
         }
     }
+}
 
-    /// Something that happened. The line stays.
+impl Tracker<'_> {
+    /// Prints a line that stays, about something that happened.
     pub fn log(&self, message: &str) {
         let time = Stream::Err.paint(&timestamp(Stream::Err), console::Style::new().dim());
         self.ui.print(
@@ -42,6 +47,7 @@ impl<'u> Tracker<'u> {
         );
     }
 
+    /// Shows how far the target has come, if that has changed.
     pub fn update(&mut self, progress: &Progress) {
         self.set_critical(progress.critical.then(|| progress.summary.clone()));
         let counted: Vec<_> = progress
@@ -69,14 +75,14 @@ impl<'u> Tracker<'u> {
         self.last = (progress.summary.clone(), counted);
     }
 
-    /// For work that is quick or quiet enough to need no line in a log.
+    /// Shows a message only at a terminal, for work that needs no line in a log.
     pub fn show_at_terminal(&self, message: &str) {
         if self.ui.is_live() {
             self.spinner().set_message(self.labelled(message));
         }
     }
 
-    /// A person who follows one target knows which; a log must say so on every line.
+    /// Adds the label, except at a terminal that follows only this target.
     fn labelled(&self, message: &str) -> String {
         let message = self.ui.prose(message);
         if self.compact || !self.ui.is_live() {
@@ -115,6 +121,7 @@ impl<'u> Tracker<'u> {
         bar
     }
 
+    /// Notes what an interruption would now leave down, if anything.
     fn set_critical(&self, summary: Option<String>) {
         let mut critical = self.ui.critical.borrow_mut();
         critical.retain(|(label, _)| *label != self.label);
@@ -132,7 +139,7 @@ impl Drop for Tracker<'_> {
     }
 }
 
-/// In UTC. At a terminal the date goes without saying.
+/// The time now in UTC, without the date at a terminal.
 pub(super) fn timestamp(stream: Stream) -> String {
     let format = if stream.is_terminal() {
         "%H:%M:%SZ"
@@ -156,7 +163,7 @@ pub(super) fn with_news(summary: &str, components: &[Component], before: &[Compo
     }
 }
 
-/// For a summary that stands above the components' own lines.
+/// The summary without the counts that the components' own lines below it give.
 fn without_counts(summary: &str, components: &[Component]) -> String {
     let drop_count = |summary: String, component: &Component| {
         let both = format!("{} {}", component.name, replicas(component));
@@ -189,7 +196,7 @@ pub(super) fn replicas(component: &Component) -> String {
     )
 }
 
-/// Of a column of names. One that Kubernetes would never admit does not widen it.
+/// The width of a column of names. A name that Kubernetes would never admit does not widen it.
 pub(super) fn name_width(components: &[Component]) -> usize {
     components
         .iter()
@@ -199,15 +206,14 @@ pub(super) fn name_width(components: &[Component]) -> usize {
         .min(63)
 }
 
+/// A component's line in the live view: its name, a bar and its counts.
 fn gauge(component: &Component, name_width: usize) -> String {
     let total = component.total.unwrap_or(0);
-    let filled = (component
-        .updated
-        .unwrap_or(0)
-        .min(total)
-        .saturating_mul(BAR_WIDTH))
-    .checked_div(total)
-    .unwrap_or(BAR_WIDTH);
+    let updated = component.updated.unwrap_or(0).min(total);
+    let filled = updated
+        .saturating_mul(BAR_WIDTH)
+        .checked_div(total)
+        .unwrap_or(BAR_WIDTH);
     let bar: String = (0..BAR_WIDTH)
         .map(|cell| if cell < filled { '█' } else { '░' })
         .collect();

@@ -11,11 +11,13 @@ use crate::model::{Failure, FailureReason};
 const PICKER_MARGIN: usize = 3;
 
 impl Ui {
+    /// Whether somebody is at a terminal to answer.
     pub fn can_ask(&self) -> bool {
         std::io::stdin().is_terminal() && std::io::stderr().is_terminal()
     }
 
-    /// Reads a whole line, so that a stray `y`, as in "not yet", agrees to nothing.
+    /// Asks for a yes or no. It reads a whole line, so that a stray `y`, as in "not yet", agrees to
+    /// nothing.
     pub fn confirm(&self, question: &str) -> Result<bool, Failure> {
         let prompt = dialoguer::Input::<String>::new()
             .with_prompt(format!("{} [y/N]", Self::plain(question)));
@@ -29,7 +31,8 @@ impl Ui {
             .map_err(prompt_failure)
     }
 
-    /// Each choice is a description and a path, whose middle gives way to fit one line. `None` when the user backs out.
+    /// Lets the user pick a choice, or back out with `None`. Each choice is a description and a
+    /// path, which is shortened to fit one line.
     pub fn pick(
         &self,
         question: &str,

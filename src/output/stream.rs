@@ -6,6 +6,7 @@ use console::{Style, Term, measure_text_width};
 
 use super::text;
 
+/// Stdout or stderr.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Stream {
     Out,
@@ -14,29 +15,27 @@ pub enum Stream {
 
 impl Stream {
     pub(super) fn is_terminal(self) -> bool {
-        let attached = if self == Stream::Out {
-            std::io::stdout().is_terminal()
-        } else {
-            std::io::stderr().is_terminal()
+        let attached = match self {
+            Stream::Out => std::io::stdout().is_terminal(),
+            Stream::Err => std::io::stderr().is_terminal(),
         };
         attached && std::env::var_os("TERM").is_none_or(|term| term != "dumb")
     }
 
     /// Rows and columns, at a terminal.
     pub(super) fn size(self) -> Option<(usize, usize)> {
-        let term = || {
-            if self == Stream::Out {
-                Term::stdout()
-            } else {
-                Term::stderr()
-            }
+        if !self.is_terminal() {
+            return None;
+        }
+        let term = match self {
+            Stream::Out => Term::stdout(),
+            Stream::Err => Term::stderr(),
         };
-        let (rows, columns) = self
-            .is_terminal()
-            .then(|| term().size_checked().unwrap_or((24, 80)))?;
+        let (rows, columns) = term.size_checked().unwrap_or((24, 80));
         Some((rows.into(), columns.into()))
     }
 
+    /// The number of columns, at a terminal.
     pub fn width(self) -> Option<usize> {
         self.size().map(|(_, columns)| columns)
     }
@@ -45,6 +44,7 @@ impl Stream {
         self.is_terminal() && std::env::var_os("NO_COLOR").is_none_or(|value| value.is_empty())
     }
 
+    /// `text` in this style, if the stream has colour.
     pub fn paint(self, text: &str, style: Style) -> String {
         style
             .force_styling(self.has_colour())
@@ -82,7 +82,7 @@ impl Stream {
             .collect()
     }
 
-    /// A path that would not fit gives up most of its indent, so that it stays in one piece.
+    /// Indents a line by `hang`, or by less if a long path would otherwise be broken.
     pub(super) fn indent(self, line: &str, hang: usize) -> String {
         let hang = if self.fits(hang + measure_text_width(line)) {
             hang
@@ -92,7 +92,8 @@ impl Stream {
         format!("{:hang$}{line}", "")
     }
 
-    /// `head`, then a command's quoted words, continued with backslashes so that it can still be pasted.
+    /// `head`, then a command's quoted words, continued with backslashes so that it can still be
+    /// pasted.
     pub(super) fn fold_command(self, head: &str, words: &[String]) -> Vec<String> {
         let hang = measure_text_width(head);
         let lines = text::wrap_command(

@@ -1,7 +1,7 @@
 //! Tables in kubectl's style: upper-case headers, no borders, `<none>` for a blank.
 //!
-//! The last column is a remark of any length. At a terminal, unless `-o wide` is given, columns with nothing in them are
-//! left out, and remarks that do not all fit go beneath their rows.
+//! The last column is a remark of any length. At a terminal, unless `-o wide` is given, columns
+//! with nothing in them are left out, and remarks that do not all fit go beneath their rows.
 
 use comfy_table::presets::NOTHING;
 use comfy_table::{ColumnConstraint, Width};
@@ -13,15 +13,17 @@ const GAP: u16 = 3;
 const TIGHT_GAP: u16 = 2;
 const REMARK_HEAD: &str = "  └ ";
 const REMARK_LINES: usize = 2;
-/// Laying a table out makes several copies of each cell, which for a fleet is much memory.
+/// comfy-table holds several copies of each cell that it lays out. Given a fleet of 10,000 whole,
+/// it would add more memory than `check` has to spare, so it measures and pads this many at a time.
 const ROWS_AT_ONCE: usize = 100;
 
+/// One row. A cell that is `None` or empty shows as `<none>`.
 #[derive(Default)]
 pub struct Row {
     pub cells: Vec<Option<String>>,
     /// The colour of the cell under this header.
     pub tint: Option<(&'static str, Style)>,
-    /// Its remark is not worth a line of its own.
+    /// Whether the remark is too ordinary to get a line of its own when it does not fit the row.
     pub routine: bool,
 }
 
@@ -33,8 +35,14 @@ impl Row {
             .filter(|text| !text.is_empty())
             .map(Ui::plain)
     }
+
+    fn shown(&self, columns: &[usize]) -> Vec<String> {
+        let cell = |&column: &usize| self.cell(column).unwrap_or_else(|| "<none>".to_owned());
+        columns.iter().map(cell).collect()
+    }
 }
 
+/// A table that is filled row by row, and laid out at the end.
 pub struct Table<'u> {
     ui: &'u Ui,
     headers: Vec<&'static str>,
@@ -54,62 +62,64 @@ impl<'u> Table<'u> {
         self.rows.push(row);
     }
 
+    /// The table as it is printed.
     pub fn lines(self) -> Vec<String> {
         let mut columns: Vec<_> = (0..self.headers.len()).collect();
         let Some(width) = self.ui.table_width() else {
             return self.grid(&columns, GAP);
         };
-        let fits = |lines: &Vec<String>| lines.iter().all(|line| measure_text_width(line) <= width);
-        let remark = self.headers.len().saturating_sub(1);
+        let fits = |lines: &[String]| lines.iter().all(|line| measure_text_width(line) <= width);
         columns.retain(|&column| {
             column == 0 || self.rows.iter().any(|row| row.cell(column).is_some())
         });
-        if let Some(whole) = Some(self.grid(&columns, GAP)).filter(fits) {
+        let whole = self.grid(&columns, GAP);
+        if fits(&whole) {
             return whole;
         }
-        columns.retain(|&column| column != remark);
-        let grid = Some(self.grid(&columns, GAP))
-            .filter(fits)
-            .unwrap_or_else(|| self.grid(&columns, TIGHT_GAP));
+
+        let remark_column = self.headers.len().saturating_sub(1);
+        columns.retain(|&column| column != remark_column);
+        let mut grid = self.grid(&columns, GAP);
+        if !fits(&grid) {
+            grid = self.grid(&columns, TIGHT_GAP);
+        }
+        let header_lines = usize::from(self.ui.shows_headers());
         let mut grid = grid.into_iter();
-        let mut lines: Vec<_> = grid.by_ref().take(self.ui.shows_headers().into()).collect();
+        let mut lines: Vec<_> = grid.by_ref().take(header_lines).collect();
         for (line, row) in grid.zip(&self.rows) {
             lines.push(line);
-            lines.extend(
-                row.cell(remark)
-                    .filter(|_| !row.routine)
-                    .iter()
-                    .flat_map(|text| beneath(text, width)),
-            );
+            if !row.routine
+                && let Some(remark) = row.cell(remark_column)
+            {
+                lines.extend(beneath(&remark, width));
+            }
         }
         lines
     }
 
+    /// The header and one line for each row, with only these columns.
     fn grid(&self, columns: &[usize], gap: u16) -> Vec<String> {
         let headers: Vec<_> = columns
             .iter()
             .filter_map(|&column| self.headers.get(column).copied())
             .collect();
-        let cells = |row: &Row| -> Vec<String> {
-            columns
-                .iter()
-                .map(|&column| row.cell(column).unwrap_or_else(|| "<none>".to_owned()))
-                .collect()
-        };
-        let head = self
-            .ui
-            .shows_headers()
-            .then(|| headers.iter().map(|&header| header.to_owned()).collect());
-        let all_cells = || head.clone().into_iter().chain(self.rows.iter().map(cells));
         let mut widths = vec![0; columns.len()];
-        for row in all_cells() {
-            widths
-                .iter_mut()
-                .zip(&row)
-                .for_each(|(width, cell)| *width = measure_text_width(cell).max(*width));
+        for batch in self.batches(&headers, columns) {
+            for (width, needed) in widths.iter_mut().zip(batch.column_max_content_widths()) {
+                *width = needed.saturating_add(gap).max(*width);
+            }
         }
-        let mut lines = laid_out(all_cells(), &widths, gap);
+        let mut lines = Vec::new();
+        for mut batch in self.batches(&headers, columns) {
+            for (column, &width) in batch.column_iter_mut().zip(&widths) {
+                column
+                    .set_padding((0, gap))
+                    .set_constraint(ColumnConstraint::LowerBoundary(Width::Fixed(width)));
+            }
+            lines.extend(batch.lines().map(|line| line.trim_end().to_owned()));
+        }
         if Stream::Out.has_colour() {
+            // From the end, since the first line may be the header.
             for (line, row) in lines.iter_mut().rev().zip(self.rows.iter().rev()) {
                 let Some((header, style)) = &row.tint else {
                     continue;
@@ -118,29 +128,34 @@ impl<'u> Table<'u> {
                     .iter()
                     .zip(&widths)
                     .take_while(|(other, _)| *other != header);
-                let offset = before.map(|(_, width)| width + usize::from(gap)).sum();
+                let offset = before.map(|(_, &width)| usize::from(width)).sum();
                 *line = tint_word(line, offset, style.clone());
             }
         }
         lines
     }
+
+    /// The header, if it is shown, and then the rows, a few at a time.
+    fn batches(
+        &self,
+        headers: &[&str],
+        columns: &[usize],
+    ) -> impl Iterator<Item = comfy_table::Table> {
+        let head = self
+            .ui
+            .shows_headers()
+            .then(|| borderless([headers.to_vec()]));
+        let body = self.rows.chunks(ROWS_AT_ONCE);
+        head.into_iter()
+            .chain(body.map(move |rows| borderless(rows.iter().map(|row| row.shown(columns)))))
+    }
 }
 
-fn laid_out(rows: impl Iterator<Item = Vec<String>>, widths: &[usize], gap: u16) -> Vec<String> {
-    let (mut rows, mut lines) = (rows.peekable(), Vec::new());
-    while rows.peek().is_some() {
-        let mut table = comfy_table::Table::new();
-        table.load_style(NOTHING);
-        table.add_rows(rows.by_ref().take(ROWS_AT_ONCE));
-        for (column, &width) in table.column_iter_mut().zip(widths) {
-            let padded = u16::try_from(width).unwrap_or(u16::MAX).saturating_add(gap);
-            column
-                .set_padding((0, gap))
-                .set_constraint(ColumnConstraint::LowerBoundary(Width::Fixed(padded)));
-        }
-        lines.extend(table.lines().map(|line| line.trim_end().to_owned()));
-    }
-    lines
+fn borderless(rows: impl IntoIterator<Item = impl Into<comfy_table::Row>>) -> comfy_table::Table {
+    let mut table = comfy_table::Table::new();
+    table.load_style(NOTHING);
+    table.add_rows(rows);
+    table
 }
 
 /// Colours the word that starts at this column.
@@ -153,12 +168,15 @@ fn tint_word(line: &str, column: usize, style: Style) -> String {
     format!("{before}{}{after}", Stream::Out.paint(word, style))
 }
 
+/// A remark as the lines below its row.
 fn beneath(remark: &str, width: usize) -> Vec<String> {
     let hang = measure_text_width(REMARK_HEAD);
     let mut lines = text::wrap(remark, width.saturating_sub(hang + 1));
     if lines.len() > REMARK_LINES {
         lines.truncate(REMARK_LINES);
-        lines.last_mut().into_iter().for_each(|last| last.push('…'));
+        if let Some(last) = lines.last_mut() {
+            last.push('…');
+        }
     }
     let head = |index| {
         Stream::Out.paint(
@@ -171,4 +189,25 @@ fn beneath(remark: &str, width: usize) -> Vec<String> {
         .enumerate()
         .map(|(index, line)| format!("{}{line}", head(index)))
         .collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::output::Format;
+
+    #[test]
+    fn a_wide_cell_in_a_late_batch_widens_every_row() {
+        let ui = Ui::new(Format::Wide, false, Vec::new());
+        let mut table = Table::new(&ui, ["NAME", "PHASE"]);
+        for name in std::iter::repeat_n("a", ROWS_AT_ONCE).chain(["注文注文"]) {
+            table.row(Row {
+                cells: vec![Some(name.to_owned()), None],
+                ..Row::default()
+            });
+        }
+        let lines = table.lines();
+        assert_eq!(lines[..2], ["NAME       PHASE", "a          <none>"]);
+        assert_eq!(lines[ROWS_AT_ONCE + 1..], ["注文注文   <none>"]);
+    }
 }

@@ -21,7 +21,8 @@ pub fn printable(text: &str) -> Cow<'_, str> {
     Cow::Owned(text.chars().map(show).collect())
 }
 
-/// For a JSON or YAML document, where such characters can only be in quoted strings and the escape means the same.
+/// Escapes the unsafe characters in a JSON or YAML document. They can only be in its quoted
+/// strings, where the escape means the same.
 pub fn escape_in_document(text: &str) -> Cow<'_, str> {
     let escaped = |c: char| is_unsafe(c) && c != '\n' && c != '\t';
     if !text.contains(escaped) {
@@ -38,7 +39,7 @@ pub fn escape_in_document(text: &str) -> Cow<'_, str> {
         .collect()
 }
 
-/// Breaks at spaces only, so that a path or an image can still be copied whole.
+/// Breaks text into lines at spaces only, so that a path or an image can still be copied whole.
 pub fn wrap(text: &str, width: usize) -> Vec<String> {
     let mut lines: Vec<String> = Vec::new();
     for word in text.split(' ') {
@@ -56,7 +57,8 @@ pub fn wrap(text: &str, width: usize) -> Vec<String> {
     lines
 }
 
-/// Lines of a shell command, all but the last ending in a backslash. A flag stays with the word after it.
+/// Lines of a shell command, all but the last ending in a backslash. A flag stays with the word
+/// after it.
 pub fn wrap_command(words: &[String], width: usize) -> Vec<String> {
     const CONTINUED: &str = " \\";
     let whole = words.join(" ");
@@ -80,11 +82,9 @@ pub fn wrap_command(words: &[String], width: usize) -> Vec<String> {
             _ => lines.push(unit),
         }
     }
-    lines
-        .iter_mut()
-        .rev()
-        .skip(1)
-        .for_each(|line| line.push_str(CONTINUED));
+    for line in lines.iter_mut().rev().skip(1) {
+        line.push_str(CONTINUED);
+    }
     lines
 }
 

@@ -9,11 +9,15 @@ use console::Style;
 use indicatif::{MultiProgress, ProgressDrawTarget};
 use serde_json::Value;
 
+use super::document::{Document, Item};
+use super::format::Format;
 use super::jsonpath::Template;
-use super::mask::{self, Secrets};
-use super::{Document, Format, Item, Stream, Tracker, text};
-use crate::model::{Failure, Finding, Object, Severity, Suggestion, Target};
+use super::stream::Stream;
+use super::{json, text};
+use crate::model::{Failure, Finding, Object, Severity, Skipped, Suggestion, Target};
+use crate::secrets::mask::{self, Secrets};
 
+/// The user's terminal or pipes. All that a command prints goes through here.
 pub struct Ui {
     pub format: Format,
     no_headers: bool,
@@ -27,6 +31,7 @@ pub struct Ui {
     pub(super) shown: RefCell<HashSet<(Target, String)>>,
     /// When the dump that stands in for the cluster was taken.
     pub as_of: Cell<Option<jiff::Timestamp>>,
+    /// The rows that the last frame of a watch took.
     drawn_lines: Cell<usize>,
     has_watched: Cell<bool>,
     stdout_closed: Cell<bool>,
@@ -89,15 +94,21 @@ impl Ui {
         !self.no_headers
     }
 
+    /// The width that a table must fit, if there is one.
     pub(super) fn table_width(&self) -> Option<usize> {
-        Stream::Out.width().filter(|_| !self.is_wide())
+        if self.is_wide() {
+            None
+        } else {
+            Stream::Out.width()
+        }
     }
 
+    /// Whether progress is shown as a live view, and not as a log.
     pub fn is_live(&self) -> bool {
         Stream::Err.is_terminal()
     }
 
-    /// Nobody reads stdout any more, so a watch may as well end.
+    /// Whether stdout has lost its reader, so that a watch may as well end.
     pub fn is_unread(&self) -> bool {
         self.stdout_closed.get()
     }
@@ -125,7 +136,7 @@ impl Ui {
         }
     }
 
-    /// Lines that are already fit for a terminal.
+    /// Prints lines that are already fit for a terminal.
     pub fn print(&self, stream: Stream, lines: &[String]) {
         let text: String = lines
             .iter()
@@ -141,7 +152,8 @@ impl Ui {
         }
     }
 
-    /// Replaces the last frame at a terminal, in one write so that it does not flicker. Elsewhere it follows it.
+    /// Replaces the last frame at a terminal, in one write so that it does not flicker. Elsewhere
+    /// it follows it.
     fn redraw(&self, lines: &[String]) {
         let Some((height, width)) = Stream::Out.size() else {
             return self.print(Stream::Out, lines);
@@ -155,7 +167,8 @@ impl Ui {
         self.emit(&lines.iter().fold(erase, |frame, line| frame + line + "\n"));
     }
 
-    /// After Ctrl-C. Its echo has moved the cursor, so the live view stays as it is, and the next line starts afresh.
+    /// Stops the live view after Ctrl-C, whose echo has moved the cursor. The view stays as it is,
+    /// and what follows starts on a new line.
     pub fn freeze(&self) {
         self.bars.set_draw_target(ProgressDrawTarget::hidden());
         self.gap(Stream::Err);
@@ -168,20 +181,18 @@ impl Ui {
         }
     }
 
+    /// Prints a remark on stderr.
     pub fn note(&self, message: &str) {
         self.print(Stream::Err, &Stream::Err.fold("", &self.prose(message), 2));
     }
 
-    /// For the transport's warnings and logs, which come from outside the command's own task.
+    /// A printer for the transport's warnings and logs, which come from outside the command's own
+    /// task.
     pub fn notice(&self) -> Arc<dyn Fn(&str) + Send + Sync> {
         let bars = self.bars.clone();
         Arc::new(move |line| {
             drop(bars.suspend(|| writeln!(std::io::stderr(), "{}", Self::plain(line))))
         })
-    }
-
-    pub fn tracker(&self, label: String) -> Tracker<'_> {
-        Tracker::new(self, label)
     }
 
     /// What would be left down if the process ended now.
@@ -193,27 +204,29 @@ impl Ui {
             .collect()
     }
 
-    fn aimed(&self, command: &mut Suggestion) {
+    /// Adds the flags that chose the cluster to a suggested command, and masks its words.
+    fn prepare_command(&self, command: &mut Suggestion) {
         command.aim(&self.aim);
         let secrets = self.secrets.borrow();
-        command
-            .words_mut()
-            .iter_mut()
-            .for_each(|word| *word = Self::plain(&secrets.without_known(word)));
+        for word in command.words_mut().iter_mut() {
+            *word = Self::plain(&secrets.without_known(word));
+        }
     }
 
     /// `head`, then a command that can be pasted.
     pub fn command_lines(&self, stream: Stream, head: &str, command: &Suggestion) -> Vec<String> {
         let mut command = command.clone();
-        self.aimed(&mut command);
+        self.prepare_command(&mut command);
         stream.fold_command(head, &command.quoted_words())
     }
 
-    /// Worst first. A command that several findings suggest is given once, after the last of them.
+    /// The findings as text, worst first. A command that several findings suggest is given once,
+    /// after the last of them.
     pub fn finding_lines(&self, stream: Stream, findings: &[Finding]) -> Vec<String> {
         let mut sorted: Vec<_> = findings.iter().collect();
         sorted.sort_by_key(|finding| finding.severity);
-        let lines = |(index, finding): (usize, &&Finding)| {
+        let mut lines = Vec::new();
+        for (index, finding) in sorted.iter().enumerate() {
             let style = match finding.severity {
                 Severity::Blocker => Style::new().red().bold(),
                 Severity::Warning => Style::new().yellow(),
@@ -224,16 +237,16 @@ impl Ui {
                 stream.paint(&finding.severity.to_string(), style),
                 finding.code.name
             );
-            let mut lines = stream.fold(&head, &self.prose(&finding.message), 4);
+            lines.extend(stream.fold(&head, &self.prose(&finding.message), 4));
             let comes_again = sorted
                 .iter()
                 .skip(index + 1)
                 .any(|later| later.next == finding.next);
-            let next = finding.next.iter().filter(|_| !comes_again);
-            lines.extend(next.flat_map(|next| self.command_lines(stream, "    next: ", next)));
-            lines
-        };
-        sorted.iter().enumerate().flat_map(lines).collect()
+            if !comes_again && let Some(next) = &finding.next {
+                lines.extend(self.command_lines(stream, "    next: ", next));
+            }
+        }
+        lines
     }
 
     /// Prints the answer in the chosen format. `human` gives the lines of the default one.
@@ -261,18 +274,18 @@ impl Ui {
         // The failure that ends a watch is one more document of its stream.
         let streaming = self.has_watched.get();
         match &self.format {
-            Format::Json => self.emit_with(|out| write_json(out, document, streaming)),
+            Format::Json => self.emit_with(|out| json::write(out, document, streaming)),
             Format::JsonPath(_) if document.error.is_some() && document.items.is_empty() => {}
             Format::Yaml | Format::JsonPath(_) => {
-                self.emit_document(&masked_json(document), streaming)
+                self.emit_document(&json::masked(document), streaming)
             }
             Format::Name => {
                 let mut items: Vec<_> = document.items.iter().collect();
                 items.dedup_by_key(|item| item.target());
-                self.print(
-                    Stream::Out,
-                    &items.into_iter().map(Item::name).collect::<Vec<_>>(),
-                );
+                let names = items
+                    .iter()
+                    .map(|item| Self::plain(&item.target().qualified()));
+                self.print(Stream::Out, &names.collect::<Vec<_>>());
             }
             _ if document.items.is_empty() && !watching => {}
             _ if watching => self.redraw(&human(&document.items)),
@@ -283,7 +296,7 @@ impl Ui {
         }
     }
 
-    /// As YAML, or through the JSONPath template.
+    /// Prints a value as YAML, or through the JSONPath template.
     pub fn emit_document(&self, document: &Value, watching: bool) {
         let (text, before, after) = match &self.format {
             Format::JsonPath(template) => (
@@ -300,6 +313,7 @@ impl Ui {
         }
     }
 
+    /// Prints on stderr what the answer holds besides its items.
     fn show_remarks<T>(&self, document: &Document<T>) {
         if !self.format.is_document() {
             self.print(
@@ -313,7 +327,7 @@ impl Ui {
         }
     }
 
-    pub fn show_skipped(&self, all: &[crate::model::Skipped]) {
+    pub fn show_skipped(&self, all: &[Skipped]) {
         for skipped in all {
             let name = skipped
                 .name
@@ -338,15 +352,13 @@ impl Ui {
             Stream::Err.paint("error:", Style::new().red().bold())
         );
         let mut lines = Stream::Err.fold(&head, &self.prose(&failure.message), 2);
-        lines.extend(
-            failure
-                .next
-                .iter()
-                .flat_map(|next| self.command_lines(Stream::Err, "  next: ", next)),
-        );
+        if let Some(next) = &failure.next {
+            lines.extend(self.command_lines(Stream::Err, "  next: ", next));
+        }
         self.print(Stream::Err, &lines);
     }
 
+    /// Sorts the findings, masks the known secrets, and completes the suggested commands.
     fn tidy<T: Item>(&self, document: &mut Document<T>) {
         let secrets = self.secrets.borrow();
         let tidy_findings = |findings: &mut [Finding]| {
@@ -354,85 +366,22 @@ impl Ui {
             findings
                 .iter_mut()
                 .filter_map(|finding| finding.next.as_mut())
-                .for_each(|next| self.aimed(next));
+                .for_each(|next| self.prepare_command(next));
         };
         for item in &mut document.items {
             item.scrub(&secrets);
             tidy_findings(item.prose().0);
         }
         tidy_findings(&mut document.findings);
-        document
-            .findings
-            .iter_mut()
-            .for_each(|finding| finding.message = secrets.scrub(&finding.message));
+        for finding in &mut document.findings {
+            finding.message = secrets.scrub(&finding.message);
+        }
         if let Some(failure) = &mut document.error {
             failure.message = secrets.scrub(&failure.message);
-            failure.next.iter_mut().for_each(|next| self.aimed(next));
-        }
-    }
-}
-
-/// With every string cleared of the secrets that its form gives away. Commands were cleared word by word.
-fn masked_json(value: &impl serde::Serialize) -> Value {
-    fn walk(value: &mut Value) {
-        match value {
-            Value::String(text) => {
-                if let std::borrow::Cow::Owned(masked) = mask::scrub(text) {
-                    *text = masked;
-                }
-            }
-            Value::Array(items) => items.iter_mut().for_each(walk),
-            Value::Object(map) => map
+            failure
+                .next
                 .iter_mut()
-                .filter(|(key, _)| *key != "next")
-                .for_each(|(_, member)| walk(member)),
-            _ => {}
+                .for_each(|next| self.prepare_command(next));
         }
     }
-    let mut value = serde_json::to_value(value).unwrap_or_default();
-    walk(&mut value);
-    value
-}
-
-/// Item by item, so that a fleet's answer is never in memory twice.
-fn write_json<T: Item>(
-    out: &mut dyn Write,
-    document: &mut Document<T>,
-    one_line: bool,
-) -> std::io::Result<()> {
-    let render = |value: &Value, indent: &str| {
-        let text = if one_line {
-            value.to_string()
-        } else {
-            format!("{value:#}").replace('\n', indent)
-        };
-        text::escape_in_document(&text).into_owned()
-    };
-    let items = std::mem::take(&mut document.items);
-    let frame = render(&masked_json(&*document), "\n");
-    document.items = items;
-    let (key, item_indent, end_indent) = if one_line {
-        ("\"items\":[", "", "")
-    } else {
-        ("\"items\": [", "\n    ", "\n  ")
-    };
-    let (head, tail) = frame.split_once(key).unwrap_or((&frame, ""));
-    write!(out, "{head}{key}")?;
-    for (index, item) in document.items.iter().enumerate() {
-        write!(
-            out,
-            "{}{item_indent}{}",
-            if index > 0 { "," } else { "" },
-            render(&masked_json(item), item_indent)
-        )?;
-    }
-    writeln!(
-        out,
-        "{}{tail}",
-        if document.items.is_empty() {
-            ""
-        } else {
-            end_indent
-        }
-    )
 }

@@ -3,7 +3,7 @@
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use super::{Drift, Owner, Pause, merge_patch};
+use super::owner::{Drift, Owner, Pause, merge_patch, read};
 use crate::model::{Fact, Facts, Key, Object, Resource, Selection, Suggestion, json};
 
 const APPLICATIONS: Resource =
@@ -24,6 +24,7 @@ const FIELD_MANAGERS: [&str; 2] = ["argocd-controller", "argocd-application-cont
 /// Tried for someone who may not list Applications everywhere.
 const USUAL_NAMESPACES: [&str; 2] = ["argocd", "openshift-gitops"];
 
+/// An Application's `spec.syncPolicy.automated`.
 #[derive(Default, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
 struct Automated {
@@ -41,6 +42,7 @@ struct Deployed {
     name: String,
 }
 
+/// An entry of an ApplicationSet's `spec.ignoreApplicationDifferences`.
 #[derive(Default, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
 struct IgnoreRule {
@@ -49,6 +51,8 @@ struct IgnoreRule {
     jq_path_expressions: Vec<String>,
 }
 
+/// The Applications that deploy `object`. `label_is_explained` says that another owner accounts for
+/// its `app.kubernetes.io/instance` label.
 pub fn owners<'f>(object: &Object, label_is_explained: bool, facts: &'f Facts) -> Vec<Owner<'f>> {
     let named = tracked_by(object).or(object.label(OWN_LABEL));
     let is_certain = named.is_some() || has_written(object);
@@ -56,37 +60,14 @@ pub fn owners<'f>(object: &Object, label_is_explained: bool, facts: &'f Facts) -
     if !is_certain && (name.is_none() || label_is_explained) {
         return Vec::new();
     }
-    let unknown = |why: String| {
-        let title = name.map_or("Argo CD".to_owned(), |name| {
-            format!("Argo CD Application {}", name.replace('_', "/"))
-        });
-        // Argo CD's own client goes through its own server, with other rights and wherever that runs.
-        let pause = name
-            .filter(|name| !name.starts_with('-'))
-            .map(|name| Pause {
-                command: Suggestion::program(
-                    "argocd",
-                    [
-                        "app",
-                        "set",
-                        &name.replace('_', "/"),
-                        "--sync-policy",
-                        "none",
-                    ],
-                ),
-                resume: "set its sync policy back".to_owned(),
-            });
-        vec![Owner {
-            title,
-            drift: Drift::MayRevert(why),
-            pause,
-            undone_at: None,
-        }]
-    };
+
     let candidates = match applications(name, facts).known() {
         Ok(candidates) => candidates.unwrap_or_default(),
         Err(_) if !is_certain && facts.serves(APPLICATIONS) == Fact::Absent => return Vec::new(),
-        Err(why) => return unknown(format!("its sync policy could not be read ({why})")),
+        Err(why) => {
+            let why = format!("its sync policy could not be read ({why})");
+            return vec![unseen_owner(name, why)];
+        }
     };
     let mut found: Vec<_> = candidates
         .iter()
@@ -104,14 +85,40 @@ pub fn owners<'f>(object: &Object, label_is_explained: bool, facts: &'f Facts) -
             .collect();
     }
     if found.is_empty() && is_certain {
-        return unknown(
-            "its Application is not in this cluster, so Argo CD may run in another".to_owned(),
-        );
+        let why = "its Application is not in this cluster, so Argo CD may run in another";
+        return vec![unseen_owner(name, why.to_owned())];
     }
     found.into_iter().map(owner).collect()
 }
 
-/// The Application in `APPLICATION:GROUP/KIND:NAMESPACE/NAME`. Argo CD ignores an id copied from another object.
+/// An Application that cannot be read from here, and whose name may be unknown too.
+fn unseen_owner<'f>(name: Option<&str>, why: String) -> Owner<'f> {
+    let mut owner = Owner {
+        title: "Argo CD".to_owned(),
+        drift: Drift::MayRevert(why),
+        pause: None,
+        undone_at: None,
+    };
+    if let Some(name) = name {
+        let name = name.replace('_', "/");
+        owner.title = format!("Argo CD Application {name}");
+        // Argo CD's own client goes through Argo CD's server, which has other rights and may run
+        // elsewhere. It would take a name that begins with a dash for a flag.
+        if !name.starts_with('-') {
+            owner.pause = Some(Pause {
+                command: Suggestion::program(
+                    "argocd",
+                    ["app", "set", &name, "--sync-policy", "none"],
+                ),
+                resume: "set its sync policy back".to_owned(),
+            });
+        }
+    }
+    owner
+}
+
+/// The Application in `APPLICATION:GROUP/KIND:NAMESPACE/NAME`. Argo CD ignores an id copied from
+/// another object.
 fn tracked_by(object: &Object) -> Option<&str> {
     let (application, subject) = object.annotation(TRACKING_ID)?.split_once(':')?;
     let Resource { group, kind, .. } = object.resource;
@@ -126,67 +133,44 @@ fn has_written(object: &Object) -> bool {
         .any(|writer| FIELD_MANAGERS.contains(&writer.manager))
 }
 
-/// Outside Argo CD's own namespace, an Application goes by `NAMESPACE_NAME`.
+/// The Applications of this name, or all of them. Outside Argo CD's own namespace, an Application
+/// goes by `NAMESPACE_NAME`.
 fn applications<'f>(name: Option<&str>, facts: &'f Facts) -> Fact<&'f [Object]> {
     if let Some((namespace, name)) = name.and_then(|name| name.split_once('_')) {
-        return super::read(APPLICATIONS, namespace, name, facts);
+        return read(APPLICATIONS, namespace, name, facts);
     }
     let key = name.map(|name| Key::Name(name.to_owned()));
-    match (
-        facts.list(&Selection {
-            key,
-            ..Selection::everywhere(APPLICATIONS)
-        }),
-        name,
-    ) {
-        (Fact::Forbidden, Some(name)) => {
-            let tried = USUAL_NAMESPACES
-                .map(|namespace| super::read(APPLICATIONS, namespace, name, facts).present());
-            tried
-                .into_iter()
-                .flatten()
-                .find(|found| !found.is_empty())
-                .map_or(Fact::Forbidden, Fact::Present)
+    let listed = facts.list(&Selection {
+        key,
+        ..Selection::everywhere(APPLICATIONS)
+    });
+    if listed == Fact::Forbidden
+        && let Some(name) = name
+    {
+        let tried =
+            USUAL_NAMESPACES.map(|namespace| read(APPLICATIONS, namespace, name, facts).present());
+        if let Some(found) = tried.into_iter().flatten().find(|found| !found.is_empty()) {
+            return Fact::Present(found);
         }
-        (listed, _) => listed,
     }
+    listed
 }
 
 fn deploys(application: &Object, object: &Object) -> bool {
     let deployed: Vec<Deployed> = application.view("/status/resources").unwrap_or_default();
     let Resource { group, kind, .. } = object.resource;
-    deployed.iter().any(|it| {
-        (&*it.group, &*it.kind, &*it.namespace, &*it.name)
-            == (group, kind, object.namespace(), object.name())
+    deployed.iter().any(|entry| {
+        entry.group == group
+            && entry.kind == kind
+            && entry.namespace == object.namespace()
+            && entry.name == object.name()
     })
 }
 
 fn owner(application: &Object) -> Owner<'_> {
     let (namespace, name) = (application.namespace(), application.name());
     let policy = json::get(application.spec(), &["syncPolicy", "automated"]);
-    let off = || {
-        Drift::Stays(
-            "its automatic sync is off, so the change lasts until somebody syncs".to_owned(),
-        )
-    };
-    let drift = match policy.map(Automated::deserialize) {
-        _ if application.annotation(SKIP_RECONCILE) == Some("true") => off(),
-        None
-        | Some(Ok(Automated {
-            enabled: Some(false),
-            ..
-        })) => off(),
-        Some(Ok(Automated {
-            self_heal: true, ..
-        })) => Drift::Reverts("it has selfHeal on".to_owned()),
-        Some(Ok(_)) if has_unsynced_commit(application) => Drift::Reverts(
-            "it syncs automatically, and has not synced its latest commit yet".to_owned(),
-        ),
-        Some(Ok(_)) => Drift::Stays(
-            "its selfHeal is off, so the change lasts until the next commit".to_owned(),
-        ),
-        Some(Err(_)) => Drift::MayRevert("its sync policy cannot be understood".to_owned()),
-    };
+
     let pause = policy.map(|policy| Pause {
         command: merge_patch(
             APPLICATIONS,
@@ -198,13 +182,40 @@ fn owner(application: &Object) -> Owner<'_> {
     });
     Owner {
         title: format!("Argo CD Application {namespace}/{name}"),
-        drift,
+        drift: drift(application, policy),
         pause,
         undone_at: Some(application),
     }
 }
 
-/// Even without selfHeal, each commit gets one automatic sync. One that changed nothing has not used its own up.
+/// What an Application with this `spec.syncPolicy.automated` does about a live change.
+fn drift(application: &Object, policy: Option<&Value>) -> Drift {
+    let off = Drift::Stays(
+        "its automatic sync is off, so the change lasts until somebody syncs".to_owned(),
+    );
+    if application.annotation(SKIP_RECONCILE) == Some("true") {
+        return off;
+    }
+    let automated = match policy.map(Automated::deserialize) {
+        Some(Ok(automated)) => automated,
+        Some(Err(_)) => return Drift::MayRevert("its sync policy cannot be understood".to_owned()),
+        None => return off,
+    };
+    if automated.enabled == Some(false) {
+        off
+    } else if automated.self_heal {
+        Drift::Reverts("it has selfHeal on".to_owned())
+    } else if has_unsynced_commit(application) {
+        Drift::Reverts(
+            "it syncs automatically, and has not synced its latest commit yet".to_owned(),
+        )
+    } else {
+        Drift::Stays("its selfHeal is off, so the change lasts until the next commit".to_owned())
+    }
+}
+
+/// Even without selfHeal, each commit gets one automatic sync. A commit that changed nothing has
+/// not had that sync yet, and a live change sets it off.
 fn has_unsynced_commit(application: &Object) -> bool {
     ["revision", "revisions"].into_iter().any(|field| {
         let latest = json::get(application.value(), &["status", "sync", field]);
@@ -218,7 +229,8 @@ fn has_unsynced_commit(application: &Object) -> bool {
     })
 }
 
-/// The ApplicationSet that generates an Application, unless it lets the sync policy be changed by hand.
+/// The ApplicationSet that generates an Application, unless it lets the sync policy be changed by
+/// hand.
 pub fn application_set<'f>(application: &Object, facts: &'f Facts) -> Option<Owner<'f>> {
     let reference = application
         .meta
@@ -229,7 +241,7 @@ pub fn application_set<'f>(application: &Object, facts: &'f Facts) -> Option<Own
     let title = format!("Argo CD ApplicationSet {namespace}/{name}");
     let resume =
         "take the rule for /spec/syncPolicy out of spec.ignoreApplicationDifferences".to_owned();
-    let set = match super::read(APPLICATION_SETS, namespace, name, facts).known() {
+    let set = match read(APPLICATION_SETS, namespace, name, facts).known() {
         Ok(found) => found?.first()?,
         Err(why) => {
             // A patch would replace rules that we cannot see.

@@ -1,3 +1,5 @@
+//! Finding codes for resources that Argo CD, Flux or Helm deploys.
+
 crate::finding_codes! {
     GITOPS_WILL_REVERT = "gitops-will-revert": "Argo CD or Flux will undo a live change. Commit the change instead (`--dry-run -o patch` prints it), or pause the owner first.";
     GITOPS_MAY_REVERT = "gitops-may-revert": "Argo CD or Flux deploys the resource, and its settings cannot be read from here, so it may undo a live change.";

@@ -2,8 +2,8 @@
 
 use serde_json::{Value, json};
 
-use super::{Drift, Owner, Pause, merge_patch};
-use crate::model::{Fact, Facts, Object, Resource, Suggestion, Target, json};
+use super::owner::{Drift, Owner, Pause, merge_patch, read};
+use crate::model::{Fact, Facts, Object, Resource, Suggestion, Target};
 
 const fn kustomizations(version: &'static str) -> Resource {
     Resource::new(
@@ -34,6 +34,7 @@ const KUSTOMIZATION_NAME: &str = "kustomize.toolkit.fluxcd.io/name";
 const KUSTOMIZATION_NAMESPACE: &str = "kustomize.toolkit.fluxcd.io/namespace";
 const RELEASE_NAME: &str = "helm.toolkit.fluxcd.io/name";
 const RELEASE_NAMESPACE: &str = "helm.toolkit.fluxcd.io/namespace";
+/// The labels that Flux adds to what it deploys.
 pub const ORIGIN_LABELS: [&str; 4] = [
     KUSTOMIZATION_NAME,
     KUSTOMIZATION_NAMESPACE,
@@ -44,6 +45,7 @@ pub const RECONCILE: &str = "kustomize.toolkit.fluxcd.io/reconcile";
 const APPLY_POLICY: &str = "kustomize.toolkit.fluxcd.io/ssa";
 const DRIFT_DETECTION: &str = "helm.toolkit.fluxcd.io/driftDetection";
 
+/// The Kustomization and the HelmRelease that the labels of `object` name.
 pub fn owners<'f>(object: &Object, can_be_marked: bool, facts: &Facts) -> Vec<Owner<'f>> {
     kustomization(object, can_be_marked, facts)
         .into_iter()
@@ -51,6 +53,7 @@ pub fn owners<'f>(object: &Object, can_be_marked: bool, facts: &Facts) -> Vec<Ow
         .collect()
 }
 
+/// Whether a HelmRelease deploys `object`.
 pub fn deploys_by_helm(object: &Object) -> bool {
     object.label(RELEASE_NAME).is_some()
 }
@@ -79,8 +82,8 @@ fn kustomization<'f>(object: &Object, can_be_marked: bool, facts: &Facts) -> Opt
             Drift::Reverts(format!("it applies its source again {}", how_often(owner)))
         })
     };
-    // The mark stops Flux for this resource alone, and needs no rights in Flux's namespace.
-    let mark = || {
+    let pause = if can_be_marked {
+        // The mark stops Flux for this resource alone, and needs no rights in Flux's namespace.
         let words = [
             "annotate",
             &Target::of(object).qualified(),
@@ -91,9 +94,6 @@ fn kustomization<'f>(object: &Object, can_be_marked: bool, facts: &Facts) -> Opt
             command: Suggestion::kubectl(object.namespace(), words),
             resume: "remove the annotation".to_owned(),
         }
-    };
-    let pause = if can_be_marked {
-        mark()
     } else {
         suspend(KUSTOMIZATIONS[0], namespace, name)
     };
@@ -115,22 +115,16 @@ fn helm_release<'f>(object: &Object, facts: &Facts) -> Option<Owner<'f>> {
             "it does not correct drift, so the change lasts until its next upgrade".to_owned(),
         )
     };
-    let drift = match is_marked(object, DRIFT_DETECTION, "disabled") {
-        true => off(),
-        false => judge(
-            &HELM_RELEASES,
-            namespace,
-            name,
-            facts,
-            |owner| match json::get(owner.spec(), &["driftDetection", "mode"])
-                .and_then(Value::as_str)
-            {
-                Some("enabled") => {
-                    Drift::Reverts(format!("it corrects drift {}", how_often(owner)))
-                }
-                _ => off(),
-            },
-        ),
+    let drift = if is_marked(object, DRIFT_DETECTION, "disabled") {
+        off()
+    } else {
+        judge(&HELM_RELEASES, namespace, name, facts, |owner| {
+            if owner.spec()["driftDetection"]["mode"] == "enabled" {
+                Drift::Reverts(format!("it corrects drift {}", how_often(owner)))
+            } else {
+                off()
+            }
+        })
     };
     let pause = Some(suspend(HELM_RELEASES[0], namespace, name));
     Some(Owner {
@@ -141,7 +135,8 @@ fn helm_release<'f>(object: &Object, facts: &Facts) -> Option<Owner<'f>> {
     })
 }
 
-/// Reads the owner through the first API version that is served. `active` judges one that is not suspended.
+/// Reads the owner through the first API version that is served. `active` judges one that is not
+/// suspended.
 fn judge(
     versions: &[Resource],
     namespace: &str,
@@ -151,12 +146,9 @@ fn judge(
 ) -> Drift {
     let mut reads = versions
         .iter()
-        .map(|resource| super::read(*resource, namespace, name, facts));
-    match reads
-        .find(|read| *read != Fact::Absent)
-        .unwrap_or(Fact::Absent)
-        .known()
-    {
+        .map(|resource| read(*resource, namespace, name, facts));
+    let served = reads.find(|answer| *answer != Fact::Absent);
+    match served.unwrap_or(Fact::Absent).known() {
         Ok(Some([owner])) if owner.spec().get("suspend") == Some(&Value::Bool(true)) => {
             Drift::Stays("it is suspended, so the change lasts until it is resumed".to_owned())
         }
@@ -183,7 +175,8 @@ fn how_often(owner: &Object) -> String {
     })
 }
 
-/// A parent Kustomization removes what kubectl's own field manager adds, and keeps what this one does.
+/// Suspends an owner under Flux's own field manager, since a parent Kustomization would remove a
+/// field that kubectl's manager added.
 fn suspend(resource: Resource, namespace: &str, name: &str) -> Pause {
     let patch = merge_patch(
         resource,

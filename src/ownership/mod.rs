@@ -1,45 +1,23 @@
-//! Who else writes a resource's spec (Argo CD, Flux, Helm), and what they would do to a live change. Pure.
+//! Who else writes a resource's spec (Argo CD, Flux, Helm), and what they would do to a live
+//! change. Pure.
 //!
 //! Only a resource that carries an owner's marks causes a read.
 
 mod argo;
 pub mod codes;
 mod flux;
+mod owner;
 
 use serde_json::Value;
 
-use crate::model::{
-    Fact, Facts, Finding, Object, Resource, Selection, Suggestion, is_namespace_name, json,
-};
+use self::owner::{Drift, Owner, Pause};
+use crate::model::{Facts, Finding, Object, Suggestion, is_namespace_name, json};
 
 const LAST_APPLIED: &str = "kubectl.kubernetes.io/last-applied-configuration";
 const HELM_RELEASE: &str = "meta.helm.sh/release-name";
 const HELM_NAMESPACE: &str = "meta.helm.sh/release-namespace";
 /// Applications of Applications are seldom more than three deep.
 const MOST_ANCESTORS: usize = 6;
-
-/// A controller that deploys an object.
-struct Owner<'f> {
-    /// `Argo CD Application argocd/shop`.
-    title: String,
-    drift: Drift,
-    pause: Option<Pause>,
-    /// The object that `pause` edits, where its own owner would undo that edit.
-    undone_at: Option<&'f Object>,
-}
-
-/// What an owner does about a live change, with the reason.
-enum Drift {
-    Reverts(String),
-    MayRevert(String),
-    Stays(String),
-}
-
-struct Pause {
-    command: Suggestion,
-    /// Completes "to resume, …".
-    resume: String,
-}
 
 /// A write that an owner may disagree with.
 pub struct Change<'c> {
@@ -50,6 +28,7 @@ pub struct Change<'c> {
     pub for_git: Suggestion,
 }
 
+/// What each owner would do to the change, and how to keep it from that.
 pub fn findings(change: &Change, facts: &Facts) -> Vec<Finding> {
     let mut findings = Vec::new();
     for owner in owners(change.live, !change.recreates, facts) {
@@ -81,14 +60,19 @@ pub fn findings(change: &Change, facts: &Facts) -> Vec<Finding> {
             "{} {verdict}. Commit the change instead, or pause the owner{order}",
             owner.title
         );
-        findings.push(with_pause(Finding::blocker(code, message), &owner));
+        findings.push(with_pause(
+            Finding::acceptable_blocker(code, message),
+            &owner,
+        ));
         findings.extend(parents);
     }
-    if let Some((namespace, name)) =
-        helm_release(change.live).filter(|_| !flux::deploys_by_helm(change.live))
+    if !flux::deploys_by_helm(change.live)
+        && let Some((namespace, name)) = helm_release(change.live)
     {
         let message = format!(
-            "Helm release {namespace}/{name} deploys it, and the next `helm upgrade` or `helm rollback` will overwrite this change or conflict with it; put the change into the chart's values too"
+            "Helm release {namespace}/{name} deploys it, and the next `helm upgrade` or `helm \
+             rollback` will overwrite this change or conflict with it; put the change into the \
+             chart's values too"
         );
         findings.push(Finding::warning(codes::HELM_OWNED, message));
     }
@@ -102,6 +86,7 @@ pub fn findings(change: &Change, facts: &Facts) -> Vec<Finding> {
     findings
 }
 
+/// `can_be_marked` says whether an annotation on `object` could keep Flux away from it.
 fn owners<'f>(object: &Object, can_be_marked: bool, facts: &'f Facts) -> Vec<Owner<'f>> {
     let mut owners = flux::owners(object, can_be_marked, facts);
     // Charts set the label that Argo CD tracks by, so beside another owner it says nothing.
@@ -110,19 +95,23 @@ fn owners<'f>(object: &Object, can_be_marked: bool, facts: &'f Facts) -> Vec<Own
     owners
 }
 
-/// Those that would undo the pausing of `owner`, in the order in which to pause them: the outermost first.
+/// A finding for each owner that would undo the pausing of `owner`, in the order in which to pause
+/// them: the outermost first.
 fn parents<'f>(owner: &Owner<'f>, facts: &'f Facts) -> Vec<Finding> {
     let mut findings = Vec::new();
     let mut seen = vec![owner.title.clone()];
     let mut child = owner.undone_at.map(|object| (object, owner.title.clone()));
-    while let Some((object, title)) = child.take().filter(|_| seen.len() <= MOST_ANCESTORS) {
+    while seen.len() <= MOST_ANCESTORS
+        && let Some((object, title)) = child.take()
+    {
         let mut above = owners(object, true, facts)
             .into_iter()
             .chain(argo::application_set(object, facts));
         // A root Application often manages itself.
-        let Some(parent) =
-            above.find(|it| !matches!(it.drift, Drift::Stays(_)) && !seen.contains(&it.title))
-        else {
+        let would_undo = |parent: &Owner| {
+            !matches!(parent.drift, Drift::Stays(_)) && !seen.contains(&parent.title)
+        };
+        let Some(parent) = above.find(would_undo) else {
             break;
         };
         let verb = if matches!(parent.drift, Drift::Reverts(_)) {
@@ -144,6 +133,7 @@ fn parents<'f>(owner: &Owner<'f>, facts: &'f Facts) -> Vec<Finding> {
     findings
 }
 
+/// Adds to `finding` how to pause `owner`, and how to resume it.
 fn with_pause(finding: Finding, owner: &Owner) -> Finding {
     let Some(Pause { command, resume }) = &owner.pause else {
         return finding;
@@ -153,21 +143,6 @@ fn with_pause(finding: Finding, owner: &Owner) -> Finding {
         ..finding
     }
     .next(command.clone())
-}
-
-fn merge_patch(resource: Resource, namespace: &str, name: &str, patch: &Value) -> Suggestion {
-    let object = format!("{}/{name}", resource.qualified_plural());
-    Suggestion::kubectl(
-        namespace,
-        [
-            "patch",
-            &object,
-            "--type",
-            "merge",
-            "-p",
-            &patch.to_string(),
-        ],
-    )
 }
 
 /// The namespace that holds the records of the object's Helm release, and the release's name.
@@ -181,7 +156,8 @@ pub fn helm_release(object: &Object) -> Option<(&str, &str)> {
     ))
 }
 
-/// The spec that a sync would go back to: what was last applied, where the resource tells, or else the live one.
+/// The spec that a sync would go back to: what was last applied, where the resource tells, or else
+/// the live one.
 pub fn synced_spec(live: &Object) -> Value {
     let applied = live
         .annotation(LAST_APPLIED)
@@ -215,17 +191,4 @@ pub fn manifest_for_git(object: &Object) -> Value {
         }
     }
     manifest
-}
-
-/// An owner that labels name. They are anybody's text, so what cannot be a namespace is never asked for.
-fn read<'f>(
-    resource: Resource,
-    namespace: &str,
-    name: &str,
-    facts: &'f Facts,
-) -> Fact<&'f [Object]> {
-    match is_namespace_name(namespace) {
-        true => facts.list(&Selection::named(resource, namespace, name)),
-        false => Fact::Unknown(format!("{namespace:?} is not the name of a namespace")),
-    }
 }

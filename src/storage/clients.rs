@@ -1,7 +1,7 @@
 //! Object store clients, set up from the user's environment and files alone.
 //!
-//! Left without credentials, each of the library's clients would ask its cloud's metadata address. So a client is
-//! built only when it has credentials, needs none, or the user has asked for that.
+//! Left without credentials, each of the library's clients would ask its cloud's metadata address.
+//! So a client is built only when it has credentials, needs none, or the user has asked for that.
 
 use std::collections::BTreeMap;
 use std::path::PathBuf;
@@ -20,11 +20,13 @@ use crate::model::StoragePath;
 
 const OR_THIS_MACHINE: &str = "or pass --storage-instance-credentials to use this machine's";
 
+/// The user's environment variables, from which clients are built.
 pub struct Environment {
     variables: BTreeMap<String, String>,
     instance_credentials: bool,
 }
 
+/// A client, or the reason why none can be built.
 type Client = Result<Arc<dyn ObjectStore>, String>;
 
 impl Environment {
@@ -38,6 +40,7 @@ impl Environment {
         }
     }
 
+    /// A client for the bucket that `path` is in.
     pub fn client(&self, path: &StoragePath) -> Client {
         // Fails only when a provider is installed already.
         #[allow(
@@ -50,7 +53,8 @@ impl Environment {
             "gs" => self.google(plain_name(&path.authority)?),
             "abfs" => self.azure(&path.authority),
             other => Err(format!(
-                "this plugin cannot read {other}: paths; mount or copy them, and pass --storage-map"
+                "this plugin cannot read {other}: paths; mount or copy them, and pass \
+                 --storage-map"
             )),
         }
     }
@@ -80,6 +84,7 @@ impl Environment {
             .map(|home| PathBuf::from(home).join(relative))
     }
 
+    /// The settings of the chosen profile. The credentials file wins over the config file.
     fn aws_profile(&self) -> BTreeMap<String, String> {
         let name = self.get("AWS_PROFILE").unwrap_or("default");
         let read = |variable, default| {
@@ -87,7 +92,7 @@ impl Environment {
                 .get(variable)
                 .map(PathBuf::from)
                 .or_else(|| self.in_home(default));
-            path.and_then(|path| std::fs::read_to_string(path).ok())
+            path.and_then(|path| aws_profile::read(&path))
                 .unwrap_or_default()
         };
         let config = read("AWS_CONFIG_FILE", ".aws/config");
@@ -126,14 +131,14 @@ impl Environment {
         let in_profile = profile
             .get("aws_access_key_id")
             .zip(profile.get("aws_secret_access_key"));
+        // The keys of a profile that assumes a role are not the role's.
+        let may_use_profile = !in_environment && !profile.contains_key("role_arn");
         if self.is_on("AWS_SKIP_SIGNATURE") {
             builder = builder
                 .with_skip_signature(true)
                 .with_access_key_id("unused")
                 .with_secret_access_key("unused");
-        } else if let Some((id, secret)) =
-            in_profile.filter(|_| !in_environment && !profile.contains_key("role_arn"))
-        {
+        } else if may_use_profile && let Some((id, secret)) = in_profile {
             builder = builder
                 .with_access_key_id(id)
                 .with_secret_access_key(secret);
@@ -142,8 +147,9 @@ impl Environment {
             }
         } else if !in_environment && !self.instance_credentials {
             return Err(format!(
-                "there are no S3 credentials; set AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY (for SSO or a role, \
-                 `aws configure export-credentials --format env` prints them), {OR_THIS_MACHINE}"
+                "there are no S3 credentials; set AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY \
+                 (for SSO or a role, `aws configure export-credentials --format env` prints \
+                 them), {OR_THIS_MACHINE}"
             ));
         }
         let endpoint = builder
@@ -219,7 +225,8 @@ impl Environment {
         // The account is part of the host name, so the user has to be the one who names it.
         if builder.get_config_value(&AzureKey::AccountName).as_deref() != Some(account) {
             return Err(format!(
-                "it is in the Azure account {account}; set AZURE_STORAGE_ACCOUNT to that to read it"
+                "it is in the Azure account {account}; set AZURE_STORAGE_ACCOUNT to that to read \
+                 it"
             ));
         }
         let endpoint = builder.get_config_value(&AzureKey::Endpoint);
@@ -244,12 +251,15 @@ impl Environment {
             (self.is_on("AZURE_USE_AZURE_CLI"), "azure_cli"),
             (self.instance_credentials, "managed_identity"),
         ];
-        let (_, source) = sources.into_iter().find(|(available, _)| *available).ok_or_else(|| {
-            format!(
-                "there are no Azure credentials; set AZURE_STORAGE_KEY, AZURE_STORAGE_SAS_TOKEN or \
-                 AZURE_USE_AZURE_CLI=true, {OR_THIS_MACHINE}"
-            )
-        })?;
+        let (_, source) = sources
+            .into_iter()
+            .find(|(available, _)| *available)
+            .ok_or_else(|| {
+                format!(
+                    "there are no Azure credentials; set AZURE_STORAGE_KEY, \
+                     AZURE_STORAGE_SAS_TOKEN or AZURE_USE_AZURE_CLI=true, {OR_THIS_MACHINE}"
+                )
+            })?;
         let builder = builder
             .with_credential_type(source)
             .with_allow_http(is_plain_http(endpoint));
@@ -270,7 +280,7 @@ fn plain_name(name: &str) -> Result<&str, String> {
     }
 }
 
-/// Whoever writes `http://` in an endpoint means it.
+/// The library refuses plain HTTP by default, but a user who writes `http://` has asked for it.
 fn is_plain_http(endpoint: Option<impl AsRef<str>>) -> bool {
     endpoint.is_some_and(|endpoint| endpoint.as_ref().starts_with("http://"))
 }
@@ -282,7 +292,7 @@ fn client_options() -> ClientOptions {
         .with_timeout(Duration::from_secs(300))
 }
 
-/// Someone is waiting for the answer, and "cannot tell" is one.
+/// Few retries: the user is waiting, and storage that cannot be read is reported as unknown.
 fn retries() -> RetryConfig {
     RetryConfig {
         max_retries: 2,

@@ -4,12 +4,15 @@ use std::fs;
 use std::io::{self, Read as _};
 use std::path::{Path, PathBuf};
 
-use super::{Entries, MAX_FILE_BYTES, MAX_LISTED_FILES, Read, ReadError, too_large, too_many};
+use super::read::{
+    Entries, MAX_FILE_BYTES, MAX_LISTED_FILES, Read, ReadError, too_large, too_many,
+};
 use crate::model::StoredFile;
 
-/// Also what ends a loop of links.
+/// How deep directories may nest. This limit also ends a loop of links.
 const MAX_DEPTH: usize = 32;
 
+/// A path below a mapped directory.
 pub struct LocalPlace {
     pub root: PathBuf,
     pub relative: PathBuf,
@@ -29,7 +32,7 @@ impl LocalPlace {
     pub fn read(&self) -> Read<Vec<u8>> {
         let root = self.real_root()?;
         let path = confined(&root, &root.join(&self.relative))?;
-        // Before opening it: a pipe would block.
+        // The type is checked first, since opening a pipe would block.
         let metadata = fs::metadata(&path)?;
         if !metadata.is_file() {
             return Err(ReadError::Other("it is not a regular file".into()));
@@ -44,6 +47,7 @@ impl LocalPlace {
         Ok(bytes)
     }
 
+    /// Every regular file below this path.
     pub fn list(&self) -> Read<Entries> {
         let root = self.real_root()?;
         let mut entries = Entries::new();

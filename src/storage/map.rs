@@ -2,28 +2,36 @@
 
 use std::path::PathBuf;
 
-use super::StorageError;
 use super::local::LocalPlace;
 use crate::model::StoragePath;
 
+/// One FROM=TO: the paths below FROM are read at TO.
+#[derive(Clone, Debug)]
 pub struct Mapping {
     from: StoragePath,
     to: Destination,
 }
 
+#[derive(Clone, Debug)]
 enum Destination {
     Directory(PathBuf),
     Bucket(StoragePath),
 }
 
+#[derive(Debug, thiserror::Error)]
+#[error("--storage-map takes FROM=TO, as in file:///flink-data=/mnt/copy, but {0}")]
+pub struct MappingError(&'static str);
+
+/// Where a path is read, once the mappings have been applied.
 pub enum Place {
     Local(LocalPlace),
     Remote(StoragePath),
 }
 
 impl Mapping {
-    pub fn parse(text: &str) -> Result<Self, StorageError> {
-        // Either side may hold an `=` of its own, as in `env=prod`: prefer the one that a path follows.
+    pub fn parse(text: &str) -> Result<Self, MappingError> {
+        // Either side may hold an `=` of its own, as in `env=prod`: prefer the one that a path
+        // follows.
         let splits = || {
             text.match_indices('=')
                 .filter_map(|(at, _)| Some((text.get(..at)?, text.get(at + 1..)?)))
@@ -32,28 +40,29 @@ impl Mapping {
             splits().find(|(_, to)| to.starts_with('.') || StoragePath::parse(to).is_some());
         let (from, to) = split
             .or_else(|| splits().next())
-            .ok_or(StorageError("there is no ="))?;
+            .ok_or(MappingError("there is no ="))?;
         let from = StoragePath::parse(from)
-            .ok_or(StorageError("FROM is neither an absolute path nor a URI"))?;
-        let to = match StoragePath::parse(to).filter(|_| !to.starts_with('/')) {
+            .ok_or(MappingError("FROM is neither an absolute path nor a URI"))?;
+        let to = match StoragePath::parse(to) {
+            _ if to.starts_with('/') => Destination::Directory(to.into()),
             Some(uri) if uri.scheme == "file" && uri.authority.is_empty() => {
                 Destination::Directory(format!("/{}", uri.segments.join("/")).into())
             }
             Some(uri) if matches!(uri.service(), "s3" | "gs" | "abfs") => Destination::Bucket(uri),
             // One letter is a Windows drive.
             Some(uri) if uri.scheme.len() > 1 => {
-                return Err(StorageError(
+                return Err(MappingError(
                     "TO is neither a local directory nor in S3, GCS or Azure",
                 ));
             }
-            _ if to.is_empty() => return Err(StorageError("TO is empty")),
+            _ if to.is_empty() => return Err(MappingError("TO is empty")),
             _ => Destination::Directory(to.into()),
         };
         Ok(Self { from, to })
     }
 }
 
-/// The mapping with the longest FROM decides.
+/// Where `path` is read. Of the mappings that match, the one with the longest FROM decides.
 pub fn resolve(mappings: &[Mapping], path: &StoragePath) -> Result<Place, String> {
     if path.segments.iter().any(|segment| segment == "..") {
         return Err("a path with .. in it is not followed".into());

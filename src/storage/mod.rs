@@ -1,12 +1,13 @@
 //! Read-only access to checkpoint storage, with the user's own credentials.
 //!
-//! Paths come from the cluster, so they choose only what is read: never the endpoint, and never a local file outside a
-//! directory that the user mapped.
+//! Paths come from the cluster, so they choose only what is read: never the endpoint, and never a
+//! local file outside a directory that the user mapped.
 
 mod aws_profile;
 mod clients;
 mod local;
 mod map;
+mod read;
 mod remote;
 #[cfg(test)]
 mod tests;
@@ -17,73 +18,12 @@ use std::sync::{Arc, Mutex, PoisonError};
 use object_store::ObjectStore;
 
 use self::clients::Environment;
-use self::map::{Mapping, Place};
-use crate::model::{Fact, Listing, StoragePath, StoredFile, Switch};
+pub use self::map::Mapping;
+use self::map::Place;
+use self::read::{Read, ReadError, into_fact};
+use crate::model::{Fact, Listing, StoragePath};
 
-/// Only descriptions of state are ever read, never the state itself.
-const MAX_FILE_BYTES: u64 = 256 << 20;
-const MAX_LISTED_FILES: usize = 1_000_000;
-
-#[derive(clap::Args, Clone, Debug, Default)]
-pub struct StorageFlags {
-    /// Read storage paths that start with FROM at TO instead: a local directory or another bucket. A file: path names
-    /// the pod's disk, and is read only through such a map
-    #[arg(long, value_name = "FROM=TO", value_parser = checked_mapping)]
-    pub storage_map: Vec<String>,
-
-    /// With no storage credentials in the environment, use those of this machine, from its cloud's metadata service
-    #[arg(long, switch = false)]
-    pub storage_instance_credentials: bool,
-}
-
-fn checked_mapping(text: &str) -> Result<String, StorageError> {
-    Mapping::parse(text).map(|_| text.to_owned())
-}
-
-#[derive(Debug, thiserror::Error)]
-#[error("--storage-map takes FROM=TO, as in file:///flink-data=/mnt/copy, but {0}")]
-pub struct StorageError(&'static str);
-
-/// Why a read gave nothing.
-enum ReadError {
-    Absent,
-    Forbidden,
-    Other(String),
-}
-
-type Read<T> = Result<T, ReadError>;
-
-impl From<String> for ReadError {
-    fn from(reason: String) -> Self {
-        Self::Other(reason)
-    }
-}
-
-fn too_large() -> ReadError {
-    ReadError::Other(format!(
-        "it is larger than {} MiB, which is this plugin's limit",
-        MAX_FILE_BYTES >> 20
-    ))
-}
-
-fn too_many() -> ReadError {
-    ReadError::Other(format!(
-        "it holds more than {MAX_LISTED_FILES} files, which is this plugin's limit"
-    ))
-}
-
-fn fact<T>(read: Read<T>) -> Fact<T> {
-    match read {
-        Ok(value) => Fact::Present(value),
-        Err(ReadError::Absent) => Fact::Absent,
-        Err(ReadError::Forbidden) => Fact::Forbidden,
-        Err(ReadError::Other(reason)) => Fact::Unknown(reason),
-    }
-}
-
-/// Files by their path below the listed prefix.
-type Entries = Vec<(String, StoredFile)>;
-
+/// Reads files and listings at the paths that Flink names.
 pub struct Storage {
     mappings: Vec<Mapping>,
     environment: Environment,
@@ -92,37 +32,32 @@ pub struct Storage {
 }
 
 impl Storage {
-    pub fn new(flags: &StorageFlags) -> Result<Self, StorageError> {
-        Self::within(
-            flags,
-            std::env::vars_os()
-                .filter_map(|(k, v)| Some((k.into_string().ok()?, v.into_string().ok()?))),
-        )
+    /// Takes its credentials from the environment. Only with `instance_credentials` may it ask the
+    /// cloud's metadata service for those of this machine.
+    pub fn new(mappings: Vec<Mapping>, instance_credentials: bool) -> Self {
+        let variables = std::env::vars_os().filter_map(|(name, value)| {
+            Some((name.into_string().ok()?, value.into_string().ok()?))
+        });
+        Self::within(mappings, Environment::new(variables, instance_credentials))
     }
 
-    fn within(
-        flags: &StorageFlags,
-        variables: impl Iterator<Item = (String, String)>,
-    ) -> Result<Self, StorageError> {
-        Ok(Self {
-            mappings: flags
-                .storage_map
-                .iter()
-                .map(|text| Mapping::parse(text))
-                .collect::<Result<_, _>>()?,
-            environment: Environment::new(variables, flags.storage_instance_credentials),
+    fn within(mappings: Vec<Mapping>, environment: Environment) -> Self {
+        Self {
+            mappings,
+            environment,
             clients: Mutex::default(),
-        })
+        }
     }
 
+    /// The content of the file at `path`.
     pub async fn file(&self, path: &str) -> Fact<Vec<u8>> {
-        fact(self.read_file(path).await)
+        into_fact(self.read_file(path).await)
     }
 
-    /// Every file below `prefix`, spelled with that prefix wherever it was mapped to. A prefix that does not exist has
-    /// no files. `progress` is told how many have been seen so far.
+    /// Every file below `prefix`, spelled with that prefix wherever it was mapped to. A prefix that
+    /// does not exist has no files. `progress` is told how many have been seen so far.
     pub async fn listing(&self, prefix: &str, progress: &dyn Fn(u64)) -> Fact<Listing> {
-        fact(self.read_listing(prefix, progress).await)
+        into_fact(self.read_listing(prefix, progress).await)
     }
 
     async fn read_file(&self, path: &str) -> Read<Vec<u8>> {

@@ -7,7 +7,9 @@ use jiff::Timestamp;
 use object_store::path::Path;
 use object_store::{ObjectStore, ObjectStoreExt};
 
-use super::{Entries, MAX_FILE_BYTES, MAX_LISTED_FILES, Read, ReadError, too_large, too_many};
+use super::read::{
+    Entries, MAX_FILE_BYTES, MAX_LISTED_FILES, Read, ReadError, too_large, too_many,
+};
 use crate::model::{StoragePath, StoredFile};
 
 pub async fn read(store: &dyn ObjectStore, path: &StoragePath) -> Read<Vec<u8>> {
@@ -66,12 +68,12 @@ fn key(path: &StoragePath) -> Read<Path> {
         .map_err(|_| ReadError::Other("it is not a valid name for an object".into()))
 }
 
-/// More often the wrong endpoint or account than a deleted bucket, so it does not count as absence.
+/// A missing bucket does not count as absence: the endpoint or account is more likely to be wrong.
 const NO_BUCKET: &str =
     "the endpoint has no such bucket; check that your settings lead to the storage that Flink uses";
 
-/// The library's own messages quote the URL and the reply, and either can hold a credential. Only the status, the
-/// service's error code and the innermost cause are passed on.
+/// The library's own messages quote the URL and the reply, and either can hold a credential. Only
+/// the status, the service's error code and the innermost cause are passed on.
 impl From<object_store::Error> for ReadError {
     fn from(error: object_store::Error) -> Self {
         let text = error.to_string();
@@ -110,6 +112,7 @@ impl From<object_store::Error> for ReadError {
     }
 }
 
+/// The first words of the root cause, without any URL, since that can hold a credential.
 pub fn innermost_cause(error: &(dyn Error + 'static)) -> String {
     let cause = std::iter::successors(Some(error), |error| (*error).source())
         .last()

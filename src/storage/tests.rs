@@ -1,21 +1,17 @@
-//! The guards. Clients are only built here, never used, so nothing is sent anywhere.
+//! What storage refuses to read. Clients are only built here, never used, so nothing is sent
+//! anywhere.
 
 use std::fs;
 
+use super::read::MAX_FILE_BYTES;
 use super::*;
 
 fn storage(maps: &[String], variables: &[(&str, &str)]) -> Storage {
-    let flags = StorageFlags {
-        storage_map: maps.to_vec(),
-        ..StorageFlags::default()
-    };
-    Storage::within(
-        &flags,
-        variables
-            .iter()
-            .map(|(name, value)| (name.to_string(), value.to_string())),
-    )
-    .unwrap()
+    let mappings = maps.iter().map(|text| Mapping::parse(text).unwrap());
+    let variables = variables
+        .iter()
+        .map(|(name, value)| (name.to_string(), value.to_string()));
+    Storage::within(mappings.collect(), Environment::new(variables, false))
 }
 
 fn refusal(path: &str, variables: &[(&str, &str)]) -> Option<String> {
@@ -112,7 +108,8 @@ fn a_path_cannot_choose_the_host() {
 
 #[test]
 fn an_aws_profile_is_read_as_people_save_it() {
-    let file = "\u{feff}[default]\r\nregion=a\r\n[profile  prod] # main\r\n; note\r\nRegion = b\r\ns3 =\r\n  region = c\r\n";
+    let file = "[default]\r\nregion=a\r\n[profile  prod] # main\r\n; note\r\nRegion = \
+                b\r\ns3 =\r\n  region = c\r\n";
     assert_eq!(
         Vec::from_iter(aws_profile::section(file, "profile prod")),
         [("region".into(), "b".into())]
@@ -122,7 +119,7 @@ fn an_aws_profile_is_read_as_people_save_it() {
     fs::create_dir(home.path().join(".aws")).unwrap();
     fs::write(
         home.path().join(".aws/credentials"),
-        "[prod]\naws_access_key_id=a\naws_secret_access_key=b\n",
+        "\u{feff}[prod]\naws_access_key_id=a\naws_secret_access_key=b\n",
     )
     .unwrap();
     let home = ("HOME", home.path().to_str().unwrap());

@@ -8,18 +8,19 @@ pub fn being_deleted(live: &Object) -> Finding {
         [] => String::new(),
         finalizers => format!("; waiting for finalizer {}", finalizers.join(", ")),
     };
-    Finding::refusal(codes::BEING_DELETED, format!("it is being deleted{held}"))
+    Finding::hard_blocker(codes::BEING_DELETED, format!("it is being deleted{held}"))
 }
 
-/// The finding for a read that did not answer. `what` is a noun phrase, `reason` comes from `Fact::known`.
+/// The finding for a read that did not answer. `what` is a noun phrase, `reason` comes from
+/// `Fact::known`.
 pub fn unreadable(what: impl std::fmt::Display, reason: &str) -> Finding {
-    Finding::blocker(
+    Finding::acceptable_blocker(
         codes::NOT_READABLE,
         format!("{what} could not be read: {reason}"),
     )
 }
 
-/// For a system whose storage the plugin cannot read.
+/// The finding that `--deep` adds nothing, for a system whose storage the plugin cannot read.
 pub fn storage_not_read(options: &CheckOptions) -> Option<Finding> {
     let message =
         "--deep reads only Flink's checkpoints, so this verdict says nothing of the stored data";

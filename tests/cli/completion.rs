@@ -1,13 +1,14 @@
-//! Tab completion, asked for through real kubectl as its shell scripts do.
+//! Tab completion: through real kubectl, as its shell scripts ask for it, and in real shells.
 
 use std::fs;
-use std::os::unix::fs::symlink;
+use std::os::unix::fs::{PermissionsExt, symlink};
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use streamops_lab::pravega::cluster;
 
 use crate::support::*;
+use crate::terminal::Terminal;
 
 /// The shim as it is shipped.
 fn shim() -> PathBuf {
@@ -140,8 +141,8 @@ fn the_binary_itself_can_take_the_shims_place() {
 #[test]
 fn a_silent_cluster_is_given_up_on() {
     let namespace = desk(&shim());
-    // The kernel accepts connections for it, and nothing ever answers. With no request timeout, only completion's
-    // own limit can end the wait.
+    // The kernel accepts connections for it, and nothing ever answers. With no request timeout,
+    // only completion's own limit can end the wait.
     let silent = std::net::TcpListener::bind("127.0.0.1:0").unwrap();
     let words = format!(
         "__complete status --request-timeout=0 -s https://{} risi",
@@ -178,19 +179,107 @@ fn a_name_that_a_shell_would_expand_is_not_offered() {
 }
 
 #[test]
-fn the_bash_script_completes_a_flag_of_a_command() {
-    let script = r#"source "$0"; COMP_WORDS=(kubectl-streamops rollback --to-r); COMP_CWORD=2
-        read -r -a registered < <(complete -p kubectl-streamops | sed 's/.* -F //')
-        "${registered[0]}" kubectl-streamops --to-r rollback; echo "${COMPREPLY[@]}""#;
-    let file = shim().with_file_name("kubectl-streamops.bash");
-    let output = Command::new("bash")
-        .args(["-c", script])
-        .arg(file)
-        .output()
-        .unwrap();
-    assert_eq!(
-        String::from_utf8_lossy(&output.stdout),
-        "--to-revision\n",
-        "{output:?}"
+fn each_script_is_printed_as_it_is_shipped() {
+    for (shell, file) in [
+        ("kubectl", "kubectl_complete-streamops"),
+        ("bash", "kubectl-streamops.bash"),
+        ("zsh", "_kubectl-streamops"),
+        ("fish", "kubectl-streamops.fish"),
+        ("powershell", "kubectl-streamops.ps1"),
+    ] {
+        let run = Plugin::offline(&format!("completion {shell}"))
+            .run()
+            .succeeds();
+        assert_eq!(
+            run.stdout,
+            fs::read_to_string(shim().with_file_name(file)).unwrap()
+        );
+    }
+}
+
+/// Takes the plugin's place on PATH. It shows the words that it is run with, and after `odd` it
+/// offers a candidate that the plugin would hold back.
+const STAND_IN: &str = r#"#!/bin/sh
+case "$*" in
+    '__complete odd') printf '%s\t%s\n:4\n' 'odd $(touch ran);`touch ran`' '$(touch ran)' ;;
+    __complete* | completion*) exec "$PLUGIN" "$@" ;;
+    *) printf got; printf ' <%s>' "$@"; echo ;;
+esac
+"#;
+
+/// Starts `shell`, types `setup`, and then presses Tab and Enter at the end of several lines.
+fn assert_completes_in(shell: &[&str], setup: &str) {
+    let namespace = namespace();
+    namespace.apply(&cluster(kind::PRAVEGA, "orders", "0.9.0"));
+    let folder = namespace.folder();
+    let stand_in = folder.join("kubectl-streamops");
+    fs::write(&stand_in, STAND_IN).unwrap();
+    fs::set_permissions(&stand_in, fs::Permissions::from_mode(0o700)).unwrap();
+    let contexts = json!({"contexts": [{"name": "arn:aws:eks/prod"}, {"name": "my lab"}]});
+    fs::write(folder.join("contexts.json"), contexts.to_string()).unwrap();
+
+    let path = format!(
+        "PATH={}:{}",
+        folder.display(),
+        std::env::var("PATH").unwrap()
+    );
+    let terminal = Terminal::with(&namespace, 50, &[("PLUGIN", BINARY)]);
+    terminal.start(&[&["env", path.as_str()][..], shell].concat());
+    terminal.press(&[
+        &format!("cd '{}'", folder.display()),
+        "Enter",
+        setup,
+        "Enter",
+    ]);
+    for (typed, got) in [
+        ("ro", "got <rollback>"),
+        ("rollback --to-r", "<--to-revision>"),
+        ("rollback -m 'a b' or", "<a b> <orders>"),
+        (
+            "rollback --accept=not-ready,history-g",
+            "<--accept=not-ready,history-gap>",
+        ),
+        (
+            "--kubeconfig contexts.json --context arn:a",
+            "<arn:aws:eks/prod>",
+        ),
+        (
+            "--kubeconfig contexts.json --context=my",
+            "<--context=my lab>",
+        ),
+        ("upgrade -f contexts.", "<-f> <contexts.json>"),
+        ("upgrade --image contexts.", "<--image> <contexts.>"),
+        ("odd", "<odd $(touch ran);`touch ran`>"),
+    ] {
+        terminal
+            .press(&[&format!("kubectl-streamops {typed}"), "Tab", "Enter"])
+            .says(got);
+    }
+    assert!(!folder.join("ran").exists());
+}
+
+#[test]
+fn bash_completes_live_names_and_runs_no_candidate() {
+    assert_completes_in(
+        &["bash", "--norc"],
+        "source <(kubectl-streamops completion bash)",
+    );
+}
+
+#[test]
+#[ignore = "needs `zsh` on PATH"]
+fn zsh_completes_live_names_and_runs_no_candidate() {
+    assert_completes_in(
+        &["zsh", "-f"],
+        "autoload compinit; compinit -u -D; source <(kubectl-streamops completion zsh)",
+    );
+}
+
+#[test]
+#[ignore = "needs `fish` on PATH"]
+fn fish_completes_live_names_and_runs_no_candidate() {
+    assert_completes_in(
+        &["fish", "--no-config"],
+        "kubectl-streamops completion fish | source",
     );
 }

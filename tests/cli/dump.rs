@@ -256,7 +256,7 @@ fn plain_output_of_kubectl_is_masked_by_dumping_it() {
 }
 
 #[test]
-fn field_case_18_secrets_reach_no_output_and_no_wider_store() {
+fn secrets_reach_no_output_and_no_wider_store() {
     let ns = namespace();
     let (_kubelet, flink) = (ns.kubelet(), ns.run(FlinkOperator::new(Release::V1_15)));
     crate::helm::install(&ns, &with_secrets("app:1", "conf-S3cret"), "");
@@ -356,7 +356,7 @@ fn a_dump_holds_what_helm_remembers() {
 }
 
 #[test]
-fn field_case_19_other_operators_and_hidden_namespaces_are_no_all_clear() {
+fn other_operators_and_hidden_namespaces_are_no_all_clear() {
     let (ns, hidden) = (
         crate::gitops::among_neighbours(),
         crate::gitops::among_neighbours(),

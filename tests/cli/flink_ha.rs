@@ -122,7 +122,8 @@ fn apply(capture: &Capture, change: &Value) {
                 patch_spec(json!({"job": {"initialSavepointPath": path}}));
             }
             ("restarted_with_flink", _) => capture.redeploy_as(text),
-            // Parameters of the above; and a restart strategy, which changes only how a failure ends.
+            // Parameters of the above; and a restart strategy, which changes only how a failure
+            // ends.
             ("key" | "to" | "to_bytes" | "written_by_flink" | "extra_config", _) => {}
             _ => panic!("cannot apply {what}"),
         }

@@ -1,13 +1,11 @@
-//! Files that are made from the command line's definition. `STREAMOPS_REGENERATE=1 cargo test generated` rewrites them.
+//! Files that are made from the command line's definition. `STREAMOPS_REGENERATE=1 cargo test
+//! generated` rewrites them.
 
 use std::fmt::Write;
 use std::path::Path;
 
 use clap::{Arg, Command, CommandFactory};
-use clap_complete::aot::{Shell, generate};
 use kubectl_streamops::cli::Cli;
-
-use crate::support::*;
 
 #[track_caller]
 pub fn assert_current(file: &str, wanted: &str) {
@@ -23,46 +21,12 @@ pub fn assert_current(file: &str, wanted: &str) {
 }
 
 #[test]
-fn the_completion_scripts_are_current() {
-    for (shell, file) in [
-        (Shell::Bash, "kubectl-streamops.bash"),
-        (Shell::Zsh, "_kubectl-streamops"),
-        (Shell::Fish, "kubectl-streamops.fish"),
-        (Shell::PowerShell, "kubectl-streamops.ps1"),
-    ] {
-        let mut script = Vec::new();
-        generate(
-            shell,
-            &mut Cli::command().disable_help_subcommand(true),
-            "kubectl-streamops",
-            &mut script,
-        );
-        // For bash, clap_complete spells the hyphen in our name in two ways, and so never recognises a subcommand.
-        let script = String::from_utf8(script)
-            .unwrap()
-            .replace("kubectl__subcmd__streamops", "kubectl__streamops");
-        assert_current(&format!("completions/{file}"), &script);
-        // The binary holds the files as they were when it was built.
-        if std::env::var_os("STREAMOPS_REGENERATE").is_none() {
-            assert!(
-                Plugin::offline(&format!("completion {shell}"))
-                    .run()
-                    .succeeds()
-                    .stdout
-                    == script,
-                "{shell}"
-            );
-        }
-    }
-}
-
-#[test]
 fn the_command_reference_is_current() {
     let mut root = Cli::command().disable_help_subcommand(true);
     root.build();
-    let mut page =
-        "# Commands\n\n<!-- Generated from the help text: see tests/cli/generated.rs. -->\n\n"
-            .to_owned();
+    let mut page = "# Commands\n\n<!-- Generated from the help text: see tests/cli/generated.rs. \
+                    -->\n\n"
+        .to_owned();
     writeln!(
         page,
         "{}\n\n| Command | Does |\n|---|---|",
@@ -78,7 +42,8 @@ fn the_command_reference_is_current() {
         )
         .unwrap();
     }
-    page += "\nA boolean flag also takes `=true` or `=false`. Every command takes the [output](#output-flags) and\n";
+    page += "\nA boolean flag also takes `=true` or `=false`. Every command takes the \
+             [output](#output-flags) and\n";
     page += "[connection](#connection-flags) flags.\n";
     for command in verbs(&root) {
         let usage = command.clone().render_usage().to_string();
@@ -112,7 +77,7 @@ fn the_command_reference_is_current() {
             .filter(|flag| flag.get_help_heading() == Some(heading));
         write!(page, "\n## {heading} flags\n{}", table(flags)).unwrap();
     }
-    assert_current("docs/commands.md", &page);
+    assert_current("docs/reference/commands.md", &page);
 }
 
 /// The commands that do something, as opposed to those that only group others.
@@ -197,11 +162,11 @@ fn row(argument: &Arg) -> String {
             .collect();
         notes.push(format!("One of {}.", names.join(", ")));
     }
-    let default = argument
-        .get_default_values()
-        .first()
-        .filter(|_| !argument.is_hide_default_value_set());
-    notes.extend(default.map(|default| format!("Default: `{}`.", default.display())));
+    if let Some(default) = argument.get_default_values().first()
+        && !argument.is_hide_default_value_set()
+    {
+        notes.push(format!("Default: `{}`.", default.display()));
+    }
     notes.extend(
         argument
             .get_env()

@@ -1,4 +1,5 @@
-//! Resources that Argo CD or Flux deploy. Both are only objects of minimal CRDs here, and a stand-in that reverts.
+//! Resources that Argo CD or Flux deploy. Both are only objects of minimal CRDs here, and a
+//! stand-in that reverts.
 
 use streamops_lab::flink::manifests::application;
 use streamops_lab::flink::{FlinkOperator, Release};
@@ -79,7 +80,7 @@ fn owner_codes(outcome: &Outcome) -> Vec<String> {
 }
 
 #[test]
-fn field_case_09_argo_cd_will_undo_a_rollback() {
+fn a_rollback_that_argo_cd_would_undo_is_refused_until_its_owners_are_paused() {
     let Site { ns, flink, .. } = &under_argo();
     let set = create(
         ns,
@@ -161,7 +162,7 @@ fn field_case_09_argo_cd_will_undo_a_rollback() {
 }
 
 #[test]
-fn field_case_09_a_sync_back_to_an_older_nonce_would_rewind_the_state() {
+fn a_sync_back_to_an_older_nonce_would_rewind_the_state() {
     let Site { ns, flink, .. } = &under_argo();
     create(ns, kind::ARGO_APPLICATION, ns.name(), self_healing());
     let [old, new] =
@@ -304,7 +305,7 @@ fn a_resource_without_an_owner_costs_no_request() {
 }
 
 #[test]
-fn field_case_10_a_forced_change_that_flux_undoes_is_reported_as_reverted() {
+fn a_forced_change_that_flux_undoes_is_reported_as_reverted() {
     let Site {
         ns,
         flink,
@@ -364,7 +365,7 @@ fn field_case_10_a_forced_change_that_flux_undoes_is_reported_as_reverted() {
 }
 
 #[test]
-fn field_case_10_a_helm_release_of_flux_blocks_only_with_drift_correction() {
+fn a_helm_release_of_flux_blocks_only_with_drift_correction() {
     let Site { ns, .. } = &deploy(among_neighbours(), "helm-controller", |ns| {
         merged(
             flux_labels("helm")(ns),
@@ -404,7 +405,8 @@ fn the_printed_patch_and_manifest_make_the_change_through_kubectl() {
     create(ns, kind::ARGO_APPLICATION, ns.name(), self_healing());
     let slots = r#"'spec.flinkConfiguration["taskmanager.numberOfTaskSlots"]=null'"#;
     let change = format!(
-        "upgrade job --image app:2 --set spec.job.args=[\\\"on\\\",\\\"010\\\"] --set {slots} --dry-run"
+        "upgrade job --image app:2 --set spec.job.args=[\\\"on\\\",\\\"010\\\"] --set {slots} \
+         --dry-run"
     );
     let changes = json!({"image": "app:2", "job": {"args": ["on", "010"]}, "flinkConfiguration": {"taskmanager.numberOfTaskSlots": null}});
     let wanted = merged(manifest["spec"].clone(), changes);

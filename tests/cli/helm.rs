@@ -11,7 +11,8 @@ use streamops_lab::{Running, tools};
 
 use crate::support::*;
 
-/// `helm upgrade --install` of a chart with this manifest, a Secret and a ConfigMap that holds `note`.
+/// `helm upgrade --install` of a chart with this manifest, a Secret and a ConfigMap that holds
+/// `note`.
 pub fn install(ns: &Namespace, manifest: &Value, note: &str) {
     let chart = ns.folder().join("chart");
     std::fs::create_dir_all(chart.join("templates")).unwrap();
@@ -21,8 +22,9 @@ pub fn install(ns: &Namespace, manifest: &Value, note: &str) {
     write(
         "templates/others.yaml",
         &format!(
-            "apiVersion: v1\nkind: ConfigMap\nmetadata: {{name: note}}\ndata: {{note: 'a FlinkDeployment {note}'}}\n---\n\
-         apiVersion: v1\nkind: Secret\nmetadata: {{name: login}}\nstringData: {{login: only-in-the-chart}}\n"
+            "apiVersion: v1\nkind: ConfigMap\nmetadata: {{name: note}}\ndata: {{note: 'a \
+             FlinkDeployment {note}'}}\n---\napiVersion: v1\nkind: Secret\nmetadata: {{name: \
+             login}}\nstringData: {{login: only-in-the-chart}}\n"
         ),
     );
     write("values.yaml", &json!({"resource": manifest}).to_string());

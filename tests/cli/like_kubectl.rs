@@ -55,10 +55,12 @@ fn words() -> Vec<String> {
                 .collect(),
         )
     };
-    let special = "y Y yes Yes YES yEs n N no No NO on On ON oN off Off OFF true True TRUE tRUE false False FALSE \
-        ~ null Null NULL nULL 0644 0o644 0O17 0X1F 0B11 -0x1f 1_000 1_0.5 .1_0 .1e1_0 1.20 1.0 1e3 1E3 1.5e-7 1e21 1e400 \
-        12:30:45 2024-01-31 2024-01-31T10:00:00Z 9223372036854775807 9223372036854775808 -9223372036854775808 \
-        -9223372036854775809 18446744073709551616 0xffffffffffffffff inf -inf +inf nan +nan infinity = 1.2.3 v1_20 1Gi";
+    let special = "y Y yes Yes YES yEs n N no No NO on On ON oN off Off OFF true True TRUE tRUE \
+                   false False FALSE ~ null Null NULL nULL 0644 0o644 0O17 0X1F 0B11 -0x1f 1_000 \
+                   1_0.5 .1_0 .1e1_0 1.20 1.0 1e3 1E3 1.5e-7 1e21 1e400 12:30:45 2024-01-31 \
+                   2024-01-31T10:00:00Z 9223372036854775807 9223372036854775808 \
+                   -9223372036854775808 -9223372036854775809 18446744073709551616 \
+                   0xffffffffffffffff inf -inf +inf nan +nan infinity = 1.2.3 v1_20 1Gi";
     (std::iter::successors(Some(vec![String::new()]), longer)
         .skip(1)
         .take(4)
@@ -91,7 +93,8 @@ fn unquoted_values_mean_what_they_mean_to_kubectl() {
 
 #[test]
 fn keys_tags_merges_and_blocks_mean_what_they_mean_to_kubectl() {
-    let keys = "on no 0644 0x10 1_000 1.0 1.20 1e3 1e6 123456.7 1234567.8 0.0001 0.00001 .inf -.inf .nan 2024-01-31 'on'";
+    let keys = "on no 0644 0x10 1_000 1.0 1.20 1e3 1e6 123456.7 1234567.8 0.0001 0.00001 .inf \
+                -.inf .nan 2024-01-31 'on'";
     let keys: String = keys
         .split(' ')
         .enumerate()
@@ -191,7 +194,8 @@ fn jsonpath_templates_print_what_kubectl_prints() {
         "labels: {app.kubernetes.io/name: shop, with-dash: d}
 nothing: [null]
 jobs:
-- {name: a, phase: Ready, revision: 1, current: false, findings: [{code: x}, {code: z}], point: {path: 's3://a'}}
+- {name: a, phase: Ready, revision: 1, current: false, findings: [{code: x}, {code: z}], point: \
+         {path: 's3://a'}}
 - {name: b, phase: Stuck, revision: 2, current: true, findings: [], ratio: 0.5}
 - {name: 'c]}', phase: Ready, revision: 10, current: false, findings: [{code: w}]}
 "
@@ -202,13 +206,15 @@ jobs:
         "kind is {$.kind}, { .metadata.name }!",
         "{.jobs[*].name}",
         "{.jobs[0].point}{.jobs[0].findings}{.jobs[1].ratio}{.jobs[1].current}{.nothing[0]}",
-        "{.jobs[-1].name}|{.jobs[0:2].name}|{.jobs[1:].name}|{.jobs[-2:].name}|{.jobs[::2].name}|{.jobs[2,0].name}",
+        "{.jobs[-1].name}|{.jobs[0:2].name}|{.jobs[1:].name}|{.jobs[-2:].name}|{.jobs[::2].\
+         name}|{.jobs[2,0].name}",
         "{.jobs[*]['name','phase']}",
         r"{.labels.app\.kubernetes\.io/name} {.labels['app\.kubernetes\.io/name']} {.labels.with-dash}",
         "{.metadata.*} {.jobs..code} {..path}",
         "{.absent}{.absent.deeper[0]}{.jobs[*].point.path}",
         r#"{.jobs[?(@.phase=="Ready")].name}|{.jobs[?(@.phase != 'Ready')].name}|{.jobs[?(@.name=="c]}")].revision}"#,
-        "{.jobs[?(@.revision>1)].name}|{.jobs[?(@.revision<=2)].name}|{.jobs[?(@.current==true)].name}",
+        "{.jobs[?(@.revision>1)].name}|{.jobs[?(@.revision<=2)].name}|{.jobs[?(@.current==true)].\
+         name}",
         r#"{.jobs[?(@.point)].name}|{.jobs[?(@.point.path!="x")].name}|{.jobs[?(@.ratio<0.75)].name}"#,
         r#"{range .jobs[*]}{.name}{"\t"}{.phase}{'\n'}{end}done"#,
         r#"{range .jobs[*]}[{range .findings[*]}{.code},{end}]{end}"#,

@@ -17,6 +17,7 @@ mod manifests;
 mod manual;
 mod output;
 mod pravega;
+mod promises;
 mod properties;
 mod readme;
 mod real_flink;

@@ -10,17 +10,26 @@ fn read(path: impl AsRef<Path>) -> String {
     std::fs::read_to_string(Path::new(ROOT).join(path)).unwrap()
 }
 
+/// The files with that extension in a folder and below it.
 fn files(folder: &Path, extension: &str) -> Vec<PathBuf> {
-    let paths = std::fs::read_dir(folder)
-        .unwrap()
-        .map(|entry| entry.unwrap().path());
-    paths
-        .filter(|path| path.extension().is_some_and(|found| found == extension))
-        .collect()
+    let mut found = Vec::new();
+    for entry in std::fs::read_dir(folder).unwrap() {
+        let path = entry.unwrap().path();
+        if path.is_dir() {
+            found.extend(files(&path, extension));
+        } else if path.extension().is_some_and(|own| own == extension) {
+            found.push(path);
+        }
+    }
+    found
+}
+
+fn manual() -> PathBuf {
+    Path::new(ROOT).join("docs")
 }
 
 fn pages() -> Vec<PathBuf> {
-    files(&Path::new(ROOT).join("docs"), "md")
+    files(&manual(), "md")
 }
 
 /// Without its blocks of code.
@@ -46,7 +55,7 @@ fn anchors(page: &Path) -> Vec<String> {
 }
 
 #[test]
-fn its_output_is_what_the_terminal_tests_see() {
+fn the_readmes_output_is_what_the_terminal_tests_see() {
     let screens: Vec<_> = files(&crate::terminal::screens(), "txt")
         .into_iter()
         .map(read)
@@ -71,22 +80,33 @@ fn its_output_is_what_the_terminal_tests_see() {
 }
 
 #[test]
-fn its_table_has_every_page() {
-    let readme = read("README.md");
-    let is_listed = |page: &PathBuf| {
-        let link = format!("](docs/{})", page.file_name().unwrap().display());
-        readme
-            .lines()
+fn the_index_of_the_manual_has_every_page() {
+    let index = manual().join("README.md");
+    let text = read(&index);
+    let is_listed = |page: &Path| {
+        let link = format!("]({})", page.strip_prefix(manual()).unwrap().display());
+        text.lines()
             .any(|line| line.starts_with('|') && line.contains(&link))
     };
-    let missing: Vec<_> = pages()
-        .into_iter()
-        .filter(|page| !is_listed(page))
-        .collect();
-    assert!(
-        missing.is_empty(),
-        "not in the README's table: {missing:#?}"
-    );
+    let mut missing = pages();
+    missing.retain(|page| *page != index && !is_listed(page));
+    assert!(missing.is_empty(), "not in docs/README.md: {missing:#?}");
+}
+
+#[test]
+fn every_page_that_the_source_names_exists() {
+    let mention = Regex::new(r"docs/[a-z/-]+\.md").unwrap();
+    let mut dead = Vec::new();
+    for folder in ["src", "tests/cli", "tests/lab/src"] {
+        for source in files(&Path::new(ROOT).join(folder), "rs") {
+            for page in mention.find_iter(&read(&source)) {
+                if !Path::new(ROOT).join(page.as_str()).exists() {
+                    dead.push(format!("{}: {}", source.display(), page.as_str()));
+                }
+            }
+        }
+    }
+    assert!(dead.is_empty(), "{dead:#?}");
 }
 
 #[test]

@@ -1,5 +1,5 @@
-//! The API server's clock, from its `Date` headers. Ages are judged by it: a laptop's clock that runs two minutes ahead
-//! would otherwise turn every passing error into a failure.
+//! The API server's clock, from its `Date` headers. Ages are judged by it: a laptop's clock that
+//! runs two minutes ahead would otherwise turn every passing error into a failure.
 
 use std::sync::Arc;
 use std::sync::atomic::{AtomicI64, Ordering};

@@ -1,11 +1,10 @@
-//! Who we are to the server: a header, a client certificate or both, renewed when they expire or are rejected.
+//! Who we are to the server: a header, a client certificate or both, renewed when they expire or
+//! are rejected.
+//!
+//! kube's own layer does not ask a plugin or a token file again after a 401. Only its OIDC refresh
+//! is used.
 
-use std::{
-    fs,
-    path::{Path, PathBuf},
-    sync::Arc,
-    time::Instant,
-};
+use std::{fs, sync::Arc, time::Instant};
 
 use base64::{Engine, engine::general_purpose::STANDARD};
 use futures::{FutureExt, TryFutureExt, future::BoxFuture};
@@ -16,13 +15,13 @@ use rustls::{
     pki_types::{PrivateKeyDer, pem::PemObject},
     sign::CertifiedKey,
 };
+use secrecy::ExposeSecret;
 use tokio::sync::Mutex;
 use tower::{BoxError, Layer, ServiceExt};
 
 use super::{
     ConnectError, TransportError,
     exec::Plugin,
-    flags::Secret,
     settings::{Settings, inline_or_file},
     tls::certificates,
 };
@@ -30,6 +29,7 @@ use super::{
 /// How long a token from a file or an OIDC provider is used before its source is asked again.
 const RECHECK: SignedDuration = SignedDuration::from_secs(10);
 
+/// What one request proves our identity with.
 #[derive(Clone, Default)]
 pub struct Credential {
     pub authorization: Option<HeaderValue>,
@@ -46,11 +46,12 @@ impl Credential {
 
 enum Source {
     Fixed,
-    TokenFile(PathBuf),
+    TokenFile(String),
     Oidc(AuthLayer),
     Exec(Box<Plugin>),
 }
 
+/// The current credential, and the source that renews it.
 pub struct Credentials {
     source: Source,
     state: Mutex<State>,
@@ -113,38 +114,39 @@ impl Credentials {
             }
             state.asked = Instant::now();
         }
-        state
-            .failure
-            .clone()
-            .map_or_else(|| Ok(state.credential.clone()), Err)
+        match &state.failure {
+            Some(failure) => Err(failure.clone()),
+            None => Ok(state.credential.clone()),
+        }
     }
 }
 
 /// The source of credentials, and whatever the kubeconfig gives outright.
 fn choose(settings: &Settings) -> Result<(Source, Credential), ConnectError> {
     let user = &settings.user;
-    let (certificate, key) = (
+    let certificate = inline_or_file(
+        "client certificate",
         user.client_certificate_data.as_deref(),
-        user.client_key_data.as_ref().map(Secret::expose),
-    );
-    let certificate = certified_key(
-        inline_or_file(
-            "client certificate",
-            certificate,
-            user.client_certificate.as_deref(),
-        )?
-        .as_deref(),
-        inline_or_file("client key", key, user.client_key.as_deref())?.as_deref(),
+        user.client_certificate.as_deref(),
     )?;
+    let key_data = user
+        .client_key_data
+        .as_ref()
+        .map(ExposeSecret::expose_secret);
+    let key = inline_or_file("client key", key_data, user.client_key.as_deref())?;
+    let certificate = certified_key(certificate.as_deref(), key.as_deref())?;
     let authorization = match (&user.token, &user.username) {
         (Some(_), Some(_)) => {
             return Err(ConnectError::Invalid(
                 "give a token or a user name, not both".into(),
             ));
         }
-        (Some(token), None) => Some(header("Bearer", token.expose())?),
+        (Some(token), None) => Some(header("Bearer", token.expose_secret())?),
         (None, Some(name)) => {
-            let password = user.password.as_ref().map_or("", Secret::expose);
+            let password = user
+                .password
+                .as_ref()
+                .map_or("", ExposeSecret::expose_secret);
             Some(header(
                 "Basic",
                 &STANDARD.encode(format!("{name}:{password}")),
@@ -192,16 +194,14 @@ impl Source {
                 Ok(Credential {
                     authorization: issued
                         .token
-                        .map(|token| header("Bearer", token.expose()))
+                        .map(|token| header("Bearer", &token))
                         .transpose()?,
                     certificate: certified_key(
                         issued.client_certificate_data.as_deref().map(str::as_bytes),
-                        issued
-                            .client_key_data
-                            .as_ref()
-                            .map(|key| key.expose().as_bytes()),
+                        issued.client_key_data.as_deref().map(str::as_bytes),
                     )?,
-                    // One that is expired on arrival means that our clock is off: use it until it is rejected.
+                    // A credential that has expired on arrival means that our clock is off, so it
+                    // is used until it is rejected.
                     expires: issued
                         .expiration_timestamp
                         .filter(|expiry| *expiry > Timestamp::now()),
@@ -211,7 +211,7 @@ impl Source {
     }
 }
 
-fn token_from(path: &Path) -> Result<HeaderValue, ConnectError> {
+fn token_from(path: &str) -> Result<HeaderValue, ConnectError> {
     let token = fs::read_to_string(path).map_err(|cause| ConnectError::File {
         what: "token file",
         path: path.into(),
@@ -219,8 +219,7 @@ fn token_from(path: &Path) -> Result<HeaderValue, ConnectError> {
     })?;
     match token.trim_start_matches('\u{feff}').trim() {
         "" => Err(ConnectError::Credentials(format!(
-            "the token file {} is empty",
-            path.display()
+            "the token file {path} is empty"
         ))),
         token => header("Bearer", token),
     }
@@ -234,8 +233,8 @@ fn header(scheme: &str, secret: &str) -> Result<HeaderValue, ConnectError> {
     Ok(value)
 }
 
-/// Pairs a certificate with its key without parsing the certificate: rustls refuses X.509 version 1, which
-/// `openssl x509 -req` long issued by default and the API server accepts.
+/// Pairs a certificate with its key without parsing the certificate: rustls refuses X.509 version
+/// 1, which `openssl x509 -req` long issued by default and the API server accepts.
 fn certified_key(
     certificate: Option<&[u8]>,
     key: Option<&[u8]>,
@@ -274,7 +273,8 @@ fn oidc(
     })
 }
 
-/// kube offers its OIDC refresh only as a layer, so pass an empty request through that and keep the header.
+/// kube offers its OIDC refresh only as a layer, so pass an empty request through that and keep the
+/// header.
 fn header_added_by(
     layer: &AuthLayer,
 ) -> BoxFuture<'static, Result<Option<HeaderValue>, ConnectError>> {

@@ -1,4 +1,7 @@
 //! Opens one connection to the server: TCP, then any proxy, then TLS.
+//!
+//! kube's own connector offers no HTTP/2, leaves `TCP_NODELAY` off, and fixes the client
+//! certificate when the client is built.
 
 use std::{env, io, sync::Arc, time::Duration};
 
@@ -29,9 +32,11 @@ const TCP_TIMEOUT: Duration = Duration::from_millis(2500);
 /// For name lookup, proxy and TLS together; an overloaded server is slow to shake hands.
 const HANDSHAKE_TIMEOUT: Duration = Duration::from_secs(10);
 
+/// An open connection, by whichever route it was made.
 pub trait Stream: Read + Write + Connection + Unpin + Send {}
 impl<T: Read + Write + Connection + Unpin + Send> Stream for T {}
 
+/// Knows the route to one server.
 pub struct Dialer {
     server: Uri,
     proxy: Option<Intercept>,
@@ -39,21 +44,17 @@ pub struct Dialer {
     server_name: Option<ServerName<'static>>,
     offer_http2: bool,
     /// Set when the user chose `--request-timeout`, which is then the only limit.
-    patient: bool,
+    has_request_timeout: bool,
 }
 
 impl Dialer {
-    pub fn new(settings: &Settings, patient: bool) -> Result<Self, ConnectError> {
+    pub fn new(settings: &Settings, has_request_timeout: bool) -> Result<Self, ConnectError> {
         let cluster = &settings.cluster;
         let proxy = proxy::choose(&settings.server, cluster.proxy_url.as_deref(), |name| {
             env::var(name).ok()
         })?;
-        let server_name = (cluster
-            .tls_server_name
-            .clone()
-            .map(ServerName::try_from)
-            .transpose())
-        .map_err(|_| {
+        let server_name = cluster.tls_server_name.clone().map(ServerName::try_from);
+        let server_name = server_name.transpose().map_err(|_| {
             ConnectError::Invalid(
                 "the TLS server name is neither a host name nor an address".into(),
             )
@@ -70,7 +71,7 @@ impl Dialer {
             tls,
             server_name,
             offer_http2,
-            patient,
+            has_request_timeout,
         })
     }
 
@@ -87,7 +88,7 @@ impl Dialer {
     }
 
     pub async fn dial(&self, credential: &Credential) -> Result<Box<dyn Stream>, TransportError> {
-        let limit = if self.patient {
+        let limit = if self.has_request_timeout {
             Duration::MAX
         } else {
             HANDSHAKE_TIMEOUT
@@ -99,7 +100,7 @@ impl Dialer {
     }
 
     async fn open(&self, credential: &Credential) -> Result<Box<dyn Stream>, BoxError> {
-        let tcp = tcp_connector((!self.patient).then_some(TCP_TIMEOUT));
+        let tcp = tcp_connector((!self.has_request_timeout).then_some(TCP_TIMEOUT));
         let Some(proxy) = &self.proxy else {
             return self.secure(tcp, credential).await;
         };
@@ -145,9 +146,10 @@ impl Dialer {
         if let Some(name) = &self.server_name {
             builder = builder.with_server_name_resolver(FixedServerNameResolver::new(name.clone()));
         }
-        let connector = match self.offer_http2 {
-            true => builder.enable_all_versions().wrap_connector(route),
-            false => builder.enable_http1().wrap_connector(route),
+        let connector = if self.offer_http2 {
+            builder.enable_all_versions().wrap_connector(route)
+        } else {
+            builder.enable_http1().wrap_connector(route)
         };
         Ok(Box::new(connector.oneshot(self.server.clone()).await?))
     }

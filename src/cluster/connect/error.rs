@@ -57,7 +57,8 @@ impl TransportError {
     }
 }
 
-/// An error and all that lies beneath it. `io::Error::source` skips the error that it wraps, so that is asked for apart.
+/// An error and all that lies beneath it. `io::Error::source` skips the error that it wraps, so
+/// that one is fetched with `get_ref`.
 pub(super) fn causes<'a>(
     error: &'a (dyn Error + 'static),
 ) -> impl Iterator<Item = &'a (dyn Error + 'static)> {

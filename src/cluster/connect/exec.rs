@@ -1,78 +1,54 @@
 //! Runs a credential plugin: the `exec` entry of a kubeconfig's user.
+//!
+//! kube's own runner starts the plugin three times for each client, and does not check for the
+//! terminal that `interactiveMode` asks for. Its type for the plugin's answer is private.
 
-use std::{
-    io::{self, IsTerminal},
-    path::PathBuf,
-    process::Stdio,
-};
+use std::io::{self, IsTerminal};
+use std::process::Stdio;
 
 use base64::{Engine, engine::general_purpose::STANDARD};
 use jiff::Timestamp;
+use kube::config::{ExecConfig, ExecInteractiveMode};
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use super::{ConnectError, flags::Secret, settings::Settings};
+use super::{ConnectError, kubeconfig::EXEC_EXTENSION, settings::Settings};
 use crate::manifest;
 
 const API_VERSIONS: [&str; 2] = [
     "client.authentication.k8s.io/v1",
     "client.authentication.k8s.io/v1beta1",
 ];
-const CLUSTER_EXTENSION: &str = "client.authentication.k8s.io/exec";
 
-#[derive(Clone, Default, Deserialize)]
-#[serde(default, rename_all = "camelCase")]
-pub struct ExecConfig {
-    pub command: PathBuf,
-    api_version: String,
-    args: Vec<String>,
-    env: Vec<Variable>,
-    install_hint: Option<String>,
-    provide_cluster_info: bool,
-    interactive_mode: InteractiveMode,
-}
-
-#[derive(Clone, Default, Deserialize)]
-#[serde(default)]
-struct Variable {
-    name: String,
-    value: String,
-}
-
-#[derive(Clone, Copy, Default, Deserialize, PartialEq)]
-enum InteractiveMode {
-    Never,
-    #[default]
-    IfAvailable,
-    Always,
-}
-
-/// The `status` of the ExecCredential that a plugin prints.
+/// The `status` of the ExecCredential that a plugin prints. It holds secrets, so it has no `Debug`.
 #[derive(Default, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
 pub struct Issued {
-    pub token: Option<Secret>,
+    pub token: Option<String>,
     pub client_certificate_data: Option<String>,
-    pub client_key_data: Option<Secret>,
+    pub client_key_data: Option<String>,
     pub expiration_timestamp: Option<Timestamp>,
 }
 
+/// A credential plugin that is ready to be run.
 pub struct Plugin {
     config: ExecConfig,
+    /// What the plugin is told about the cluster, if it asks for that.
     cluster: Option<Value>,
 }
 
 impl Plugin {
     pub fn new(config: &ExecConfig, settings: &Settings) -> Result<Self, ConnectError> {
-        let cluster = config
-            .provide_cluster_info
-            .then(|| describe_cluster(settings))
-            .transpose()?;
+        let cluster = if config.provide_cluster_info {
+            Some(describe_cluster(settings)?)
+        } else {
+            None
+        };
         let plugin = Self {
             config: config.clone(),
             cluster,
         };
-        if !API_VERSIONS.contains(&config.api_version.as_str()) {
+        if !API_VERSIONS.contains(&plugin.api_version()) {
             return Err(plugin.failure(&format!(
                 "needs the apiVersion {}",
                 API_VERSIONS.join(" or ")
@@ -81,32 +57,39 @@ impl Plugin {
         Ok(plugin)
     }
 
+    fn command(&self) -> &str {
+        self.config.command.as_deref().unwrap_or_default()
+    }
+
+    fn api_version(&self) -> &str {
+        self.config.api_version.as_deref().unwrap_or_default()
+    }
+
     pub async fn run(&self) -> Result<Issued, ConnectError> {
         let config = &self.config;
-        let interactive =
-            config.interactive_mode != InteractiveMode::Never && io::stdin().is_terminal();
-        if config.interactive_mode == InteractiveMode::Always && !interactive {
+        let interactive = config.interactive_mode != Some(ExecInteractiveMode::Never)
+            && io::stdin().is_terminal();
+        if config.interactive_mode == Some(ExecInteractiveMode::Always) && !interactive {
             return Err(self.failure(
                 "needs a terminal (interactiveMode: Always), and standard input is not one",
             ));
         }
-        let mut spec = serde_json::Map::from_iter([("interactive".to_owned(), interactive.into())]);
-        spec.extend(
-            self.cluster
-                .clone()
-                .map(|cluster| ("cluster".to_owned(), cluster)),
-        );
+        let mut spec = json!({"interactive": interactive});
+        if let Some(cluster) = &self.cluster {
+            spec["cluster"] = cluster.clone();
+        }
         let request =
-            json!({"apiVersion": config.api_version, "kind": "ExecCredential", "spec": spec});
+            json!({"apiVersion": self.api_version(), "kind": "ExecCredential", "spec": spec});
+        let variables = config.env.iter().flatten().filter_map(|variable| {
+            Some((
+                variable.get("name")?,
+                variable.get("value").map_or("", String::as_str),
+            ))
+        });
 
-        let child = tokio::process::Command::new(&config.command)
-            .args(&config.args)
-            .envs(
-                config
-                    .env
-                    .iter()
-                    .map(|variable| (&variable.name, &variable.value)),
-            )
+        let child = tokio::process::Command::new(self.command())
+            .args(config.args.iter().flatten())
+            .envs(variables)
             .env("KUBERNETES_EXEC_INFO", request.to_string())
             // Off a terminal, standard input may hold the manifest of `-f -`.
             .stdin(if interactive {
@@ -132,21 +115,19 @@ impl Plugin {
         let malformed = || self.failure("did not print a valid ExecCredential");
         let documents = manifest::parse("", stdout).map_err(|_| malformed())?;
         let credential = &documents.first().ok_or_else(malformed)?.value;
-        if credential.get("apiVersion").and_then(Value::as_str) != Some(&self.config.api_version) {
+        if credential.get("apiVersion").and_then(Value::as_str) != Some(self.api_version()) {
             return Err(self.failure(&format!(
                 "did not answer in the apiVersion {}",
-                self.config.api_version
+                self.api_version()
             )));
         }
         let mut issued = Issued::deserialize(credential.get("status").ok_or_else(malformed)?)
             .map_err(|_| malformed())?;
-        issued.token.take_if(|token| token.expose().is_empty());
+        issued.token.take_if(|token| token.is_empty());
         issued
             .client_certificate_data
             .take_if(|data| data.is_empty());
-        issued
-            .client_key_data
-            .take_if(|data| data.expose().is_empty());
+        issued.client_key_data.take_if(|data| data.is_empty());
         if issued.token.is_none() && issued.client_certificate_data.is_none() {
             return Err(self.failure("gave neither a token nor a certificate"));
         }
@@ -166,19 +147,19 @@ impl Plugin {
 
     /// Names the program alone: its arguments, environment and output may hold secrets.
     fn failure(&self, what: &str) -> ConnectError {
-        ConnectError::Credentials(format!(
-            "the credential plugin {:?} {what}",
-            self.config.command
-        ))
+        ConnectError::Credentials(format!("the credential plugin {:?} {what}", self.command()))
     }
 }
 
+/// As client-go words it. kube's `ExecAuthCluster` has no `disable-compression`, and leaves out an
+/// empty `config`.
 fn describe_cluster(settings: &Settings) -> Result<Value, ConnectError> {
     let cluster = &settings.cluster;
     let extension = cluster
         .extensions
         .iter()
-        .find(|extension| extension.name == CLUSTER_EXTENSION);
+        .flatten()
+        .find(|extension| extension.name == EXEC_EXTENSION);
     let mut description = json!({
         "server": cluster.server,
         "tls-server-name": cluster.tls_server_name,

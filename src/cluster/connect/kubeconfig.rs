@@ -1,6 +1,7 @@
 //! Finds, reads and merges kubeconfig files by client-go's rules.
 //!
-//! kube's own loader stops at an absent file, takes `""` for a value, and quotes the file, tokens included, in its errors.
+//! The entries are kube's types, but the loader is ours: kube's stops at an absent file, takes `""`
+//! for a value, and quotes the file, tokens included, in its errors.
 
 use std::{
     collections::BTreeMap,
@@ -8,107 +9,53 @@ use std::{
     path::{Path, PathBuf},
 };
 
-use serde::{Deserialize, de::DeserializeOwned};
+use kube::config::{AuthInfo, Cluster};
+use serde::de::DeserializeOwned;
 use serde_json::Value;
 
-use super::{
-    ConnectError, ConnectionFlags,
-    exec::ExecConfig,
-    flags::{Secret, given},
-};
+use super::{ConnectError, Context, Overrides};
 use crate::manifest;
 
 const SERVICE_ACCOUNT: &str = "/var/run/secrets/kubernetes.io/serviceaccount";
+/// The one extension that is read: a cluster's settings for its credential plugin.
+pub const EXEC_EXTENSION: &str = "client.authentication.k8s.io/exec";
 
+/// The entries of all files, by name.
 #[derive(Default)]
 pub struct Kubeconfig {
     pub current_context: Option<String>,
     pub contexts: BTreeMap<String, Context>,
     pub clusters: BTreeMap<String, Cluster>,
-    pub users: BTreeMap<String, User>,
+    pub users: BTreeMap<String, AuthInfo>,
     /// Where we looked, for the message that says nothing was found.
     pub searched: Vec<PathBuf>,
 }
 
-#[derive(Default, Deserialize)]
-pub struct Context {
-    pub cluster: Option<String>,
-    pub user: Option<String>,
-    pub namespace: Option<String>,
-}
-
-#[derive(Default, Deserialize)]
-#[serde(default, rename_all = "kebab-case")]
-pub struct Cluster {
-    pub server: Option<String>,
-    pub tls_server_name: Option<String>,
-    pub insecure_skip_tls_verify: bool,
-    pub certificate_authority: Option<PathBuf>,
-    pub certificate_authority_data: Option<String>,
-    pub proxy_url: Option<String>,
-    pub disable_compression: bool,
-    pub extensions: Vec<Extension>,
-}
-
-#[derive(Default, Deserialize)]
-#[serde(default)]
-pub struct Extension {
-    pub name: String,
-    pub extension: Value,
-}
-
-#[derive(Default, Deserialize)]
-#[serde(default, rename_all = "kebab-case")]
-pub struct User {
-    pub client_certificate: Option<PathBuf>,
-    pub client_certificate_data: Option<String>,
-    pub client_key: Option<PathBuf>,
-    pub client_key_data: Option<Secret>,
-    pub token: Option<Secret>,
-    #[serde(rename = "tokenFile")]
-    pub token_file: Option<PathBuf>,
-    pub username: Option<String>,
-    pub password: Option<Secret>,
-    #[serde(rename = "as")]
-    pub impersonate: Option<String>,
-    pub as_uid: Option<String>,
-    pub as_groups: Vec<String>,
-    pub as_user_extra: BTreeMap<String, Vec<String>>,
-    pub auth_provider: Option<kube::config::AuthProviderConfig>,
-    pub exec: Option<ExecConfig>,
-}
-
 /// The merged kubeconfig, or a pod's own credentials when nothing else names a cluster.
-pub fn load(flags: &ConnectionFlags) -> Result<Kubeconfig, ConnectError> {
-    if let Some(path) = given(&flags.kubeconfig).map(PathBuf::from) {
+pub fn load(overrides: &Overrides) -> Result<Kubeconfig, ConnectError> {
+    if let Some(path) = &overrides.kubeconfig {
         return Ok(Kubeconfig {
             searched: vec![path.clone()],
-            ..read(&path)?
+            ..read(path)?
         });
     }
     let listed = env::var_os("KUBECONFIG").unwrap_or_default();
     if !listed.is_empty() {
-        // Even if none of these files exists: a mistyped path must not aim a rollback at the cluster that runs the pod.
-        return merge(
-            env::split_paths(&listed)
-                .filter(|path| !path.as_os_str().is_empty())
-                .collect(),
-        );
+        // The list counts even if none of its files exists: a mistyped path must not aim a rollback
+        // at the cluster that runs the pod.
+        let paths = env::split_paths(&listed).filter(|path| !path.as_os_str().is_empty());
+        return merge(paths.collect());
     }
-    let config = merge(
-        env::home_dir()
-            .map(|home| home.join(".kube").join("config"))
-            .into_iter()
-            .collect(),
-    )?;
+    let default_path = env::home_dir().map(|home| home.join(".kube").join("config"));
+    let config = merge(Vec::from_iter(default_path))?;
     let is_empty = config.clusters.is_empty()
         && config.contexts.is_empty()
         && config.current_context.is_none();
-    Ok(if is_empty && given(&flags.server).is_none() {
-        in_cluster().unwrap_or(config)
+    if is_empty && overrides.cluster.server.is_none() {
+        Ok(in_cluster().unwrap_or(config))
     } else {
-        config
-    })
+        Ok(config)
+    }
 }
 
 /// Absent files are skipped, and the first definition of a name wins whole.
@@ -132,7 +79,10 @@ fn merge(paths: Vec<PathBuf>) -> Result<Kubeconfig, ConnectError> {
 }
 
 fn read(path: &Path) -> Result<Kubeconfig, ConnectError> {
-    let Some(document) = manifest::read_file(path)?.into_iter().next() else {
+    let name = path.display().to_string();
+    let file =
+        fs::File::open(path).map_err(|cause| manifest::ManifestError::unreadable(&name, cause))?;
+    let Some(document) = manifest::from_reader(&name, file)?.into_iter().next() else {
         return Ok(Kubeconfig::default());
     };
     let mut config = decode(document.value).map_err(|problem| ConnectError::Malformed {
@@ -163,10 +113,17 @@ fn drop_unset(value: &mut Value) {
     match value {
         Value::Object(fields) => {
             fields.retain(|_, field| !field.is_null() && field != "");
-            fields
-                .iter_mut()
-                .filter(|(key, _)| *key != "extension")
-                .for_each(|(_, field)| drop_unset(field));
+            for (key, field) in fields {
+                match field {
+                    // An extension is passed on as it is, and kube's type requires it to be there.
+                    Value::Array(extensions) if key == "extensions" => {
+                        extensions.retain(|named| {
+                            named["name"] == EXEC_EXTENSION && !named["extension"].is_null()
+                        });
+                    }
+                    _ => drop_unset(field),
+                }
+            }
         }
         Value::Array(items) => items.iter_mut().for_each(drop_unset),
         _ => {}
@@ -193,7 +150,8 @@ fn field<T: DeserializeOwned + Default>(parent: &Value, key: &str) -> Result<T, 
     let Some(value) = parent.get(key) else {
         return Ok(T::default());
     };
-    // serde's message begins by quoting the value, which may be a token; its end says what belongs there.
+    // serde's message begins by quoting the value, which may be a token; its end says what belongs
+    // there.
     T::deserialize(value).map_err(|error| match error.to_string().rsplit_once(", expected ") {
         Some((_, expected)) => format!("a value in `{key}` should be {expected}"),
         None => format!("`{key}` lacks a required field"),
@@ -209,11 +167,8 @@ impl Kubeconfig {
             .map(|cluster| cluster.certificate_authority.as_mut());
         let credentials = self.users.values_mut().flat_map(|user| {
             // A bare command is looked up on PATH instead.
-            let command = user
-                .exec
-                .as_mut()
-                .map(|exec| &mut exec.command)
-                .filter(|path| path.components().count() > 1);
+            let command = user.exec.as_mut().and_then(|exec| exec.command.as_mut());
+            let command = command.filter(|command| Path::new(command).components().count() > 1);
             [
                 user.client_certificate.as_mut(),
                 user.client_key.as_mut(),
@@ -222,14 +177,14 @@ impl Kubeconfig {
             ]
         });
         for path in authorities.chain(credentials).flatten() {
-            *path = folder.join(&*path);
+            *path = folder.join(&*path).display().to_string();
         }
     }
 }
 
 /// What a pod is given, as a kubeconfig, so that flags apply to it in the same way.
 fn in_cluster() -> Option<Kubeconfig> {
-    let variable = |name| given(&env::var(name).ok());
+    let variable = |name: &str| env::var(name).ok().filter(|value| !value.is_empty());
     let (host, port) = (
         variable("KUBERNETES_SERVICE_HOST")?,
         variable("KUBERNETES_SERVICE_PORT")?,
@@ -239,15 +194,17 @@ fn in_cluster() -> Option<Kubeconfig> {
     } else {
         host
     };
-    let file = |name| Path::new(SERVICE_ACCOUNT).join(name);
-    let token_file = Some(file("token")).filter(|path| path.is_file())?;
+    let file = |name: &str| format!("{SERVICE_ACCOUNT}/{name}");
+    if !Path::new(&file("token")).is_file() {
+        return None;
+    }
     let namespace = variable("POD_NAMESPACE")
         .or_else(|| Some(fs::read_to_string(file("namespace")).ok()?.trim().into()));
 
-    let (name, user) = ("in-cluster".to_owned(), "service-account".to_owned());
+    let (name, user_name) = ("in-cluster".to_owned(), "service-account".to_owned());
     let context = Context {
         cluster: Some(name.clone()),
-        user: Some(user.clone()),
+        user: Some(user_name.clone()),
         namespace,
     };
     let cluster = Cluster {
@@ -255,18 +212,15 @@ fn in_cluster() -> Option<Kubeconfig> {
         certificate_authority: Some(file("ca.crt")),
         ..Cluster::default()
     };
+    let user = AuthInfo {
+        token_file: Some(file("token")),
+        ..AuthInfo::default()
+    };
     Some(Kubeconfig {
         current_context: Some(name.clone()),
         contexts: [(name.clone(), context)].into(),
         clusters: [(name, cluster)].into(),
-        users: [(
-            user,
-            User {
-                token_file: Some(token_file),
-                ..User::default()
-            },
-        )]
-        .into(),
+        users: [(user_name, user)].into(),
         searched: Vec::new(),
     })
 }

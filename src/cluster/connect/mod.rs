@@ -1,15 +1,19 @@
 //! From kubectl's flags and kubeconfig to a client that connects wherever kubectl does.
 //!
-//! `kubeconfig` reads the files, `settings` applies the flags, `credentials` and `exec` say who we are, `dial` opens a
-//! connection, `pool` shares it, and `transport` sends each request under a deadline and the `retry` policy.
+//! `kubeconfig` reads the files, `settings` applies the `overrides`, `credentials` and `exec` say
+//! who we are, `dial` opens a connection, `pool` shares it, and `transport` sends each request
+//! under a deadline and the `retry` policy.
+//!
+//! The result is a `kube::Client`, but the layers beneath it are ours. kube's own client resends
+//! writes that may have landed, runs a credential plugin three times, and has no HTTP/2.
 
 mod clock;
 mod credentials;
 mod dial;
 mod error;
 mod exec;
-mod flags;
 mod kubeconfig;
+mod overrides;
 mod pool;
 mod proxy;
 mod retry;
@@ -18,18 +22,14 @@ mod tls;
 mod transport;
 mod warnings;
 
-use std::sync::Arc;
-
 pub use clock::ServerClock;
 pub use error::{ConnectError, TransportError};
-pub use flags::ConnectionFlags;
-pub use warnings::Warnings;
+pub use overrides::{Context, Overrides};
+pub use settings::without_userinfo;
+pub use warnings::{Notice, Warnings};
 
 use settings::Settings;
 use transport::Transport;
-
-/// Receives lines meant for stderr: the server's warnings, and the request log of `-v`.
-pub type Notice = Arc<dyn Fn(&str) + Send + Sync>;
 
 /// A client, and the names under which the user knows what it talks to.
 #[derive(Clone)]
@@ -37,7 +37,8 @@ pub struct Connection {
     pub client: kube::Client,
     /// From `-n`, else the context, else `default`.
     pub namespace: String,
-    /// The context's name, or the server's address when there is no context or a flag chose another cluster.
+    /// The context's name, or the server's address when there is no context or a flag chose another
+    /// cluster.
     pub context: String,
     /// The impersonated user, else the kubeconfig's name for the user.
     pub user: String,
@@ -46,10 +47,10 @@ pub struct Connection {
 }
 
 /// Builds the client. This runs the credential plugin, if there is one, but sends no request.
-pub async fn connect(flags: &ConnectionFlags, notice: Notice) -> Result<Connection, ConnectError> {
-    let settings = Settings::resolve(kubeconfig::load(flags)?, flags)?;
+pub async fn connect(overrides: &Overrides, notice: Notice) -> Result<Connection, ConnectError> {
+    let settings = Settings::resolve(kubeconfig::load(overrides)?, overrides)?;
     let warnings = Warnings::new(notice.clone());
-    let transport = Transport::new(&settings, flags, warnings.clone(), notice).await?;
+    let transport = Transport::new(&settings, overrides, warnings.clone(), notice).await?;
     Ok(Connection {
         clock: transport.clock.clone(),
         client: transport.into_client(&settings),
@@ -65,22 +66,22 @@ pub async fn connect(flags: &ConnectionFlags, notice: Notice) -> Result<Connecti
 }
 
 /// The kubeconfig's contexts, for completion; none if it cannot be read.
-pub fn context_names(flags: &ConnectionFlags) -> Vec<String> {
-    kubeconfig::load(flags)
+pub fn context_names(overrides: &Overrides) -> Vec<String> {
+    kubeconfig::load(overrides)
         .map(|config| config.contexts.into_keys().collect())
         .unwrap_or_default()
 }
 
 /// The kubeconfig's clusters, for completion.
-pub fn cluster_names(flags: &ConnectionFlags) -> Vec<String> {
-    kubeconfig::load(flags)
+pub fn cluster_names(overrides: &Overrides) -> Vec<String> {
+    kubeconfig::load(overrides)
         .map(|config| config.clusters.into_keys().collect())
         .unwrap_or_default()
 }
 
 /// The kubeconfig's users, for completion.
-pub fn user_names(flags: &ConnectionFlags) -> Vec<String> {
-    kubeconfig::load(flags)
+pub fn user_names(overrides: &Overrides) -> Vec<String> {
+    kubeconfig::load(overrides)
         .map(|config| config.users.into_keys().collect())
         .unwrap_or_default()
 }

@@ -1,7 +1,8 @@
-//! Shares connections: one with HTTP/2 until it has many watches, or one for each request in flight with HTTP/1.1.
+//! Shares connections: one with HTTP/2 until it has many watches, or one for each request in flight
+//! with HTTP/1.1.
 //!
-//! hyper-util's pool lets each concurrent first request open a connection of its own, since it cannot know yet that the
-//! server will choose HTTP/2. Here they wait for the first handshake.
+//! hyper-util's pool lets each concurrent first request open a connection of its own, since it
+//! cannot know yet that the server will choose HTTP/2. Here they wait for the first handshake.
 
 use std::{
     sync::Arc,
@@ -28,7 +29,8 @@ const PING_TIMEOUT: Duration = Duration::from_secs(15);
 /// Large enough that a list is not held up by flow control on a slow link.
 const STREAM_WINDOW: u32 = 4 << 20;
 const CONNECTION_WINDOW: u32 = 64 << 20;
-/// The API server allows 100 streams on a connection. Were watches to take them all, no read would be sent again.
+/// The API server allows 100 streams on a connection. Were watches to take them all, no read would
+/// be sent again.
 const WATCHES_PER_CONNECTION: usize = 50;
 
 enum Sender {
@@ -36,6 +38,7 @@ enum Sender {
     Http2(http2::SendRequest<Full<Bytes>>),
 }
 
+/// The open connections to one server.
 pub struct Pool {
     dialer: Dialer,
     state: Mutex<State>,
@@ -46,7 +49,7 @@ struct State {
     /// What the open connections were made with.
     credential: Arc<Credential>,
     http2: Option<http2::SendRequest<Full<Bytes>>>,
-    /// Begun on that connection, whether or not they have ended.
+    /// How many watches were begun on the HTTP/2 connection, whether or not they have ended.
     watches: usize,
     http1: Vec<http1::SendRequest<Full<Bytes>>>,
     server_chose_http1: bool,
@@ -75,7 +78,8 @@ impl Pool {
             Sender::Http2(mut sender) => sender.try_send_request(request).await,
             Sender::Http1(mut sender) => {
                 let sent = sender.try_send_request(in_origin_form(request)).await;
-                // It is ready again once the body has been read. While the lock is held for a dial, let it go instead.
+                // The connection is ready again once the body has been read. If a dial holds the
+                // lock, the connection is dropped rather than kept waiting.
                 if let Ok(mut state) = self.state.try_lock()
                     && state.credential.same_certificate(credential)
                 {
@@ -123,7 +127,9 @@ impl Pool {
         if state.watches > WATCHES_PER_CONNECTION {
             (state.http2, state.watches) = (None, 1);
         }
-        if let Some(shared) = state.http2.as_ref().filter(|sender| !sender.is_closed()) {
+        if let Some(shared) = &state.http2
+            && !shared.is_closed()
+        {
             return Ok(Sender::Http2(shared.clone()));
         }
         state.http1.retain(|sender| !sender.is_closed());
@@ -134,11 +140,10 @@ impl Pool {
             drop(state);
             return self.open(credential).await;
         }
-        // Requests that queued behind a dial share its failure, or each would wait out a timeout in turn.
-        if let Some((_, failure)) = state
-            .last_failure
-            .as_ref()
-            .filter(|(when, _)| *when > arrived)
+        // Requests that queued behind a dial share its failure, or each would wait out a timeout in
+        // turn.
+        if let Some((failed_at, failure)) = &state.last_failure
+            && *failed_at > arrived
         {
             return Err(failure.clone());
         }
@@ -158,7 +163,8 @@ impl Pool {
             cause: root_cause(&error),
             worth_retrying: true,
         };
-        // A connection's errors reach the requests on it, so the result of its task says nothing new.
+        // A connection's errors reach the requests on it, so the result of its task says nothing
+        // new.
         if !stream.connected().is_negotiated_h2() {
             let (sender, connection) = http1::handshake(stream).await.map_err(failed)?;
             tokio::spawn(connection);

@@ -1,4 +1,7 @@
 //! Which proxy, if any, stands between us and the server, by Go's rules.
+//!
+//! kube sends loopback through the proxy too, and lets `NO_PROXY` cancel a `proxy-url`.
+//! hyper-util's `NO_PROXY` knows no ports.
 
 use std::net::IpAddr;
 
@@ -7,7 +10,8 @@ use hyper_util::client::proxy::matcher::{Intercept, Matcher};
 
 use super::ConnectError;
 
-/// The kubeconfig's `proxy-url` always applies. The environment's does not to loopback, nor to what `NO_PROXY` lists.
+/// The kubeconfig's `proxy-url` always applies. The environment's proxy is not used for loopback,
+/// nor for what `NO_PROXY` lists.
 pub fn choose(
     server: &Uri,
     configured: Option<&str>,
@@ -35,17 +39,20 @@ pub fn choose(
 }
 
 fn parse(url: &str, server: &Uri, setting: &str) -> Result<Intercept, ConnectError> {
-    (Matcher::builder()
-        .all(url.to_owned())
-        .build()
-        .intercept(server))
-    .filter(|proxy| {
-        matches!(
-            proxy.uri().scheme_str(),
-            Some("http" | "https" | "socks5" | "socks5h")
-        )
-    })
-    .ok_or_else(|| ConnectError::Invalid(format!("{setting} is not an http, https or socks5 URL")))
+    let matcher = Matcher::builder().all(url.to_owned()).build();
+    match matcher.intercept(server) {
+        Some(proxy)
+            if matches!(
+                proxy.uri().scheme_str(),
+                Some("http" | "https" | "socks5" | "socks5h")
+            ) =>
+        {
+            Ok(proxy)
+        }
+        _ => Err(ConnectError::Invalid(format!(
+            "{setting} is not an http, https or socks5 URL"
+        ))),
+    }
 }
 
 fn is_exempt(server: &Uri, no_proxy: &str) -> bool {
@@ -66,10 +73,11 @@ fn is_exempt(server: &Uri, no_proxy: &str) -> bool {
         if let Ok(network) = entry.parse::<ipnet::IpNet>() {
             return address.is_some_and(|address| network.contains(&address));
         }
-        let name = entry
-            .strip_suffix(&format!(":{port}"))
-            .filter(|_| entry.parse::<IpAddr>().is_err())
-            .unwrap_or(entry);
+        // The end of an IPv6 address can look like a port.
+        let name = match entry.strip_suffix(&format!(":{port}")) {
+            Some(name) if entry.parse::<IpAddr>().is_err() => name,
+            _ => entry,
+        };
         match (address, name.trim_start_matches('*')) {
             (_, "") => entry == "*",
             (Some(address), name) => name.trim_matches(['[', ']']).parse() == Ok(address),

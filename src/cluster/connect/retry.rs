@@ -1,4 +1,7 @@
-//! When a request is sent again. A write is, only if it certainly did not land.
+//! When a request is sent again. A write is sent again only if it certainly did not land.
+//!
+//! kube's own policy resends any request after a 503 or 504, for minutes, though a write may have
+//! landed by then.
 
 use std::time::Duration;
 
@@ -16,6 +19,7 @@ const BACKOFF: [Duration; 3] = [
 const THROTTLED_RETRIES: usize = 5;
 const LONGEST_PAUSE: Duration = Duration::from_secs(10);
 
+/// The sorts of request that are retried by different rules.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Class {
     Read,
@@ -27,8 +31,10 @@ pub enum Class {
 
 impl Class {
     pub fn of(method: &Method, url: &Uri) -> Self {
-        // By position, because a namespace or a resource may itself be called "proxy".
+        // Segments are matched by position, because a namespace or a resource may itself be called
+        // "proxy".
         let segments: Vec<_> = url.path().split('/').collect();
+        let mut parameters = url.query().unwrap_or_default().split('&');
         if matches!(
             segments.as_slice(),
             [
@@ -46,19 +52,15 @@ impl Class {
             Self::Proxied
         } else if method != Method::GET {
             Self::Write
-        } else if url
-            .query()
-            .unwrap_or_default()
-            .split('&')
-            .any(|pair| matches!(pair, "watch=true" | "watch=1"))
-        {
+        } else if parameters.any(|pair| matches!(pair, "watch=true" | "watch=1")) {
             Self::Watch
         } else {
             Self::Read
         }
     }
 
-    /// How long to wait before sending again, after `retries` retries so far; `None` hands the result to the caller.
+    /// How long to wait before sending again, after `retries` retries so far; `None` hands the
+    /// result to the caller.
     pub fn pause<B>(
         self,
         result: &Result<Response<B>, TransportError>,

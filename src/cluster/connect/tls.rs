@@ -1,4 +1,7 @@
 //! Which server certificates are trusted.
+//!
+//! kube sets TLS up. The verifier is ours, because rustls refuses a server that presents the
+//! authority's own certificate, and kubectl accepts it.
 
 use std::sync::Arc;
 
@@ -21,7 +24,7 @@ pub fn config(settings: &Settings, needed: bool) -> Result<ClientConfig, Connect
     let invalid = |problem: &str| ConnectError::Invalid(problem.to_owned());
     let authority = if needed { settings.authority()? } else { None };
     let mut config = kube::Config::new(settings.server.clone());
-    config.accept_invalid_certs = settings.cluster.insecure_skip_tls_verify;
+    config.accept_invalid_certs = settings.cluster.insecure_skip_tls_verify == Some(true);
     if config.accept_invalid_certs && authority.is_some() {
         return Err(invalid(
             "a certificate authority cannot be combined with insecure-skip-tls-verify",
@@ -38,7 +41,8 @@ pub fn config(settings: &Settings, needed: bool) -> Result<ClientConfig, Connect
             .ok_or_else(|| invalid("the certificate authority is not a PEM certificate"))?;
         tls.dangerous().set_certificate_verifier(Arc::new(trusted));
     }
-    // A resumed session would keep the identity of a client certificate that has since been replaced.
+    // A resumed session would keep the identity of a client certificate that has since been
+    // replaced.
     tls.resumption = Resumption::disabled();
     Ok(tls)
 }
@@ -52,8 +56,8 @@ pub fn certificates(pem: &[u8]) -> Option<Vec<CertificateDer<'static>>> {
         .filter(|chain| !chain.is_empty())
 }
 
-/// The usual verification, except that a configured authority may itself be the server's certificate. That is what
-/// `openssl req -x509` makes, and Go accepts it.
+/// The usual verification, except that a configured authority may itself be the server's
+/// certificate. That is what `openssl req -x509` makes, and Go accepts it.
 #[derive(Debug)]
 struct Authorities {
     certificates: Vec<CertificateDer<'static>>,

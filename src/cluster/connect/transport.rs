@@ -1,4 +1,7 @@
 //! Sends one request: headers, credentials, a deadline, retries, and the log of `-v`.
+//!
+//! kube's own stack has no deadline for a whole request, which `--request-timeout` needs, and no
+//! cap on requests in flight.
 
 use std::{
     pin::Pin,
@@ -14,6 +17,7 @@ use http::{
 };
 use http_body_util::Full;
 use hyper::body::{Body, Frame, Incoming, SizeHint};
+use kube::config::AuthInfo;
 use percent_encoding::{NON_ALPHANUMERIC, utf8_percent_encode};
 use tokio::{
     sync::Semaphore,
@@ -22,11 +26,10 @@ use tokio::{
 use tower_http::decompression::Decompression;
 
 use super::{
-    ConnectError, ConnectionFlags, Notice, ServerClock, TransportError, Warnings,
+    ConnectError, Notice, Overrides, ServerClock, TransportError, Warnings,
     credentials::{Credential, Credentials},
     dial::Dialer,
     error::root_cause,
-    kubeconfig::User,
     pool::Pool,
     retry::Class,
     settings::Settings,
@@ -35,9 +38,8 @@ use super::{
 const DEFAULT_TIMEOUT: Duration = Duration::from_secs(30);
 /// How many requests may await their answer at once. An open watch does not count.
 const MAX_IN_FLIGHT: usize = 32;
-/// kubectl's level for one line a request.
-const REQUEST_LOG_LEVEL: u32 = 6;
 
+/// The service beneath `kube::Client`.
 pub struct Transport {
     /// The server's URL without a final slash. It has a path when the cluster is behind a gateway.
     base: String,
@@ -54,7 +56,7 @@ pub struct Transport {
 impl Transport {
     pub async fn new(
         settings: &Settings,
-        flags: &ConnectionFlags,
+        overrides: &Overrides,
         warnings: Warnings,
         notice: Notice,
     ) -> Result<Self, ConnectError> {
@@ -66,16 +68,16 @@ impl Transport {
         Ok(Self {
             base: settings.server.to_string().trim_end_matches('/').to_owned(),
             headers,
-            pool: Pool::new(Dialer::new(settings, flags.request_timeout.is_some())?),
+            pool: Pool::new(Dialer::new(settings, overrides.request_timeout.is_some())?),
             credentials: Credentials::new(settings).await?,
             in_flight: Semaphore::new(MAX_IN_FLIGHT),
-            time_limit: match flags.request_timeout {
+            time_limit: match overrides.request_timeout {
                 Some(Duration::ZERO) => Duration::MAX,
                 limit => limit.unwrap_or(DEFAULT_TIMEOUT),
             },
             warnings,
             clock: ServerClock::default(),
-            log: (flags.verbosity >= Some(REQUEST_LOG_LEVEL)).then_some(notice),
+            log: overrides.log_requests.then_some(notice),
         })
     }
 
@@ -83,7 +85,7 @@ impl Transport {
         let transport = Arc::new(self);
         let service = tower::service_fn(move |request| transport.clone().exchange(request));
         kube::Client::new(
-            Decompression::new(service).gzip(!settings.cluster.disable_compression),
+            Decompression::new(service).gzip(settings.cluster.disable_compression != Some(true)),
             &settings.namespace,
         )
     }
@@ -113,9 +115,8 @@ impl Transport {
                 && self.credentials.replace(&credential).await?
             {
                 renewed = true;
-            } else if let Some(pause) = class
-                .pause(&result, retries)
-                .filter(|pause| *pause < time_left)
+            } else if let Some(pause) = class.pause(&result, retries)
+                && pause < time_left
             {
                 drop(result);
                 sleep(pause).await;
@@ -152,14 +153,11 @@ impl Transport {
             .parse()
             .map_err(|error| unprepared(&error))?;
         head.headers.extend(self.headers.clone());
-        Ok(Request::from_parts(
-            head,
-            Full::new(
-                body.collect_bytes()
-                    .await
-                    .map_err(|error| unprepared(&error))?,
-            ),
-        ))
+        let body = body
+            .collect_bytes()
+            .await
+            .map_err(|error| unprepared(&error))?;
+        Ok(Request::from_parts(head, Full::new(body)))
     }
 
     async fn attempt(
@@ -168,12 +166,9 @@ impl Transport {
         credential: &Arc<Credential>,
         time_left: Duration,
     ) -> Result<Response<Incoming>, TransportError> {
-        request.headers_mut().extend(
-            credential
-                .authorization
-                .clone()
-                .map(|value| (AUTHORIZATION, value)),
-        );
+        if let Some(value) = &credential.authorization {
+            request.headers_mut().insert(AUTHORIZATION, value.clone());
+        }
         let (method, url, started) = (
             request.method().clone(),
             request.uri().clone(),
@@ -204,29 +199,29 @@ impl Transport {
     }
 }
 
-fn impersonation(user: &User) -> Result<HeaderMap, ConnectError> {
+fn impersonation(user: &AuthInfo) -> Result<HeaderMap, ConnectError> {
     let mut headers = HeaderMap::new();
-    let mut add = |suffix: &str, value: &String| {
-        let header = HeaderName::try_from(format!("impersonate-{suffix}"))
-            .ok()
-            .zip(HeaderValue::try_from(value).ok());
-        (header
-            .and_then(|(name, value)| headers.try_append(name, value).ok())
-            .map(drop))
-        .ok_or_else(|| {
-            ConnectError::Invalid(format!(
-                "cannot impersonate {value:?}: it cannot be sent in a header"
-            ))
-        })
+    let mut add = |suffix: &str, value: &str| {
+        if let Ok(name) = HeaderName::try_from(format!("impersonate-{suffix}"))
+            && let Ok(value) = HeaderValue::try_from(value)
+            && headers.try_append(name, value).is_ok()
+        {
+            return Ok(());
+        }
+        Err(ConnectError::Invalid(format!(
+            "cannot impersonate {value:?}: it cannot be sent in a header"
+        )))
     };
-    user.impersonate
-        .iter()
-        .try_for_each(|name| add("user", name))?;
-    user.as_uid.iter().try_for_each(|uid| add("uid", uid))?;
-    user.as_groups
-        .iter()
-        .try_for_each(|group| add("group", group))?;
-    for (key, values) in &user.as_user_extra {
+    if let Some(name) = &user.impersonate {
+        add("user", name)?;
+    }
+    if let Some(uid) = &user.impersonate_uid {
+        add("uid", uid)?;
+    }
+    for group in user.impersonate_groups.iter().flatten() {
+        add("group", group)?;
+    }
+    for (key, values) in user.impersonate_user_extra.iter().flatten() {
         let suffix = format!("extra-{}", utf8_percent_encode(key, NON_ALPHANUMERIC));
         values.iter().try_for_each(|value| add(&suffix, value))?;
     }
@@ -255,10 +250,8 @@ impl Body for TimedBody {
     ) -> Poll<Option<Result<Frame<Bytes>, Self::Error>>> {
         let frame = Pin::new(&mut self.body).poll_frame(cx);
         if frame.is_pending()
-            && self
-                .deadline
-                .as_mut()
-                .is_some_and(|deadline| deadline.as_mut().poll(cx).is_ready())
+            && let Some(deadline) = &mut self.deadline
+            && deadline.as_mut().poll(cx).is_ready()
         {
             return Poll::Ready(Some(Err(self.transport.timed_out())));
         }

@@ -1,4 +1,4 @@
-//! The server's `Warning` headers, each shown once.
+//! The server's `Warning` headers, each shown once as kubectl shows them. kube drops them.
 
 use std::{
     collections::HashSet,
@@ -7,7 +7,8 @@ use std::{
 
 use http::{HeaderMap, header::WARNING};
 
-use super::Notice;
+/// Receives lines meant for stderr: the server's warnings, and the request log of `-v`.
+pub type Notice = Arc<dyn Fn(&str) + Send + Sync>;
 
 /// The warnings seen so far; clones share them.
 #[derive(Clone)]

@@ -2,15 +2,16 @@
 
 use console::Style;
 
-use super::{
+use super::parts::{
     LABEL_WIDTH, changes_block, codes_cell, field, findings_block, point_field, target_table,
     traffic_light, without_reason,
 };
 use crate::model::{Finding, Outcome, Plan, ResultItem, Severity};
 use crate::output::table::Row;
-use crate::output::{Item, Stream, Ui};
+use crate::output::{Stream, Ui};
 
-/// The plan for one target. `preview` holds its diff, steps and findings, and `title` says what it is for.
+/// The plan for one target. `preview` holds its diff, steps and findings, and `title` says what it
+/// is for.
 pub fn plan_detail(
     ui: &Ui,
     stream: Stream,
@@ -118,16 +119,14 @@ pub fn plan_summary(
         lines.extend(changes_block(stream, &first.changes));
     }
     let findings = findings_by_target(ui, stream, previews);
-    lines.extend(
-        (!findings.is_empty())
-            .then(String::new)
-            .into_iter()
-            .chain(findings),
-    );
+    if !findings.is_empty() {
+        lines.push(String::new());
+        lines.extend(findings);
+    }
     lines
 }
 
-/// The item's findings that have not been shown yet, and from now on have.
+/// The item's findings that have not been shown yet. They count as shown from now on.
 fn unshown(ui: &Ui, item: &ResultItem) -> Vec<Finding> {
     let mut shown = ui.shown.borrow_mut();
     item.findings
@@ -145,7 +144,7 @@ pub fn news(ui: &Ui, items: &[ResultItem]) -> Vec<String> {
     }
 }
 
-/// Blockers and warnings only: a set's notes would bury them.
+/// The blockers and warnings of each target. Notes are left out: in a set they would bury these.
 fn findings_by_target(ui: &Ui, stream: Stream, items: &[ResultItem]) -> Vec<String> {
     let block = |item: &ResultItem| {
         let serious: Vec<_> = unshown(ui, item)
@@ -159,7 +158,8 @@ fn findings_by_target(ui: &Ui, stream: Stream, items: &[ResultItem]) -> Vec<Stri
     items.iter().flat_map(block).collect()
 }
 
-/// As kubectl reports a write: `kind.group/name verb`. `done` is the verb for success, `suffix` marks a dry run.
+/// As kubectl reports a write: `kind.group/name verb`. `done` is the verb for success, `suffix`
+/// marks a dry run.
 pub fn result_lines(item: &ResultItem, done: &str, suffix: &str) -> Vec<String> {
     let word = match item.outcome {
         Outcome::Succeeded | Outcome::Planned => done.to_owned(),
@@ -171,7 +171,10 @@ pub fn result_lines(item: &ResultItem, done: &str, suffix: &str) -> Vec<String> 
         .revision
         .map(|number| format!(" (revision {number})"))
         .unwrap_or_default();
-    let (name, verdict) = (item.name(), format!("{word}{revision}{suffix}"));
+    let (name, verdict) = (
+        Ui::plain(&item.target.qualified()),
+        format!("{word}{revision}{suffix}"),
+    );
     let line = format!("{name} {verdict}");
     if Stream::Out.fits(console::measure_text_width(&line)) {
         vec![line]
@@ -187,6 +190,7 @@ fn outcome_style(item: &ResultItem) -> Style {
     )
 }
 
+/// How each write of a set ended.
 pub fn result_table(ui: &Ui, items: &[ResultItem], all_namespaces: bool) -> Vec<String> {
     // Without a write, as after `wait`, the column would say nothing.
     let shows_changed = ui.table_width().is_none() || items.iter().any(|item| item.changed);
@@ -196,11 +200,10 @@ pub fn result_table(ui: &Ui, items: &[ResultItem], all_namespaces: bool) -> Vec<
         all_namespaces,
         &["OUTCOME", "CHANGED", "REVISION", "DETAIL"],
         |item| {
-            let path = item
-                .restore_point
-                .as_ref()
-                .and_then(|point| point.path.clone())
-                .filter(|_| item.went_well());
+            let path = match &item.restore_point {
+                Some(point) if item.went_well() => point.path.clone(),
+                _ => None,
+            };
             let cells = vec![
                 Some(item.outcome.to_string()),
                 shows_changed.then(|| item.changed.to_string()),

@@ -1,12 +1,15 @@
-//! FlinkBlueGreenDeployment, which is only read: its active child speaks for it.
+//! FlinkBlueGreenDeployment, which we only read. Its status and its check are those of its active
+//! child.
 
 use serde::Deserialize;
 
-use super::{DEPLOYMENTS, Flink, codes, error::OperatorError, spec};
+use super::resource::error::OperatorError;
+use super::resource::kinds::DEPLOYMENTS;
+use super::resource::spec;
+use super::{check, codes, status};
 use crate::model::{
     Check, CheckOptions, Facts, Finding, Object, Phase, Selection, Status, codes as general,
 };
-use crate::systems::System;
 
 #[derive(Default, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
@@ -15,7 +18,7 @@ struct BlueGreenStatus {
     error: Option<String>,
 }
 
-/// The child that serves, and whether the parent is at rest.
+/// The child that serves, and whether no transition to the other child is under way.
 fn active<'f>(live: &Object, state: &str, facts: &'f Facts) -> Result<(&'f Object, bool), String> {
     let colour = match state {
         "ACTIVE_BLUE" | "SAVEPOINTING_BLUE" | "TRANSITIONING_TO_GREEN" | "INITIALIZING_BLUE" => {
@@ -35,10 +38,11 @@ fn active<'f>(live: &Object, state: &str, facts: &'f Facts) -> Result<(&'f Objec
     ))
 }
 
+/// The active child's status, with a phase that also tells whether that child runs the template.
 pub fn status(live: &Object, facts: &Facts) -> Status {
     let own: BlueGreenStatus = match live.view("/status") {
         Ok(own) => own,
-        Err(why) => return super::status::unreadable(live, &why),
+        Err(why) => return status::unreadable(live, &why),
     };
     let state = own.blue_green_state.unwrap_or_default();
     let error = own
@@ -47,13 +51,16 @@ pub fn status(live: &Object, facts: &Facts) -> Status {
         .map(|error| Finding::warning(codes::OPERATOR_ERROR, OperatorError::parse(&error).text()));
     let mut status = match active(live, &state, facts) {
         Ok((child, at_rest)) => {
-            let status = Flink.status(child, facts);
+            let status = status::status(child, facts);
             let current = spec::core(child.spec()) == spec::core(&live.spec()["template"]["spec"]);
-            let phase = match () {
-                () if !at_rest => Phase::Progressing,
-                () if !current && error.is_some() => Phase::UpgradeFailed,
-                () if !current => Phase::Pending,
-                () => status.phase,
+            let phase = if !at_rest {
+                Phase::Progressing
+            } else if current {
+                status.phase
+            } else if error.is_some() {
+                Phase::UpgradeFailed
+            } else {
+                Phase::Pending
             };
             Status {
                 phase,
@@ -76,6 +83,7 @@ pub fn status(live: &Object, facts: &Facts) -> Status {
     status
 }
 
+/// The active child's check.
 pub fn check(live: &Object, options: &CheckOptions, facts: &Facts) -> Check {
     let state = live
         .view::<BlueGreenStatus>("/status")
@@ -83,7 +91,7 @@ pub fn check(live: &Object, options: &CheckOptions, facts: &Facts) -> Check {
         .blue_green_state
         .unwrap_or_default();
     match active(live, &state, facts) {
-        Ok((child, _)) => Flink.check(child, options, facts),
+        Ok((child, _)) => check::check(child, options, facts),
         Err(why) => Check {
             findings: vec![Finding::warning(general::NOT_READABLE, why)],
             ..Check::default()

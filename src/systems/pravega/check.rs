@@ -1,9 +1,11 @@
-//! Whether pods can be lost, or an upgrade begun, safely. The data is outside the pods, so there is no restore point.
+//! Whether pods can be lost, or an upgrade begun, safely. The data is outside the pods, so there is
+//! no restore point.
 
 use super::cluster::{Cluster, State};
 use super::members::Members;
-use super::{failure, neighbours, status, upgrade};
-use crate::model::{Check, CheckOptions, Facts, Finding, Phase, Purpose, Severity, Verdict, codes};
+use super::{blockers, failure, neighbours, status};
+use crate::health::pods;
+use crate::model::{Check, CheckOptions, Facts, Finding, Phase, Purpose, Verdict, codes};
 use crate::systems::evidence;
 
 pub fn check(cluster: &Cluster, options: &CheckOptions, facts: &Facts) -> Check {
@@ -16,47 +18,32 @@ pub fn check(cluster: &Cluster, options: &CheckOptions, facts: &Facts) -> Check 
         };
     }
     let members = Members::read(cluster, facts);
-    let (verdict, mut findings) = if options.covers(Purpose::Upgrade) {
+    let (mut verdict, mut findings) = if options.covers(Purpose::Upgrade) {
         for_upgrade(cluster, &members, facts)
     } else {
         for_restart(cluster, facts)
     };
-    let volatile = upgrade::volatile_data(cluster);
-    let verdict = if volatile.is_some() {
-        Verdict::Unsafe
-    } else {
-        verdict
-    };
-    findings.extend(volatile);
-    let unchecked = options.operator_version.map(|release| {
+    if let Some(volatile) = blockers::volatile_data(cluster) {
+        verdict = Verdict::Unsafe;
+        findings.push(volatile);
+    }
+    if let Some(release) = options.operator_version {
         let name = cluster.product.name();
-        let message =
-            format!("nothing was checked for release {release}: there are no rules for upgrading {name}'s operator");
-        Finding::warning(codes::UNSUPPORTED, message)
-    });
-    let verdict = if unchecked.is_some() {
-        verdict.min(Verdict::Unknown)
-    } else {
-        verdict
-    };
-    findings.extend(
-        unchecked
-            .into_iter()
-            .chain(evidence::storage_not_read(options)),
-    );
-    for finding in crate::health::pods::warnings(members.objects())
-        .into_iter()
-        .chain(members.unreadable.clone())
-    {
+        let message = format!(
+            "nothing was checked for release {release}: there are no rules for upgrading {name}'s \
+             operator"
+        );
+        verdict = verdict.min(Verdict::Unknown);
+        findings.push(Finding::warning(codes::UNSUPPORTED, message));
+    }
+    findings.extend(evidence::storage_not_read(options));
+    let about_pods = pods::warnings(members.objects());
+    for finding in about_pods.into_iter().chain(members.unreadable.clone()) {
         if !findings.contains(&finding) {
             findings.push(finding);
         }
     }
-    findings.extend(
-        neighbours::health(cluster, facts)
-            .into_iter()
-            .filter(|one| one.severity < Severity::Info),
-    );
+    findings.extend(neighbours::warnings(cluster, facts));
     Check {
         verdict,
         findings,
@@ -64,17 +51,18 @@ pub fn check(cluster: &Cluster, options: &CheckOptions, facts: &Facts) -> Check 
     }
 }
 
-/// Never milder than the verdict for a restart.
+/// An upgrade restarts pods too, so its verdict is never milder than that for a restart.
 fn for_upgrade(cluster: &Cluster, members: &Members, facts: &Facts) -> (Verdict, Vec<Finding>) {
-    let mut findings = upgrade::readiness(cluster, members);
-    findings.extend(upgrade::busy(cluster));
+    let mut findings = blockers::readiness(cluster, members);
+    findings.extend(blockers::busy(cluster));
     if cluster.state == State::UpgradeRequested {
         let message = format!(
             "an upgrade to {} has been asked for, and has not begun",
             cluster.wanted
         );
         findings.push(
-            Finding::blocker(codes::ROLLOUT_UNDER_WAY, message).next(cluster.command("status")),
+            Finding::acceptable_blocker(codes::ROLLOUT_UNDER_WAY, message)
+                .next(cluster.command("status")),
         );
     }
     if cluster.state == State::New || findings.is_empty() {
@@ -84,29 +72,25 @@ fn for_upgrade(cluster: &Cluster, members: &Members, facts: &Facts) -> (Verdict,
     }
 }
 
-/// Lost pods come back from the workloads' templates, so the question is whether those are known to work.
+/// Lost pods come back from the workloads' templates, so the question is whether those are known to
+/// work.
 fn for_restart(cluster: &Cluster, facts: &Facts) -> (Verdict, Vec<Finding>) {
     if let Some(cause) = failure::cause(cluster) {
         return (Verdict::Unsafe, vec![cause]);
     }
     let status = status::status(cluster, facts);
-    match (cluster.state, status.phase) {
-        (_, Phase::Ready) => (Verdict::Safe, status.findings),
-        (State::New, _) => (Verdict::Unknown, status.findings),
-        _ => {
-            let code = if cluster.state == State::Idle {
-                codes::NOT_READY
-            } else {
-                codes::ROLLOUT_UNDER_WAY
-            };
-            let message = format!(
-                "{}; lost pods would come back from a template that is not proven",
-                status.summary
-            );
-            (
-                Verdict::Unknown,
-                vec![Finding::warning(code, message).next(cluster.command("status"))],
-            )
-        }
+    if status.phase == Phase::Ready {
+        return (Verdict::Safe, status.findings);
     }
+    let code = match cluster.state {
+        State::New => return (Verdict::Unknown, status.findings),
+        State::Idle => codes::NOT_READY,
+        _ => codes::ROLLOUT_UNDER_WAY,
+    };
+    let message = format!(
+        "{}; lost pods would come back from a template that is not proven",
+        status.summary
+    );
+    let unproven = Finding::warning(code, message).next(cluster.command("status"));
+    (Verdict::Unknown, vec![unproven])
 }

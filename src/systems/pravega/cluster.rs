@@ -8,6 +8,7 @@ use super::product::{Part, Product};
 use super::spec;
 use crate::model::{Finding, Object, Suggestion, Target, codes};
 
+/// The resource's `status`.
 #[derive(Debug, Default, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
 pub struct Reported {
@@ -27,6 +28,7 @@ pub struct MemberNames {
     pub unready: Vec<String>,
 }
 
+/// An entry of `status.conditions`.
 #[derive(Debug, Default, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
 pub struct Condition {
@@ -51,7 +53,7 @@ impl Condition {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Flag {
+pub enum ConditionType {
     PodsReady,
     Upgrading,
     RollbackInProgress,
@@ -59,12 +61,12 @@ pub enum Flag {
 }
 
 impl Reported {
-    fn find(&self, flag: Flag) -> Option<(usize, &Condition)> {
-        let name = match flag {
-            Flag::PodsReady => "PodsReady",
-            Flag::Upgrading => "Upgrading",
-            Flag::RollbackInProgress => "RollbackInProgress",
-            Flag::Error => "Error",
+    fn find(&self, kind: ConditionType) -> Option<(usize, &Condition)> {
+        let name = match kind {
+            ConditionType::PodsReady => "PodsReady",
+            ConditionType::Upgrading => "Upgrading",
+            ConditionType::RollbackInProgress => "RollbackInProgress",
+            ConditionType::Error => "Error",
         };
         self.conditions
             .iter()
@@ -72,23 +74,23 @@ impl Reported {
             .find(|(_, condition)| condition.name == name)
     }
 
-    pub fn condition(&self, flag: Flag) -> Option<&Condition> {
-        self.find(flag).map(|(_, condition)| condition)
+    pub fn condition(&self, kind: ConditionType) -> Option<&Condition> {
+        self.find(kind).map(|(_, condition)| condition)
     }
 
     /// The condition, if it is true.
-    pub fn raised(&self, flag: Flag) -> Option<&Condition> {
-        self.condition(flag)
+    pub fn raised(&self, kind: ConditionType) -> Option<&Condition> {
+        self.condition(kind)
             .filter(|condition| condition.status == "True")
     }
 
-    pub fn is(&self, flag: Flag) -> bool {
-        self.raised(flag).is_some()
+    pub fn is(&self, kind: ConditionType) -> bool {
+        self.raised(kind).is_some()
     }
 
     /// The condition's place in the object, as a JSON pointer.
-    pub fn pointer(&self, flag: Flag) -> Option<String> {
-        self.find(flag)
+    pub fn pointer(&self, kind: ConditionType) -> Option<String> {
+        self.find(kind)
             .map(|(index, _)| format!("/status/conditions/{index}"))
     }
 
@@ -98,6 +100,7 @@ impl Reported {
     }
 }
 
+/// Where the operator's state machine stands, as told by the status and `spec.version`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum State {
     /// The operator has not finished its first pass.
@@ -106,16 +109,18 @@ pub enum State {
     /// Starts once the operator sees every pod ready, however long that takes.
     UpgradeRequested,
     Upgrading,
-    /// The spec no longer names the target. Only possible without the webhook.
+    /// `spec.version` was changed in mid-upgrade, which is only possible without the webhook.
     UpgradeWedged,
     UpgradeFailed,
     RollbackRequested,
     RollingBack,
+    /// `spec.version` was changed in mid-rollback.
     RollbackWedged,
     RollbackFailed,
     OtherError,
 }
 
+/// A PravegaCluster or a BookkeeperCluster.
 pub struct Cluster<'o> {
     pub product: Product,
     pub live: &'o Object,
@@ -126,10 +131,11 @@ pub struct Cluster<'o> {
 }
 
 impl<'o> Cluster<'o> {
+    /// Fails with the finding for a status that cannot be read.
     pub fn read(product: Product, live: &'o Object) -> Result<Self, Finding> {
         let reported: Reported = live
             .view("/status")
-            .map_err(|error| Finding::refusal(codes::STATUS_UNREADABLE, error))?;
+            .map_err(|error| Finding::hard_blocker(codes::STATUS_UNREADABLE, error))?;
         let wanted = spec::version(live.spec()).unwrap_or_default();
         Ok(Self {
             product,
@@ -144,6 +150,7 @@ impl<'o> Cluster<'o> {
         self.live.spec()
     }
 
+    /// The last version that was rolled out in full.
     pub fn current(&self) -> &str {
         &self.reported.current_version
     }
@@ -152,7 +159,8 @@ impl<'o> Cluster<'o> {
         self.product.parts(self.spec())
     }
 
-    /// The reverse of an upgrade's, except that from operator 0.5.2 a lone segment store goes first.
+    /// The order in which a rollback takes the parts. It is the reverse of an upgrade's, except
+    /// that from operator 0.5.2 a lone segment store goes first.
     pub fn rollback_order(&self) -> Vec<Part> {
         let is_lone = self.product.replicas(Part::SegmentStore, self.spec()) == Some(1);
         let mut parts = self.parts().to_vec();
@@ -162,17 +170,18 @@ impl<'o> Cluster<'o> {
         parts
     }
 
+    /// The message of the `Error` condition, or nothing if there is no error.
     pub fn error(&self) -> &str {
         self.reported
-            .raised(Flag::Error)
+            .raised(ConditionType::Error)
             .map_or("", |error| &error.message)
     }
 
     /// The condition that reports on the upgrade or rollback under way.
     pub fn progress(&self) -> Option<&Condition> {
         self.reported
-            .raised(Flag::RollbackInProgress)
-            .or(self.reported.raised(Flag::Upgrading))
+            .raised(ConditionType::RollbackInProgress)
+            .or(self.reported.raised(ConditionType::Upgrading))
     }
 
     /// The part that is being replaced, or on which the operator gave up.
@@ -180,17 +189,14 @@ impl<'o> Cluster<'o> {
         if let [only] = self.parts() {
             return Some(*only);
         }
-        match self.progress() {
-            Some(progress) => Part::called(progress.reason.strip_prefix("Updating ")?),
-            None => Part::called(
-                self.error()
-                    .strip_prefix("failed to sync ")?
-                    .split(' ')
-                    .next()?,
-            ),
+        if let Some(progress) = self.progress() {
+            return Part::called(progress.reason.strip_prefix("Updating ")?);
         }
+        let failed = self.error().strip_prefix("failed to sync ")?;
+        Part::called(failed.split(' ').next()?)
     }
 
+    /// The plugin's command `verb` for this cluster.
     pub fn command(&self, verb: &str) -> Suggestion {
         Suggestion::plugin(verb, &Target::of(self.live))
     }
@@ -199,62 +205,66 @@ impl<'o> Cluster<'o> {
         self.command("upgrade").args(["--to-version", version])
     }
 
-    /// Pointers to what the state was read from, and to the `also` conditions, for guarding a write.
-    pub fn guards(&self, also: &[Flag]) -> Vec<String> {
-        let flags = [Flag::Upgrading, Flag::RollbackInProgress, Flag::Error]
-            .iter()
-            .chain(also);
-        let conditions = flags.filter_map(|flag| self.reported.pointer(*flag));
-        let fields = ["currentVersion", "targetVersion", "versionHistory"]
-            .map(|field| format!("/status/{field}"));
-        conditions
-            .flat_map(|at| [format!("{at}/type"), format!("{at}/status")])
-            .chain(
-                self.reported
-                    .pointer(Flag::Error)
-                    .map(|at| format!("{at}/reason")),
-            )
-            .chain(fields)
-            .collect()
+    /// Pointers to what the state was read from, and to the `also` conditions, for guarding a
+    /// write.
+    pub fn guards(&self, also: &[ConditionType]) -> Vec<String> {
+        let mut pointers = Vec::new();
+        let always = [
+            ConditionType::Upgrading,
+            ConditionType::RollbackInProgress,
+            ConditionType::Error,
+        ];
+        for kind in always.iter().chain(also) {
+            if let Some(at) = self.reported.pointer(*kind) {
+                pointers.extend([format!("{at}/type"), format!("{at}/status")]);
+            }
+        }
+        if let Some(at) = self.reported.pointer(ConditionType::Error) {
+            pointers.push(format!("{at}/reason"));
+        }
+        for field in ["currentVersion", "targetVersion", "versionHistory"] {
+            pointers.push(format!("/status/{field}"));
+        }
+        pointers
     }
 }
 
 fn state(reported: &Reported, wanted: &str) -> State {
-    let Some(last) = reported
-        .last_version()
-        .filter(|_| !reported.current_version.is_empty())
-    else {
-        return State::New;
+    let (current, target) = (&reported.current_version, &reported.target_version);
+    let last = match reported.last_version() {
+        Some(last) if !current.is_empty() => last,
+        _ => return State::New,
     };
-    let is_current = wanted == reported.current_version;
     // The error of the failed upgrade stays true for as long as its rollback runs.
-    if reported.is(Flag::RollbackInProgress) {
+    if reported.is(ConditionType::RollbackInProgress) {
         return if wanted == last {
             State::RollingBack
         } else {
             State::RollbackWedged
         };
     }
-    match reported
-        .raised(Flag::Error)
-        .map(|error| error.reason.as_str())
-    {
-        Some("UpgradeFailed") if wanted == last => State::RollbackRequested,
-        Some("UpgradeFailed") => State::UpgradeFailed,
-        Some("RollbackFailed") if is_current => State::RollbackFailed,
-        Some("RollbackFailed") => State::UpgradeRequested,
-        Some(_) => State::OtherError,
-        None if reported.is(Flag::Upgrading) && wanted == reported.target_version => {
-            State::Upgrading
+    if let Some(error) = reported.raised(ConditionType::Error) {
+        return match error.reason.as_str() {
+            "UpgradeFailed" if wanted == last => State::RollbackRequested,
+            "UpgradeFailed" => State::UpgradeFailed,
+            "RollbackFailed" if wanted == current => State::RollbackFailed,
+            "RollbackFailed" => State::UpgradeRequested,
+            _ => State::OtherError,
+        };
+    }
+    if reported.is(ConditionType::Upgrading) {
+        if wanted == target {
+            return State::Upgrading;
         }
-        // Success takes two writes, and between them the target is already the current version.
-        None if reported.is(Flag::Upgrading)
-            && !reported.target_version.is_empty()
-            && reported.target_version != reported.current_version =>
-        {
-            State::UpgradeWedged
+        // The operator reports success in two writes, and between them the target is already the
+        // current version.
+        if !target.is_empty() && target != current {
+            return State::UpgradeWedged;
         }
-        None if is_current => State::Idle,
-        None => State::UpgradeRequested,
+    }
+    if wanted == current {
+        State::Idle
+    } else {
+        State::UpgradeRequested
     }
 }

@@ -8,7 +8,8 @@ use super::product::{Part, Product};
 use super::spec;
 use crate::model::json;
 
-/// Fields of `spec.pravega`, less their `controller` or `segmentStore`, that end up in a pod template or its ConfigMap.
+/// Fields of `spec.pravega`, less their `controller` or `segmentStore`, that end up in a pod
+/// template or its ConfigMap.
 const PER_PART: [&str; 14] = [
     "jvmOptions",
     "JVMOptions",
@@ -25,7 +26,7 @@ const PER_PART: [&str; 14] = [
     "Containers",
     "AdditionalVolumes",
 ];
-/// The same, of a BookkeeperCluster's spec.
+/// Fields of a BookkeeperCluster's spec that end up in the pod template or its ConfigMap.
 const OF_BOOKIES: [&str; 14] = [
     "affinity",
     "annotations",
@@ -43,6 +44,7 @@ const OF_BOOKIES: [&str; 14] = [
     "zookeeperUri",
 ];
 
+/// What the operator does when one field changes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 enum Reaction {
     Restart(&'static [Part]),
@@ -53,8 +55,9 @@ enum Reaction {
     Unseen,
 }
 
+/// The differences between two specs, each with the operator's reaction.
 pub struct Edits {
-    /// From and to, where they differ.
+    /// The old and the new version, where they differ.
     pub version: Option<(String, String)>,
     pub moves_segment_stores: bool,
     /// The other fields that differ, each as its keys under `spec`.
@@ -119,16 +122,22 @@ impl Edits {
             .collect()
     }
 
+    /// What the operator will do, in words.
     pub fn effect(&self) -> String {
         let restarts = self.restarts();
         let scales = self.reactions.contains(&Reaction::Scale);
         let effect = match &self.version {
-            Some(_) if self.moves_segment_stores => {
-                "rolling upgrade: segment stores move to a new StatefulSet two at a time, then the controllers roll"
-                    .to_owned()
+            Some(_) if self.moves_segment_stores => "rolling upgrade: segment stores move to a \
+                                                     new StatefulSet two at a time, then the \
+                                                     controllers roll"
+                .to_owned(),
+            Some(_) => format!(
+                "rolling upgrade, one pod at a time: {}",
+                in_order(self.parts)
+            ),
+            None if !restarts.is_empty() => {
+                format!("restart of {} pods, one at a time", listed(&restarts))
             }
-            Some(_) => format!("rolling upgrade, one pod at a time: {}", in_order(self.parts)),
-            None if !restarts.is_empty() => format!("restart of {} pods, one at a time", listed(&restarts)),
             None if scales => return "scaling, with no restart".to_owned(),
             None if self.fields.is_empty() => "none".to_owned(),
             None => "no restart expected".to_owned(),
@@ -141,6 +150,7 @@ impl Edits {
     }
 }
 
+/// `segmentstore, then controller`.
 pub fn in_order<'p>(parts: impl IntoIterator<Item = &'p Part>) -> String {
     parts
         .into_iter()
@@ -157,19 +167,21 @@ fn listed(parts: &BTreeSet<Part>) -> String {
         .join(" and ")
 }
 
+/// A path in the form that `json::get` takes.
 pub fn keys(path: &[String]) -> Vec<&str> {
     path.iter().map(String::as_str).collect()
 }
 
+/// Adds to `found` the paths under `path` at which the two values differ. A list counts as one
+/// value.
 fn differences(from: &Value, to: &Value, path: &mut Vec<String>, found: &mut Vec<Vec<String>>) {
     if from == to {
         return;
     }
-    if [from, to]
-        .iter()
-        .any(|side| !side.is_object() && !side.is_null())
-    {
-        return found.push(path.clone());
+    let is_leaf = |value: &Value| !value.is_object() && !value.is_null();
+    if is_leaf(from) || is_leaf(to) {
+        found.push(path.clone());
+        return;
     }
     let keys: BTreeSet<&String> = [from, to]
         .into_iter()
@@ -192,31 +204,36 @@ fn reaction(product: Product, spec: &Value, path: &[&str]) -> Reaction {
             .strip_prefix(part)
             .is_some_and(|rest| PER_PART.contains(&rest))
     };
-    match (product, path) {
-        (
-            _,
-            ["replicas"]
+    let is_count = matches!(
+        path,
+        ["replicas"]
             | ["bookkeeper", "replicas"]
-            | ["pravega", "controllerReplicas" | "segmentStoreReplicas"],
-        ) => Reaction::Scale,
-        _ if product.is_old_shape(spec) => Reaction::Unseen,
-        (_, ["upgradeTimeout"] | ["pravega", "rollbacktimeout"]) => Reaction::Immediate,
-        (Product::BookKeeper, [field, ..]) if OF_BOOKIES.contains(field) => {
-            Reaction::Restart(&[Part::Bookie])
+            | ["pravega", "controllerReplicas" | "segmentStoreReplicas"]
+    );
+    if is_count {
+        return Reaction::Scale;
+    }
+    if product.is_old_shape(spec) {
+        return Reaction::Unseen;
+    }
+    if matches!(path, ["upgradeTimeout"] | ["pravega", "rollbacktimeout"]) {
+        return Reaction::Immediate;
+    }
+    if product == Product::BookKeeper {
+        return match path {
+            [field, ..] if OF_BOOKIES.contains(field) => Reaction::Restart(&[Part::Bookie]),
+            _ => Reaction::Unseen,
+        };
+    }
+    match path {
+        ["zookeeperUri"]
+        | ["authentication", "enabled"]
+        | ["pravega", "options" | "image" | "debugLogging", ..] => BOTH,
+        ["bookkeeperUri"] | ["externalAccess", "enabled"] | ["pravega", "longtermStorage", ..] => {
+            STORES
         }
-        (Product::BookKeeper, _) => Reaction::Unseen,
-        (
-            _,
-            ["zookeeperUri"]
-            | ["authentication", "enabled"]
-            | ["pravega", "options" | "image" | "debugLogging", ..],
-        ) => BOTH,
-        (
-            _,
-            ["bookkeeperUri"] | ["externalAccess", "enabled"] | ["pravega", "longtermStorage", ..],
-        ) => STORES,
-        (_, ["pravega", field, ..]) if is_of("segmentStore", field) => STORES,
-        (_, ["pravega", field, ..]) if is_of("controller", field) => {
+        ["pravega", field, ..] if is_of("segmentStore", field) => STORES,
+        ["pravega", field, ..] if is_of("controller", field) => {
             Reaction::Restart(&[Part::Controller])
         }
         _ => Reaction::Unseen,

@@ -1,86 +1,35 @@
-//! Following a write to its end. No status names a generation, so this goes by what the status and the pods say.
+//! Following a write to its end. No status names a generation, so this goes by what the status and
+//! the pods say.
 
-use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use super::cluster::{Cluster, State};
-use super::edits::{self, Edits};
-use super::members::Members;
-use super::{codes, rollback, spec, status};
+use super::members::{Member, Members};
+use super::notes::ChangeNotes;
+use super::{codes, edits, spec, status, workloads};
 use crate::model::{
-    Ending, Facts, Finding, Next, Operation, Outcome, Phase, Progress, Status, Step,
-    codes as general, json,
+    Facts, Finding, Next, Outcome, Phase, Progress, RolloutResult, Status, Step, codes as general,
+    json,
 };
 
-/// What a plan leaves for `follow`.
-#[derive(Debug, Default, Serialize, Deserialize)]
-#[serde(default, rename_all = "camelCase")]
-pub struct Expected {
-    /// The fields that were changed beside the version.
-    pub fields: Vec<Vec<String>>,
-    /// For a change that keeps the version: the UIDs of the pods from before it, whose health says nothing about it.
-    pub earlier_pods: Vec<String>,
-    /// Those of them that it restarts.
-    pub restarting: Vec<String>,
-    /// Changed fields whose effect cannot be seen.
-    pub unseen: Vec<String>,
-    /// It withdraws an upgrade that had not begun.
-    pub cancels: bool,
-    /// The plan said that we would delete the pods that a rollback leaves behind.
-    pub replaces_pods: bool,
-}
-
-impl Expected {
-    /// `in_place` has the pods for a change that keeps the version.
-    pub fn of_edits(edits: &Edits, in_place: Option<&Members>, cancels: bool) -> Self {
-        let mut expected = Self {
-            fields: edits.fields.clone(),
-            cancels,
-            ..Self::default()
-        };
-        if let Some(members) = in_place {
-            let restarts = edits.restarts();
-            let restarting = members
-                .all
-                .iter()
-                .filter(|member| restarts.contains(&member.part));
-            expected.restarting = restarting.map(|member| member.uid().to_owned()).collect();
-            expected.earlier_pods = members
-                .all
-                .iter()
-                .map(|member| member.uid().to_owned())
-                .collect();
-            expected.unseen = edits.unseen();
-            if !members.are_known() && !restarts.is_empty() {
-                expected
-                    .unseen
-                    .push("the restart of pods that cannot be read".to_owned());
-            }
-        }
-        expected
-    }
-}
-
-pub fn follow(cluster: &Cluster, operation: &Operation, facts: &Facts) -> Next {
-    let expected: Expected = operation.notes.read();
-    if is_overwritten(cluster, &operation.spec, &expected) {
-        return Next::Done(Ending::superseded());
+/// What to do next about the write of the spec `written`.
+pub fn follow(cluster: &Cluster, written: &Value, notes: &ChangeNotes, facts: &Facts) -> Next {
+    if is_overwritten(cluster, written, notes) {
+        return Next::Done(RolloutResult::superseded());
     }
     let status = status::status(cluster, facts);
     let members = Members::read(cluster, facts);
     if status.phase.has_failed() {
-        return Next::Done(Ending::new(Outcome::Failed, status.findings));
+        return Next::Done(RolloutResult::new(Outcome::Failed, status.findings));
     }
     if cluster.state == State::Idle {
-        return settle(cluster, &expected, &members, status, facts);
+        return confirm_by_pods(cluster, notes, &members, status, facts);
     }
-    if let Some(member) =
-        rollback::left_behind(cluster, &members, facts).filter(|_| expected.replaces_pods)
+    if notes.replaces_pods
+        && let Some(member) = workloads::left_behind(cluster, &members, facts)
     {
-        return Next::Step(Step::delete(
-            format!("delete pod/{}", member.name()),
-            member.pod.object,
-        ));
+        let description = format!("delete pod/{}", member.name());
+        return Next::Step(Step::delete(description, member.pod.object));
     }
     let until = status::move_deadline(cluster, &members).map(|(_, deadline)| deadline);
     Next::Wait(Progress {
@@ -89,8 +38,9 @@ pub fn follow(cluster: &Cluster, operation: &Operation, facts: &Facts) -> Next {
     })
 }
 
-/// The operator rewrites the spec too, adding defaults and dropping empty values, so only what we set is compared.
-fn is_overwritten(cluster: &Cluster, ours: &Value, expected: &Expected) -> bool {
+/// The operator rewrites the spec too, adding defaults and dropping empty values, so only what we
+/// set is compared.
+fn is_overwritten(cluster: &Cluster, ours: &Value, notes: &ChangeNotes) -> bool {
     let (live, written) = (spec::canonical(cluster.spec()), spec::canonical(ours));
     let is_lost = |path: &Vec<String>| {
         let path = edits::keys(path);
@@ -102,81 +52,80 @@ fn is_overwritten(cluster: &Cluster, ours: &Value, expected: &Expected) -> bool 
     };
     let is_defaulted = spec::version(ours).is_none();
     let program = |spec| spec::program(cluster.product, spec);
-    (!is_defaulted && program(ours) != program(cluster.spec()))
-        || expected.fields.iter().any(is_lost)
+    (!is_defaulted && program(ours) != program(cluster.spec())) || notes.fields.iter().any(is_lost)
 }
 
+/// The operator fills in the maps of a list, so such a list cannot be compared with what we wrote.
 fn takes_defaults(value: &Value) -> bool {
     value
         .as_array()
         .is_some_and(|items| items.iter().any(Value::is_object))
 }
 
-/// The operator is done. It may be so too early: it takes a controller Deployment's stale status for a finished rollout.
-fn settle(
+/// Checks the pods once the operator is done. The operator can be done too early, since it takes a
+/// controller Deployment's stale status for a finished rollout.
+fn confirm_by_pods(
     cluster: &Cluster,
-    expected: &Expected,
+    notes: &ChangeNotes,
     members: &Members,
     mut status: Status,
     facts: &Facts,
 ) -> Next {
-    let is_among = |uids: &[String], uid: &str| uids.iter().any(|earlier| earlier == uid);
-    let mut new_pods = members
+    let is_among = |uids: &[String], member: &Member| uids.iter().any(|uid| uid == member.uid());
+    let is_new = |member: &Member| {
+        !is_among(&notes.earlier_pods, member) && member.version == Some(cluster.wanted)
+    };
+    let failed = members
         .all
         .iter()
-        .filter(|member| !is_among(&expected.earlier_pods, member.uid()));
-    if let Some(member) =
-        new_pods.find(|member| member.version == Some(cluster.wanted) && member.has_failed(facts))
-    {
+        .find(|member| is_new(member) && member.has_failed(facts));
+    if let Some(member) = failed {
         let message = format!(
-            "pod {} is failing, but the operator counts {} as rolled out and offers no rollback; fix the cause, and the \
-             pod recovers",
+            "pod {} is failing, but the operator counts {} as rolled out and offers no rollback; \
+             fix the cause, and the pod recovers",
             member.name(),
             cluster.wanted
         );
         status
             .findings
-            .insert(0, Finding::refusal(codes::UNNOTICED_FAILURE, message));
-        return Next::Done(Ending::new(Outcome::Failed, status.findings));
+            .insert(0, Finding::hard_blocker(codes::UNNOTICED_FAILURE, message));
+        return Next::Done(RolloutResult::new(Outcome::Failed, status.findings));
     }
     let waiting = members
         .all
         .iter()
-        .filter(|member| is_among(&expected.restarting, member.uid()))
+        .filter(|member| is_among(&notes.restarting, member))
         .count();
     if waiting > 0 {
-        let total = expected.restarting.len();
+        let total = notes.restarting.len();
         status.summary = format!(
             "restarting pods: {}/{total} replaced",
             total.saturating_sub(waiting)
         );
         let message = format!(
-            "{waiting} pods still run the earlier settings; operators before Pravega's 0.5.4 and BookKeeper's 0.1.9 may \
-             leave them until the next upgrade"
+            "{waiting} pods still run the earlier settings; operators before Pravega's 0.5.4 and \
+             BookKeeper's 0.1.9 may leave them until the next upgrade"
         );
         status
             .findings
             .push(Finding::info(general::NOT_PICKED_UP, message));
         return Next::Wait(status.into());
     }
-    match status.phase {
-        Phase::Ready if expected.unseen.is_empty() => {
-            Next::Done(Ending::new(Outcome::Succeeded, status.findings))
+    if status.phase != Phase::Ready {
+        // The unready pods that held a cancelled upgrade back are not this write's to mend.
+        let only_cancels = notes.cancels && notes.fields.is_empty();
+        if only_cancels {
+            return Next::Done(RolloutResult::new(Outcome::Submitted, status.findings));
         }
-        Phase::Ready => {
-            let message = format!(
-                "the cluster is ready, but nothing shows the effect of {}",
-                expected.unseen.join(", ")
-            );
-            Next::Done(Ending::new(
-                Outcome::Submitted,
-                [Finding::warning(codes::UNCONFIRMED, message)],
-            ))
-        }
-        // What held the upgrade back is still there, and is not this write's to mend.
-        _ if expected.cancels && expected.fields.is_empty() => {
-            Next::Done(Ending::new(Outcome::Submitted, status.findings))
-        }
-        _ => Next::Wait(status.into()),
+        return Next::Wait(status.into());
     }
+    if notes.unseen.is_empty() {
+        return Next::Done(RolloutResult::new(Outcome::Succeeded, status.findings));
+    }
+    let message = format!(
+        "the cluster is ready, but nothing shows the effect of {}",
+        notes.unseen.join(", ")
+    );
+    let unconfirmed = Finding::warning(codes::UNCONFIRMED, message);
+    Next::Done(RolloutResult::new(Outcome::Submitted, [unconfirmed]))
 }

@@ -1,5 +1,5 @@
-//! The cluster's pods. The status lags them by up to 30 s and has no `observedGeneration`, so they are
-//! the evidence that a spec runs.
+//! The cluster's pods. The status lags them by up to 30 s and has no `observedGeneration`, so they
+//! are the evidence that a spec runs.
 
 use super::cluster::Cluster;
 use super::product::Part;
@@ -8,6 +8,7 @@ use crate::health::{Pod, pods};
 use crate::model::{Component, Facts, Finding, Object, Selection, Severity, resources};
 use crate::systems::evidence;
 
+/// One pod of the cluster.
 pub struct Member<'f> {
     pub pod: Pod<'f>,
     pub part: Part,
@@ -24,6 +25,7 @@ impl Member<'_> {
         &self.pod.object.meta.uid
     }
 
+    /// Whether the pod has a symptom that `health` counts as a failure.
     pub fn has_failed(&self, facts: &Facts) -> bool {
         pods::symptoms([&self.pod], pods::RESTARTS, facts)
             .iter()
@@ -31,6 +33,7 @@ impl Member<'_> {
     }
 }
 
+/// All pods of the cluster.
 pub struct Members<'f> {
     /// In the order of an upgrade, without those that are being deleted.
     pub all: Vec<Member<'f>>,
@@ -61,6 +64,7 @@ impl<'f> Members<'f> {
         Self { all, unreadable }
     }
 
+    /// Whether the pods could be read.
     pub fn are_known(&self) -> bool {
         self.unreadable.is_none()
     }
@@ -91,27 +95,28 @@ impl<'f> Members<'f> {
             && self.all.iter().all(|member| member.pod.is_ready())
     }
 
-    /// Counted against `spec.version`. The operator reports no total, so that comes from the spec.
+    /// Each part's pods, counted against `spec.version`. The operator reports no total, so that
+    /// comes from the spec.
     pub fn components(&self, cluster: &Cluster) -> Vec<Component> {
-        let component = |part: &Part| {
-            let reported = cluster
-                .progress()
-                .filter(|_| cluster.active_part() == Some(*part));
-            let updated = count(
-                self.of(*part)
-                    .filter(|member| member.version == Some(cluster.wanted)),
-            );
-            Component {
+        let component = |&part: &Part| {
+            let mut component = Component {
                 name: part.name().to_owned(),
-                updated: self
-                    .are_known()
-                    .then_some(updated)
-                    .or_else(|| reported?.message.parse().ok()),
-                ready: self
-                    .are_known()
-                    .then(|| count(self.of(*part).filter(|member| member.pod.is_ready()))),
-                total: cluster.product.replicas(*part, cluster.spec()),
+                total: cluster.product.replicas(part, cluster.spec()),
+                ..Component::default()
+            };
+            if self.are_known() {
+                let updated = self
+                    .of(part)
+                    .filter(|member| member.version == Some(cluster.wanted));
+                component.updated = Some(count(updated));
+                component.ready = Some(count(self.of(part).filter(|member| member.pod.is_ready())));
+            } else if cluster.active_part() == Some(part)
+                && let Some(progress) = cluster.progress()
+            {
+                // The operator's progress message is the number of pods that it has updated.
+                component.updated = progress.message.parse().ok();
             }
+            component
         };
         cluster.parts().iter().map(component).collect()
     }
@@ -124,15 +129,11 @@ impl<'f> Members<'f> {
         let group = |version: &Option<&str>| {
             let pods = self.all.iter().filter(|member| member.version == *version);
             let name = |member: &Member| {
-                format!(
-                    "{}{}",
-                    member.name(),
-                    if member.pod.is_ready() {
-                        ""
-                    } else {
-                        " (not ready)"
-                    }
-                )
+                if member.pod.is_ready() {
+                    member.name().to_owned()
+                } else {
+                    format!("{} (not ready)", member.name())
+                }
             };
             format!(
                 "{}: {}",
@@ -148,6 +149,7 @@ fn count<T>(items: impl Iterator<Item = T>) -> u32 {
     items.count().try_into().unwrap_or(u32::MAX)
 }
 
+/// The objects that `selection` names, or none and a warning if they cannot be read.
 pub fn listed<'f>(selection: &Selection, facts: &'f Facts) -> (&'f [Object], Option<Finding>) {
     match facts.list(selection).known() {
         Ok(objects) => (objects.unwrap_or_default(), None),

@@ -1,20 +1,23 @@
 //! PravegaCluster and BookkeeperCluster.
 //!
-//! Their operators share one state machine. It compares `spec.version` with `status.currentVersion` and replaces pods;
-//! it never goes back by itself, and takes a rollback only after a failed upgrade, to the version before it.
+//! Their operators share one state machine. It compares `spec.version` with `status.currentVersion`
+//! and replaces pods; it never goes back by itself, and takes a rollback only after a failed
+//! upgrade, to the version before it.
 
+mod blockers;
 mod check;
 mod cluster;
 mod codes;
 mod edits;
 mod failure;
 mod follow;
+mod history;
 mod members;
 mod neighbours;
+mod notes;
 mod product;
 mod rollback;
 mod settings;
-mod sightings;
 mod spec;
 mod status;
 mod templates;
@@ -25,18 +28,20 @@ use serde_json::Value;
 
 use self::cluster::Cluster;
 use self::product::Product;
-use super::{Planning, System};
+use super::planning::Planning;
+use super::traits::{Inspector, Kinds, Planner, SpecRules};
 use crate::model::{
-    Check, CheckOptions, Code, Facts, Finding, Kind, Next, Object, Operation, Phase, Plan,
-    Progress, Request, Sighting, Status, VersionChange,
+    Check, CheckOptions, Code, Facts, Kind, Next, Object, ObservedRevision, Operation, Phase, Plan,
+    Request, Status, UnreadableNotes, VersionChange,
 };
 
 pub const PRAVEGA: Operator = Operator(Product::Pravega);
 pub const BOOKKEEPER: Operator = Operator(Product::BookKeeper);
 
+/// The operator of one of the two products.
 pub struct Operator(Product);
 
-impl System for Operator {
+impl Kinds for Operator {
     fn name(&self) -> &'static str {
         self.0.name()
     }
@@ -45,14 +50,12 @@ impl System for Operator {
         self.0.kinds()
     }
 
-    fn codes(&self) -> Vec<Code> {
-        codes::ALL.to_vec()
+    fn codes(&self) -> &'static [Code] {
+        codes::ALL
     }
+}
 
-    fn text_maps(&self) -> &'static [&'static str] {
-        &["options"]
-    }
-
+impl SpecRules for Operator {
     fn version(&self, spec: &Value) -> Option<String> {
         spec::version(spec).map(str::to_owned)
     }
@@ -64,13 +67,9 @@ impl System for Operator {
     fn program(&self, spec: &Value) -> Value {
         spec::program(self.0, spec)
     }
+}
 
-    fn sightings(&self, live: &Object, facts: &Facts) -> Vec<Sighting> {
-        Cluster::read(self.0, live)
-            .map(|cluster| sightings::sightings(&cluster, facts))
-            .unwrap_or_default()
-    }
-
+impl Inspector for Operator {
     fn status(&self, live: &Object, facts: &Facts) -> Status {
         match Cluster::read(self.0, live) {
             Ok(cluster) => status::status(&cluster, facts),
@@ -94,6 +93,18 @@ impl System for Operator {
         }
     }
 
+    fn observed_revisions(&self, live: &Object, facts: &Facts) -> Vec<ObservedRevision> {
+        Cluster::read(self.0, live)
+            .map(|cluster| history::observed_revisions(&cluster, facts))
+            .unwrap_or_default()
+    }
+}
+
+impl Planner for Operator {
+    fn text_maps(&self) -> &'static [&'static str] {
+        &["options"]
+    }
+
     fn set_version(&self, spec: &mut Value, change: &VersionChange) -> Result<(), String> {
         spec::set_version(self.0, spec, change)
     }
@@ -107,19 +118,27 @@ impl System for Operator {
     }
 
     fn plan(&self, planning: &Planning, facts: &Facts) -> Plan {
-        let plan =
-            Cluster::read(self.0, planning.past.live).map(|cluster| match planning.request {
-                Request::Rollback(options) => rollback::plan(&cluster, options, planning, facts),
-                Request::Upgrade { wanted } => upgrade::plan(&cluster, wanted, facts),
-                _ => planning.unsupported(),
-            });
-        plan.unwrap_or_else(|unreadable: Finding| Plan::refused([unreadable]))
+        let cluster = match Cluster::read(self.0, planning.past.live) {
+            Ok(cluster) => cluster,
+            Err(unreadable) => return Plan::refused([unreadable]),
+        };
+        match planning.request {
+            Request::Rollback(options) => rollback::plan(&cluster, options, planning, facts),
+            Request::Upgrade { wanted } => upgrade::plan(&cluster, wanted, facts),
+            _ => planning.unsupported(),
+        }
     }
 
-    fn follow(&self, operation: &Operation, live: &Object, facts: &Facts) -> Next {
-        match Cluster::read(self.0, live) {
-            Ok(cluster) => follow::follow(&cluster, operation, facts),
-            Err(_) => Next::Wait(Progress::from(self.status(live, facts))),
-        }
+    fn follow(
+        &self,
+        operation: &Operation,
+        live: &Object,
+        facts: &Facts,
+    ) -> Result<Next, UnreadableNotes> {
+        let notes = operation.notes.read()?;
+        Ok(match Cluster::read(self.0, live) {
+            Ok(cluster) => follow::follow(&cluster, &operation.spec, &notes, facts),
+            Err(_) => Next::Wait(self.status(live, facts).into()),
+        })
     }
 }

@@ -1,12 +1,12 @@
-//! The BookKeeper and ZooKeeper clusters that one depends on. It knows them only as addresses, and its operator neither
-//! checks nor waits for them.
+//! The BookKeeper and ZooKeeper clusters that a cluster depends on. Its spec has only their
+//! addresses, and its operator neither checks them nor waits for them.
 
 use serde_json::Value;
 
-use super::cluster::{Cluster, Flag, Reported};
+use super::cluster::{Cluster, ConditionType, Reported};
 use super::codes;
 use super::product::{BOOKKEEPER_CLUSTERS, Product};
-use crate::model::{Facts, Finding, Object, Resource, Selection, Suggestion, Target};
+use crate::model::{Facts, Finding, Object, Resource, Selection, Severity, Suggestion, Target};
 
 const ZOOKEEPER_CLUSTERS: Resource = Resource::new(
     "zookeeper.pravega.io",
@@ -15,34 +15,41 @@ const ZOOKEEPER_CLUSTERS: Resource = Resource::new(
     "ZookeeperCluster",
 );
 
-/// A finding for each: a warning where it is seen to be unwell.
+/// One finding for each cluster that this one uses: a warning where it is seen to be unwell.
 pub fn health(cluster: &Cluster, facts: &Facts) -> Vec<Finding> {
-    let bookkeeper = (cluster.product == Product::Pravega).then_some((
-        "BookKeeper",
-        "bookkeeperUri",
-        BOOKKEEPER_CLUSTERS,
-    ));
-    let used = bookkeeper
-        .into_iter()
-        .chain([("ZooKeeper", "zookeeperUri", ZOOKEEPER_CLUSTERS)]);
-    let finding = |(name, field, resource): (&str, &str, Resource)| {
-        let address = cluster.spec().get(field).and_then(Value::as_str)?;
-        let unknown = |why: &str| {
+    let mut used = Vec::new();
+    if cluster.product == Product::Pravega {
+        used.push(("BookKeeper", "bookkeeperUri", BOOKKEEPER_CLUSTERS));
+    }
+    used.push(("ZooKeeper", "zookeeperUri", ZOOKEEPER_CLUSTERS));
+    let mut findings = Vec::new();
+    for (name, field, resource) in used {
+        let Some(address) = cluster.spec().get(field).and_then(Value::as_str) else {
+            continue;
+        };
+        let unknown = |why: String| {
             Finding::info(
                 codes::NEIGHBOUR,
                 format!("{name} at {address}: health unknown, {why}"),
             )
         };
-        Some(match find(cluster, resource, address, facts) {
+        findings.push(match find(cluster, resource, address, facts) {
             Ok(Some(neighbour)) => judge(name, neighbour),
-            Ok(None) => unknown(&format!("no {} has that address", resource.kind)),
-            Err(reason) => unknown(&format!("{} could not be read: {reason}", resource.plural)),
-        })
-    };
-    used.filter_map(finding).collect()
+            Ok(None) => unknown(format!("no {} has that address", resource.kind)),
+            Err(reason) => unknown(format!("{} could not be read: {reason}", resource.plural)),
+        });
+    }
+    findings
 }
 
-/// By the first host of `address`, which is `[pod.]service[.namespace[.svc…]]`.
+/// The findings of [`health`] for the clusters that are seen to be unwell.
+pub fn warnings(cluster: &Cluster, facts: &Facts) -> Vec<Finding> {
+    let mut findings = health(cluster, facts);
+    findings.retain(|finding| finding.severity < Severity::Info);
+    findings
+}
+
+/// The cluster behind the first host of `address`, which is `[pod.]service[.namespace[.svc…]]`.
 fn find<'f>(
     cluster: &Cluster,
     kind: Resource,
@@ -86,7 +93,7 @@ fn find<'f>(
     Ok(candidates.iter().find(serves))
 }
 
-/// All three operators report in one shape.
+/// The operators of ZooKeeper, BookKeeper and Pravega all give their status the same shape.
 fn judge(name: &str, neighbour: &Object) -> Finding {
     let target = Target::of(neighbour);
     let Ok(reported) = neighbour.view::<Reported>("/status") else {
@@ -95,16 +102,17 @@ fn judge(name: &str, neighbour: &Object) -> Finding {
             format!("{name} {target}: health unknown, its status cannot be read"),
         );
     };
-    let trouble = match reported.raised(Flag::Error) {
-        Some(error) => Some(format!("in error ({})", error.reason)),
-        None if reported.is(Flag::Upgrading) => Some("upgrading".to_owned()),
-        None => (!reported.is(Flag::PodsReady)).then(|| "not ready".to_owned()),
-    };
     let pods = format!(
         "{} of {} pods ready",
         reported.ready_replicas, reported.replicas
     );
-    let Some(trouble) = trouble else {
+    let problem = if let Some(error) = reported.raised(ConditionType::Error) {
+        format!("in error ({})", error.reason)
+    } else if reported.is(ConditionType::Upgrading) {
+        "upgrading".to_owned()
+    } else if !reported.is(ConditionType::PodsReady) {
+        "not ready".to_owned()
+    } else {
         return Finding::info(
             codes::NEIGHBOUR,
             format!("{name} {target} is healthy: {pods}"),
@@ -120,7 +128,7 @@ fn judge(name: &str, neighbour: &Object) -> Finding {
     };
     Finding::warning(
         codes::NEIGHBOUR,
-        format!("{name} {target} is {trouble}: {pods}"),
+        format!("{name} {target} is {problem}: {pods}"),
     )
     .next(look)
 }

@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 
-use crate::model::{Kind, Object, Resource, Selection, json};
+use crate::model::{Kind, Object, Resource, Selection, StateSource, json};
 
 pub const PRAVEGA_CLUSTERS: Resource = Resource::new(
     "pravega.pravega.io",
@@ -10,8 +10,8 @@ pub const PRAVEGA_CLUSTERS: Resource = Resource::new(
     "pravegaclusters",
     "PravegaCluster",
 );
-/// Operator 0.4, whose clusters include their bookies. Later CRDs serve this version too, without conversion, so that
-/// a write through it erases fields: it is only ever a fallback.
+/// Operator 0.4, whose clusters include their bookies. Later CRDs serve this version too, without
+/// conversion, so that a write through it erases fields: it is only ever a fallback.
 pub const OLD_PRAVEGA_CLUSTERS: Resource = Resource {
     version: "v1alpha1",
     ..PRAVEGA_CLUSTERS
@@ -25,6 +25,7 @@ pub const BOOKKEEPER_CLUSTERS: Resource = Resource::new(
 
 const DEFAULT_DEADLINE_MINUTES: u64 = 10;
 
+/// The keys that lead to a field of a spec.
 pub type Path = &'static [&'static str];
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -33,7 +34,7 @@ pub enum Product {
     BookKeeper,
 }
 
-/// In the order of an upgrade.
+/// One kind of pod in a cluster, in the order of an upgrade.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Part {
     Bookie,
@@ -64,6 +65,18 @@ impl Product {
         }
     }
 
+    /// Where the data is while pods are replaced.
+    pub fn state_source(self) -> StateSource {
+        let description = match self {
+            Product::Pravega => "stays where it is, in BookKeeper, ZooKeeper and long-term storage",
+            Product::BookKeeper => "stays where it is, on the bookies' volumes and in ZooKeeper",
+        };
+        StateSource {
+            description: description.to_owned(),
+            point: None,
+        }
+    }
+
     /// The objects of type `resource` that carry the labels of `cluster`.
     pub fn owned(self, resource: Resource, cluster: &Object) -> Selection {
         let (app, key) = match self {
@@ -75,7 +88,7 @@ impl Product {
             .keyed(key, cluster.name())
     }
 
-    /// The operator judges a pod's version by this alone.
+    /// The pod annotation that alone tells the operator which version a pod runs.
     pub fn version_annotation(self) -> &'static str {
         match self {
             Product::Pravega => "pravega.version",
@@ -88,6 +101,7 @@ impl Product {
         self == Product::Pravega && json::get(spec, &["bookkeeper"]).is_some()
     }
 
+    /// The parts that a cluster with this spec has, in the order of an upgrade.
     pub fn parts(self, spec: &Value) -> &'static [Part] {
         match self {
             Product::BookKeeper => &[Part::Bookie],
@@ -98,6 +112,7 @@ impl Product {
         }
     }
 
+    /// Where `spec` has the image repository of `part`.
     pub fn repository_path(self, part: Part, spec: &Value) -> Path {
         const UP_TO_0_1_2: Path = &["image", "repository"];
         match (self, part) {
@@ -108,6 +123,7 @@ impl Product {
         }
     }
 
+    /// The image repository of `part`, or the operator's default.
     pub fn repository(self, part: Part, spec: &Value) -> &str {
         let default = if part == Part::Bookie {
             "pravega/bookkeeper"
@@ -147,6 +163,7 @@ impl Product {
         }
     }
 
+    /// The value of one of the product's own configuration options.
     pub fn option<'s>(self, spec: &'s Value, name: &str) -> Option<&'s str> {
         json::get(spec, self.options_path())?.get(name)?.as_str()
     }
@@ -170,9 +187,10 @@ impl Product {
     }
 }
 
+/// How long the operator waits for progress before it gives up.
 pub struct Deadline {
     pub minutes: u64,
-    /// `None` where it is fixed.
+    /// The field that sets it, or `None` where it is fixed.
     pub setting: Option<String>,
 }
 

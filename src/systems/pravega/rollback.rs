@@ -1,18 +1,19 @@
-//! Planning the one rollback that there is: from a failed upgrade, to the last entry of `versionHistory`.
+//! Planning the one rollback that there is: from a failed upgrade, to the last entry of
+//! `versionHistory`.
 
 use serde_json::Value;
 
 use super::cluster::{Cluster, State};
 use super::edits::{self, Edits};
-use super::follow::Expected;
 use super::members::{Member, Members};
+use super::notes::ChangeNotes;
 use super::product::Part;
 use super::templates::{self, PastTemplate};
-use super::{codes, spec, upgrade};
+use super::{blockers, codes, spec};
 use crate::model::{
     Facts, Finding, KnownSpec, Notes, Plan, Revision, RollbackOptions, codes as general, json,
 };
-use crate::systems::Planning;
+use crate::systems::planning::Planning;
 
 pub fn plan(
     cluster: &Cluster,
@@ -21,37 +22,31 @@ pub fn plan(
     facts: &Facts,
 ) -> Plan {
     let last = cluster.reported.last_version().unwrap_or_default();
-    let named = planning
-        .choice
-        .revision
-        .filter(|_| planning.choice.explicit);
+    let choice = &planning.choice;
+    let named = if choice.explicit {
+        choice.revision
+    } else {
+        None
+    };
     let mut objections = Vec::from_iter(planning.refuse_state_options(options));
-    if planning.choice.explicit && named.is_none() {
-        objections.extend(planning.choice.findings.iter().cloned());
+    if choice.explicit && named.is_none() {
+        objections.extend(choice.findings.iter().cloned());
     }
-    let has_live_repositories = named.is_none_or(|revision| match &revision.seen.spec {
-        KnownSpec::Whole(spec) => {
-            spec::program(cluster.product, spec) == spec::program(cluster.product, cluster.spec())
+    if let Some(objection) = state_objection(cluster) {
+        if !named.is_some_and(|revision| is_rolled_out(revision, last, cluster)) {
+            objections.push(objection);
         }
-        KnownSpec::Program(_) => true,
-    });
-    match (
-        state_objection(cluster),
-        named.map(|revision| revision.version.as_deref()),
-    ) {
-        (Some(_), Some(version))
-            if cluster.state == State::Idle && version == Some(last) && has_live_repositories => {}
-        (Some(objection), _) => objections.push(objection),
-        (None, Some(version)) if version != Some(last) => {
-            let asked = version.unwrap_or("an unknown version");
-            let message = format!(
-                "the operator can go back only to {last}, the last version that rolled out, not to {asked}"
-            );
-            objections.push(
-                Finding::refusal(codes::ONE_TARGET, message).next(cluster.command("rollback")),
-            );
-        }
-        (None, _) => {}
+    } else if let Some(revision) = named
+        && revision.version.as_deref() != Some(last)
+    {
+        let asked = revision.version.as_deref().unwrap_or("an unknown version");
+        let message = format!(
+            "the operator can go back only to {last}, the last version that rolled out, not to \
+             {asked}"
+        );
+        objections.push(
+            Finding::hard_blocker(codes::ONE_TARGET, message).next(cluster.command("rollback")),
+        );
     }
     if !objections.is_empty() {
         return Plan::refused(objections);
@@ -60,25 +55,39 @@ pub fn plan(
         State::UpgradeFailed | State::RollbackWedged => {
             write(cluster, last, named, planning, facts)
         }
-        // It has been asked for already, and is only followed to its end.
+        // The rollback has been asked for already, and is only followed to its end.
         _ => Plan::default(),
     }
 }
 
+/// Whether the cluster is at rest on `revision` already, so that asking for it is no error.
+fn is_rolled_out(revision: &Revision, last: &str, cluster: &Cluster) -> bool {
+    let has_live_repositories = match &revision.seen.spec {
+        KnownSpec::Whole(spec) => {
+            spec::program(cluster.product, spec) == spec::program(cluster.product, cluster.spec())
+        }
+        KnownSpec::Program(_) => true,
+    };
+    cluster.state == State::Idle
+        && revision.version.as_deref() == Some(last)
+        && has_live_repositories
+}
+
+/// Why the operator would take no rollback in its present state.
 fn state_objection(cluster: &Cluster) -> Option<Finding> {
     let (name, current) = (cluster.product.name(), cluster.current());
     match cluster.state {
-        State::New => Some(Finding::refusal(
+        State::New => Some(Finding::hard_blocker(
             general::STATUS_EMPTY,
             "the operator has not reported a version yet",
         )),
         State::Idle => {
             let message = format!(
-                "the operator counts {current} as rolled out, and {name} can be rolled back only from a failed upgrade; \
-                 the way on is an upgrade to a higher version"
+                "the operator counts {current} as rolled out, and {name} can be rolled back only \
+                 from a failed upgrade; the way on is an upgrade to a higher version"
             );
             Some(
-                Finding::refusal(codes::NO_FAILED_UPGRADE, message)
+                Finding::hard_blocker(codes::NO_FAILED_UPGRADE, message)
                     .next(cluster.command("history")),
             )
         }
@@ -88,11 +97,11 @@ fn state_objection(cluster: &Cluster) -> Option<Finding> {
                 cluster.wanted
             );
             Some(
-                Finding::refusal(codes::NO_FAILED_UPGRADE, message)
+                Finding::hard_blocker(codes::NO_FAILED_UPGRADE, message)
                     .next(cluster.upgrade_to(current)),
             )
         }
-        State::Upgrading | State::UpgradeWedged | State::OtherError => upgrade::busy(cluster),
+        State::Upgrading | State::UpgradeWedged | State::OtherError => blockers::busy(cluster),
         State::UpgradeFailed
         | State::RollbackRequested
         | State::RollingBack
@@ -101,8 +110,8 @@ fn state_objection(cluster: &Cluster) -> Option<Finding> {
     }
 }
 
-/// Changes version and repositories and nothing else: the operator would answer reverted options by restarting pods
-/// from the template that is still broken, before it begins the rollback.
+/// Changes version and repositories and nothing else: the operator would answer reverted options by
+/// restarting pods from the template that is still broken, before it begins the rollback.
 fn write(
     cluster: &Cluster,
     last: &str,
@@ -113,18 +122,13 @@ fn write(
     let product = cluster.product;
     let past = templates::past_templates(cluster, facts);
     let members = Members::read(cluster, facts);
-    let of_last = || {
-        let earlier = planning
-            .past
-            .timeline
-            .iter()
-            .rev()
-            .filter(|revision| revision.is_in_line() && !revision.current);
-        earlier.filter(|revision| revision.version.as_deref() == Some(last))
+    let ran_last = |revision: &&Revision| {
+        revision.is_in_line() && !revision.current && revision.version.as_deref() == Some(last)
     };
-    let known = named
-        .into_iter()
-        .chain(of_last())
+    let earlier = planning.past.timeline.iter().rev().filter(ran_last);
+    let candidates: Vec<&Revision> = named.into_iter().chain(earlier).collect();
+    let known = candidates
+        .iter()
         .find_map(|revision| match &revision.seen.spec {
             KnownSpec::Whole(spec) => Some(spec),
             KnownSpec::Program(_) => None,
@@ -132,13 +136,8 @@ fn write(
 
     let mut wanted = cluster.spec().clone();
     json::set(&mut wanted, &["version"], last.into());
-    let mut findings = Vec::from_iter(upgrade::volatile_data(cluster));
-    for part in cluster
-        .parts()
-        .iter()
-        .copied()
-        .filter(|part| *part != Part::Controller)
-    {
+    let mut findings = Vec::from_iter(blockers::volatile_data(cluster));
+    for part in stateful_parts(cluster) {
         let present = product.repository(part, cluster.spec());
         match earlier_repository(cluster, part, last, &past, known, &members) {
             Some(earlier) if earlier == present => {}
@@ -167,25 +166,25 @@ fn write(
         findings.push(Finding::warning(codes::SETTINGS_KEPT, message));
     }
     let replaces_pods = leaves_pods_behind(cluster, last, &past, &members);
-    let later = "delete, one at a time, the pods that the upgrade never reached: their template has changed since, and \
-                 the operator would wait for them until the rollback fails";
+    let mut later = Vec::new();
+    if replaces_pods {
+        let step = "delete, one at a time, the pods that the upgrade never reached: their \
+                    template has changed since, and the operator would wait for them until the \
+                    rollback fails";
+        later.push(step.to_owned());
+    }
     Plan {
-        later: replaces_pods
-            .then(|| later.to_owned())
-            .into_iter()
-            .collect(),
+        later,
         effect: format!(
             "rollback of the pods that left {last}, one at a time: {}",
             edits::in_order(&cluster.rollback_order())
         ),
-        state: Some(upgrade::state_source(cluster)),
+        state: Some(product.state_source()),
         findings,
-        toward: named
-            .or_else(|| of_last().next())
-            .map(|revision| revision.number),
-        notes: Notes::of(&Expected {
+        toward: candidates.first().map(|revision| revision.number),
+        notes: Notes::of(&ChangeNotes {
             replaces_pods,
-            ..Expected::default()
+            ..ChangeNotes::default()
         }),
         ..Plan::writing(
             cluster.live,
@@ -196,7 +195,8 @@ fn write(
     }
 }
 
-/// Templates say what ran, and records what was asked for. Pods come last: admission may have rewritten their images.
+/// The repository that `version` came from. Templates say what ran, and records what was asked for.
+/// Pods are asked last, since admission may have rewritten their images.
 fn earlier_repository<'a>(
     cluster: &Cluster,
     part: Part,
@@ -211,53 +211,39 @@ fn earlier_repository<'a>(
         .iter()
         .filter(shares_image)
         .find(|member| member.version == Some(version));
-    (templates::last_with(past, part, version).and_then(|template| template.repository()))
+    templates::last_with(past, part, version)
+        .and_then(|template| template.repository())
         .or(known.map(|spec| cluster.product.repository(part, spec)))
         .or(running.and_then(|member| member.repository))
 }
 
-/// Whether the upgrade also changed the pod template, so that pods which it never reached will match neither.
+/// Whether the upgrade also changed the pod template. The pods that it never reached then have the
+/// old version, so the rollback skips them, but they do not match the template that it waits for.
 fn leaves_pods_behind(
     cluster: &Cluster,
     last: &str,
     past: &[PastTemplate],
     members: &Members,
 ) -> bool {
+    if spec::moves_segment_stores(cluster.product, cluster.spec(), last, cluster.wanted) {
+        return false;
+    }
+    stateful_parts(cluster).any(|part| {
+        let before = templates::last_with(past, part, last);
+        let newest = past.iter().rfind(|past| past.template.part == part);
+        let (Some(before), Some(newest)) = (before, newest) else {
+            return false;
+        };
+        before.differs_in_settings(&newest.template, cluster.product)
+            && members.of(part).any(|member| member.version == Some(last))
+    })
+}
+
+/// The parts that run as StatefulSets.
+fn stateful_parts(cluster: &Cluster) -> impl Iterator<Item = Part> {
     cluster
         .parts()
         .iter()
-        .filter(|part| **part != Part::Controller)
-        .any(|part| {
-            let newest = past
-                .iter()
-                .rev()
-                .map(|past| &past.template)
-                .find(|template| template.part == *part);
-            let changed = (templates::last_with(past, *part, last).zip(newest))
-                .is_some_and(|(before, after)| before.differs_in_settings(after, cluster.product));
-            let is_moved =
-                spec::moves_segment_stores(cluster.product, cluster.spec(), last, cluster.wanted);
-            changed && !is_moved && members.of(*part).any(|member| member.version == Some(last))
-        })
-}
-
-/// A pod that a rollback is waiting for in vain, once its StatefulSet is whole and ready on the old version.
-pub fn left_behind<'m, 'f>(
-    cluster: &Cluster,
-    members: &'m Members<'f>,
-    facts: &'f Facts,
-) -> Option<&'m Member<'f>> {
-    let part = cluster
-        .active_part()
-        .filter(|_| cluster.state == State::RollingBack)?;
-    let (workloads, _) = super::workloads::workloads(cluster, facts);
-    let is_back = |member: &Member| member.version == Some(cluster.wanted) && member.pod.is_ready();
-    let total = usize::try_from(cluster.product.replicas(part, cluster.spec())?).ok()?;
-    if members.of(part).count() != total || !members.of(part).all(is_back) {
-        return None;
-    }
-    let reverted = workloads
-        .iter()
-        .find(|one| one.template.part == part && one.template.version == Some(cluster.wanted))?;
-    reverted.outdated(members).next()
+        .copied()
+        .filter(|part| *part != Part::Controller)
 }

@@ -1,4 +1,5 @@
-//! Rules for what may change beside the version: the webhooks' own, since they may be off, and those that keep data.
+//! Rules for what may change beside the version. Some are the webhooks' own, since a webhook may be
+//! off, and the others protect the data.
 
 use serde_json::Value;
 
@@ -73,15 +74,20 @@ pub fn objections(product: Product, from: &Value, to: &Value) -> Vec<Finding> {
         let message = format!(
             "the operator deletes {bookies} without first copying their ledgers to other bookies"
         );
-        findings.push(Finding::blocker(codes::BOOKIES_REMOVED, message));
+        findings.push(Finding::acceptable_blocker(codes::BOOKIES_REMOVED, message));
     }
     if product == Product::Pravega {
-        // Older operators lack these rules, so a cluster may be living with a breach. Only a new one is in the way.
-        let rules: [fn(&Value) -> Option<&'static str>; 3] = [memory, quorum, authentication];
-        let breaches = rules
-            .iter()
-            .filter_map(|rule| rule(to).filter(|breach| rule(from) != Some(breach)));
-        findings.extend(breaches.map(|breach| Finding::blocker(codes::INVALID_SETTINGS, breach)));
+        // Older operators lack these rules, so a cluster may be living with a breach. Only a breach
+        // that the change brings in blocks it.
+        let rules: [fn(&Value) -> Option<&'static str>; 3] =
+            [memory_breach, quorum_breach, authentication_breach];
+        for rule in rules {
+            if let Some(breach) = rule(to)
+                && rule(from) != Some(breach)
+            {
+                findings.push(Finding::acceptable_blocker(codes::INVALID_SETTINGS, breach));
+            }
+        }
     }
     findings
 }
@@ -94,16 +100,18 @@ fn fixed_option(
 ) -> Option<Finding> {
     let unless_default = |name: &str, how: &str, value: &str| {
         let message = format!(
-            "the option {name} would be {how}, which changes the data layout unless {value} is its default"
+            "the option {name} would be {how}, which changes the data layout unless {value} is \
+             its default"
         );
-        Some(Finding::blocker(codes::FIXED_OPTION, message))
+        Some(Finding::acceptable_blocker(codes::FIXED_OPTION, message))
     };
     match (option(product, from, names), option(product, to, names)) {
         (Some((_, old)), Some((name, new))) if old != new => {
             let message = format!(
-                "the option {name} cannot change from {old} to {new}: existing data is laid out by it"
+                "the option {name} cannot change from {old} to {new}: existing data is laid out \
+                 by it"
             );
-            Some(Finding::refusal(codes::FIXED_OPTION, message))
+            Some(Finding::hard_blocker(codes::FIXED_OPTION, message))
         }
         (Some((name, old)), None) => unless_default(name, "removed", old),
         (None, Some((name, new))) => unless_default(name, "added", new),
@@ -133,7 +141,7 @@ fn moved_storage(from: &Value, to: &Value) -> Vec<Finding> {
             "spec.{} would change, and the operator moves no data",
             path.join(".")
         );
-        Finding::blocker(codes::STORAGE_MOVED, message)
+        Finding::acceptable_blocker(codes::STORAGE_MOVED, message)
     };
     moved.map(finding).collect()
 }
@@ -210,36 +218,34 @@ pub fn missing_memory_settings(spec: &Value) -> Vec<&'static str> {
         .collect()
 }
 
-fn memory(spec: &Value) -> Option<&'static str> {
-    match Memory::of(spec) {
-        Memory {
-            limit: Some(limit),
-            heap: Some(heap),
-            direct: Some(direct),
-            ..
-        } if heap + direct >= limit => Some(
-            "the segment stores' -Xmx and -XX:MaxDirectMemorySize together must be below their memory limit",
-        ),
-        Memory {
-            direct: Some(direct),
-            cache: Some(cache),
-            ..
-        } if cache >= direct => Some(
-            "pravegaservice.cache.size.max must be below the segment stores' -XX:MaxDirectMemorySize",
-        ),
-        Memory {
-            heap: Some(_),
-            direct: Some(_),
-            cache: Some(_),
-            ..
-        } => None,
-        _ => Some(
-            "the segment stores need -Xmx, -XX:MaxDirectMemorySize and the option pravegaservice.cache.size.max",
-        ),
+fn memory_breach(spec: &Value) -> Option<&'static str> {
+    let memory = Memory::of(spec);
+    if let (Some(limit), Some(heap), Some(direct)) = (memory.limit, memory.heap, memory.direct)
+        && heap + direct >= limit
+    {
+        return Some(
+            "the segment stores' -Xmx and -XX:MaxDirectMemorySize together must be below their \
+             memory limit",
+        );
     }
+    if let (Some(direct), Some(cache)) = (memory.direct, memory.cache)
+        && cache >= direct
+    {
+        return Some(
+            "pravegaservice.cache.size.max must be below the segment stores' \
+             -XX:MaxDirectMemorySize",
+        );
+    }
+    if missing_memory_settings(spec).is_empty() {
+        return None;
+    }
+    Some(
+        "the segment stores need -Xmx, -XX:MaxDirectMemorySize and the option \
+         pravegaservice.cache.size.max",
+    )
 }
 
-fn quorum(spec: &Value) -> Option<&'static str> {
+fn quorum_breach(spec: &Value) -> Option<&'static str> {
     let option = |name: &str| {
         Product::Pravega
             .option(spec, &format!("bookkeeper.{name}"))
@@ -252,7 +258,8 @@ fn quorum(spec: &Value) -> Option<&'static str> {
         size("ack.quorum.size"),
     ) {
         (Ok(ensemble), Ok(write), Ok(ack)) if ensemble < write || write < ack => Some(
-            "BookKeeper's sizes must keep the order ensemble >= write quorum >= ack quorum; each defaults to 3",
+            "BookKeeper's sizes must keep the order ensemble >= write quorum >= ack quorum; each \
+             defaults to 3",
         ),
         (Ok(1), Ok(_), Ok(_))
             if option("write.quorum.racks.minimumCount.enable") == Some("true") =>
@@ -264,7 +271,7 @@ fn quorum(spec: &Value) -> Option<&'static str> {
     }
 }
 
-fn authentication(spec: &Value) -> Option<&'static str> {
+fn authentication_breach(spec: &Value) -> Option<&'static str> {
     let value =
         |names: [&'static str; 2]| option(Product::Pravega, spec, &names).map(|(_, value)| value);
     let is_enabled = json::get(spec, &["authentication", "enabled"]) == Some(&Value::Bool(true));
@@ -282,11 +289,13 @@ fn authentication(spec: &Value) -> Option<&'static str> {
     ]);
     if is_enabled != in_stores {
         Some(
-            "spec.authentication.enabled and the option autoScale.controller.connect.security.auth.enable must agree",
+            "spec.authentication.enabled and the option \
+             autoScale.controller.connect.security.auth.enable must agree",
         )
     } else if is_enabled && (controller_key.is_none() || controller_key != store_key) {
         Some(
-            "with authentication, controllers and segment stores need one and the same token signing key",
+            "with authentication, controllers and segment stores need one and the same token \
+             signing key",
         )
     } else {
         None

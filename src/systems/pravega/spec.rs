@@ -8,7 +8,8 @@ use crate::model::{VersionChange, json};
 
 /// From this release on, segment stores live in a StatefulSet of another name.
 const FIRST_WITHOUT_CACHE_VOLUMES: Version = Version(0, 7, 0);
-/// The Pravega operator adds this option when it next writes the object, which may be long after it was created.
+/// The Pravega operator adds this option when it next writes the object, which may be long after it
+/// was created.
 const LATE_DEFAULT: (&str, &str) = ("pravegaservice.service.listener.port", "12345");
 const QUORUM_DEFAULTS: [&str; 3] = [
     "bookkeeper.ensemble.size",
@@ -16,6 +17,7 @@ const QUORUM_DEFAULTS: [&str; 3] = [
     "bookkeeper.ack.quorum.size",
 ];
 
+/// `spec.version`, unless it is empty.
 pub fn version(spec: &Value) -> Option<&str> {
     spec.get("version")?
         .as_str()
@@ -41,7 +43,8 @@ pub fn is_image_tag(text: &str) -> bool {
             .all(|c| c.is_ascii_alphanumeric() || "_.-".contains(c))
 }
 
-/// Whether going `from` one version `to` another makes the operator move the segment stores to a new StatefulSet.
+/// Whether going `from` one version `to` another makes the operator move the segment stores to a
+/// new StatefulSet.
 pub fn moves_segment_stores(product: Product, spec: &Value, from: &str, to: &str) -> bool {
     let is_early =
         |version| release(version).is_some_and(|release| release < FIRST_WITHOUT_CACHE_VOLUMES);
@@ -78,6 +81,7 @@ pub fn set_repository_like(
     );
 }
 
+/// Writes `--to-version` or `--image` into `spec`, or says why it cannot.
 pub fn set_version(
     product: Product,
     spec: &mut Value,
@@ -94,7 +98,8 @@ pub fn set_version(
             else {
                 let name = product.name();
                 return Err(format!(
-                    "{name} takes an image as REPOSITORY:VERSION, with no digest; got {reference:?}"
+                    "{name} takes an image as REPOSITORY:VERSION, with no digest; got \
+                     {reference:?}"
                 ));
             };
             if repository.is_empty() || repository.contains(char::is_whitespace) {
@@ -115,7 +120,7 @@ pub fn set_version(
     Ok(())
 }
 
-/// The same for a spec before and after the operator has written it back.
+/// A form of `spec` that is the same before and after the operator has written it back.
 pub fn canonical(spec: &Value) -> Value {
     let mut spec = spec.clone();
     if Product::Pravega.option(&spec, LATE_DEFAULT.0) == Some(LATE_DEFAULT.1) {
@@ -135,11 +140,13 @@ fn spell_out_quantities(value: &mut Value) {
     }
 }
 
-/// The operator respells these: `1000m` comes back as `1`.
+/// The number that a CPU, memory or storage field stands for. The operator respells these: `1000m`
+/// comes back as `1`.
 fn resource_amount(key: &str, value: &Value) -> Option<f64> {
-    ["cpu", "memory", "storage"]
-        .contains(&key)
-        .then(|| quantity(value))?
+    match key {
+        "cpu" | "memory" | "storage" => quantity(value),
+        _ => None,
+    }
 }
 
 /// A Kubernetes quantity.
@@ -152,23 +159,25 @@ pub fn quantity(value: &Value) -> Option<f64> {
             .unwrap_or(text.len()),
     );
     let number: f64 = number.parse().ok()?;
-    let power = |units: [&str; 5]| {
-        units
-            .iter()
-            .zip(1..)
-            .find(|(known, _)| **known == unit)
-            .map(|(_, power)| power)
-    };
     match unit {
-        "" => Some(number),
-        "m" => Some(number / 1000.0),
-        _ => (power(["k", "M", "G", "T", "P"]).map(|power| number * 1000f64.powi(power)))
-            .or(power(["Ki", "Mi", "Gi", "Ti", "Pi"]).map(|power| number * 1024f64.powi(power))),
+        "" => return Some(number),
+        "m" => return Some(number / 1000.0),
+        _ => {}
     }
+    let (base, units) = if unit.ends_with('i') {
+        (1024_f64, ["Ki", "Mi", "Gi", "Ti", "Pi"])
+    } else {
+        (1000_f64, ["k", "M", "G", "T", "P"])
+    };
+    let (_, power) = units
+        .into_iter()
+        .zip(1..)
+        .find(|(known, _)| *known == unit)?;
+    Some(number * base.powi(power))
 }
 
-/// A manifest's spec over the live one. The operator writes its defaults into the spec, so what the manifest leaves out
-/// stays; a null removes.
+/// A manifest's spec over the live one. The operator writes its defaults into the spec, so what the
+/// manifest leaves out stays; a null removes.
 pub fn merge(live: &Value, manifest: &Value) -> Value {
     let (Value::Object(live), Value::Object(manifest)) = (live, manifest) else {
         let mut new = manifest.clone();
@@ -178,25 +187,25 @@ pub fn merge(live: &Value, manifest: &Value) -> Value {
     let mut merged = live.clone();
     for (key, new) in manifest {
         let old = live.get(key).unwrap_or(&Value::Null);
+        let amount = resource_amount(key, new);
+        let is_respelled = amount.is_some() && amount == resource_amount(key, old);
+        if new == old || is_respelled {
+            continue;
+        }
+        if new.is_null() {
+            merged.remove(key);
+            continue;
+        }
         let value = match key.as_str() {
-            _ if new == old => continue,
-            _ if new.is_null() => {
-                merged.remove(key);
-                continue;
-            }
-            _ if resource_amount(key, new)
-                .is_some_and(|amount| resource_amount(key, old) == Some(amount)) =>
-            {
-                continue;
-            }
-            // An option that a manifest has dropped must go, but not one that the operator would only put back.
+            // An option that a manifest has dropped must go, but not one that the operator would
+            // only put back.
             "options" => merge(
                 &with_keys(old, |key| {
                     key == LATE_DEFAULT.0 || QUORUM_DEFAULTS.contains(&key)
                 }),
                 new,
             ),
-            // Its members are alternatives.
+            // A cluster has one kind of long-term storage, so the manifest's replaces any other.
             "longtermStorage" | "tier2" => {
                 merge(&with_keys(old, |key| new.get(key).is_some()), new)
             }

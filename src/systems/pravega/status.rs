@@ -4,38 +4,41 @@ use std::time::Duration;
 
 use jiff::Timestamp;
 
-use super::cluster::{Cluster, Flag, State};
+use super::cluster::{Cluster, ConditionType, State};
 use super::members::{Member, Members};
 use super::product::Part;
-use super::workloads::{Workload, unapplied_option, workloads};
-use super::{codes, failure, neighbours, rollback, spec};
+use super::workloads::{Workload, left_behind, unapplied_option, workloads};
+use super::{codes, failure, neighbours, spec};
 use crate::health::{self, Sample, Verdict, events, pods};
 use crate::model::{
     Component, Facts, Finding, Object, Phase, RestartMarks, Severity, Status, codes as general,
     time,
 };
-use crate::systems::{Diagnosis, evidence};
+use crate::systems::diagnosis::Diagnosis;
+use crate::systems::evidence;
 
-/// Several of the operator's passes, and some clock skew.
+/// How long past its own deadline the operator may stay silent: several of its passes, and some
+/// clock skew.
 const GRACE: Duration = Duration::from_secs(180);
 
 pub fn status(cluster: &Cluster, facts: &Facts) -> Status {
     let members = Members::read(cluster, facts);
     let components = members.components(cluster);
-    let by_operator = judge(cluster, &members, &components, facts);
+    let by_operator = diagnose(cluster, &members, &components, facts);
     let Diagnosis {
         phase,
         summary,
         mut findings,
     } = with_health(by_operator, cluster, &members, facts);
     if phase.has_failed() || phase == Phase::Degraded {
-        let mixed = members
-            .mixed_versions()
-            .map(|pods| format!("pods run different versions: {pods}"));
-        findings.extend(mixed.map(|message| Finding::warning(codes::MIXED_VERSIONS, message)));
-        if !facts.survey {
+        if let Some(pods) = members.mixed_versions() {
+            let message = format!("pods run different versions: {pods}");
+            findings.push(Finding::warning(codes::MIXED_VERSIONS, message));
+        }
+        if !facts.in_set {
             findings.extend(neighbours::health(cluster, facts));
             let mut events = events::about(cluster.live, facts);
+            // An event that repeats the operator's error would add nothing.
             events.retain(|event| {
                 cluster.error().is_empty() || !event.message.ends_with(cluster.error())
             });
@@ -63,8 +66,8 @@ pub fn status(cluster: &Cluster, facts: &Facts) -> Status {
     }
 }
 
-/// While it upgrades or rolls back, the operator stays the judge of its pods and has deadlines of its own: it takes a
-/// rollback only once it has given up itself.
+/// Adds what `health` makes of the pods. During an upgrade or a rollback that leaves the phase
+/// alone: the operator has deadlines of its own, and takes a rollback only once it has given up.
 fn with_health(
     mut diagnosis: Diagnosis,
     cluster: &Cluster,
@@ -121,26 +124,23 @@ fn details(cluster: &Cluster) -> Vec<(&'static str, String)> {
         .collect();
     repositories.dedup();
     let is_timed = cluster.progress().is_some() || failure::ran_out_of_time(cluster);
-    let deadline = cluster
-        .active_part()
-        .filter(|_| is_timed && !is_moving(cluster));
-    let history = cluster.reported.version_history.join(", ");
-    [
+    let mut details = vec![
         ("Repository", repositories.join(", ")),
-        ("Versions", history),
-    ]
-    .into_iter()
-    .chain(deadline.map(|part| {
-        (
-            "Deadline",
-            cluster.product.deadline(part, cluster.spec()).to_string(),
-        )
-    }))
-    .filter(|(_, text)| !text.is_empty())
-    .collect()
+        ("Versions", cluster.reported.version_history.join(", ")),
+    ];
+    if is_timed
+        && !is_moving(cluster)
+        && let Some(part) = cluster.active_part()
+    {
+        let deadline = cluster.product.deadline(part, cluster.spec());
+        details.push(("Deadline", deadline.to_string()));
+    }
+    details.retain(|(_, text)| !text.is_empty());
+    details
 }
 
-fn judge(
+/// The diagnosis that follows from the operator's state.
+fn diagnose(
     cluster: &Cluster,
     members: &Members,
     components: &[Component],
@@ -245,7 +245,8 @@ fn position(cluster: &Cluster, members: &Members, components: &[Component]) -> S
         State::RollingBack => cluster.rollback_order(),
         _ => Vec::new(),
     };
-    // The operator names the controller in one write only, and does not repeat it if that is lost. So pods come first.
+    // The pods are asked before the status. The operator reports that it has reached the
+    // controllers in a single write, which it does not repeat if that is lost.
     let has_pods_to_go = |part: &Part| {
         members
             .of(*part)
@@ -270,18 +271,18 @@ fn position(cluster: &Cluster, members: &Members, components: &[Component]) -> S
     }
 }
 
-/// Which pods are not ready, by the pods themselves where they can be read and the operator's word otherwise.
+/// Which pods are not ready, by the pods themselves where they can be read and the operator's word
+/// otherwise.
 pub fn unready(cluster: &Cluster, members: &Members) -> Option<String> {
     let reported = &cluster.reported;
-    let replicas = cluster.parts().iter().map(|part| {
+    let replicas = |part: &Part| {
         cluster
             .product
             .replicas(*part, cluster.spec())
             .map(u64::from)
-    });
-    let total = replicas
-        .sum::<Option<u64>>()
-        .unwrap_or(reported.replicas.into());
+    };
+    let in_spec: Option<u64> = cluster.parts().iter().map(replicas).sum();
+    let total = in_spec.unwrap_or(reported.replicas.into());
     let (ready, names): (u64, Vec<&str>) = if members.are_known() {
         if members.are_ready(cluster) {
             return None;
@@ -292,18 +293,13 @@ pub fn unready(cluster: &Cluster, members: &Members) -> Option<String> {
             ready.len() as u64,
             unready.into_iter().map(Member::name).collect(),
         )
-    } else if reported.is(Flag::PodsReady) && total == u64::from(reported.ready_replicas) {
-        return None;
     } else {
-        (
-            reported.ready_replicas.into(),
-            reported
-                .members
-                .unready
-                .iter()
-                .map(String::as_str)
-                .collect(),
-        )
+        let ready = u64::from(reported.ready_replicas);
+        if reported.is(ConditionType::PodsReady) && ready == total {
+            return None;
+        }
+        let names = reported.members.unready.iter().map(String::as_str);
+        (ready, names.collect())
     };
     let names = if names.is_empty() {
         String::new()
@@ -315,36 +311,31 @@ pub fn unready(cluster: &Cluster, members: &Members) -> Option<String> {
 
 fn upgrade_requested(cluster: &Cluster, members: &Members) -> Diagnosis {
     let wanted = cluster.wanted;
-    let is_held = !cluster.reported.is(Flag::PodsReady) && !cluster.reported.is(Flag::Error);
-    match unready(cluster, members).filter(|_| is_held) {
-        Some(pods) => {
-            let message = format!(
-                "{pods}; the operator waits without limit, and starts the upgrade by itself once they are; asking for {} \
-                 again cancels it",
-                cluster.current()
-            );
-            let held = Finding::warning(general::NOT_READY, message)
-                .next(cluster.upgrade_to(cluster.current()));
-            Diagnosis::new(
-                Phase::Pending,
-                format!("upgrade to {wanted} waits for unready pods"),
-                [held],
-            )
-        }
-        None => {
-            let waiting = Finding::info(
-                general::NOT_PICKED_UP,
-                "the operator has not begun the upgrade",
-            );
-            Diagnosis::new(
-                Phase::Pending,
-                format!("upgrade to {wanted} requested"),
-                [waiting],
-            )
-        }
+    let is_held = !cluster.reported.is(ConditionType::PodsReady)
+        && !cluster.reported.is(ConditionType::Error);
+    if is_held && let Some(pods) = unready(cluster, members) {
+        let message = format!(
+            "{pods}; the operator waits without limit, and starts the upgrade by itself once they \
+             are; asking for {} again cancels it",
+            cluster.current()
+        );
+        let held = Finding::warning(general::NOT_READY, message)
+            .next(cluster.upgrade_to(cluster.current()));
+        let summary = format!("upgrade to {wanted} waits for unready pods");
+        return Diagnosis::new(Phase::Pending, summary, [held]);
     }
+    let waiting = Finding::info(
+        general::NOT_PICKED_UP,
+        "the operator has not begun the upgrade",
+    );
+    Diagnosis::new(
+        Phase::Pending,
+        format!("upgrade to {wanted} requested"),
+        [waiting],
+    )
 }
 
+/// Whether the operator is moving the segment stores to the StatefulSet of Pravega 0.7.
 fn is_moving(cluster: &Cluster) -> bool {
     cluster.state == State::Upgrading
         && cluster.active_part() != Some(Part::Controller)
@@ -356,14 +347,15 @@ fn is_moving(cluster: &Cluster) -> bool {
         )
 }
 
-/// The operator has no deadline for the move to 0.7, so we hold its pods to the one that applies otherwise.
+/// The segment store that the move to 0.7 waits for, and when its time is up. The operator has no
+/// deadline for the move, so we apply the one of a normal upgrade.
 pub fn move_deadline<'m>(cluster: &Cluster, members: &'m Members) -> Option<(&'m str, Timestamp)> {
-    let mut new_stores = members
+    if !is_moving(cluster) {
+        return None;
+    }
+    let waiting = members
         .of(Part::SegmentStore)
-        .filter(|member| member.version == Some(cluster.wanted));
-    let waiting = new_stores
-        .find(|member| !member.pod.is_ready())
-        .filter(|_| is_moving(cluster))?;
+        .find(|member| member.version == Some(cluster.wanted) && !member.pod.is_ready())?;
     let span = cluster
         .product
         .deadline(Part::SegmentStore, cluster.spec())
@@ -374,6 +366,7 @@ pub fn move_deadline<'m>(cluster: &Cluster, members: &'m Members) -> Option<(&'m
     ))
 }
 
+/// An upgrade or a rollback that is under way has `phase`, unless it has come to a halt.
 fn under_way(
     cluster: &Cluster,
     members: &Members,
@@ -381,22 +374,23 @@ fn under_way(
     summary: String,
     facts: &Facts,
 ) -> Diagnosis {
-    if let Some((pod, _)) =
-        move_deadline(cluster, members).filter(|(_, deadline)| *deadline <= facts.now)
+    if let Some((pod, deadline)) = move_deadline(cluster, members)
+        && deadline <= facts.now
     {
         let message = format!(
-            "pod {pod} has not become ready, and in the move to 0.7 the operator waits for ever and takes no rollback; \
-             the upgrade carries on once the pod can start"
+            "pod {pod} has not become ready, and in the move to 0.7 the operator waits for ever \
+             and takes no rollback; the upgrade carries on once the pod can start"
         );
         return Diagnosis::new(
             Phase::Stuck,
             summary,
-            [Finding::refusal(codes::MOVE_STALLED, message)],
+            [Finding::hard_blocker(codes::MOVE_STALLED, message)],
         );
     }
-    let left_behind = rollback::left_behind(cluster, members, facts).map(|member| {
+    let left_behind = left_behind(cluster, members, facts).map(|member| {
         let message = format!(
-            "pod {} runs {} from an earlier pod template; the operator waits for it to be replaced, but does not replace it",
+            "pod {} runs {} from an earlier pod template; the operator waits for it to be \
+             replaced, but does not replace it",
             member.name(),
             cluster.wanted
         );
@@ -411,21 +405,26 @@ fn under_way(
     Diagnosis::new(phase, summary, left_behind.into_iter().chain(silence))
 }
 
+/// The finding for an operator that has let its own deadline pass without giving up.
 fn silence(cluster: &Cluster, facts: &Facts) -> Option<Finding> {
+    let part = cluster.active_part()?;
     // A controller rollout counts as one step however long it takes, and the move has no deadline.
-    let part = cluster
-        .active_part()
-        .filter(|part| *part != Part::Controller && !is_moving(cluster))?;
+    if part == Part::Controller || is_moving(cluster) {
+        return None;
+    }
     let deadline = cluster.product.deadline(part, cluster.spec());
     let since = cluster.progress()?.updated()?;
-    facts.has_passed(time::after(since, deadline.span().saturating_add(GRACE))).then(|| {
-        let message =
-            format!("no progress since {since}, though the operator gives up after {deadline}; is it running?");
-        Finding::warning(codes::OPERATOR_SILENT, message)
-    })
+    if !facts.has_passed(time::after(since, deadline.span().saturating_add(GRACE))) {
+        return None;
+    }
+    let message = format!(
+        "no progress since {since}, though the operator gives up after {deadline}; is it running?"
+    );
+    Some(Finding::warning(codes::OPERATOR_SILENT, message))
 }
 
-/// The operator has nothing to do for `spec.version`. Whether that, and the rest of the spec, runs is for us to see.
+/// The operator has nothing to do for `spec.version`, so only workloads and pods can show whether
+/// the spec runs.
 fn idle(cluster: &Cluster, members: &Members, facts: &Facts) -> Diagnosis {
     let (workloads, mut unreadable) = workloads(cluster, facts);
     let unapplied = unapplied(cluster, &workloads, facts).unwrap_or_else(|finding| {
@@ -436,24 +435,24 @@ fn idle(cluster: &Cluster, members: &Members, facts: &Facts) -> Diagnosis {
     let is_rolling = workloads
         .iter()
         .any(|workload| !workload.is_rolled_out() || workload.outdated(members).next().is_some());
-    let is_troubled = members
+    let has_failing_pod = members
         .all
         .iter()
-        .any(|member| !member.pod.is_ready() && member.pod.trouble().is_some());
+        .any(|member| !member.pod.is_ready() && member.pod.failure().is_some());
     let stray = members
         .not_on(wanted)
         .find(|member| member.part != Part::Controller);
-    let mut judgement = if let Some(pods) = unready(cluster, members) {
+    let mut diagnosis = if let Some(pods) = unready(cluster, members) {
         // `PodsReady` gets its first timestamp when it first changes.
-        let has_never_run = !cluster.reported.is(Flag::PodsReady)
+        let has_never_run = !cluster.reported.is(ConditionType::PodsReady)
             && cluster
                 .reported
-                .condition(Flag::PodsReady)
+                .condition(ConditionType::PodsReady)
                 .is_none_or(|ready| ready.changed().is_none());
-        // A first start often waits for its volumes, so its pods' trouble is left to `health`.
+        // A first start often waits for its volumes, so `health` judges its pods' failures.
         let (phase, what) = if has_never_run {
             (Phase::Progressing, "starting")
-        } else if is_rolling && !is_troubled {
+        } else if is_rolling && !has_failing_pod {
             (Phase::Progressing, "replacing pods")
         } else {
             (Phase::Degraded, "not ready")
@@ -492,8 +491,8 @@ fn idle(cluster: &Cluster, members: &Members, facts: &Facts) -> Diagnosis {
         )
     } else if is_rolling || members.not_on(wanted).next().is_some() {
         Diagnosis::new(Phase::Progressing, "replacing pods", [])
-    } else if !cluster.reported.is(Flag::PodsReady) {
-        // It starts no upgrade before it has.
+    } else if !cluster.reported.is(ConditionType::PodsReady) {
+        // The operator starts no upgrade until it has seen the pods ready.
         Diagnosis::new(
             Phase::Progressing,
             "pods are ready; waiting for the operator to notice",
@@ -502,8 +501,8 @@ fn idle(cluster: &Cluster, members: &Members, facts: &Facts) -> Diagnosis {
     } else {
         Diagnosis::new(Phase::Ready, format!("running {wanted}"), [])
     };
-    judgement.findings.append(&mut unreadable);
-    judgement
+    diagnosis.findings.append(&mut unreadable);
+    diagnosis
 }
 
 /// Something in the spec that has not reached the workloads.
@@ -517,26 +516,21 @@ fn unapplied(
         return Ok(None);
     }
     let option = unapplied_option(cluster, facts);
-    let in_template = workloads.iter().find_map(
-        |Workload {
-             template, object, ..
-         }| {
-            let image = format!(
-                "{}:{}",
-                cluster.product.repository(template.part, cluster.spec()),
-                cluster.wanted
-            );
-            if template.image != Some(&image) {
-                return Some(format!("the image {image} to {}", object.name()));
-            }
-            let wanted = spec::canonical(cluster.product.resources(template.part, cluster.spec())?);
-            (wanted != spec::canonical(template.resources?))
-                .then(|| format!("the resources to {}", object.name()))
-        },
-    );
-    Ok(if in_template.is_some() {
-        in_template
-    } else {
-        option?.map(|name| format!("the option {name}"))
-    })
+    for Workload {
+        template, object, ..
+    } in workloads
+    {
+        let repository = cluster.product.repository(template.part, cluster.spec());
+        let image = format!("{repository}:{}", cluster.wanted);
+        if template.image != Some(&image) {
+            return Ok(Some(format!("the image {image} to {}", object.name())));
+        }
+        if let Some(wanted) = cluster.product.resources(template.part, cluster.spec())
+            && let Some(applied) = template.resources
+            && spec::canonical(wanted) != spec::canonical(applied)
+        {
+            return Ok(Some(format!("the resources to {}", object.name())));
+        }
+    }
+    Ok(option?.map(|name| format!("the option {name}")))
 }

@@ -1,4 +1,5 @@
-//! Pod templates, present and past. They remember what the resource forgets: repositories, and versions that failed.
+//! Pod templates, present and past. They remember what the resource forgets: repositories, and
+//! versions that failed.
 
 use jiff::Timestamp;
 use serde_json::Value;
@@ -71,7 +72,8 @@ impl<'o> Template<'o> {
     }
 }
 
-/// A template that one of the cluster's StatefulSets has had. They are upgraded first, so every attempt leaves one.
+/// A template that one of the cluster's StatefulSets has had. They are upgraded first, so every
+/// attempt leaves one.
 pub struct PastTemplate<'o> {
     pub template: Template<'o>,
     pub first_used: Option<Timestamp>,
@@ -79,7 +81,8 @@ pub struct PastTemplate<'o> {
     revision: i64,
 }
 
-/// The one that was last in use comes last. Empty where they cannot be read.
+/// The StatefulSets' past templates, of which the one that was last in use comes last. Empty where
+/// they cannot be read.
 pub fn past_templates<'f>(cluster: &Cluster, facts: &'f Facts) -> Vec<PastTemplate<'f>> {
     let revisions = facts.list(
         &cluster

@@ -1,14 +1,14 @@
-//! Planning a change of the spec. The webhook's rules are ours too: without it the operator runs or wedges on anything.
+//! Planning a change of the spec. The webhook's rules are checked here too: where it is off, the
+//! operator runs any spec, or gets stuck on it.
 
 use serde_json::Value;
 
-use super::cluster::{Cluster, Flag, State};
+use super::cluster::{Cluster, ConditionType, State};
 use super::edits::Edits;
-use super::follow::Expected;
 use super::members::Members;
-use super::{codes, failure, neighbours, settings, spec, status};
-use crate::health;
-use crate::model::{Facts, Finding, Notes, Plan, Severity, StateSource, codes as general};
+use super::notes::ChangeNotes;
+use super::{blockers, codes, neighbours, settings, spec};
+use crate::model::{Facts, Finding, Notes, Plan};
 
 pub fn plan(cluster: &Cluster, wanted: &Value, facts: &Facts) -> Plan {
     let edits = Edits::between(cluster.product, cluster.spec(), wanted);
@@ -20,9 +20,15 @@ pub fn plan(cluster: &Cluster, wanted: &Value, facts: &Facts) -> Plan {
     let starts_upgrade = version != cluster.current() && cluster.state != State::UpgradeWedged;
     let is_cancelled = cluster.state == State::UpgradeRequested && !starts_upgrade;
 
-    let mut findings: Vec<_> = state_objection(cluster, version, &edits)
-        .into_iter()
-        .collect();
+    let restores_target = cluster.state == State::UpgradeWedged
+        && version == cluster.reported.target_version
+        && edits.fields.is_empty();
+    let restarts_pods = !edits.restarts().is_empty();
+
+    let mut findings = Vec::new();
+    if !restores_target {
+        findings.extend(blockers::busy(cluster));
+    }
     let mut discards = Vec::from_iter(settings::removed_bookies(
         cluster.product,
         cluster.spec(),
@@ -30,20 +36,17 @@ pub fn plan(cluster: &Cluster, wanted: &Value, facts: &Facts) -> Plan {
     ));
     if starts_upgrade {
         findings.extend(version_objection(cluster, version));
-        findings.extend(readiness(cluster, &members));
-        findings.extend(
-            neighbours::health(cluster, facts)
-                .into_iter()
-                .filter(|one| one.severity < Severity::Info),
-        );
+        findings.extend(blockers::readiness(cluster, &members));
+        findings.extend(neighbours::warnings(cluster, facts));
         findings.extend(kept_settings(&edits));
         if spec::moves_segment_stores(cluster.product, wanted, cluster.current(), version) {
-            findings.extend(the_move(wanted));
+            findings.extend(move_findings(wanted));
             discards.push("the segment stores' cache volumes, which hold only copies".to_owned());
         }
-    } else if !edits.restarts().is_empty() {
-        let message = "the version stays, so the operator restarts pods without its upgrade checks: it offers no \
-                       rollback, and a pod that fails to start blocks it for 10 minutes";
+    } else if restarts_pods {
+        let message = "the version stays, so the operator restarts pods without its upgrade \
+                       checks: it offers no rollback, and a pod that fails to start blocks it for \
+                       10 minutes";
         findings.push(Finding::warning(codes::PLAIN_RESTART, message));
     }
     findings.extend(settings::objections(
@@ -51,33 +54,32 @@ pub fn plan(cluster: &Cluster, wanted: &Value, facts: &Facts) -> Plan {
         cluster.spec(),
         wanted,
     ));
-    findings
-        .extend(volatile_data(cluster).filter(|_| starts_upgrade || !edits.restarts().is_empty()));
+    if starts_upgrade || restarts_pods {
+        findings.extend(blockers::volatile_data(cluster));
+    }
 
-    let (description, effect) = match cluster.state {
-        _ if is_cancelled => (
-            format!("set spec.version back to {version}"),
-            "the waiting upgrade is cancelled".into(),
-        ),
-        State::UpgradeWedged => (
-            format!("set spec.version back to {version}"),
-            "the upgrade carries on".into(),
-        ),
-        _ if edits.version.is_some() => (format!("set spec.version to {version}"), edits.effect()),
-        _ => ("change the spec".to_owned(), edits.effect()),
+    let set_back = format!("set spec.version back to {version}");
+    let (description, effect) = if is_cancelled {
+        (set_back, "the waiting upgrade is cancelled".to_owned())
+    } else if cluster.state == State::UpgradeWedged {
+        (set_back, "the upgrade carries on".to_owned())
+    } else if edits.version.is_some() {
+        (format!("set spec.version to {version}"), edits.effect())
+    } else {
+        ("change the spec".to_owned(), edits.effect())
     };
     let in_place = version == cluster.current();
-    let also_guarded: &[Flag] = if starts_upgrade {
-        &[Flag::PodsReady]
+    let also_guarded: &[ConditionType] = if starts_upgrade {
+        &[ConditionType::PodsReady]
     } else {
         &[]
     };
     Plan {
         effect,
-        state: Some(state_source(cluster)),
+        state: Some(cluster.product.state_source()),
         discards,
         findings,
-        notes: Notes::of(&Expected::of_edits(
+        notes: Notes::of(&ChangeNotes::of_edits(
             &edits,
             in_place.then_some(&members),
             is_cancelled,
@@ -91,85 +93,22 @@ pub fn plan(cluster: &Cluster, wanted: &Value, facts: &Facts) -> Plan {
     }
 }
 
-pub fn state_source(cluster: &Cluster) -> StateSource {
-    let description = match cluster.product {
-        super::Product::Pravega => {
-            "stays where it is, in BookKeeper, ZooKeeper and long-term storage"
-        }
-        super::Product::BookKeeper => "stays where it is, on the bookies' volumes and in ZooKeeper",
-    };
-    StateSource {
-        description: description.to_owned(),
-        point: None,
-    }
-}
-
-/// Why no upgrade can begin in this state.
-pub fn busy(cluster: &Cluster) -> Option<Finding> {
-    let under_way = |what: &str| {
-        let message = format!(
-            "the {what} to {} is under way, and can be neither stopped nor changed",
-            cluster.wanted
-        );
-        Finding::refusal(general::ROLLOUT_UNDER_WAY, message).next(cluster.command("wait"))
-    };
-    match cluster.state {
-        State::New => Some(Finding::blocker(
-            general::STATUS_EMPTY,
-            "the operator has not reported a version yet",
-        )),
-        State::Upgrading => Some(under_way("upgrade")),
-        State::RollbackRequested | State::RollingBack => Some(under_way("rollback")),
-        // A new version is the operator's own way out, so it can be accepted. Where the webhook is on, it says no.
-        State::RollbackFailed => failure::cause(cluster).map(|cause| {
-            Finding::blocker(cause.code, cause.message).next(cluster.command("status"))
-        }),
-        _ => failure::cause(cluster),
-    }
-}
-
-fn state_objection(cluster: &Cluster, version: &str, edits: &Edits) -> Option<Finding> {
-    let frees_it = cluster.state == State::UpgradeWedged
-        && version == cluster.reported.target_version
-        && edits.fields.is_empty();
-    busy(cluster).filter(|_| !frees_it)
-}
-
 fn version_objection(cluster: &Cluster, version: &str) -> Option<Finding> {
-    let Some(release) = spec::release(version).filter(|_| spec::is_image_tag(version)) else {
+    let release = spec::release(version);
+    if release.is_none() || !spec::is_image_tag(version) {
         let message = format!("{version:?} is not a version such as 0.13.0 or 0.13.0-rc1");
-        return Some(Finding::refusal(codes::BAD_VERSION, message));
-    };
+        return Some(Finding::hard_blocker(codes::BAD_VERSION, message));
+    }
     let current = cluster.current();
-    (release < spec::release(current)?).then(|| {
-        let name = cluster.product.name();
-        let message =
-            format!("{version} is lower than {current}, and {name} cannot be downgraded once a version has rolled out");
-        Finding::refusal(codes::DOWNGRADE, message)
-    })
-}
-
-pub fn readiness(cluster: &Cluster, members: &Members) -> Vec<Finding> {
-    let is_waited_for = matches!(cluster.state, State::Idle | State::UpgradeRequested);
-    let Some(pods) = status::unready(cluster, members).filter(|_| is_waited_for) else {
-        return Vec::new();
-    };
+    if release? >= spec::release(current)? {
+        return None;
+    }
+    let name = cluster.product.name();
     let message = format!(
-        "{pods}; the operator would hold an upgrade back without limit, then start it unattended"
+        "{version} is lower than {current}, and {name} cannot be downgraded once a version has \
+         rolled out"
     );
-    let blocker = Finding::blocker(general::NOT_READY, message).next(cluster.command("status"));
-    [blocker]
-        .into_iter()
-        .chain(health::pods::warnings(members.objects()))
-        .collect()
-}
-
-pub fn volatile_data(cluster: &Cluster) -> Option<Finding> {
-    let option = settings::volatile_store(cluster.spec())?;
-    Some(Finding::blocker(
-        codes::IN_MEMORY,
-        format!("with {option}, data does not outlive the segment stores' pods"),
-    ))
+    Some(Finding::hard_blocker(codes::DOWNGRADE, message))
 }
 
 fn kept_settings(edits: &Edits) -> Option<Finding> {
@@ -181,19 +120,18 @@ fn kept_settings(edits: &Edits) -> Option<Finding> {
     (!kept.is_empty()).then(|| Finding::warning(codes::SETTINGS_KEPT, message))
 }
 
-fn the_move(wanted: &Value) -> Vec<Finding> {
-    let message = "the segment stores move to a StatefulSet of another name, so their pods and external Services are \
-                   renamed; the operator has no deadline for this";
+/// What to know before the segment stores move to the StatefulSet of Pravega 0.7.
+fn move_findings(wanted: &Value) -> Vec<Finding> {
+    let message = "the segment stores move to a StatefulSet of another name, so their pods and \
+                   external Services are renamed; the operator has no deadline for this";
+    let mut findings = vec![Finding::warning(codes::MOVE_TO_07, message)];
     let missing = settings::missing_memory_settings(wanted);
-    let unset = (!missing.is_empty()).then(|| {
+    if !missing.is_empty() {
         let message = format!(
             "from 0.7 the cache is in memory, and the segment stores have no {}",
             missing.join(", no ")
         );
-        Finding::blocker(codes::MEMORY_UNSET, message)
-    });
-    [Finding::warning(codes::MOVE_TO_07, message)]
-        .into_iter()
-        .chain(unset)
-        .collect()
+        findings.push(Finding::acceptable_blocker(codes::MEMORY_UNSET, message));
+    }
+    findings
 }

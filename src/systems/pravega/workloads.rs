@@ -1,49 +1,51 @@
 //! The StatefulSets, Deployment and ConfigMap that the operator makes from a spec.
 
-use super::cluster::Cluster;
+use serde::Deserialize;
+use serde_json::Value;
+
+use super::cluster::{Cluster, State};
 use super::members::{Member, Members, listed};
 use super::product::{Part, Product};
 use super::templates::Template;
 use crate::model::{Facts, Finding, MASK, Object, Selection, Severity, json, resources};
-use crate::systems::evidence::{self};
-use serde::Deserialize;
-use serde_json::Value;
+use crate::systems::evidence;
 
 #[derive(Default, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
-struct Rollout {
+struct WorkloadStatus {
     observed_generation: i64,
     replicas: u32,
     updated_replicas: u32,
     update_revision: String,
 }
 
+/// A StatefulSet, or the controllers' Deployment.
 pub struct Workload<'f> {
     pub object: &'f Object,
     pub template: Template<'f>,
-    rollout: Rollout,
+    status: WorkloadStatus,
 }
 
 impl<'f> Workload<'f> {
     fn is_observed(&self) -> bool {
-        self.rollout.observed_generation >= self.object.meta.generation
+        self.status.observed_generation >= self.object.meta.generation
     }
 
     /// Whether all its pods were made from its present template.
     pub fn is_rolled_out(&self) -> bool {
-        self.is_observed() && self.rollout.updated_replicas == self.rollout.replicas
+        self.is_observed() && self.status.updated_replicas == self.status.replicas
     }
 
     /// A StatefulSet's pods that were made from an earlier template.
     pub fn outdated<'m>(&self, members: &'m Members<'f>) -> impl Iterator<Item = &'m Member<'f>> {
-        let is_known = self.is_observed() && !self.rollout.update_revision.is_empty();
+        let is_known = self.is_observed() && !self.status.update_revision.is_empty();
         members.all.iter().filter(move |member| {
             let pod = member.pod.object;
             is_known
                 && pod.is_controlled_by(self.object)
                 && pod
                     .label("controller-revision-hash")
-                    .is_some_and(|hash| hash != self.rollout.update_revision)
+                    .is_some_and(|hash| hash != self.status.update_revision)
         })
     }
 }
@@ -58,20 +60,17 @@ pub fn workloads<'f>(cluster: &Cluster, facts: &'f Facts) -> (Vec<Workload<'f>>,
     for resource in [resources::STATEFUL_SETS].into_iter().chain(controllers) {
         let (objects, unreadable) = listed(&cluster.product.owned(resource, cluster.live), facts);
         findings.extend(unreadable);
-        found.extend(
-            objects
-                .iter()
-                .filter(|object| !object.is_deleting())
-                .filter_map(|object| {
-                    let template =
-                        Template::read(cluster.product, json::get(object.spec(), &["template"])?)?;
-                    Some(Workload {
-                        object,
-                        template,
-                        rollout: object.view("/status").unwrap_or_default(),
-                    })
-                }),
-        );
+        for object in objects.iter().filter(|object| !object.is_deleting()) {
+            if let Some(template) = json::get(object.spec(), &["template"])
+                && let Some(template) = Template::read(cluster.product, template)
+            {
+                found.push(Workload {
+                    object,
+                    template,
+                    status: object.view("/status").unwrap_or_default(),
+                });
+            }
+        }
     }
     (found, findings)
 }
@@ -117,4 +116,27 @@ pub fn unapplied_option<'o>(
         .iter()
         .find(|(name, value)| value.as_str().is_some_and(|value| differs(name, value)));
     Ok(missing.map(|(name, _)| name.as_str()))
+}
+
+/// A pod that a rollback is waiting for in vain, once its StatefulSet is whole and ready on the old
+/// version.
+pub fn left_behind<'m, 'f>(
+    cluster: &Cluster,
+    members: &'m Members<'f>,
+    facts: &'f Facts,
+) -> Option<&'m Member<'f>> {
+    if cluster.state != State::RollingBack {
+        return None;
+    }
+    let part = cluster.active_part()?;
+    let (workloads, _) = workloads(cluster, facts);
+    let is_back = |member: &Member| member.version == Some(cluster.wanted) && member.pod.is_ready();
+    let total = usize::try_from(cluster.product.replicas(part, cluster.spec())?).ok()?;
+    if members.of(part).count() != total || !members.of(part).all(is_back) {
+        return None;
+    }
+    let reverted = workloads
+        .iter()
+        .find(|one| one.template.part == part && one.template.version == Some(cluster.wanted))?;
+    reverted.outdated(members).next()
 }

@@ -7,70 +7,59 @@ use serde_json::Value;
 use super::cluster::Cluster;
 use super::follow::{self, ChangeNotes};
 use super::schema::{self, Direction};
-use super::spec::{Role, Spec};
+use super::spec::Spec;
 use super::stores::Store;
 use super::{codes, releases, status};
 use crate::model::{self, Facts, Finding, Notes, Phase, Plan, Severity, StateSource};
 
 const BYPASS_WEBHOOK: &str = "risingwave.risingwavelabs.com/bypass-validating-webhook";
 
+/// The plan for `upgrade`.
 pub fn upgrade(wanted: &Value, cluster: &Cluster, facts: &Facts) -> Plan {
     let mut plan = plan(wanted, Direction::ByNumber, cluster, facts);
-    if plan.first.is_some() {
+    if plan.step().is_some() {
         let wanted = Spec(wanted);
         plan.findings.extend(unready(cluster, facts));
         plan.findings.extend(moved_stores(wanted, cluster));
         plan.findings.extend(locked_replicas(wanted, cluster));
         plan.findings.extend(left_behind(wanted, cluster.spec));
-        if wanted.is_old_shape()
-            && wanted
-                .text(&["image"])
-                .is_some_and(|it| Some(it) != cluster.spec.text(&["image"]))
-        {
-            let message = "the operator would put spec.global.image back over spec.image; change spec.global.image";
-            plan.findings
-                .push(Finding::refusal(codes::OLD_SHAPE_WINS, message));
-        }
+        plan.findings.extend(overridden_image(wanted, cluster.spec));
     }
     plan
 }
 
+/// What the operator will restart, in words.
 pub fn effect(from: Spec, to: Spec) -> String {
     let restarts = from.restarts(to);
     if restarts.is_empty() {
         let scales = from.without_scale() == to.without_scale() && from.0 != to.0;
-        return if scales {
+        let effect = if scales {
             "scaling, with no restart"
         } else {
             "no restart"
-        }
-        .to_owned();
+        };
+        return effect.to_owned();
     }
     let names: Vec<_> = restarts.iter().map(|role| role.name()).collect();
-    let pauses = restarts
+    let mut effect = format!("restart of {}", names.join(", "));
+    if names.len() > 1 {
+        effect.push_str(", all at once");
+    }
+    if restarts
         .iter()
-        .any(|role| role.runs_meta() || role.runs_compute());
-    format!(
-        "restart of {}{}{}",
-        names.join(", "),
-        if names.len() > 1 { ", all at once" } else { "" },
-        if pauses {
-            "; streaming stops until the cluster has recovered"
-        } else {
-            ""
-        }
-    )
+        .any(|role| role.runs_meta() || role.runs_compute())
+    {
+        effect.push_str("; streaming stops until the cluster has recovered");
+    }
+    effect
 }
 
 /// What a rollback and an upgrade have in common.
 pub fn plan(spec: &Value, direction: Direction, cluster: &Cluster, facts: &Facts) -> Plan {
     let (live, wanted) = (cluster.spec, Spec(spec));
-    let description = match wanted
-        .version()
-        .filter(|version| Some(*version) != live.version())
-    {
-        Some(image) => format!("set the image to {image}"),
-        None => "change the spec".to_owned(),
+    let description = match wanted.version() {
+        Some(image) if Some(image) != live.version() => format!("set the image to {image}"),
+        _ => "change the spec".to_owned(),
     };
     let mut plan = Plan::writing(cluster.live, spec.clone(), &[] as &[&str], description);
     plan.findings.extend(cluster.held());
@@ -80,7 +69,7 @@ pub fn plan(spec: &Value, direction: Direction, cluster: &Cluster, facts: &Facts
         format!("delete pod/{name}, which is not ready and which its StatefulSet would not replace")
     };
     plan.later = stuck.iter().map(|pod| delete(pod.name())).collect();
-    if plan.first.is_none() {
+    if plan.step().is_none() {
         return plan;
     }
 
@@ -94,7 +83,8 @@ pub fn plan(spec: &Value, direction: Direction, cluster: &Cluster, facts: &Facts
                 .push(format!("everything in the {}", store.name()));
             plan.findings.push(finding);
         } else {
-            // Any change also delivers what a newer operator would write differently.
+            // Its pods may restart all the same: with any change, an operator that was upgraded
+            // meanwhile rewrites the workloads in its own way.
             plan.findings.push(finding.softened(Severity::Warning));
         }
     }
@@ -129,6 +119,7 @@ pub fn plan(spec: &Value, direction: Direction, cluster: &Cluster, facts: &Facts
     plan
 }
 
+/// What speaks against the images that the meta groups would get, each code once.
 fn meta_versions(
     wanted: Spec,
     direction: Direction,
@@ -141,11 +132,7 @@ fn meta_versions(
         .into_iter()
         .filter(|group| group.id.role.runs_meta())
         .collect();
-    for group in cluster
-        .groups
-        .iter()
-        .filter(|group| group.id.role.runs_meta())
-    {
+    for group in cluster.meta_groups() {
         let next = next_metas
             .iter()
             .find(|next| next.id == group.id)
@@ -168,18 +155,21 @@ fn meta_versions(
     findings
 }
 
-/// A failed rollout is no obstacle: the change may be its cure.
+/// The finding for a cluster that is not at rest. A failed rollout gets only a warning, since the
+/// change may be its cure.
 fn unready(cluster: &Cluster, facts: &Facts) -> Option<Finding> {
     let status = status::status(cluster, facts);
+    if cluster.held().is_some() {
+        return None;
+    }
     match status.phase {
-        _ if cluster.held().is_some() => None,
         Phase::Pending | Phase::Progressing => {
             let message = format!(
                 "the last change is still being rolled out: {}",
                 status.summary
             );
             Some(
-                Finding::blocker(model::codes::ROLLOUT_UNDER_WAY, message)
+                Finding::acceptable_blocker(model::codes::ROLLOUT_UNDER_WAY, message)
                     .next(cluster.suggest("wait")),
             )
         }
@@ -207,61 +197,77 @@ fn moved_stores(wanted: Spec, cluster: &Cluster) -> Vec<Finding> {
         let acceptable = cluster.live.annotation(BYPASS_WEBHOOK) == Some("true");
         Finding {
             acceptable,
-            ..Finding::refusal(codes::STORE_IMMUTABLE, message)
+            ..Finding::hard_blocker(codes::STORE_IMMUTABLE, message)
         }
     };
     moved.map(finding).collect()
 }
 
+/// A blocker for each group whose replica count a scale view holds at another value.
 fn locked_replicas(wanted: Spec, cluster: &Cluster) -> Vec<Finding> {
+    if wanted.is_standalone() {
+        return Vec::new();
+    }
     let groups = wanted.groups();
-    let locks = cluster
-        .report
-        .scale_views
-        .iter()
-        .flat_map(|view| view.group_locks.iter().map(move |lock| (view, lock)));
-    let broken = locks.filter(|(view, lock)| {
-        let role = Role::named(&view.component);
-        !wanted.is_standalone()
-            && !groups.iter().any(|it| {
-                Some(it.id.role) == role && it.id.name == lock.name && it.replicas == lock.replicas
-            })
-    });
-    broken
-        .map(|(view, lock)| {
-            let (view, component, group, count) =
-                (&view.name, &view.component, &lock.name, lock.replicas);
-            let message = format!(
-                "the scale view {view} holds the {component} group {group:?} at {count} replicas"
-            );
-            Finding::refusal(codes::REPLICAS_LOCKED, message)
-        })
-        .collect()
+    let mut findings = Vec::new();
+    for view in &cluster.report.scale_views {
+        for lock in &view.group_locks {
+            let is_kept = groups.iter().any(|group| {
+                group.id.role.name() == view.component
+                    && group.id.name == lock.name
+                    && group.replicas == lock.replicas
+            });
+            if !is_kept {
+                let message = format!(
+                    "the scale view {} holds the {} group {:?} at {} replicas",
+                    view.name, view.component, lock.name, lock.replicas
+                );
+                findings.push(Finding::hard_blocker(codes::REPLICAS_LOCKED, message));
+            }
+        }
+    }
+    findings
 }
 
+/// The blocker for a change of `spec.image` in a spec whose old shape overrides it.
+fn overridden_image(wanted: Spec, live: Spec) -> Option<Finding> {
+    let image = wanted.text(&["image"])?;
+    let is_overridden = wanted.is_old_shape() && Some(image) != live.text(&["image"]);
+    let message =
+        "the operator would put spec.global.image back over spec.image; change spec.global.image";
+    is_overridden.then(|| Finding::hard_blocker(codes::OLD_SHAPE_WINS, message))
+}
+
+/// A blocker for each group that would keep its own image while the default image changes.
 fn left_behind(wanted: Spec, live: Spec) -> Vec<Finding> {
-    let Some(default) = wanted
-        .default_image()
-        .filter(|image| Some(*image) != live.default_image())
-    else {
-        return Vec::new();
+    let default = match wanted.default_image() {
+        Some(image) if Some(image) != live.default_image() => image,
+        _ => return Vec::new(),
     };
     let before = live.images();
-    let staying = wanted
-        .groups()
-        .into_iter()
-        .filter(|it| it.image != Some(default) && it.image == before.of(&it.id));
-    staying
-        .filter_map(|group| {
-            let steps = group.entry?.0.split('/').skip(1).map(path_step).collect::<String>();
-            let (id, image, path) = (group.id, group.image?, wanted.own_image_path().join("."));
-            let message =
-                format!("{id} would stay on its own image {image}; `--set spec{steps}.{path}={default}` moves it too");
-            Some(Finding::blocker(codes::GROUP_LEFT_BEHIND, message))
-        })
-        .collect()
+    let mut findings = Vec::new();
+    for group in wanted.groups() {
+        let (Some(image), Some((pointer, _))) = (group.image, &group.entry) else {
+            continue;
+        };
+        if image != default && Some(image) == before.of(&group.id) {
+            let entry: String = pointer.split('/').skip(1).map(path_step).collect();
+            let message = format!(
+                "{} would stay on its own image {image}; `--set spec{entry}.{}={default}` moves \
+                 it too",
+                group.id,
+                wanted.own_image_path().join(".")
+            );
+            findings.push(Finding::acceptable_blocker(
+                codes::GROUP_LEFT_BEHIND,
+                message,
+            ));
+        }
+    }
+    findings
 }
 
+/// One step of a JSON pointer, as `--set` writes it.
 fn path_step(step: &str) -> String {
     if step.parse::<usize>().is_ok() {
         format!("[{step}]")

@@ -7,6 +7,7 @@ use super::{codes, operator_upgrade, status};
 use crate::model::{
     self, Check, CheckOptions, Facts, Finding, Object, Phase, Purpose, Severity, Verdict,
 };
+use crate::systems::evidence;
 
 pub fn check(live: &Object, options: &CheckOptions, facts: &Facts) -> Check {
     let mut findings: Vec<_> = Store::BOTH
@@ -22,7 +23,7 @@ pub fn check(live: &Object, options: &CheckOptions, facts: &Facts) -> Check {
         }
         Err(unreadable) => findings.push(*unreadable),
     }
-    findings.extend(crate::systems::evidence::storage_not_read(options));
+    findings.extend(evidence::storage_not_read(options));
     let cannot_tell = [
         model::codes::NOT_READABLE,
         model::codes::STATUS_EMPTY,
@@ -48,13 +49,14 @@ pub fn check(live: &Object, options: &CheckOptions, facts: &Facts) -> Check {
     }
 }
 
+/// The status's findings, with a blocker for a cluster that is not at rest.
 fn readiness(cluster: &Cluster, options: &CheckOptions, facts: &Facts) -> Vec<Finding> {
     let status = status::status(cluster, facts);
     let mut findings = status.findings;
     let is_prepared =
         cluster.is_paused() && cluster.note.is_some() && status.phase == Phase::Degraded;
     if is_prepared && options.operator_version.is_some() {
-        // That is how a cluster should meet the new operator.
+        // A prepared migration is the state in which a cluster should meet the new operator.
         return findings
             .into_iter()
             .map(|finding| finding.softened(Severity::Warning))
@@ -63,10 +65,11 @@ fn readiness(cluster: &Cluster, options: &CheckOptions, facts: &Facts) -> Vec<Fi
     let has_cause = findings.iter().any(Finding::blocks);
     match status.phase {
         Phase::Ready | Phase::Suspended => {}
+        // The status has a blocker of its own.
         _ if has_cause => {}
         Phase::Pending if cluster.report.is_empty() => {
             findings.retain(|finding| finding.code != model::codes::STATUS_EMPTY);
-            findings.push(Finding::blocker(
+            findings.push(Finding::acceptable_blocker(
                 model::codes::STATUS_EMPTY,
                 "the operator has written no status",
             ));
@@ -74,7 +77,7 @@ fn readiness(cluster: &Cluster, options: &CheckOptions, facts: &Facts) -> Vec<Fi
         Phase::Pending | Phase::Progressing => {
             let message = format!("a change is still being rolled out: {}", status.summary);
             findings.push(
-                Finding::blocker(model::codes::ROLLOUT_UNDER_WAY, message)
+                Finding::acceptable_blocker(model::codes::ROLLOUT_UNDER_WAY, message)
                     .next(cluster.suggest("wait")),
             );
         }
@@ -82,7 +85,8 @@ fn readiness(cluster: &Cluster, options: &CheckOptions, facts: &Facts) -> Vec<Fi
             findings.retain(|finding| finding.code != model::codes::NOT_READY);
             let message = format!("not all pods are ready: {}", status.summary);
             findings.push(
-                Finding::blocker(model::codes::NOT_READY, message).next(cluster.suggest("status")),
+                Finding::acceptable_blocker(model::codes::NOT_READY, message)
+                    .next(cluster.suggest("status")),
             );
         }
     }
@@ -96,11 +100,11 @@ fn readiness(cluster: &Cluster, options: &CheckOptions, facts: &Facts) -> Vec<Fi
         model::codes::NOT_READY,
         model::codes::ROLLOUT_UNDER_WAY,
     ];
-    let soften = |it: Finding| {
-        if harmless.contains(&it.code) {
-            it.softened(Severity::Warning)
+    let soften = |finding: Finding| {
+        if harmless.contains(&finding.code) {
+            finding.softened(Severity::Warning)
         } else {
-            it
+            finding
         }
     };
     findings.into_iter().map(soften).collect()

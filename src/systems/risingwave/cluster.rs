@@ -3,16 +3,17 @@
 use serde::Deserialize;
 
 use super::codes;
-use super::migrate::Note;
+use super::note::Note;
 use super::spec::{Group, Role, Spec};
 use super::workload::{CLONE_SETS, Condition, KRUISE_STATEFUL_SETS, Workload, labelled};
 use crate::model::{self, Facts, Finding, Object, Suggestion, Target, resources};
 use crate::systems::evidence;
 
-/// Its presence pauses the operator, whatever its value.
+/// The annotation that pauses the operator for one cluster, whatever its value.
 pub const PAUSE: &str = "risingwave.risingwavelabs.com/pause-reconcile";
 
-/// What the operator reports. It freezes during a pause, and crashing pods never show in its conditions.
+/// What the operator reports. It freezes during a pause, and crashing pods never show in its
+/// conditions.
 #[derive(Default, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
 pub struct Report {
@@ -21,6 +22,7 @@ pub struct Report {
     pub scale_views: Vec<ScaleView>,
 }
 
+/// A RisingWaveScaleView, which holds the replica counts of some groups.
 #[derive(Default, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
 pub struct ScaleView {
@@ -41,11 +43,12 @@ impl Report {
         self.conditions.is_empty()
     }
 
+    /// Whether the operator has seen the live spec.
     pub fn has_picked_up(&self, live: &Object) -> bool {
         self.observed_generation >= live.meta.generation
     }
 
-    /// Some spec has been rolled out in full.
+    /// Whether some spec has been rolled out in full.
     pub fn has_run(&self) -> bool {
         !self.is_empty() && !self.holds("Initializing")
     }
@@ -54,7 +57,7 @@ impl Report {
         self.holds("Upgrading")
     }
 
-    /// The operator takes the live spec for rolled out, and writes no workload.
+    /// Whether the operator takes the live spec for rolled out, and so writes no workload.
     pub fn is_settled(&self, live: &Object) -> bool {
         self.has_picked_up(live) && self.has_run() && self.holds("Running") && !self.is_upgrading()
     }
@@ -66,6 +69,7 @@ impl Report {
     }
 }
 
+/// A RisingWave resource with its workloads and pods.
 pub struct Cluster<'f> {
     pub live: &'f Object,
     pub spec: Spec<'f>,
@@ -75,10 +79,12 @@ pub struct Cluster<'f> {
     pub workloads: Vec<Workload<'f>>,
     /// Every pod that has its labels, or why they could not be read.
     pub pods: Result<&'f [Object], String>,
+    /// Present while a meta migration is open.
     pub note: Option<Note>,
 }
 
 impl<'f> Cluster<'f> {
+    /// Fails if the status or the workloads cannot be read. Unreadable pods are no error.
     pub fn read(live: &'f Object, facts: &'f Facts) -> Result<Self, Box<Finding>> {
         let spec = Spec(live.spec());
         let list = |resource| {
@@ -99,7 +105,7 @@ impl<'f> Cluster<'f> {
 
         let report = live
             .view("/status")
-            .map_err(|why| Finding::blocker(model::codes::STATUS_UNREADABLE, why))?;
+            .map_err(|why| Finding::acceptable_blocker(model::codes::STATUS_UNREADABLE, why))?;
         let mut workloads = Vec::new();
         for (resource, objects) in lists {
             let objects =
@@ -122,6 +128,7 @@ impl<'f> Cluster<'f> {
         })
     }
 
+    /// The plugin's command `verb` for this cluster.
     pub fn suggest(&self, verb: &str) -> Suggestion {
         Suggestion::plugin(verb, &Target::of(self.live))
     }
@@ -141,7 +148,8 @@ impl<'f> Cluster<'f> {
         )
     }
 
-    /// The workload that runs a group. Where there are two, one that is not scaled to 0, then the StatefulSet.
+    /// The workload that runs a group. Where there are two, one that is not scaled to 0, then the
+    /// StatefulSet.
     pub fn workload(&self, group: &Group) -> Option<&Workload<'f>> {
         let candidates = self
             .workloads
@@ -150,7 +158,8 @@ impl<'f> Cluster<'f> {
         candidates.max_by_key(|workload| (workload.replicas() > 0, workload.is_stateful()))
     }
 
-    /// The operator has written the live spec to the group's workload, and all its pods are ready on it.
+    /// Whether the operator has written the live spec to the group's workload, and all its pods are
+    /// ready on it.
     pub fn is_rolled_out(&self, group: &Group) -> bool {
         self.workload(group).is_some_and(|workload| {
             workload.is_written_for(self.live)
@@ -160,6 +169,11 @@ impl<'f> Cluster<'f> {
         })
     }
 
+    /// The groups that run a meta: meta's own, or the standalone one.
+    pub fn meta_groups(&self) -> impl Iterator<Item = &Group<'f>> {
+        self.groups.iter().filter(|group| group.id.role.runs_meta())
+    }
+
     /// Meta Deployments and CloneSets, which operators from v0.2.5 no longer look at.
     pub fn old_metas(&self) -> Vec<&Workload<'f>> {
         self.metas()
@@ -167,6 +181,7 @@ impl<'f> Cluster<'f> {
             .collect()
     }
 
+    /// Meta StatefulSets.
     pub fn new_metas(&self) -> Vec<&Workload<'f>> {
         self.metas()
             .filter(|workload| workload.is_stateful())
@@ -193,21 +208,23 @@ impl<'f> Cluster<'f> {
             let message = format!(
                 "{old} and {new} both run a meta, and the operator no longer manages the first"
             );
-            Finding::refusal(codes::TWO_METAS, message)
+            Finding::hard_blocker(codes::TWO_METAS, message)
         } else if self.note.is_some() {
             let paused = if self.is_paused() {
                 ", and the operator is paused for this cluster until then"
             } else {
                 ""
             };
-            Finding::refusal(
+            Finding::hard_blocker(
                 codes::MIGRATION_OPEN,
                 format!("the meta migration is not finished or aborted{paused}"),
             )
         } else if self.is_paused() {
             let message =
                 format!("the operator is paused for this cluster by the annotation {PAUSE}");
-            return Some(Finding::refusal(codes::PAUSED, message).next(self.unpause_command()));
+            return Some(
+                Finding::hard_blocker(codes::PAUSED, message).next(self.unpause_command()),
+            );
         } else {
             return None;
         };
@@ -217,9 +234,10 @@ impl<'f> Cluster<'f> {
     /// A stopped meta workload beside one of the other kind.
     pub fn leftover_meta(&self) -> Option<Finding> {
         let (old, new) = (self.old_metas(), self.new_metas());
-        let stopped = old.iter().chain(&new).find(|meta| meta.replicas() == 0);
-        let stopped =
-            stopped.filter(|_| !old.is_empty() && !new.is_empty() && self.note.is_none())?;
+        if old.is_empty() || new.is_empty() || self.note.is_some() {
+            return None;
+        }
+        let stopped = old.iter().chain(&new).find(|meta| meta.replicas() == 0)?;
         let message = format!("{stopped} is left over, scaled to 0");
         Some(Finding::warning(codes::LEFTOVER_META, message).next(self.suggest("migrate meta")))
     }

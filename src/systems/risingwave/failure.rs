@@ -10,7 +10,8 @@ use super::{codes, templates};
 use crate::health::{self, Course, Pod, Sample, Symptom, Verdict, pods};
 use crate::model::{Facts, Finding, resources};
 
-/// One more than usual: a few restarts are normal while meta waits for its lease and the others wait for meta.
+/// The restarts after which a container counts as failing. It is one more than usual: a few are
+/// normal while meta waits for its lease and the others wait for meta.
 pub const RESTARTS: i32 = pods::RESTARTS + 1;
 
 /// Evidence that the present template of `workload` will not come up.
@@ -26,13 +27,9 @@ pub fn of(workload: &Workload, cluster: &Cluster, facts: &Facts) -> Vec<Finding>
     if matches!(judgement.verdict, Verdict::Failed(_)) {
         return judgement.blaming_pods().findings;
     }
-    if workload
-        .status
-        .conditions
-        .iter()
-        .any(|is| is.reason == "ProgressDeadlineExceeded")
-    {
-        return vec![Finding::refusal(
+    let mut conditions = workload.status.conditions.iter();
+    if conditions.any(|condition| condition.reason == "ProgressDeadlineExceeded") {
+        return vec![Finding::hard_blocker(
             codes::PROGRESS_DEADLINE,
             format!("{workload} exceeded its progress deadline"),
         )];
@@ -42,9 +39,12 @@ pub fn of(workload: &Workload, cluster: &Cluster, facts: &Facts) -> Vec<Finding>
 
 /// The finding for a rollout in which no pod has changed for too long.
 pub fn stalled(cluster: &Cluster, facts: &Facts) -> Option<Finding> {
-    cluster.pods.as_ref().ok()?;
+    if cluster.pods.is_err() {
+        return None;
+    }
     let pods = cluster.workloads.iter().flat_map(|workload| &workload.pods);
-    // A pod that takes long to shut down is on a deadline of its own, which is its `deletionTimestamp`.
+    // A pod that takes long to shut down is on a deadline of its own, which is its
+    // `deletionTimestamp`.
     let of_pods = pods.map(|pod| pod.last_change().max(pod.object.meta.deletion_timestamp));
     let of_workloads = cluster
         .workloads
@@ -59,24 +59,21 @@ pub fn stalled(cluster: &Cluster, facts: &Facts) -> Option<Finding> {
         .iter()
         .filter_map(|workload| workload.spec.progress_deadline_seconds);
     let deadline = Duration::from_secs(deadlines.max().unwrap_or_default());
-    health::judge(
-        Sample {
-            symptoms: Vec::new(),
-            last_change,
-            deadline,
-        },
-        facts,
-    )
-    .findings
-    .pop()
+    let sample = Sample {
+        symptoms: Vec::new(),
+        last_change,
+        deadline,
+    };
+    health::judge(sample, facts).findings.pop()
 }
 
+/// The symptoms of the pods on the present template. A crash for want of a meta is inconclusive.
 fn symptoms(workload: &Workload, cluster: &Cluster, facts: &Facts) -> Vec<Symptom> {
     let unready = workload
         .staying_pods()
         .filter(|pod| !pod.is_ready() && is_latest(pod, workload, cluster, facts));
     let (own_fault, waiting): (Vec<&Pod>, Vec<&Pod>) = unready.partition(|pod| {
-        let needs_meta = pod.trouble().is_none_or(|trouble| trouble.exit.is_some());
+        let needs_meta = pod.failure().is_none_or(|failure| failure.exit.is_some());
         workload.group.role.runs_meta() || !needs_meta || crashed_under_meta(pod, cluster)
     });
     let mut symptoms = pods::symptoms(own_fault, RESTARTS, facts);
@@ -89,54 +86,34 @@ fn symptoms(workload: &Workload, cluster: &Cluster, facts: &Facts) -> Vec<Sympto
     symptoms
 }
 
-/// Without a meta every other node crashes, and then sits out its back-off. Only a later crash is its own.
+/// Whether `pod` crashed although meta was ready. Without a meta every other node crashes, and then
+/// sits out its back-off, so only a later crash is its own fault.
 fn crashed_under_meta(pod: &Pod, cluster: &Cluster) -> bool {
-    let metas = || {
-        cluster
-            .groups
-            .iter()
-            .filter(|group| group.id.role.runs_meta())
-    };
-    let pods = metas()
+    if !cluster
+        .meta_groups()
+        .all(|group| cluster.is_rolled_out(group))
+    {
+        return false;
+    }
+    let meta_ready = cluster
+        .meta_groups()
         .filter_map(|group| cluster.workload(group))
-        .flat_map(Workload::staying_pods);
-    let conditions = pods.flat_map(|meta| meta.status.conditions.iter().flatten());
-    let meta_ready = conditions
-        .filter(|is| is.type_ == "Ready")
-        .filter_map(|is| is.last_transition_time.as_ref())
+        .flat_map(Workload::staying_pods)
+        .filter_map(Pod::readiness_changed_at)
         .max();
-    let containers = pod
-        .status
-        .container_statuses
-        .iter()
-        .chain(&pod.status.init_container_statuses)
-        .flatten();
-    let crashed = containers
-        .filter_map(|it| {
-            it.last_state
-                .as_ref()?
-                .terminated
-                .as_ref()?
-                .finished_at
-                .as_ref()
-        })
-        .max();
-    metas().all(|group| cluster.is_rolled_out(group))
-        && (crashed.is_none() || crashed >= meta_ready)
+    let crashed = pod.last_crash();
+    crashed.is_none() || crashed >= meta_ready
 }
 
+/// Whether `pod` was made from the present template. Where nothing else tells, its image decides.
 fn is_latest(pod: &Pod, workload: &Workload, cluster: &Cluster, facts: &Facts) -> bool {
-    let by_replica_set = || {
-        let sets = templates::read(resources::REPLICA_SETS, cluster.live, facts).ok()?;
-        Some(
-            sets.iter()
-                .rfind(|set| set.group == workload.group)?
-                .made(pod.object),
-        )
-    };
-    image_of(pod) == workload.image()
-        && workload
-            .is_latest(pod)
-            .or_else(by_replica_set)
-            .unwrap_or(true)
+    if image_of(pod) != workload.image() {
+        return false;
+    }
+    if let Some(is_latest) = workload.is_latest(pod) {
+        return is_latest;
+    }
+    let sets = templates::read(resources::REPLICA_SETS, cluster.live, facts).unwrap_or_default();
+    let newest = sets.iter().rfind(|set| set.group == workload.group);
+    newest.is_none_or(|set| set.made(pod.object))
 }

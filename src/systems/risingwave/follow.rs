@@ -9,12 +9,14 @@ use super::spec::Spec;
 use super::status;
 use super::workload::{Workload, image_of};
 use crate::model::{
-    Ending, Facts, Next, Object, Operation, Outcome, Phase, Progress, Step, Verb, time,
+    Facts, Next, Object, Operation, Outcome, Phase, Progress, RolloutResult, Step, Verb, time,
 };
 
-/// Whether the way back is open depends on whether meta has started, so a failure elsewhere waits this long for that.
+/// How long a failure of another component waits for meta to start or fail. Whether a rollback is
+/// safe depends on that.
 const META_VERDICT: Duration = Duration::from_secs(180);
 
+/// What a plan stores in the record for following it. Add to it, never rename a field.
 #[derive(Default, Serialize, Deserialize)]
 #[serde(default)]
 pub struct ChangeNotes {
@@ -22,9 +24,11 @@ pub struct ChangeNotes {
     pub scales: bool,
 }
 
-pub fn follow(operation: &Operation, live: &Object, facts: &Facts) -> Next {
-    if live.meta.generation > operation.generation && is_overwritten(operation, Spec(live.spec())) {
-        return Next::Done(Ending::superseded());
+/// What to do next about an upgrade or a rollback.
+pub fn follow(operation: &Operation, notes: &ChangeNotes, live: &Object, facts: &Facts) -> Next {
+    let has_changed = live.meta.generation > operation.generation;
+    if has_changed && is_overwritten(Spec(&operation.spec), notes, Spec(live.spec())) {
+        return Next::Done(RolloutResult::superseded());
     }
     let cluster = match Cluster::read(live, facts) {
         Ok(cluster) => cluster,
@@ -34,9 +38,8 @@ pub fn follow(operation: &Operation, live: &Object, facts: &Facts) -> Next {
         .workloads
         .iter()
         .filter(|workload| workload.is_written_for(live));
-    if let Some(pod) = written
-        .find_map(Workload::blocking_pod)
-        .filter(|_| cluster.held().is_none())
+    if cluster.held().is_none()
+        && let Some(pod) = written.find_map(Workload::blocking_pod)
     {
         let description = format!(
             "delete pod/{}, which is outdated and not ready",
@@ -46,12 +49,9 @@ pub fn follow(operation: &Operation, live: &Object, facts: &Facts) -> Next {
     }
     let status = status::status(&cluster, facts);
     let verdict_due = time::after(operation.since, META_VERDICT);
+    let may_wait_for_meta = operation.verb == Verb::Upgrade && facts.now < verdict_due;
     match status.phase {
-        Phase::UpgradeFailed
-            if operation.verb == Verb::Upgrade
-                && facts.now < verdict_due
-                && is_meta_open(&cluster) =>
-        {
+        Phase::UpgradeFailed if may_wait_for_meta && is_meta_undecided(&cluster) => {
             let summary = format!("{}; waiting to see whether meta does", status.summary);
             Next::Wait(Progress {
                 summary,
@@ -59,11 +59,13 @@ pub fn follow(operation: &Operation, live: &Object, facts: &Facts) -> Next {
                 ..status.into()
             })
         }
-        Phase::Ready | Phase::Suspended => Next::Done(Ending {
+        Phase::Ready | Phase::Suspended => Next::Done(RolloutResult {
             tried_spec: status.phase == Phase::Ready,
-            ..Ending::new(Outcome::Succeeded, status.findings)
+            ..RolloutResult::new(Outcome::Succeeded, status.findings)
         }),
-        phase if phase.has_failed() => Next::Done(Ending::new(Outcome::Failed, status.findings)),
+        phase if phase.has_failed() => {
+            Next::Done(RolloutResult::new(Outcome::Failed, status.findings))
+        }
         _ => Next::Wait(Progress {
             critical: !pods_to_delete(&cluster, cluster.spec).is_empty(),
             ..status.into()
@@ -71,18 +73,17 @@ pub fn follow(operation: &Operation, live: &Object, facts: &Facts) -> Next {
     }
 }
 
-/// Meta's new pod has neither come up nor run into trouble.
-fn is_meta_open(cluster: &Cluster) -> bool {
+/// Whether meta's new pod has neither come up nor failed.
+fn is_meta_undecided(cluster: &Cluster) -> bool {
     let mut metas = cluster
-        .groups
-        .iter()
-        .filter(|group| group.id.role.runs_meta() && !cluster.is_rolled_out(group));
+        .meta_groups()
+        .filter(|group| !cluster.is_rolled_out(group));
     metas.any(|group| {
         let mut pods = cluster
             .workload(group)
             .into_iter()
             .flat_map(Workload::staying_pods);
-        !pods.any(|pod| image_of(pod) == group.image && pod.trouble().is_some())
+        !pods.any(|pod| image_of(pod) == group.image && pod.failure().is_some())
     })
 }
 
@@ -102,16 +103,16 @@ pub fn pods_to_delete<'f>(cluster: &Cluster<'f>, wanted: Spec) -> Vec<&'f Object
     stuck.map(|pod| pod.object).collect()
 }
 
-/// Scale views and the operator's conversion of the old shape raise the generation too, and undo nothing.
-fn is_overwritten(operation: &Operation, live: Spec) -> bool {
-    let asked = Spec(&operation.spec);
+/// Whether somebody has undone what we asked for. A higher generation does not show that: scale
+/// views and the operator's conversion of the old shape raise it too.
+fn is_overwritten(asked: Spec, notes: &ChangeNotes, live: Spec) -> bool {
     let scale = |spec: Spec| {
         spec.groups()
             .into_iter()
             .map(|group| (group.id, group.replicas))
             .collect::<Vec<_>>()
     };
-    if operation.notes.read::<ChangeNotes>().scales && scale(asked) != scale(live) {
+    if notes.scales && scale(asked) != scale(live) {
         return true;
     }
     if live.is_old_shape() && live.text(&["image"]).is_some() {

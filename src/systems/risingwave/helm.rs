@@ -5,6 +5,8 @@ use crate::model::{Facts, Finding, Selection, Suggestion, resources};
 
 const CHART_LABEL: &str = "risingwave.risingwavelabs.com/component";
 
+/// The finding for a `name` that is a release of the chart, or the name that one gave its
+/// workloads.
 pub fn installed_by_chart(namespace: &str, name: &str, facts: &Facts) -> Option<Finding> {
     let sets = facts
         .list(&Selection::within(resources::STATEFUL_SETS, namespace).having_label(CHART_LABEL))
@@ -21,8 +23,8 @@ pub fn installed_by_chart(namespace: &str, name: &str, facts: &Facts) -> Option<
             (release == name || full_name == Some(name)).then_some(release)
         })?;
     let message = format!(
-        "{name} is a RisingWave of the Helm release {release}, with no operator and no RisingWave resource: its history, \
-         upgrades and rollbacks are Helm's"
+        "{name} is a RisingWave of the Helm release {release}, with no operator and no RisingWave \
+         resource: its history, upgrades and rollbacks are Helm's"
     );
     Some(
         Finding::info(codes::HELM_CHART, message).next(Suggestion::program(

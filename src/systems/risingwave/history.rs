@@ -1,6 +1,7 @@
 //! The images that a cluster has had, rebuilt from its workloads' past templates.
 //!
-//! Each workload numbers its templates by itself, so changes are matched across workloads by image and time.
+//! Each workload numbers its templates by itself, so changes are matched across workloads by image
+//! and time.
 
 use std::collections::BTreeMap;
 
@@ -11,11 +12,11 @@ use super::cluster::Report;
 use super::spec::{GroupId, Images, Spec};
 use super::templates::{self, Template};
 use super::workload::{KRUISE_STATEFUL_SETS, Workload, labelled};
-use crate::model::{Facts, Health, KnownSpec, Object, Sighting, Source, resources};
+use crate::model::{Facts, Health, KnownSpec, Object, ObservedRevision, Source, resources};
 
 /// Workloads that got the same image within this time got it from one change of the spec.
 const SAME_IMAGE_WINDOW: SignedDuration = SignedDuration::from_secs(60);
-/// The same for different images.
+/// Workloads that got different images within this time got them from one change of the spec.
 const SAME_CHANGE_WINDOW: SignedDuration = SignedDuration::from_secs(2);
 
 /// The time for which one workload had one image.
@@ -32,14 +33,15 @@ struct Stint<'o> {
 /// The stints of every workload, oldest first.
 type Stints<'o> = BTreeMap<GroupId, Vec<Stint<'o>>>;
 
+/// The images that the whole cluster had from one change of the spec to the next.
 struct State {
     images: Images,
     time: Option<Timestamp>,
-    /// Some workload that has been told to leave it still holds it.
+    /// Some workload has been given a later image, but still holds its stint of this state.
     held: bool,
 }
 
-pub fn sightings(live: &Object, facts: &Facts) -> Vec<Sighting> {
+pub fn observed_revisions(live: &Object, facts: &Facts) -> Vec<ObservedRevision> {
     let spec = Spec(live.spec());
     let states = states(spec, stints(live, facts));
     let is_applied = states
@@ -51,11 +53,16 @@ pub fn sightings(live: &Object, facts: &Facts) -> Vec<Sighting> {
     let unfinished = report.has_run() && (report.is_upgrading() || !report.has_picked_up(live));
     let past = states.len().saturating_sub(usize::from(is_applied));
     let held = states.iter().take(past).position(|state| state.held);
-    let last_good = held.or(past.checked_sub(1)).filter(|_| unfinished);
-    // With no evidence for any, the one before is known to have run only if there is no other.
+    let last_good = if unfinished {
+        held.or(past.checked_sub(1))
+    } else {
+        None
+    };
+    // Where no workload holds an earlier state, the latest of them is known to have run only if it
+    // is the only one.
     let proven = held.is_some() || past == 1;
 
-    let sighting = |(index, state): (usize, State)| {
+    let observed = |(index, state): (usize, State)| {
         let is_last_good = Some(index) == last_good;
         let runs = index == past && report.is_settled(live) && all_running(live);
         let health = if runs || (is_last_good && proven) {
@@ -63,20 +70,21 @@ pub fn sightings(live: &Object, facts: &Facts) -> Vec<Sighting> {
         } else {
             Health::Unknown
         };
-        let seen = Sighting::new(
+        let seen = ObservedRevision::new(
             Source::Workload,
             KnownSpec::Program(state.images.as_spec()),
             health,
         );
-        Sighting {
+        ObservedRevision {
             time: state.time,
             last_good: is_last_good,
             ..seen
         }
     };
-    states.into_iter().enumerate().map(sighting).collect()
+    states.into_iter().enumerate().map(observed).collect()
 }
 
+/// Whether the operator reports that every component has all its pods running.
 fn all_running(live: &Object) -> bool {
     let components = live
         .value()
@@ -97,7 +105,8 @@ fn stints<'f>(live: &Object, facts: &'f Facts) -> Stints<'f> {
     let spec = Spec(live.spec());
     let read = |resource| templates::read(resource, live, facts).unwrap_or_default();
     // Without Deployments there are no ReplicaSets, and the second read goes to the StatefulSets.
-    let (mut all, current): (_, Vec<String>) = if spec.is_standalone() || spec.uses_kruise() {
+    let (mut all, mut current) = (Vec::new(), Vec::new());
+    if spec.is_standalone() || spec.uses_kruise() {
         let resource = if spec.uses_kruise() {
             KRUISE_STATEFUL_SETS
         } else {
@@ -107,15 +116,11 @@ fn stints<'f>(live: &Object, facts: &'f Facts) -> Stints<'f> {
             .list(&labelled(resource, live))
             .present()
             .unwrap_or_default();
-        (
-            Vec::new(),
-            sets.iter()
-                .filter_map(|set| Workload::of(set, live, &[])?.status.current_revision)
-                .collect(),
-        )
+        let workloads = sets.iter().filter_map(|set| Workload::of(set, live, &[]));
+        current.extend(workloads.filter_map(|set| set.status.current_revision));
     } else {
-        (read(resources::REPLICA_SETS), Vec::new())
-    };
+        all = read(resources::REPLICA_SETS);
+    }
     all.extend(read(resources::CONTROLLER_REVISIONS));
 
     let is_held = |template: &Template| {
@@ -136,6 +141,7 @@ fn stints<'f>(live: &Object, facts: &'f Facts) -> Stints<'f> {
             };
             let returned = template.created < latest;
             if returned {
+                // A reused template keeps its creation time, which shows when it was first in use.
                 stints.insert(
                     stints.partition_point(|stint| stint.since <= first.since),
                     first,
@@ -166,7 +172,8 @@ fn stints<'f>(live: &Object, facts: &'f Facts) -> Stints<'f> {
         .collect()
 }
 
-/// Undoes one change after another, from the present. Oldest first.
+/// The states that the stints add up to, oldest first. They are found by undoing one change after
+/// another, from the present.
 fn states(spec: Spec, mut stints: Stints) -> Vec<State> {
     let mut states: Vec<State> = Vec::new();
     let mut held = false;
@@ -186,7 +193,7 @@ fn states(spec: Spec, mut stints: Stints) -> Vec<State> {
         };
         states.push(State {
             images,
-            time: Some(change.since).filter(|_| !change.returned),
+            time: (!change.returned).then_some(change.since),
             held,
         });
         held = undo(change, &mut stints);
@@ -196,7 +203,8 @@ fn states(spec: Spec, mut stints: Stints) -> Vec<State> {
     states
 }
 
-/// Takes off the stints that began with `change`, and tells whether one of those before them is still held.
+/// Takes off the stints that began with `change`, and tells whether one of those before them is
+/// still held.
 fn undo<'o>(change: Stint<'o>, stints: &mut Stints<'o>) -> bool {
     let replaced: Vec<&str> = stints
         .values()
@@ -215,7 +223,7 @@ fn undo<'o>(change: Stint<'o>, stints: &mut Stints<'o>) -> bool {
     let mut images: Vec<&str> = stints
         .values()
         .filter(began_with_it)
-        .filter_map(|it| Some(it.last()?.image))
+        .filter_map(|stints| Some(stints.last()?.image))
         .collect();
     images.push(change.image);
     let mut held = false;
@@ -232,7 +240,8 @@ fn undo<'o>(change: Stint<'o>, stints: &mut Stints<'o>) -> bool {
     held
 }
 
-/// Templates do not say which image was the default: take the commonest among the groups that follow it today.
+/// Templates do not say which image was the default: take the commonest among the groups that
+/// follow it today.
 fn default_image<'o>(spec: Spec<'o>, stints: &Stints<'o>) -> Option<&'o str> {
     let followers = spec
         .groups()

@@ -1,7 +1,7 @@
 //! RisingWave, as run by risingwave-operator.
 //!
-//! The operator keeps no history, compares no versions and reports no failure, so nearly everything here is read from
-//! the workloads and pods that it makes.
+//! The operator keeps no history, compares no versions and reports no failure, so nearly everything
+//! here is read from the workloads and pods that it makes.
 
 mod change;
 mod check;
@@ -12,9 +12,11 @@ mod follow;
 mod helm;
 mod history;
 mod migrate;
+mod note;
 mod operator;
 mod operator_upgrade;
 mod releases;
+mod resource;
 mod rollback;
 mod schema;
 mod spec;
@@ -25,25 +27,22 @@ mod workload;
 
 use serde_json::Value;
 
-use super::{Planning, System};
+use self::cluster::Cluster;
+use self::spec::Spec;
+use super::planning::Planning;
+use super::traits::{Inspector, Kinds, Planner, SpecRules};
 use crate::model::image::Image;
 use crate::model::{
-    Check, CheckOptions, Code, Facts, Finding, Kind, Next, Object, Operation, Plan, Request,
-    Resource, Sighting, Status, Verb, VersionChange,
+    Check, CheckOptions, Code, Facts, Finding, Kind, Next, Object, ObservedRevision, Operation,
+    Plan, Request, Status, UnreadableNotes, Verb, VersionChange,
 };
-use cluster::Cluster;
-use spec::Spec;
 
-pub const RISINGWAVES: Resource = Resource::new(
-    "risingwave.risingwavelabs.com",
-    "v1alpha1",
-    "risingwaves",
-    "RisingWave",
-);
+pub use resource::RISINGWAVES;
 
+/// The RisingWave operator.
 pub struct RisingWave;
 
-impl System for RisingWave {
+impl Kinds for RisingWave {
     fn name(&self) -> &'static str {
         "RisingWave"
     }
@@ -56,10 +55,16 @@ impl System for RisingWave {
         }]
     }
 
-    fn codes(&self) -> Vec<Code> {
-        codes::ALL.to_vec()
+    fn codes(&self) -> &'static [Code] {
+        codes::ALL
     }
 
+    fn explain_absent(&self, namespace: &str, name: &str, facts: &Facts) -> Option<Finding> {
+        helm::installed_by_chart(namespace, name, facts)
+    }
+}
+
+impl SpecRules for RisingWave {
     fn version(&self, spec: &Value) -> Option<String> {
         Spec(spec).version().map(str::to_owned)
     }
@@ -67,11 +72,9 @@ impl System for RisingWave {
     fn program(&self, spec: &Value) -> Value {
         Spec(spec).images().as_spec()
     }
+}
 
-    fn sightings(&self, live: &Object, facts: &Facts) -> Vec<Sighting> {
-        history::sightings(live, facts)
-    }
-
+impl Inspector for RisingWave {
     fn status(&self, live: &Object, facts: &Facts) -> Status {
         match Cluster::read(live, facts) {
             Ok(cluster) => status::status(&cluster, facts),
@@ -83,23 +86,26 @@ impl System for RisingWave {
         check::check(live, options, facts)
     }
 
-    /// Groups that are pinned to the default image move with it: the operator's conversion pins them all.
+    fn observed_revisions(&self, live: &Object, facts: &Facts) -> Vec<ObservedRevision> {
+        history::observed_revisions(live, facts)
+    }
+}
+
+impl Planner for RisingWave {
+    /// Groups that are pinned to the default image move with it: the operator's conversion pins
+    /// them all.
     fn set_version(&self, spec: &mut Value, change: &VersionChange) -> Result<(), String> {
         let mut images = Spec(spec).images();
         images.default = Some(match change {
             VersionChange::Image(image) => image.clone(),
             VersionChange::Version(tag) => {
-                let default = images.default.as_deref();
-                let default = Image::parse(
-                    default.ok_or("the spec has no default image to change; use --image")?,
-                );
+                let Some(default) = images.default.as_deref().map(Image::parse) else {
+                    return Err("the spec has no default image to change; use --image".to_owned());
+                };
                 let lacks_v = tag.starts_with(|c: char| c.is_ascii_digit())
                     && default.tag.is_some_and(|present| present.starts_with('v'));
-                default.with_tag(&if lacks_v {
-                    format!("v{tag}")
-                } else {
-                    tag.clone()
-                })
+                let prefix = if lacks_v { "v" } else { "" };
+                default.with_tag(&format!("{prefix}{tag}"))
             }
         });
         images.write_to(spec);
@@ -115,6 +121,7 @@ impl System for RisingWave {
     }
 
     fn plan(&self, planning: &Planning, facts: &Facts) -> Plan {
+        // An unsupported request is answered without reading the workloads.
         let plan =
             |decide: &dyn Fn(&Cluster) -> Plan| match Cluster::read(planning.past.live, facts) {
                 Ok(cluster) => decide(&cluster),
@@ -133,17 +140,18 @@ impl System for RisingWave {
         }
     }
 
-    fn follow(&self, operation: &Operation, live: &Object, facts: &Facts) -> Next {
-        match operation.verb {
+    fn follow(
+        &self,
+        operation: &Operation,
+        live: &Object,
+        facts: &Facts,
+    ) -> Result<Next, UnreadableNotes> {
+        Ok(match operation.verb {
             Verb::MigratePrepare | Verb::Migrate | Verb::MigrateAbort => {
-                migrate::follow(operation, live, facts)
+                migrate::follow(operation, &operation.notes.read()?, live, facts)
             }
-            _ => follow::follow(operation, live, facts),
-        }
-    }
-
-    fn explain_absent(&self, namespace: &str, name: &str, facts: &Facts) -> Option<Finding> {
-        helm::installed_by_chart(namespace, name, facts)
+            _ => follow::follow(operation, &operation.notes.read()?, live, facts),
+        })
     }
 }
 

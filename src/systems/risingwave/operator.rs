@@ -17,17 +17,16 @@ const LABELS: [(&str, &str); 2] = [
     ("app.kubernetes.io/name", "risingwave-operator"),
 ];
 
+/// The operator that is running, as far as a meta migration cares.
 #[derive(Clone, Debug, PartialEq)]
 pub enum Operator {
     /// It runs meta as a Deployment.
     Old(Version),
     /// It runs meta as a StatefulSet.
-    New {
-        release: Version,
-        ready: bool,
-    },
+    New { release: Version, ready: bool },
     /// Pods of both kinds exist, terminating ones included.
     Changing,
+    /// Its release cannot be told; with the reason.
     Unknown(String),
 }
 
@@ -46,19 +45,17 @@ impl Operator {
                     ));
                 }
             };
-            for pod in pods.iter().map(Pod::of) {
-                let Some(image) = operator_image(&pod).filter(|_| !pod.has_ended()) else {
+            for pod in pods.iter().map(Pod::of).filter(|pod| !pod.has_ended()) {
+                let Some(image) = operator_image(&pod) else {
                     continue;
                 };
-                match Image::parse(image).version() {
-                    Some(release) => found.push((release, pod.is_ready())),
-                    None => {
-                        return Self::Unknown(format!(
-                            "pod {} has the image {image}",
-                            pod.object.name()
-                        ));
-                    }
-                }
+                let Some(release) = Image::parse(image).version() else {
+                    return Self::Unknown(format!(
+                        "pod {} has the image {image}",
+                        pod.object.name()
+                    ));
+                };
+                found.push((release, pod.is_ready()));
             }
         }
         let releases = found.iter().map(|(release, _)| *release);

@@ -1,16 +1,20 @@
 //! The operator releases that need a manual step, judged by what a cluster looks like today.
 
 use super::cluster::Cluster;
+use super::codes;
 use super::operator::STATEFUL_META;
+use super::resource::RISINGWAVES;
 use super::spec::Role;
 use super::workload::{group_of, labelled};
-use super::{RISINGWAVES, codes};
 use crate::model::image::Version;
 use crate::model::{self, Facts, Finding, Selection, Severity, resources};
 use crate::systems::evidence;
 
+/// From this release meta gets other arguments, and its StatefulSet names a Service.
 const NAMED_META: Version = Version(0, 2, 6);
+/// These releases convert the old shape of the spec only when a resource is created.
 const CONVERTS_ON_CREATE: std::ops::RangeInclusive<Version> = Version(0, 3, 4)..=Version(0, 3, 5);
+/// From this release the Services of meta, compute and compactor are headless.
 const HEADLESS: Version = Version(0, 4, 0);
 const NEW_SHAPE_ONLY: Version = Version(0, 5, 0);
 const NO_CONNECTOR: Version = Version(0, 6, 0);
@@ -26,10 +30,12 @@ const FIELDS: [(Version, &str); 4] = [
     (Version(0, 16, 0), "enableFrontendStatefulSet"),
 ];
 
+/// What upgrading the operator to `release` would mean for this cluster.
 pub fn findings(release: Version, cluster: &Cluster, facts: &Facts) -> Vec<Finding> {
     if release.0 > 0 {
         let message = format!(
-            "{release} is no known release of the RisingWave operator, so nothing was checked for it"
+            "{release} is no known release of the RisingWave operator, so nothing was checked for \
+             it"
         );
         return vec![Finding::info(codes::OPERATOR_UNKNOWN, message)];
     }
@@ -42,7 +48,8 @@ pub fn findings(release: Version, cluster: &Cluster, facts: &Facts) -> Vec<Findi
         let message = match workload.group.role {
             Role::Connector if release >= NO_CONNECTOR => {
                 format!(
-                    "from v{NO_CONNECTOR} the operator ignores {workload}: delete it and its Service by hand"
+                    "from v{NO_CONNECTOR} the operator ignores {workload}: delete it and its \
+                     Service by hand"
                 )
             }
             Role::Frontend
@@ -51,7 +58,8 @@ pub fn findings(release: Version, cluster: &Cluster, facts: &Facts) -> Vec<Findi
                     && !workload.waits_for_each_pod() =>
             {
                 format!(
-                    "from v{ORDERED_FRONTEND} the next change recreates {workload}, and SQL is down meanwhile"
+                    "from v{ORDERED_FRONTEND} the next change recreates {workload}, and SQL is \
+                     down meanwhile"
                 )
             }
             _ => continue,
@@ -65,36 +73,38 @@ pub fn findings(release: Version, cluster: &Cluster, facts: &Facts) -> Vec<Findi
 fn meta(release: Version, cluster: &Cluster) -> Vec<Finding> {
     let (old, new) = (cluster.old_metas(), cluster.new_metas());
     let mut findings = Vec::new();
-    if let Some(old) = old
-        .first()
-        .filter(|_| release >= STATEFUL_META && new.is_empty())
+    if release >= STATEFUL_META
+        && new.is_empty()
+        && let Some(old) = old.first()
     {
         if !cluster.is_paused() {
             let message = format!("operator v{release} would start a second meta beside {old}");
             let prepare = cluster.suggest("migrate meta").args(["--prepare"]);
-            findings.push(Finding::blocker(codes::MIGRATION_NEEDED, message).next(prepare));
+            findings
+                .push(Finding::acceptable_blocker(codes::MIGRATION_NEEDED, message).next(prepare));
         }
         if release >= NAMED_META {
             let message = format!(
-                "from v{NAMED_META} the operator gives meta other arguments: migrate {old} under v{STATEFUL_META} first"
+                "from v{NAMED_META} the operator gives meta other arguments: migrate {old} under \
+                 v{STATEFUL_META} first"
             );
-            findings.push(Finding::blocker(codes::OPERATOR_BREAKING, message));
+            findings.push(Finding::acceptable_blocker(
+                codes::OPERATOR_BREAKING,
+                message,
+            ));
         }
     }
     for set in new {
+        let names_no_service = set.spec.service_name.as_deref().is_none_or(str::is_empty);
         if release < STATEFUL_META && set.replicas() > 0 {
             let message = format!(
                 "operator v{release} would start a second meta, as a Deployment, beside {set}"
             );
-            findings.push(Finding::blocker(codes::OPERATOR_BREAKING, message));
-        } else if release >= NAMED_META
-            && set
-                .spec
-                .service_name
-                .as_deref()
-                .unwrap_or_default()
-                .is_empty()
-        {
+            findings.push(Finding::acceptable_blocker(
+                codes::OPERATOR_BREAKING,
+                message,
+            ));
+        } else if release >= NAMED_META && names_no_service {
             let what = format!("from v{NAMED_META} the operator changes immutable fields of {set}");
             findings.push(immutable(release, what));
         }
@@ -105,21 +115,27 @@ fn meta(release: Version, cluster: &Cluster) -> Vec<Finding> {
 fn shape(release: Version, cluster: &Cluster) -> Option<Finding> {
     let spec = cluster.spec;
     let is_converted = spec.get(&["components", "meta", "nodeGroups"]).is_some();
-    let message = if !spec.is_old_shape() || is_converted {
+    if !spec.is_old_shape() || is_converted {
         return None;
-    } else if release >= NEW_SHAPE_ONLY {
+    }
+    let message = if release >= NEW_SHAPE_ONLY {
         format!(
-            "the CRD of v{NEW_SHAPE_ONLY} and later drops spec.global and spec.storages, which leaves no image, no groups \
-             and stores in memory: run v0.4.1 first, which converts the spec"
+            "the CRD of v{NEW_SHAPE_ONLY} and later drops spec.global and spec.storages, which \
+             leaves no image, no groups and stores in memory: run v0.4.1 first, which converts \
+             the spec"
         )
     } else if CONVERTS_ON_CREATE.contains(&release) {
         format!(
-            "operator v{release} does not convert an existing spec, and reads an empty image: use v0.3.6"
+            "operator v{release} does not convert an existing spec, and reads an empty image: use \
+             v0.3.6"
         )
     } else {
         return None;
     };
-    Some(Finding::blocker(codes::OPERATOR_BREAKING, message))
+    Some(Finding::acceptable_blocker(
+        codes::OPERATOR_BREAKING,
+        message,
+    ))
 }
 
 fn services(release: Version, cluster: &Cluster, facts: &Facts) -> Option<Finding> {
@@ -130,8 +146,9 @@ fn services(release: Version, cluster: &Cluster, facts: &Facts) -> Option<Findin
     };
     let changing = services.iter().filter(|service| {
         service.is_controlled_by(cluster.live)
-            && group_of(service)
-                .is_some_and(|it| matches!(it.role, Role::Meta | Role::Compute | Role::Compactor))
+            && group_of(service).is_some_and(|group| {
+                matches!(group.role, Role::Meta | Role::Compute | Role::Compactor)
+            })
             && service
                 .spec()
                 .get("clusterIP")
@@ -147,6 +164,7 @@ fn services(release: Version, cluster: &Cluster, facts: &Facts) -> Option<Findin
     (!names.is_empty()).then(|| immutable(release, what))
 }
 
+/// The finding for a change to a field that no update may change.
 fn immutable(release: Version, what: String) -> Finding {
     if release >= FORCES_UPDATES {
         let message = format!(
@@ -156,7 +174,7 @@ fn immutable(release: Version, what: String) -> Finding {
     }
     let message =
         format!("{what}; the next change of the spec hangs until you delete what it cannot update");
-    Finding::blocker(codes::OPERATOR_BREAKING, message)
+    Finding::acceptable_blocker(codes::OPERATOR_BREAKING, message)
 }
 
 fn outdated_crd(release: Version, facts: &Facts) -> Option<Finding> {

@@ -18,6 +18,7 @@ const JUMPS: [(Minor, Minor); 4] = [
 ];
 const MOST_LISTED: usize = 16;
 
+/// The release that an image's tag names.
 pub fn version_of(image: &str) -> Option<Version> {
     Image::parse(image).version()
 }
@@ -28,10 +29,14 @@ pub fn findings(from: &str, to: &str, wanted: Spec) -> Vec<Finding> {
     let backend = Store::Meta.backend(wanted);
     if backend == "etcd" && version_of(to).is_some_and(|version| version >= WITHOUT_ETCD) {
         let message = format!(
-            "{to} cannot use the etcd meta store, which ends with 2.0: go to the last 2.0 release, back up meta, stop \
-             the cluster, copy the metadata to a SQL meta store with `risingwave ctl meta migration`, and switch to it"
+            "{to} cannot use the etcd meta store, which ends with 2.0: go to the last 2.0 \
+             release, back up meta, stop the cluster, copy the metadata to a SQL meta store with \
+             `risingwave ctl meta migration`, and switch to it"
         );
-        findings.push(Finding::blocker(codes::ETCD_UNSUPPORTED, message));
+        findings.push(Finding::acceptable_blocker(
+            codes::ETCD_UNSUPPORTED,
+            message,
+        ));
     }
     match version_of(from).zip(version_of(to)) {
         Some((old, new)) if new < old => return findings,
@@ -44,21 +49,22 @@ pub fn findings(from: &str, to: &str, wanted: Spec) -> Vec<Finding> {
     }
     if Store::Meta.volatility(wanted).is_none() {
         let message = format!(
-            "once meta has started on {to}, the way back may need a meta backup: take one first, with `risingwave ctl \
-             meta backup-meta` in a meta pod"
+            "once meta has started on {to}, the way back may need a meta backup: take one first, \
+             with `risingwave ctl meta backup-meta` in a meta pod"
         );
         findings.push(Finding::warning(codes::META_BACKUP, message));
     }
     findings
 }
 
+/// The blocker for an upgrade that passes over minor versions.
 fn skipped(from: Version, to: Version) -> Option<Finding> {
     let target = (to.0, to.1);
     let next = |&(major, minor): &Minor| {
         let last = JUMPS.iter().rfind(|(last, _)| last.0 == major);
         match JUMPS.iter().find(|(last, _)| *last == (major, minor)) {
             Some((_, first)) if *first <= target => Some(*first),
-            // Where this major version ends is not known.
+            // The last minor version of this major version is not known, so the next major follows.
             _ if major < target.0 && last.is_none_or(|(last, _)| minor > last.1) => {
                 Some((major.checked_add(1)?, 0))
             }
@@ -81,7 +87,7 @@ fn skipped(from: Version, to: Version) -> Option<Finding> {
         "going from {from} to {to} skips {}{more}: pass through the last patch of each",
         listed.join(", ")
     );
-    (!listed.is_empty()).then(|| Finding::blocker(codes::SKIPPED_MINOR, message))
+    (!listed.is_empty()).then(|| Finding::acceptable_blocker(codes::SKIPPED_MINOR, message))
 }
 
 #[cfg(test)]

@@ -3,9 +3,10 @@
 use super::cluster::Cluster;
 use super::schema::Direction;
 use super::spec::{Group, Spec};
+use super::workload::image_of;
 use super::{change, codes, templates};
 use crate::model::{Facts, Finding, Health, Plan, Revision, RollbackOptions, resources};
-use crate::systems::Planning;
+use crate::systems::planning::Planning;
 
 pub fn plan(
     planning: &Planning,
@@ -46,8 +47,9 @@ pub fn plan(
     }
 }
 
-/// The revision that an unfinished change set out from, where history could not prove that it ran. History does not
-/// read the StatefulSets, each of which names the last template on which all its pods were ready.
+/// The revision that an unfinished change set out from, where history could not prove that it ran.
+/// History does not read the StatefulSets, each of which names the last template on which all its
+/// pods were ready.
 fn left_unfinished<'p>(
     planning: &Planning<'p>,
     cluster: &Cluster,
@@ -63,6 +65,9 @@ fn left_unfinished<'p>(
     let stalled: Vec<_> = last_ready_images(cluster, facts)
         .filter(|(group, ran)| group.image != Some(ran))
         .collect();
+    if stalled.is_empty() {
+        return None;
+    }
     let mut later = planning.past.timeline.iter().filter(|revision| {
         revision.is_in_line()
             && revision.seen.health == Health::Unknown
@@ -72,13 +77,13 @@ fn left_unfinished<'p>(
     });
     later.rfind(|revision| {
         let images = Spec(revision.spec()).images();
-        !stalled.is_empty()
-            && stalled
-                .iter()
-                .all(|(group, ran)| images.of(&group.id) == Some(ran))
+        stalled
+            .iter()
+            .all(|(group, ran)| images.of(&group.id) == Some(ran))
     })
 }
 
+/// For each StatefulSet's group, the last image on which all its pods were ready.
 fn last_ready_images<'c>(
     cluster: &'c Cluster,
     facts: &'c Facts,
@@ -101,7 +106,8 @@ fn last_ready_images<'c>(
     })
 }
 
-/// The live images have run well, and what is being rolled out or has failed is some other change.
+/// The blocker for a rollback that would not help: the live images have run well, and what is being
+/// rolled out or has failed is some other change.
 fn not_an_image_change(
     timeline: &[Revision],
     target: &Revision,
@@ -120,22 +126,23 @@ fn not_an_image_change(
         return None;
     }
     let message = format!(
-        "the unfinished change left the images alone, so going back to those of revision {} would not undo it; change \
-         the spec back with `upgrade --set` or `upgrade -f`",
+        "the unfinished change left the images alone, so going back to those of revision {} would \
+         not undo it; change the spec back with `upgrade --set` or `upgrade -f`",
         target.number
     );
-    Some(Finding::blocker(codes::NOT_AN_IMAGE_CHANGE, message).next(cluster.suggest("history")))
+    Some(
+        Finding::acceptable_blocker(codes::NOT_AN_IMAGE_CHANGE, message)
+            .next(cluster.suggest("history")),
+    )
 }
 
-/// Every StatefulSet has had all its pods ready on the wanted image, and no pod has another.
+/// Whether every StatefulSet has had all its pods ready on the wanted image, and no pod has
+/// another.
 fn only_other_settings_roll(cluster: &Cluster, facts: &Facts) -> bool {
     let has_its_image = |group: &Group| {
-        cluster.workload(group).is_some_and(|workload| {
-            workload
-                .pods
-                .iter()
-                .all(|pod| super::workload::image_of(pod) == group.image)
-        })
+        cluster
+            .workload(group)
+            .is_some_and(|workload| workload.pods.iter().all(|pod| image_of(pod) == group.image))
     };
     cluster.groups.iter().all(has_its_image)
         && last_ready_images(cluster, facts).all(|(group, ran)| group.image == Some(ran))

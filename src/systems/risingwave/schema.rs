@@ -8,12 +8,14 @@ use super::releases::version_of;
 use super::spec::Group;
 use super::stores::Store;
 use super::templates::{self, Template};
+use super::workload::main_container;
 use crate::health::Pod;
 use crate::model::{Facts, Finding, time};
 
 /// A pod made later than this after its template may have taken the place of one that ran.
 const FIRST_POD: Duration = Duration::from_secs(300);
 
+/// How to tell that an image is newer than the wanted one.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Direction {
     /// Whatever came after the wanted image counts as newer, unless its number is lower.
@@ -22,7 +24,8 @@ pub enum Direction {
     ByNumber,
 }
 
-/// A blocker, unless there is positive evidence that nothing newer than `wanted` has started in this meta group.
+/// A blocker, unless there is positive evidence that nothing newer than `wanted` has started in
+/// this meta group.
 pub fn going_back(
     group: &Group,
     wanted: &str,
@@ -46,45 +49,40 @@ pub fn going_back(
         }
         _ => !is_newer(template.image),
     };
-    let in_use = [
-        group.image,
-        cluster
-            .workload(group)
-            .and_then(|workload| workload.image()),
-    ];
-    let (image, evidence) = match templates.iter().rposition(is_origin) {
-        Some(origin) => {
-            let mut newer = templates
-                .iter()
-                .skip(origin)
-                .filter(|template| is_newer(template.image));
-            match newer.find_map(|template| Some((template.image, doubt(template, cluster)?))) {
-                Some(found) => found,
-                None => {
-                    let unlisted = |image: &&str| {
-                        is_newer(image) && templates.iter().all(|it| it.image != *image)
-                    };
-                    (
-                        cluster.workload(group)?.image().filter(unlisted)?,
-                        "its pods may be starting".to_owned(),
-                    )
-                }
+    let applied = cluster
+        .workload(group)
+        .and_then(|workload| workload.image());
+    let (image, evidence) = if let Some(origin) = templates.iter().rposition(is_origin) {
+        let mut newer = templates
+            .iter()
+            .skip(origin)
+            .filter(|template| is_newer(template.image));
+        let is_listed = |image: &str| templates.iter().any(|template| template.image == image);
+        match newer.find_map(|template| Some((template.image, doubt(template, cluster)?))) {
+            Some(found) => found,
+            None => {
+                // The workload may have got an image for which it has made no template yet.
+                let image = applied.filter(|image| is_newer(image) && !is_listed(image))?;
+                (image, "its pods may be starting".to_owned())
             }
         }
-        None => {
-            let image = in_use.into_iter().flatten().find(|image| is_newer(image))?;
-            (
-                image,
-                "the workload's history does not show when it got that image".to_owned(),
-            )
-        }
+    } else {
+        let image = [group.image, applied]
+            .into_iter()
+            .flatten()
+            .find(|image| is_newer(image))?;
+        let evidence = "the workload's history does not show when it got that image";
+        (image, evidence.to_owned())
     };
     let message = format!(
-        "meta may have started on {image} and migrated the {} meta store ({evidence}); {wanted} may then not start, \
-         or may damage it, unless a meta backup from before is restored too",
+        "meta may have started on {image} and migrated the {} meta store ({evidence}); {wanted} \
+         may then not start, or may damage it, unless a meta backup from before is restored too",
         Store::Meta.backend(cluster.spec)
     );
-    Some(Finding::blocker(codes::META_STORE_MIGRATED, message))
+    Some(Finding::acceptable_blocker(
+        codes::META_STORE_MIGRATED,
+        message,
+    ))
 }
 
 /// The image that meta last ran or may have run: the one that an upgrade really sets out from.
@@ -100,7 +98,7 @@ pub fn last_started<'f>(
     started.map(|template| template.image).or(group.image)
 }
 
-/// Why it cannot be said that no pod of `template` ever started.
+/// Why a pod of `template` may have started. `None` is evidence that none ever did.
 fn doubt(template: &Template, cluster: &Cluster) -> Option<String> {
     let pods = match &cluster.pods {
         Ok(pods) => pods.iter().filter(|pod| template.made(pod)),
@@ -114,14 +112,13 @@ fn doubt(template: &Template, cluster: &Cluster) -> Option<String> {
 }
 
 fn pod_doubt(pod: &Pod, template: &Template) -> Option<String> {
-    let main =
-        super::workload::main_container(pod.object.value()).and_then(|main| main["name"].as_str());
+    let main = main_container(pod.object.value()).and_then(|main| main["name"].as_str());
     let mut containers = pod
         .status
         .container_statuses
         .iter()
         .flatten()
-        .filter(|it| Some(it.name.as_str()) == main);
+        .filter(|container| Some(container.name.as_str()) == main);
     let has_started = containers.any(|container| {
         let mut states = container.state.iter().chain(&container.last_state);
         container.restart_count > 0
@@ -134,7 +131,7 @@ fn pod_doubt(pod: &Pod, template: &Template) -> Option<String> {
         .is_some_and(|at| time::since(template.created, at) <= FIRST_POD);
     let doubt = if has_started {
         "has run it"
-    } else if pod.trouble().is_none() {
+    } else if pod.failure().is_none() {
         "may start at any moment"
     } else if !is_first {
         "never started, but may not be the first pod with that image"

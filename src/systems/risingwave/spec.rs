@@ -1,5 +1,6 @@
-//! The two shapes of the spec, which share one API version: `global` and `groups` up to operator v0.4, `image` and
-//! `nodeGroups` from then on. Where a spec holds both, the operator lets the old one win.
+//! The two shapes of the spec, which share one API version: `global` and `groups` up to operator
+//! v0.4, `image` and `nodeGroups` from then on. Where a spec holds both, the operator lets the old
+//! one win.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::fmt;
@@ -8,6 +9,7 @@ use serde_json::{Value, json};
 
 use crate::model::json;
 
+/// A component of RisingWave, or the standalone pod that runs them all.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Role {
     Meta,
@@ -85,6 +87,7 @@ impl fmt::Display for GroupId {
     }
 }
 
+/// A group as the spec describes it.
 pub struct Group<'s> {
     pub id: GroupId,
     pub replicas: u32,
@@ -95,6 +98,7 @@ pub struct Group<'s> {
     pub entry: Option<(String, &'s Value)>,
 }
 
+/// A view of a RisingWave's spec, of either shape.
 #[derive(Clone, Copy)]
 pub struct Spec<'s>(pub &'s Value);
 
@@ -123,9 +127,10 @@ impl<'s> Spec<'s> {
             || groups
                 .iter()
                 .any(|group| group.image == self.default_image());
-        self.default_image()
-            .filter(|_| in_use)
-            .or_else(|| groups.first()?.image)
+        match self.default_image() {
+            Some(image) if in_use => Some(image),
+            _ => groups.first()?.image,
+        }
     }
 
     /// The groups that have a workload, meta first.
@@ -189,8 +194,9 @@ impl<'s> Spec<'s> {
         let mut spec = self.0.clone();
         json::remove(&mut spec, &["global", "replicas"]);
         for (pointer, _) in self.groups().into_iter().filter_map(|group| group.entry) {
-            spec.pointer_mut(&pointer)
-                .map(|entry| json::remove(entry, &["replicas"]));
+            if let Some(entry) = spec.pointer_mut(&pointer) {
+                json::remove(entry, &["replicas"]);
+            }
         }
         json::simplify(&mut spec);
         spec
@@ -219,6 +225,7 @@ impl<'s> Spec<'s> {
         json::get(self.0, path)
     }
 
+    /// The string at `path`, unless it is empty.
     pub fn text(self, path: &[&str]) -> Option<&'s str> {
         self.get(path)?.as_str().filter(|text| !text.is_empty())
     }
@@ -244,6 +251,7 @@ impl<'s> Spec<'s> {
         }
     }
 
+    /// The fields that reach the pods of every component.
     fn shared_pod_settings(self) -> Value {
         const ELSEWHERE: &[&[&str]] = &[
             &["components"],
@@ -259,10 +267,13 @@ impl<'s> Spec<'s> {
         without(self.0, ELSEWHERE)
     }
 
+    /// The fields of the component and of the group that reach the group's pods, less the image.
     fn pod_settings(self, group: &Group) -> [Value; 2] {
-        let component = self
-            .get(&["components", group.id.role.name()])
-            .filter(|_| !self.is_standalone());
+        let component = if self.is_standalone() {
+            None
+        } else {
+            self.get(&["components", group.id.role.name()])
+        };
         let entry = group.entry.as_ref().map(|(_, entry)| *entry);
         [
             without(
@@ -324,7 +335,8 @@ impl Images {
             .map(String::as_str)
     }
 
-    /// The smallest spec that has these images. Always in the new shape, so that a conversion changes no revision.
+    /// The smallest spec that has these images. Always in the new shape, so that a conversion
+    /// changes no revision.
     pub fn as_spec(&self) -> Value {
         let mut spec = json!({"image": self.default});
         for (id, image) in &self.exceptions {
@@ -367,22 +379,21 @@ impl Images {
             };
             let pinned_to_default =
                 group.own_image.is_some() && group.own_image == before.default_image();
-            match self
-                .exceptions
-                .get(&group.id)
-                .or(self.default.as_ref().filter(|_| pinned_to_default))
-            {
-                Some(image) => json::set(entry, before.own_image_path(), image.as_str().into()),
-                None if group.own_image.is_some() => {
-                    drop(json::remove(entry, before.own_image_path()))
-                }
-                None => {}
+            let image = match self.exceptions.get(&group.id) {
+                None if pinned_to_default => self.default.as_ref(),
+                exception => exception,
+            };
+            if let Some(image) = image {
+                json::set(entry, before.own_image_path(), image.as_str().into());
+            } else if group.own_image.is_some() {
+                json::remove(entry, before.own_image_path());
             }
         }
     }
 }
 
-/// The old shape's ports are filled in by a webhook on creation only, so a manifest rarely has them.
+/// A manifest's spec with the live spec's ports. A webhook fills in the old shape's ports on
+/// creation only, so a manifest rarely has them.
 pub fn with_defaulted_ports(live: &Value, manifest: &Value) -> Value {
     let mut spec = manifest.clone();
     for role in Role::GROUPED {

@@ -1,16 +1,19 @@
-//! The state of a cluster, judged by its workloads and pods. The operator's conditions can only hold `Ready` back.
+//! The state of a cluster, judged by its workloads and pods. The operator's conditions can only
+//! hold `Ready` back.
 
 use super::cluster::Cluster;
 use super::spec::{Group, Spec};
 use super::stores::Store;
 use super::workload::{Workload, image_of};
 use super::{codes, failure};
-use crate::health::{self, Verdict, events, pods};
+use crate::health::{self, Sample, Verdict, events, pods};
 use crate::model::{
     self, Component, Facts, Finding, Object, Phase, RestartMarks, Severity, Status, Suggestion,
 };
-use crate::systems::{Diagnosis, evidence};
+use crate::systems::diagnosis::Diagnosis;
+use crate::systems::evidence;
 
+/// The status of a cluster that cannot be read.
 pub fn unknown(live: &Object, why: Finding) -> Status {
     Status {
         phase: if live.is_deleting() {
@@ -33,33 +36,33 @@ pub fn status(cluster: &Cluster, facts: &Facts) -> Status {
         mut findings,
     } = diagnose(cluster, &components, facts);
     let pods = || cluster.workloads.iter().flat_map(|workload| &workload.pods);
-    if !findings.iter().any(|finding| {
-        [model::codes::POD_FAILING, model::codes::POD_NOT_CREATED].contains(&finding.code)
-    }) {
-        let mut symptoms = pods::symptoms(pods(), failure::RESTARTS, facts);
+    let about_pods = [model::codes::POD_FAILING, model::codes::POD_NOT_CREATED];
+    let has_judged_pods = findings
+        .iter()
+        .any(|finding| about_pods.contains(&finding.code));
+    if !has_judged_pods {
+        let mut sample = Sample {
+            symptoms: pods::symptoms(pods(), failure::RESTARTS, facts),
+            ..Sample::default()
+        };
         if phase != Phase::Ready {
-            symptoms.extend(
-                cluster
-                    .workloads
-                    .iter()
-                    .filter_map(|workload| pods::not_created(workload.object, facts)),
-            );
+            for workload in &cluster.workloads {
+                sample
+                    .symptoms
+                    .extend(pods::not_created(workload.object, facts));
+            }
         }
-        let judgement = health::judge(
-            health::Sample {
-                symptoms,
-                ..health::Sample::default()
-            },
-            facts,
-        );
-        if let (Phase::Ready, Verdict::Ailing(cause) | Verdict::Failed(cause)) =
-            (phase, judgement.verdict)
+        let judgement = health::judge(sample, facts);
+        if phase == Phase::Ready
+            && let Verdict::Ailing(cause) | Verdict::Failed(cause) = judgement.verdict
         {
             (phase, summary) = (Phase::Degraded, cause);
         }
         findings.extend(judgement.findings);
     }
-    if let Some(object) = most_telling(cluster, phase).filter(|_| !facts.survey) {
+    if !facts.in_set
+        && let Some(object) = most_telling(cluster, phase)
+    {
         findings.extend(events::warnings(&events::about(object, facts)));
     }
     findings.extend(cluster.leftover_meta());
@@ -92,19 +95,24 @@ pub fn status(cluster: &Cluster, facts: &Facts) -> Status {
     }
 }
 
-/// The object whose events best explain what is wrong: a pod in trouble, or a StatefulSet that has made none.
+/// The object whose events best explain what is wrong: a failing pod, or a StatefulSet that has
+/// made none.
 fn most_telling<'f>(cluster: &Cluster<'f>, phase: Phase) -> Option<&'f Object> {
-    let mut pods = cluster.workloads.iter().flat_map(Workload::staying_pods);
-    let pod =
-        pods.find(|pod| pod.trouble().is_some() || (phase == Phase::Degraded && !pod.is_ready()));
-    let is_barren =
+    if cluster.pods.is_err() {
+        return None;
+    }
+    for pod in cluster.workloads.iter().flat_map(Workload::staying_pods) {
+        if pod.failure().is_some() || (phase == Phase::Degraded && !pod.is_ready()) {
+            return Some(pod.object);
+        }
+    }
+    let lacks_pods =
         |set: &&Workload| set.is_stateful() && set.replicas() > 0 && set.pods.is_empty();
-    let barren = cluster
+    cluster
         .workloads
         .iter()
-        .find(is_barren)
-        .filter(|_| cluster.pods.is_ok());
-    pod.map(|pod| pod.object).or(barren.map(|set| set.object))
+        .find(lacks_pods)
+        .map(|set| set.object)
 }
 
 fn diagnose(cluster: &Cluster, components: &[Component], facts: &Facts) -> Diagnosis {
@@ -125,27 +133,18 @@ fn diagnose(cluster: &Cluster, components: &[Component], facts: &Facts) -> Diagn
         );
     }
     if let Some(held) = held {
-        return match (
-            held.code == codes::TWO_METAS,
-            cluster.is_paused(),
-            report.has_picked_up(live),
-        ) {
-            (true, ..) => Diagnosis::new(Phase::Stuck, "two metas are running", [held]),
-            (_, true, false) => Diagnosis::new(
-                Phase::Stuck,
-                "paused, with a change that is not applied",
-                [held],
-            ),
-            (_, true, true) if cluster.note.is_some() => {
-                Diagnosis::new(Phase::Degraded, "paused for the meta migration", [held])
-            }
-            (_, true, true) => Diagnosis::new(Phase::Degraded, "paused", [held]),
-            (_, false, _) => Diagnosis::new(
-                Phase::Degraded,
-                "the meta migration is not finished",
-                [held],
-            ),
+        let (phase, summary) = if held.code == codes::TWO_METAS {
+            (Phase::Stuck, "two metas are running")
+        } else if !cluster.is_paused() {
+            (Phase::Degraded, "the meta migration is not finished")
+        } else if !report.has_picked_up(live) {
+            (Phase::Stuck, "paused, with a change that is not applied")
+        } else if cluster.note.is_some() {
+            (Phase::Degraded, "paused for the meta migration")
+        } else {
+            (Phase::Degraded, "paused")
         };
+        return Diagnosis::new(phase, summary, [held]);
     }
     if report.is_empty() {
         let finding = Finding::warning(
@@ -186,7 +185,7 @@ fn diagnose(cluster: &Cluster, components: &[Component], facts: &Facts) -> Diagn
     Diagnosis::new(Phase::Ready, "all components are ready", [])
 }
 
-/// The operator is at work on the live spec.
+/// The diagnosis while the operator is at work on the live spec.
 fn rollout(cluster: &Cluster, lagging: Option<String>, facts: &Facts) -> Diagnosis {
     let workloads = || {
         cluster
@@ -218,7 +217,7 @@ fn rollout(cluster: &Cluster, lagging: Option<String>, facts: &Facts) -> Diagnos
         );
     }
     let mut blocked = written().filter_map(|workload| Some((workload, workload.blocking_pod()?)));
-    if let Some((workload, pod)) = blocked.find(|(_, pod)| pod.trouble().is_some()) {
+    if let Some((workload, pod)) = blocked.find(|(_, pod)| pod.failure().is_some()) {
         let pod = pod.object;
         let message = format!(
             "{workload} will not replace the outdated pod {} while it is not ready",
@@ -228,19 +227,26 @@ fn rollout(cluster: &Cluster, lagging: Option<String>, facts: &Facts) -> Diagnos
         return Diagnosis::new(
             Phase::Stuck,
             summary,
-            [Finding::refusal(codes::ROLLOUT_BLOCKED, message).next(delete)],
+            [Finding::hard_blocker(codes::ROLLOUT_BLOCKED, message).next(delete)],
         );
     }
     let is_written = |group: &Group| {
         cluster
             .workload(group)
-            .is_some_and(|it| it.is_written_for(cluster.live))
+            .is_some_and(|workload| workload.is_written_for(cluster.live))
     };
-    let unwritten = cluster.groups.iter().find(|group| !is_written(group)).map(|group| {
-        let name = group.id.workload_name(cluster.live.name());
-        let message = format!("the operator has not written the spec to {name}; if this lasts, see the operator's log");
-        Finding::warning(codes::NOT_APPLIED, message)
-    });
+    let unwritten = cluster
+        .groups
+        .iter()
+        .find(|group| !is_written(group))
+        .map(|group| {
+            let name = group.id.workload_name(cluster.live.name());
+            let message = format!(
+                "the operator has not written the spec to {name}; if this lasts, see the \
+                 operator's log"
+            );
+            Finding::warning(codes::NOT_APPLIED, message)
+        });
     match failure::stalled(cluster, facts) {
         Some(stalled) => Diagnosis::new(
             Phase::Stuck,
@@ -251,41 +257,42 @@ fn rollout(cluster: &Cluster, lagging: Option<String>, facts: &Facts) -> Diagnos
     }
 }
 
-/// No workload is asked to run a meta, and the operator is not about to change that.
+/// The blocker for a cluster in which no workload is asked to run a meta, unless the operator is
+/// about to change that.
 fn no_meta(cluster: &Cluster) -> Option<Finding> {
-    let is_wanted = cluster
-        .groups
-        .iter()
-        .any(|group| group.id.role.runs_meta() && group.replicas > 0);
-    let operator_will_act =
-        is_wanted && !cluster.is_paused() && !cluster.report.is_settled(cluster.live);
-    if cluster
+    let wanted = || cluster.meta_groups().filter(|group| group.replicas > 0);
+    let is_wanted = wanted().next().is_some();
+    let has_meta = cluster
         .workloads
         .iter()
-        .any(|workload| workload.group.role.runs_meta() && workload.replicas() > 0)
-        || cluster.groups.iter().all(|group| group.replicas == 0)
-        || (operator_will_act && cluster.note.is_none())
-    {
+        .any(|workload| workload.group.role.runs_meta() && workload.replicas() > 0);
+    let is_suspended = cluster.groups.iter().all(|group| group.replicas == 0);
+    let operator_will_act = is_wanted
+        && !cluster.is_paused()
+        && !cluster.report.is_settled(cluster.live)
+        && cluster.note.is_none();
+    if has_meta || is_suspended || operator_will_act {
         return None;
     }
     let finding =
-        |cause: &str| Finding::refusal(codes::NO_META, format!("no meta is running: {cause}"));
-    let stopped = cluster
-        .groups
-        .iter()
-        .filter(|group| group.id.role.runs_meta() && group.replicas > 0);
-    Some(match stopped.filter_map(|group| Some((group, cluster.workload(group)?))).next() {
-        _ if cluster.note.is_some() => {
-            finding("the migration stopped the old one; finish it, or put the old one back with --abort")
-                .next(cluster.suggest("migrate meta"))
+        |cause: &str| Finding::hard_blocker(codes::NO_META, format!("no meta is running: {cause}"));
+    if cluster.note.is_some() {
+        let cause =
+            "the migration stopped the old one; finish it, or put the old one back with --abort";
+        return Some(finding(cause).next(cluster.suggest("migrate meta")));
+    }
+    let stopped = wanted().find_map(|group| Some((group, cluster.workload(group)?)));
+    Some(match stopped {
+        Some((group, workload)) => {
+            finding(&format!("{workload} is scaled to 0")).next(scale_up(workload, group))
         }
-        Some((group, workload)) => finding(&format!("{workload} is scaled to 0")).next(scale_up(workload, group)),
         None if is_wanted => finding("it has no workload, and the operator has not made one"),
         None => finding("the spec asks for none"),
     })
 }
 
-/// The operator compares labels and never contents, so it takes such a workload for up to date.
+/// The blocker for a workload that was changed by hand. The operator compares labels and never
+/// contents, so it takes such a workload for up to date.
 fn drift(group: &Group, cluster: &Cluster) -> Option<Finding> {
     let workload = cluster
         .workload(group)
@@ -296,7 +303,7 @@ fn drift(group: &Group, cluster: &Cluster) -> Option<Finding> {
             group.replicas
         );
         return Some(
-            Finding::refusal(codes::WORKLOAD_DRIFTED, message).next(scale_up(workload, group)),
+            Finding::hard_blocker(codes::WORKLOAD_DRIFTED, message).next(scale_up(workload, group)),
         );
     }
     let (has, wanted) = workload
@@ -311,7 +318,7 @@ fn drift(group: &Group, cluster: &Cluster) -> Option<Finding> {
         &format!("{}={wanted}", group.id.role.name()),
     ];
     Some(
-        Finding::refusal(codes::WORKLOAD_DRIFTED, message)
+        Finding::hard_blocker(codes::WORKLOAD_DRIFTED, message)
             .next(Suggestion::kubectl(cluster.live.namespace(), words)),
     )
 }
@@ -328,23 +335,23 @@ fn scale_up(workload: &Workload, group: &Group) -> Suggestion {
 /// One for each group, in the order of `cluster.groups`.
 pub fn components(cluster: &Cluster) -> Vec<Component> {
     let component = |group: &Group| {
-        let workload = cluster.workload(group);
-        let written =
-            workload.filter(|it| it.is_written_for(cluster.live) && it.image() == group.image);
+        let (mut updated, mut ready, mut total) = (0, 0, group.replicas);
+        if let Some(workload) = cluster.workload(group) {
+            ready = workload.status.ready_replicas;
+            let is_written =
+                workload.is_written_for(cluster.live) && workload.image() == group.image;
+            if is_written && workload.is_observed() {
+                updated = workload.status.updated_replicas;
+            }
+            if is_written && workload.replicas() > 0 {
+                total = workload.replicas();
+            }
+        }
         Component {
             name: group.id.to_string(),
-            updated: Some(
-                written
-                    .filter(|it| it.is_observed())
-                    .map_or(0, |it| it.status.updated_replicas),
-            ),
-            ready: Some(workload.map_or(0, |it| it.status.ready_replicas)),
-            total: Some(
-                written
-                    .map(Workload::replicas)
-                    .filter(|replicas| *replicas > 0)
-                    .unwrap_or(group.replicas),
-            ),
+            updated: Some(updated),
+            ready: Some(ready),
+            total: Some(total),
         }
     };
     cluster.groups.iter().map(component).collect()
@@ -357,16 +364,10 @@ fn lagging(cluster: &Cluster, components: &[Component]) -> Option<String> {
         .iter()
         .zip(components)
         .filter(|(group, _)| !cluster.is_rolled_out(group));
-    let (
-        _,
-        Component {
-            name,
-            updated,
-            ready,
-            total,
-        },
-    ) = behind.next()?;
-    let [updated, ready, total] = [updated, ready, total].map(|count| count.unwrap_or(0));
+    let (_, first) = behind.next()?;
+    let name = &first.name;
+    let [updated, ready, total] =
+        [first.updated, first.ready, first.total].map(|count| count.unwrap_or(0));
     let others = match behind.count() {
         0 => String::new(),
         count => format!(" (and {count} more)"),

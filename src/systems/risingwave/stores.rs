@@ -10,6 +10,7 @@ use crate::model::{Finding, json};
 
 const MEMORY: &str = "memory";
 
+/// The meta store holds the catalog, and the state store the data.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Store {
     Meta,
@@ -31,6 +32,7 @@ impl Store {
         self.settings(spec).map_or(MEMORY, |(backend, _)| backend)
     }
 
+    /// Whether pods of this role hold the store, where it is in memory or in files.
     pub fn is_held_by(self, role: Role) -> bool {
         match self {
             Store::Meta => role.runs_meta(),
@@ -54,7 +56,7 @@ impl Store {
             ),
             Store::State => (codes::VOLATILE_STATE_STORE, "compute loses all data"),
         };
-        Some(Finding::blocker(
+        Some(Finding::acceptable_blocker(
             code,
             format!("the {} is {place}: a restart of {loss}", self.name()),
         ))
@@ -62,16 +64,18 @@ impl Store {
 
     /// A blocker when a store of files keeps its path, but other files would be there.
     pub fn change_of_volume(self, live: Spec, wanted: Spec) -> Option<Finding> {
-        let path = self
-            .local_path(wanted)
-            .filter(|_| self.volatility(live).is_none() && !self.moves(live, wanted))?;
+        // A volatile store and one that moves have blockers of their own.
+        if self.volatility(live).is_some() || self.moves(live, wanted) {
+            return None;
+        }
+        let path = self.local_path(wanted)?;
         let (before, after) = (self.volumes(live), self.volumes(wanted));
         let stays = before.iter().all(|volume| after.contains(volume)) && !after.contains(&None);
         let message = format!(
             "the {} at {path} would no longer be on the volume that holds its data",
             self.name()
         );
-        (!stays).then(|| Finding::blocker(codes::STORE_VOLUME_CHANGED, message))
+        (!stays).then(|| Finding::acceptable_blocker(codes::STORE_VOLUME_CHANGED, message))
     }
 
     /// Where a store of files is, inside its pod.
@@ -84,7 +88,7 @@ impl Store {
             .or(Spec(settings).text(&["root"]))
     }
 
-    /// One for each group that holds a store of files.
+    /// The `lasting_volume` of each group that holds a store of files.
     fn volumes(self, spec: Spec) -> Vec<Option<Value>> {
         let Some(path) = self.local_path(spec) else {
             return Vec::new();
@@ -97,26 +101,32 @@ impl Store {
             .collect()
     }
 
-    /// Whether `wanted` names another place. What it leaves out may be a default that the server fills in.
+    /// Whether `wanted` names another place. What it leaves out may be a default that the server
+    /// fills in.
     pub fn moves(self, live: Spec, wanted: Spec) -> bool {
-        self.backend(live) != self.backend(wanted)
-            || (self.backend(live) != MEMORY
-                && self
-                    .block(live)
-                    .zip(self.block(wanted))
-                    .is_some_and(contradict))
+        if self.backend(live) != self.backend(wanted) {
+            return true;
+        }
+        match (self.block(live), self.block(wanted)) {
+            (Some(before), Some(after)) => {
+                self.backend(live) != MEMORY && contradicts(before, after)
+            }
+            _ => false,
+        }
     }
 
+    /// The part of the spec that configures the store.
     fn block(self, spec: Spec<'_>) -> Option<&Value> {
-        spec.get(match (self, spec.is_old_shape()) {
-            (Store::Meta, true) => &["storages", "meta"],
-            (Store::State, true) => &["storages", "object"],
-            (Store::Meta, false) => &["metaStore"],
-            (Store::State, false) => &["stateStore"],
+        let is_old_shape = spec.is_old_shape();
+        spec.get(match self {
+            Store::Meta if is_old_shape => &["storages", "meta"],
+            Store::State if is_old_shape => &["storages", "object"],
+            Store::Meta => &["metaStore"],
+            Store::State => &["stateStore"],
         })
     }
 
-    /// `None` for memory.
+    /// The backend's name and settings, or `None` for memory.
     fn settings(self, spec: Spec<'_>) -> Option<(&str, &Value)> {
         let block = self
             .block(spec)?
@@ -129,17 +139,19 @@ impl Store {
     }
 }
 
-fn contradict((live, wanted): (&Value, &Value)) -> bool {
+/// Whether `wanted` sets some field to another value than `live` has.
+fn contradicts(live: &Value, wanted: &Value) -> bool {
     match wanted {
         Value::Object(members) => members
             .iter()
-            .any(|(key, member)| contradict((live.get(key).unwrap_or(&Value::Null), member))),
+            .any(|(key, member)| contradicts(live.get(key).unwrap_or(&Value::Null), member)),
         Value::Null => false,
         _ => live != wanted,
     }
 }
 
-/// What tells the files that a group has at `path` from any others. `None` when they go with the pod.
+/// A value that identifies the files which a group has at `path`, or `None` when they go with the
+/// pod.
 fn lasting_volume(path: &str, group: &Group) -> Option<Value> {
     let list = |key| {
         let list = group
@@ -170,7 +182,7 @@ fn lasting_volume(path: &str, group: &Group) -> Option<Value> {
                 json::remove(&mut source, &["name"]);
                 source
             }
-            // It names a claim template, whose claims are named after it and the workload.
+            // The mount names a claim template, whose claims are named after it and the workload.
             None => json!([mount.text(&["name"]), group.id.to_string()]),
         };
     Some(json!([

@@ -9,6 +9,7 @@ use crate::model::{Facts, Object, Resource, resources};
 
 const REVISION: &str = "deployment.kubernetes.io/revision";
 
+/// A pod template that one group's workload has had.
 pub struct Template<'o> {
     pub object: &'o Object,
     pub group: GroupId,
@@ -52,6 +53,7 @@ impl<'o> Template<'o> {
         })
     }
 
+    /// Whether `pod` was made from this template.
     pub fn made(&self, pod: &Object) -> bool {
         let is_revision = |hash: &str| self.object.name().ends_with(hash);
         pod.is_controlled_by(self.object)
@@ -61,7 +63,7 @@ impl<'o> Template<'o> {
                     .is_some_and(is_revision))
     }
 
-    /// Only a ReplicaSet tells.
+    /// Always false for a ControllerRevision, which has no status.
     pub fn has_ready_pods(&self) -> bool {
         self.object
             .value()
@@ -89,6 +91,7 @@ pub fn read<'f>(
     Ok(templates)
 }
 
+/// The templates of Deployments, then those of StatefulSets.
 pub fn read_all<'f>(live: &Object, facts: &'f Facts) -> Result<Vec<Template<'f>>, String> {
     let [sets, revisions] =
         [resources::REPLICA_SETS, resources::CONTROLLER_REVISIONS].map(|of| read(of, live, facts));

@@ -7,7 +7,7 @@ use serde_json::Value;
 
 use super::spec::{GroupId, Role};
 use crate::health::Pod;
-use crate::model::{Edit, Object, Resource, Selection, Step, resources};
+use crate::model::{Object, Resource, Selection, resources};
 
 pub const CLONE_SETS: Resource =
     Resource::new("apps.kruise.io", "v1alpha1", "clonesets", "CloneSet");
@@ -19,13 +19,15 @@ const COMPONENT_LABEL: &str = "risingwave/component";
 const GROUP_LABEL: &str = "risingwave/group";
 const GENERATION_LABEL: &str = "risingwave/generation";
 
-/// The objects of one type that are labelled as `live`'s. Labels prove no ownership: the Helm chart uses them too.
+/// The objects of one type that are labelled as `live`'s. Labels prove no ownership: the Helm chart
+/// uses them too.
 pub fn labelled(resource: Resource, live: &Object) -> Selection {
     Selection::within(resource, live.namespace())
         .having_label(COMPONENT_LABEL)
         .keyed(NAME_LABEL, live.name())
 }
 
+/// The group that a workload, pod or Service is labelled with.
 pub fn group_of(object: &Object) -> Option<GroupId> {
     let role = Role::named(object.label(COMPONENT_LABEL)?)?;
     Some(GroupId {
@@ -39,23 +41,26 @@ pub fn image_at<'o>(object: &'o Object, template: &str) -> Option<&'o str> {
     main_container(object.value().pointer(template)?)?["image"].as_str()
 }
 
+/// The image of a pod's main container.
 pub fn image_of<'o>(pod: &Pod<'o>) -> Option<&'o str> {
     image_at(pod.object, "")
 }
 
-/// The operator names it after the component. A service mesh may put its own container in front of it.
+/// The container that runs RisingWave, which the operator names after the component. A service mesh
+/// may put its own container in front of it.
 pub fn main_container(template: &Value) -> Option<&Value> {
     let containers = template.pointer("/spec/containers")?.as_array()?;
     let is_main = |container: &&Value| container["name"].as_str().and_then(Role::named).is_some();
     containers.iter().find(is_main).or(containers.first())
 }
 
+/// A workload with its pods.
 pub struct Workload<'o> {
     pub object: &'o Object,
     pub group: GroupId,
     pub spec: WorkloadSpec,
     pub status: WorkloadStatus,
-    /// Those that run or may yet run, terminating ones included.
+    /// The pods that run or may yet run, terminating ones included.
     pub pods: Vec<Pod<'o>>,
 }
 
@@ -107,9 +112,12 @@ pub struct Condition {
 }
 
 impl<'o> Workload<'o> {
-    /// `None` for one that is not `live`'s.
+    /// `None` for a workload that `live` does not control.
     pub fn of(object: &'o Object, live: &Object, pods: &'o [Object]) -> Option<Self> {
-        let group = group_of(object).filter(|_| object.is_controlled_by(live))?;
+        if !object.is_controlled_by(live) {
+            return None;
+        }
+        let group = group_of(object)?;
         let owns = |pod: &&Object| match pod.label("pod-template-hash") {
             Some(hash) if object.resource == resources::DEPLOYMENTS => {
                 let replica_set = format!("{}-{hash}", object.name());
@@ -152,7 +160,7 @@ impl<'o> Workload<'o> {
         image_at(self.object, "/spec/template")
     }
 
-    /// The operator's own test for a workload that it need not write again.
+    /// Whether the operator has written the live spec to it, by the operator's own test.
     pub fn is_written_for(&self, live: &Object) -> bool {
         self.object.label(GENERATION_LABEL).is_some_and(|label| {
             label == "nosync"
@@ -162,11 +170,12 @@ impl<'o> Workload<'o> {
         })
     }
 
-    /// Its status describes its present spec.
+    /// Whether its status describes its present spec.
     pub fn is_observed(&self) -> bool {
         self.status.observed_generation >= self.object.meta.generation
     }
 
+    /// Whether it has all its pods, each ready and made from the present template.
     pub fn is_rolled_out(&self) -> bool {
         let status = &self.status;
         self.is_observed()
@@ -177,7 +186,7 @@ impl<'o> Workload<'o> {
             && self.staying_pods().all(Pod::is_ready)
     }
 
-    /// Scaled to 0, with no pod left and none about to be made.
+    /// Whether it is scaled to 0, with no pod left and none about to be made.
     pub fn is_stopped(&self) -> bool {
         self.replicas() == 0
             && self.is_observed()
@@ -185,6 +194,7 @@ impl<'o> Workload<'o> {
             && self.pods.is_empty()
     }
 
+    /// Its pods that are not being deleted.
     pub fn staying_pods(&self) -> impl Iterator<Item = &Pod<'o>> {
         self.pods.iter().filter(|pod| !pod.object.is_deleting())
     }
@@ -195,26 +205,24 @@ impl<'o> Workload<'o> {
         Some(self.status.update_revision.as_ref()?.ends_with(revision))
     }
 
+    /// Whether it is a StatefulSet with the policy `OrderedReady`.
     pub fn waits_for_each_pod(&self) -> bool {
         self.is_stateful() && self.spec.pod_management_policy.as_deref() != Some("Parallel")
     }
 
-    /// An outdated pod that is not ready, which an `OrderedReady` StatefulSet waits for instead of replacing it.
+    /// An outdated pod that is not ready, which an `OrderedReady` StatefulSet waits for instead of
+    /// replacing it.
     pub fn blocking_pod(&self) -> Option<&Pod<'o>> {
         let by_hand = self
             .spec
             .update_strategy
             .as_ref()
             .is_some_and(|strategy| strategy.r#type == "OnDelete");
-        let blocks = self.waits_for_each_pod() && self.is_observed() && !by_hand;
+        if by_hand || !self.waits_for_each_pod() || !self.is_observed() {
+            return None;
+        }
         self.staying_pods()
-            .find(|pod| blocks && !pod.is_ready() && self.is_latest(pod) == Some(false))
-    }
-
-    pub fn scale(&self, replicas: u32, description: String) -> Step {
-        Edit::of(self.object)
-            .set(&["spec", "replicas"], replicas.into())
-            .step(description)
+            .find(|pod| !pod.is_ready() && self.is_latest(pod) == Some(false))
     }
 }
 

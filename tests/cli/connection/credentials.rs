@@ -10,7 +10,8 @@ use super::{
 const EXEC_API: &str = "client.authentication.k8s.io/v1";
 
 impl Desk {
-    /// Logs in through a plugin whose nth run issues the nth of `statuses`, and that notes each run's input.
+    /// Logs in through a plugin whose nth run issues the nth of `statuses`, and that notes each
+    /// run's input.
     fn use_credential_plugin(&self, statuses: &[Value], settings: Value) {
         let credential = |status| {
             format!(

@@ -57,6 +57,17 @@ fn the_home_folder_is_the_default() {
 }
 
 #[test]
+fn extensions_and_unknown_fields_are_passed_over() {
+    let desk = Desk::new();
+    let extensions = json!([{"name": "bare"}, {"name": "tool", "extension": {"version": 1}}]);
+    desk.configure(
+        json!({"extensions": extensions, "unknown": 1}),
+        json!({"token": desk.token(), "extensions": extensions, "unknown": 1}),
+    );
+    desk.both_connect("");
+}
+
+#[test]
 fn a_file_saved_by_powershell_reads_like_a_clean_one() {
     let desk = Desk::new();
     let text = format!(

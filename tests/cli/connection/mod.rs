@@ -1,4 +1,5 @@
-//! The plugin connects wherever kubectl does. Most tests run real kubectl beside it on the same kubeconfig.
+//! The plugin connects wherever kubectl does. Most tests run real kubectl beside it on the same
+//! kubeconfig.
 
 mod credentials;
 mod kubeconfig;
@@ -11,7 +12,8 @@ use streamops_lab::object::merged;
 
 use crate::support::*;
 
-/// A namespace, a folder of files, and the environment in which the plugin and kubectl are both run.
+/// A namespace, a folder of files, and the environment in which the plugin and kubectl are both
+/// run.
 struct Desk {
     namespace: Namespace,
     env: Vec<(&'static str, String)>,
@@ -56,7 +58,8 @@ impl Desk {
         self.path(name)
     }
 
-    /// A kubeconfig for the lab, with `cluster` merged into its cluster entry. Its one context is `main`.
+    /// A kubeconfig for the lab, with `cluster` merged into its cluster entry. Its one context is
+    /// `main`.
     fn kubeconfig(&self, cluster: Value, user: Value) -> Value {
         let cluster = merged(
             json!({"server": self.lab().server(), "certificate-authority": "ca.crt"}),

@@ -63,7 +63,8 @@ impl Server {
         format!("{scheme}://127.0.0.1:{}", self.port)
     }
 
-    /// HTTP/1.1 over TLS with the lab's certificate. `script` gets a request's head and how many came before it.
+    /// HTTP/1.1 over TLS with the lab's certificate. `script` gets a request's head and how many
+    /// came before it.
     pub fn scripted(script: impl Fn(&str, usize) -> Reply + Send + Sync + 'static) -> Self {
         Self::presenting(Lab::shared().server_certificate(), script)
     }
@@ -185,7 +186,8 @@ fn answer(
                 };
                 let length = body.len();
                 format!(
-                    "HTTP/1.1 {code} X\r\nContent-Type: application/json\r\nContent-Length: {length}\r\n{headers}\r\n{body}"
+                    "HTTP/1.1 {code} X\r\nContent-Type: application/json\r\nContent-Length: \
+                     {length}\r\n{headers}\r\n{body}"
                 )
             }
         };

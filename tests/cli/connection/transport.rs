@@ -7,7 +7,7 @@ use std::sync::{
 
 use futures::future::join_all;
 use http::Request;
-use kubectl_streamops::cluster::connect::{ConnectionFlags, TransportError, connect};
+use kubectl_streamops::cluster::connect::{Overrides, TransportError, connect};
 
 use super::{
     servers::{OK, Reply, Server},
@@ -26,17 +26,18 @@ impl Desk {
 
     /// Runs `work` on the plugin's own client, for requests that no single command makes.
     fn with_client<T>(&self, timeout_ms: u64, work: impl AsyncFnOnce(kube::Client) -> T) -> T {
-        let flags = ConnectionFlags {
-            kubeconfig: Some(self.path("config")),
+        let overrides = Overrides {
+            kubeconfig: Some(self.path("config").into()),
             request_timeout: Some(std::time::Duration::from_millis(timeout_ms)),
-            ..ConnectionFlags::default()
+            ..Overrides::default()
         };
         let runtime = tokio::runtime::Builder::new_current_thread()
             .enable_all()
             .build()
             .unwrap();
-        runtime
-            .block_on(async { work(connect(&flags, Arc::new(|_| ())).await.unwrap().client).await })
+        runtime.block_on(async {
+            work(connect(&overrides, Arc::new(|_| ())).await.unwrap().client).await
+        })
     }
 }
 

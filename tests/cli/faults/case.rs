@@ -122,7 +122,8 @@ pub enum Passed {
     /// The run that met the fault still ended as an undisturbed one does.
     RodeItOut,
     NeededRerun,
-    /// How often a wait reads depends on the operator's timing, so this run did not make the request.
+    /// How often a wait reads depends on the operator's timing, so this run did not make the
+    /// request.
     NotReached,
 }
 
@@ -155,8 +156,8 @@ impl<'s> Reference<'s> {
         }
     }
 
-    /// Tries each fault at one request. A run that wrote nothing leaves its stage as it was, and then the next fault's
-    /// run is its rerun.
+    /// Tries each fault at one request. A run that wrote nothing leaves its stage as it was, and
+    /// then the next fault's run is its rerun.
     pub fn try_faults(
         &self,
         lab: &Lab,

@@ -168,7 +168,8 @@ fn place(call: &Call) -> Place {
     }
 }
 
-/// For each scenario, one fault where it can do most harm. Every third scenario gets another, anywhere.
+/// For each scenario, one fault where it can do most harm. Every third scenario gets another,
+/// anywhere.
 #[test]
 fn a_seeded_sample_of_faults_breaks_no_write() {
     let scenarios = scenarios::all();
@@ -204,9 +205,10 @@ fn a_seeded_sample_of_faults_breaks_no_write() {
     tally.conclude(sample.len());
 }
 
-/// The places come in the order of [`Place`], and within each in the seed's, so that a run cut short is a fair share.
+/// The places come in the order of [`Place`], and within each in the seed's, so that a run cut
+/// short is a fair share.
 #[test]
-#[ignore = "thousands of cases: see docs/faults.md"]
+#[ignore = "thousands of cases: see docs/development/faults.md"]
 fn every_fault_at_every_request_breaks_no_write() {
     let until = setting("MINUTES")
         .parse()

@@ -1,4 +1,5 @@
-//! The plugin when the cluster is in trouble. `docs/faults.md` says what is injected and what is asserted.
+//! The plugin when the cluster is in trouble. `docs/development/faults.md` says what is injected
+//! and what is asserted.
 
 mod case;
 mod matrix;

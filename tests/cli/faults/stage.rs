@@ -1,4 +1,5 @@
-//! One resource in a namespace of its own, with stand-ins around it, and what can be seen of them from outside.
+//! One resource in a namespace of its own, with stand-ins around it, and what can be seen of them
+//! from outside.
 
 use std::time::Duration;
 
@@ -258,7 +259,8 @@ impl Stage {
     }
 }
 
-/// A spec in which nonces and savepoint paths, which differ from run to run, only show that they are set.
+/// A spec in which nonces and savepoint paths, which differ from run to run, only show that they
+/// are set.
 fn comparable(spec: &Value) -> Value {
     let Some(members) = spec.as_object() else {
         return spec.clone();

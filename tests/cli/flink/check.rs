@@ -1,3 +1,5 @@
+//! `check`: whether the state would come back, and from where.
+
 use super::*;
 
 #[test]
@@ -56,7 +58,9 @@ fn ha_that_is_set_only_in_the_operators_defaults_is_found() {
         .wait_until_gone(kind::CONFIG_MAP, "flink-config-job");
     let name = site.ns.name();
     let file = format!(
-        "kubernetes.operator.watched.namespaces: {name}\nkubernetes.operator.default-configuration.namespace.{name}.high-availability.type: KUBERNETES # here\n"
+        "kubernetes.operator.watched.namespaces: \
+         {name}\nkubernetes.operator.default-configuration.namespace.{name}.high-availability.\
+         type: KUBERNETES # here\n"
     );
     site.ns.apply(&json!({"apiVersion": "v1", "kind": "ConfigMap", "metadata": {"name": "flink-operator-config"}, "data": {"flink-conf.yaml": file}}));
     site.read("check job")
@@ -74,7 +78,7 @@ fn ha_that_is_set_only_in_the_operators_defaults_is_found() {
 }
 
 #[test]
-fn field_case_04_pointer_without_files() {
+fn a_pointer_is_not_taken_for_verified_files_when_the_job_manager_crashes() {
     let site = Site::new();
     let id = site
         .job("job", "last-state")
@@ -101,7 +105,7 @@ fn field_case_04_pointer_without_files() {
 }
 
 #[test]
-fn field_case_05_zookeeper_ha() {
+fn metadata_in_zookeeper_is_unknown_and_a_write_needs_the_job_managers_word() {
     let site = Site::new();
     site.job_with(
         "job",
@@ -146,7 +150,7 @@ fn forbidden_ha_metadata_is_unknown_and_not_missing() {
 }
 
 #[test]
-fn field_case_12_a_stale_restore_path_in_git() {
+fn check_says_what_each_job_would_start_from_if_it_were_recreated() {
     let site = Site::new();
     let old = "file:/flink-data/old/savepoints/savepoint-0a0a0a-111111111111";
     site.flink.add_savepoint(old, 3, 30);
@@ -175,7 +179,7 @@ fn field_case_12_a_stale_restore_path_in_git() {
 }
 
 #[test]
-fn field_case_14_operator_upgrade() {
+fn check_lists_what_stands_in_the_way_of_an_operator_upgrade() {
     let site = Site::of(Release::V1_6);
     site.job("fine", "last-state");
     site.job_with("old-flink", "last-state", json!({"flinkVersion": "v1_14"}));

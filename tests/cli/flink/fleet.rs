@@ -1,3 +1,5 @@
+//! Writes to many jobs at once.
+
 use super::*;
 
 fn fleet(site: &Site, count: usize) -> Vec<String> {
@@ -127,7 +129,7 @@ fn one_blocker_refuses_the_whole_set() {
 }
 
 #[test]
-fn field_case_13_maintenance_window() {
+fn a_set_is_suspended_and_resumed_without_starting_what_others_stopped() {
     let site = Site::new();
     let names = fleet(&site, 4);
     site.flink.deploy(&session_cluster("session", "flink:1"));

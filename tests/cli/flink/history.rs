@@ -1,3 +1,5 @@
+//! The revisions of a job, and the records that hold them.
+
 use super::*;
 
 fn recorded(format: &str, image: &str) -> String {
@@ -133,7 +135,7 @@ fn without_the_right_to_secrets_history_says_so_and_config_maps_can_hold_it() {
 }
 
 #[test]
-fn field_case_15_savepoints_expire() {
+fn the_operators_savepoints_are_possibly_deleted_and_ours_are_kept() {
     let site = Site::with(Release::V1_15, |operator| {
         operator.with_default("kubernetes.operator.savepoint.dispose-on-delete", "true")
     });

@@ -1,3 +1,5 @@
+//! `savepoint`, `suspend`, `resume` and `restart`.
+
 use streamops_lab::flink::Savepoints;
 
 use super::*;

@@ -63,7 +63,8 @@ impl Site {
         ))
     }
 
-    /// Changes the image as kubectl would, to one that cannot be pulled, and waits for the operator to say so.
+    /// Changes the image as kubectl would, to one that cannot be pulled, and waits for the operator
+    /// to say so.
     #[track_caller]
     pub fn break_image(&self, name: &str) {
         self.flink.change(name, json!({"image": "app:2-missing"}));

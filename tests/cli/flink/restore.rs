@@ -1,8 +1,11 @@
+//! `restore` and `restore-points`.
+
 use base64::prelude::{BASE64_STANDARD, Engine};
 
 use super::*;
 
-/// A job that took a savepoint and then lost its JobManager and HA metadata. Gives the savepoint's path.
+/// A job that took a savepoint and then lost its JobManager and HA metadata. Gives the savepoint's
+/// path.
 fn stuck(site: &Site, name: &str) -> String {
     site.job(name, "last-state");
     site.write(&format!("restart {name}")).succeeds();
@@ -13,7 +16,7 @@ fn stuck(site: &Site, name: &str) -> String {
 }
 
 #[test]
-fn field_case_01_cleaned_up_after_failure() {
+fn a_job_that_flink_cleaned_up_after_is_restored_from_its_latest_known_point() {
     for release in [Release::V1_15, Release::V1_6] {
         let site = Site::of(release);
         let path = stuck(&site, "job");
@@ -61,7 +64,7 @@ fn field_case_01_cleaned_up_after_failure() {
 }
 
 #[test]
-fn field_case_02_a_siblings_checkpoint() {
+fn a_restore_from_another_jobs_checkpoint_is_refused() {
     let site = Site::new();
     stuck(&site, "job");
     let id = site
@@ -87,7 +90,7 @@ fn field_case_02_a_siblings_checkpoint() {
 }
 
 #[test]
-fn field_case_03_second_attempt() {
+fn after_a_failed_restore_the_earlier_points_are_still_offered() {
     let site = Site::new();
     let path = stuck(&site, "job");
     let first_id = site

@@ -1,4 +1,5 @@
-//! The same command once more, as a pipeline or a person sends it: after a kill, a failure, or weeks.
+//! The same command once more, as a pipeline or a person sends it: after a kill, a failure, or
+//! weeks.
 
 use std::io::Write;
 
@@ -9,6 +10,10 @@ use super::*;
 
 /// Makes a record seem to be from long ago.
 fn age(site: &Site, revision: u32) {
+    edit_record(site, revision, json!({"time": "2020-01-01T00:00:00Z"}));
+}
+
+fn edit_record(site: &Site, revision: u32, patch: Value) {
     let secret = site
         .ns
         .list(kind::SECRET, &format!("streamops/revision={revision}"))
@@ -16,12 +21,7 @@ fn age(site: &Site, revision: u32) {
     let packed = BASE64_STANDARD.decode(secret.text("/data/record")).unwrap();
     let record: Value = serde_json::from_reader(flate2::read::GzDecoder::new(&packed[..])).unwrap();
     let mut packer = flate2::write::GzEncoder::new(Vec::new(), flate2::Compression::fast());
-    write!(
-        packer,
-        "{}",
-        merged(record, json!({"time": "2020-01-01T00:00:00Z"}))
-    )
-    .unwrap();
+    write!(packer, "{}", merged(record, patch)).unwrap();
     let record = BASE64_STANDARD.encode(packer.finish().unwrap());
     site.ns.patch(
         kind::SECRET,
@@ -178,13 +178,15 @@ fn a_write_whose_reply_is_lost_is_not_sent_again_over_somebody_elses() {
     let site = Site::new();
     site.job("job", "savepoint");
     let mut has_written = false;
-    let rule = move |call: &Call| match () {
-        () if has_written => Treatment::Hold,
-        () if call.label == "PATCH flinkdeployments/job" => {
+    let rule = move |call: &Call| {
+        if has_written {
+            Treatment::Hold
+        } else if call.label == "PATCH flinkdeployments/job" {
             has_written = true;
             Treatment::LandThenAnswer(504)
+        } else {
+            Treatment::Pass
         }
-        () => Treatment::Pass,
     };
     let proxy = Proxy::start(site.ns.lab(), site.ns.admin(), rule);
     let run = site
@@ -326,4 +328,29 @@ fn a_revision_number_that_comes_round_again_does_not_bring_its_savepoint_back() 
         second["restorePoint"]["path"],
         first["restorePoint"]["path"]
     );
+}
+
+#[test]
+fn damaged_notes_fail_a_rerun_and_leave_the_record_open_for_when_they_are_mended() {
+    let site = Site::new();
+    site.job("job", "savepoint");
+    site.flink.pause();
+    let words = "upgrade job --image app:2 --require-proof";
+    let upgrade = site.ns.plugin(&format!("{words} --yes")).spawn();
+    let applied = || {
+        site.ns
+            .list(kind::SECRET, "streamops/revision=2,streamops/stage=applied")
+    };
+    eventually("the write to be recorded", || !applied().is_empty());
+    upgrade.kill();
+    site.flink.resume();
+    site.flink.settled("job");
+
+    edit_record(&site, 2, json!({"write": {"notes": {"error": 5}}}));
+    site.write(words)
+        .exits(1)
+        .says("notes in its record are damaged");
+    assert_eq!(applied().len(), 1);
+    edit_record(&site, 2, json!({"write": {"notes": {"error": ""}}}));
+    site.write(words).succeeds().item_has("/proof", "restored");
 }

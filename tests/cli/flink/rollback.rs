@@ -1,3 +1,5 @@
+//! `rollback`: which spec it goes back to, and with what state.
+
 use super::*;
 
 #[test]
@@ -82,7 +84,7 @@ fn changes_that_history_never_saw_are_a_blocker() {
 }
 
 #[test]
-fn field_case_08_the_recorded_spec_is_not_the_users() {
+fn a_rollback_takes_the_old_program_and_keeps_the_live_mode_nonces_and_tuning() {
     let site = Site::new();
     let old = json!({"restartNonce": 1, "flinkConfiguration": {
         "job.autoscaler.enabled": "true", "pipeline.jobvertex-parallelism-overrides": "a:1", "pipeline.name": "good",
@@ -116,7 +118,7 @@ fn field_case_08_the_recorded_spec_is_not_the_users() {
 }
 
 #[test]
-fn field_case_07_already_rolled_back_by_the_operator() {
+fn after_the_operators_own_rollback_the_spec_is_brought_into_line() {
     let site = Site::new();
     site.job_with("job", "last-state", automatic_rollback());
     site.write("upgrade job --image app:2-crash")

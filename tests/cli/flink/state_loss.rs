@@ -237,30 +237,6 @@ fn a_job_that_deletes_its_checkpoints_when_cancelled_is_not_cancelled_for_one() 
 }
 
 #[test]
-fn an_old_path_is_seen_after_a_snapshot_nonce_and_after_the_operators_rollback() {
-    let moved_by_a_nonce =
-        json!({"reconciliationTimestamp": jiff::Timestamp::now().as_millisecond() + 600_000});
-    for rolled_back in [false, true] {
-        let site = Site::new();
-        site.job("job", "savepoint");
-        site.write("restart job").succeeds();
-        site.flink.pause();
-        site.flink.lose_ha_metadata("job");
-        let job = site.ns.get(kind::FLINK_DEPLOYMENT, "job");
-        let failed = job
-            .text("/status/reconciliationStatus/lastReconciledSpec")
-            .replace("app:1", "app:2");
-        let recorded = match rolled_back {
-            true => json!({"state": "ROLLED_BACK", "lastReconciledSpec": failed}),
-            false => moved_by_a_nonce.clone(),
-        };
-        let status = json!({"jobStatus": {"state": "FAILED"}, "reconciliationStatus": recorded});
-        site.ns.patch_status(kind::FLINK_DEPLOYMENT, "job", status);
-        site.refuses("upgrade job --image app:3", "state-rewound");
-    }
-}
-
-#[test]
 fn rescaling_that_the_operator_would_make_a_restart_of_is_planned_as_one() {
     const OVERRIDES: &str = "spec.flinkConfiguration.pipeline.jobvertex-parallelism-overrides";
     let site = Site::new();

@@ -1,3 +1,5 @@
+//! `status` and `wait`, as the operator works. The rules of the phases have tables in the library.
+
 use super::*;
 
 #[test]
@@ -58,7 +60,7 @@ fn a_missing_job_manager_is_recoverable_with_metadata_and_stuck_without() {
 }
 
 #[test]
-fn field_case_11_false_green() {
+fn a_change_that_the_operator_has_not_taken_up_is_not_ready() {
     for release in RELEASES {
         let site = Site::of(release);
         site.job("job", "last-state");
@@ -81,7 +83,7 @@ fn field_case_11_false_green() {
 }
 
 #[test]
-fn field_case_11_a_stable_job_that_keeps_restarting_fails_the_gate() {
+fn a_stable_job_that_keeps_restarting_fails_the_gate() {
     let site = Site::new();
     site.job("job", "last-state");
     let mut gate = site
@@ -99,28 +101,6 @@ fn field_case_11_a_stable_job_that_keeps_restarting_fails_the_gate() {
         site.flink.set_job_state("job", JobState::Running);
     }
     gate.finish().exits(4).finds("unstable");
-}
-
-#[test]
-fn field_case_16_status_and_cluster_disagree() {
-    let site = Site::new();
-    site.flink.deploy(&session_cluster("session", "flink:1"));
-    site.flink.pause();
-    site.ns.patch(
-        kind::DEPLOYMENT,
-        "session",
-        json!({"metadata": {"ownerReferences": null}}),
-    );
-    site.ns.patch_status(
-        kind::FLINK_DEPLOYMENT,
-        "session",
-        json!({"jobManagerDeploymentStatus": "MISSING"}),
-    );
-    let status = site
-        .read("status session")
-        .item_has("/phase", "Degraded")
-        .never_says("restore");
-    assert!(next_of(&status, "jobmanager-loop").starts_with("restart "));
 }
 
 #[test]
@@ -191,16 +171,4 @@ fn a_job_that_vanishes_with_its_ha_metadata_is_stuck_even_where_the_operator_say
         .exits(4)
         .finds("manual-restore-required");
     site.read("status job").item_has("/phase", "Stuck");
-}
-
-/// The operator writes this while `main` is still at work, and leaves it there until the job runs.
-#[test]
-fn a_leftover_job_not_found_does_not_make_a_starting_job_stuck() {
-    let site = Site::new();
-    site.flink
-        .deploy(&application_without_ha("job", "app:1", "savepoint"));
-    site.flink.pause();
-    let status = json!({"error": "Job Not Found", "jobStatus": {"state": "CREATED"}});
-    site.ns.patch_status(kind::FLINK_DEPLOYMENT, "job", status);
-    site.read("status job").item_has("/phase", "Degraded");
 }

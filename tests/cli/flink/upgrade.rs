@@ -1,3 +1,5 @@
+//! `upgrade`: its plan, its blockers, and how it ends.
+
 use super::*;
 
 #[test]
@@ -99,7 +101,8 @@ fn rollback_on_failure_goes_back_and_exits_4() {
         for (mode, tag) in [("savepoint", "missing"), ("last-state", "crash")] {
             site.job(mode, mode);
             let upgrade = format!(
-                "upgrade {mode} --image app:2-{tag} --rollback-on-failure --request-id deploy-{mode}"
+                "upgrade {mode} --image app:2-{tag} --rollback-on-failure --request-id \
+                 deploy-{mode}"
             );
             site.write(&upgrade)
                 .exits(4)
@@ -182,7 +185,7 @@ fn after_a_timeout_the_same_command_follows_on() {
 }
 
 #[test]
-fn field_case_06_a_removed_operator() {
+fn allow_non_restored_state_under_last_state_is_warned_of_with_a_way_out() {
     let site = Site::new();
     site.job_with(
         "job",
@@ -200,7 +203,7 @@ fn field_case_06_a_removed_operator() {
 }
 
 #[test]
-fn field_case_17_session_clusters() {
+fn a_session_cluster_restarts_only_if_ha_brings_its_jobs_back() {
     let site = Site::new();
     site.flink.deploy(&session_cluster("ha", "flink:1"));
     site.flink.deploy(&merged(
@@ -317,9 +320,13 @@ fn a_job_manager_that_fails_just_after_the_start_is_asked_again() {
     use streamops_lab::faults::{Call, Proxy, Treatment};
     let site = Site::new();
     site.job("job", "savepoint");
-    let rule = |call: &Call| match call.label.ends_with("/checkpoints") && call.occurrence == 1 {
-        true => Treatment::Answer(500),
-        false => Treatment::Pass,
+    let rule = |call: &Call| {
+        let is_first_question = call.label.ends_with("/checkpoints") && call.occurrence == 1;
+        if is_first_question {
+            Treatment::Answer(500)
+        } else {
+            Treatment::Pass
+        }
     };
     let proxy = Proxy::start(site.ns.lab(), site.ns.admin(), rule);
     site.ns

@@ -36,8 +36,8 @@ impl InS3 {
             .reader(self.without_credentials(&self.capture.deep_words()))
     }
 
-    /// Does what a job that retains one checkpoint does on completing another, with `s3p:` paths as Flink's Presto
-    /// client has them. `gone` are the state files that it then deletes.
+    /// Does what a job that retains one checkpoint does on completing another, with `s3p:` paths as
+    /// Flink's Presto client has them. `gone` are the state files that it then deletes.
     fn complete(&self, id: u64, files: &[String], gone: &[&str]) {
         let directory = format!("my state/{}", self.capture.job_id());
         let root = format!("s3p://{}", self.bucket.name);
@@ -83,7 +83,8 @@ impl InS3 {
             .put(files.iter().map(|name| (key(name), vec![1])));
     }
 
-    /// When the plugin makes such a request, the job first completes a checkpoint whose newest file is its last.
+    /// When the plugin makes such a request, the job first completes a checkpoint whose newest file
+    /// is its last.
     fn complete_before(
         &self,
         request: &str,
@@ -169,7 +170,8 @@ fn storage_that_cannot_be_read_is_neither_safe_nor_damaged() {
     let closed = format!("http://127.0.0.1:{}", streamops_lab::process::free_port());
     unknown(job.check().env("AWS_ENDPOINT_URL", closed)).says("refused");
 
-    // The relay also stands where the metadata service would be, so it would see a search for credentials.
+    // The relay also stands where the metadata service would be, so it would see a search for
+    // credentials.
     job.bucket.take_requests();
     let bare = job
         .without_credentials(&job.capture.deep_words())

@@ -58,7 +58,8 @@ impl Seaweed {
                 "-s3.port.iceberg=0",
                 "-s3.localSocket=s3.sock",
             ]);
-        // SeaweedFS also makes a socket in /tmp for each gRPC port. This removes them when our end of its input closes.
+        // SeaweedFS also makes a socket in /tmp for each gRPC port. This removes them when our end
+        // of its input closes.
         let mut janitor = Command::new("/bin/sh");
         janitor.args(["-c", r#"read -r _; rm -f -- "$@""#, "janitor"]);
         janitor
@@ -177,7 +178,8 @@ impl Bucket {
             let key = key.replace('%', "%25").replace(' ', "%20");
             let (name, length) = (&self.name, bytes.len());
             let request = format!(
-                "{method} /buckets/{name}/{key} HTTP/1.1\r\nHost: filer\r\nContent-Length: {length}\r\n\r\n"
+                "{method} /buckets/{name}/{key} HTTP/1.1\r\nHost: filer\r\nContent-Length: \
+                 {length}\r\n\r\n"
             );
             stream
                 .get_mut()

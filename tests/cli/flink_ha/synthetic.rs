@@ -1,12 +1,14 @@
-//! Writes a `completedCheckpoint` file with any list of state files. Its classes are cut down from Flink's to the
-//! fields that matter here, but a state file takes the same objects as in a RocksDB checkpoint.
+//! Writes a `completedCheckpoint` file with any list of state files. Its classes are cut down from
+//! Flink's to the fields that matter here, but a state file takes the same objects as in a RocksDB
+//! checkpoint.
 
 const RUNTIME: &str = "org.apache.flink.runtime";
 
 #[derive(Default)]
 struct Stream {
     bytes: Vec<u8>,
-    /// In the order in which the stream numbers things: a class's name, or nothing for an object or a string.
+    /// In the order in which the stream numbers things: a class's name, or nothing for an object or
+    /// a string.
     handles: Vec<Option<String>>,
 }
 

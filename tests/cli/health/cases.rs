@@ -1,4 +1,5 @@
-//! Situations that people meet, each beside a healthy twin. The files are constructed, not captured.
+//! Situations that people meet, each beside a healthy twin. The files are constructed, not
+//! captured.
 
 use crate::support::*;
 

@@ -1,5 +1,5 @@
-//! The judgement of health over time. `cases` reads constructed dumps, `recorded` reads those of real pods, and
-//! `rollouts` drives the stand-ins.
+//! The judgement of health over time. `cases` reads constructed dumps, `recorded` reads those of
+//! real pods, and `rollouts` drives the stand-ins.
 
 mod cases;
 mod recorded;

@@ -1,4 +1,5 @@
-//! What a real kubelet and the real Flink operator wrote while pods failed. `cargo lab node pods` records it.
+//! What a real kubelet and the real Flink operator wrote while pods failed. `cargo lab node pods`
+//! records it.
 
 use std::collections::BTreeSet;
 

@@ -161,8 +161,9 @@ fn a_dead_task_manager_is_named_until_another_has_taken_its_place() {
 
 #[test]
 fn the_log_of_a_crashed_container_is_shown_masked_and_is_optional() {
-    const LOG: &str = "starting with password=hunter2-hunter2\njava.lang.RuntimeException: no start\n\
-                       \tat Job.main(Job.java:1)\nCaused by: java.net.UnknownHostException: kafka\n\t... 3 more\nbye\n";
+    const LOG: &str = "starting with password=hunter2-hunter2\njava.lang.RuntimeException: no \
+                       start\n\tat Job.main(Job.java:1)\nCaused by: \
+                       java.net.UnknownHostException: kafka\n\t... 3 more\nbye\n";
     let site = Site::new();
     site.job("job", "last-state");
     let log = |treatment| {

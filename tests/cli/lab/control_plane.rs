@@ -101,7 +101,8 @@ fn the_service_proxy_reaches_registered_ports_only() {
     let _kubelet = ns.kubelet();
     ns.apply(&deployment("web", "app:1"));
     ns.apply_yaml(
-        "{apiVersion: v1, kind: Service, metadata: {name: web}, spec: {selector: {app: web}, ports: [{name: rest, port: 80}]}}",
+        "{apiVersion: v1, kind: Service, metadata: {name: web}, spec: {selector: {app: web}, \
+         ports: [{name: rest, port: 80}]}}",
     );
     let endpoints = ns.wait_until(kind::ENDPOINTS, "web", |it| {
         !it.items("/subsets/0/addresses").is_empty()

@@ -1,3 +1,5 @@
+//! The finding codes, and their page in the manual.
+
 use std::path::Path;
 
 use kubectl_streamops::cli::finding_codes;
@@ -10,8 +12,10 @@ fn the_generated_page_of_finding_codes_is_current() {
 
 <!-- Generated from the codes in the source: see tests/cli/manual/findings.rs. -->
 
-A finding's code is stable. Its severity depends on the command: what blocks a write may only be a warning in `status`.
-`--accept CODE` lifts a [blocker](writes.md#blockers), unless the operator would reject the write anyway.
+A finding's code is stable. Its severity depends on the command: what blocks a write may only be a \
+                    warning in `status`.
+`--accept CODE` lifts a [blocker](../concepts/writes.md#blockers), unless the operator would \
+                    reject the write anyway.
 
 | Code | Meaning |
 |---|---|
@@ -22,7 +26,7 @@ A finding's code is stable. Its severity depends on the command: what blocks a w
             .iter()
             .map(|code| format!("| `{}` | {} |\n", code.name, code.meaning)),
     );
-    assert_current("docs/findings.md", &page);
+    assert_current("docs/reference/findings.md", &page);
 }
 
 #[test]

@@ -1,9 +1,10 @@
 //! Holds the manual's pages, roles and scripts to the product.
 
 mod findings;
+mod imports;
 mod layout;
 mod rbac;
-mod records;
+pub mod records;
 mod runbooks;
 
 use std::path::{Path, PathBuf};

@@ -20,7 +20,8 @@ fn user_with(ns: &Namespace, roles: &[&str]) -> User {
             "roleRef": {"kind": "ClusterRole", "name": format!("streamops-{role}")}, "subjects": [{"kind": "User", "name": user.name}],
         }));
     }
-    // Bindings take effect in the order in which they were made, so the last one's right shows them all.
+    // Bindings take effect in the order in which they were made, so the last one's right shows them
+    // all.
     let right = match roles.last() {
         Some(&"cluster-reader") => "get customresourcedefinitions",
         _ => "list pods",
@@ -74,7 +75,7 @@ fn assert_a_reader_reads_and_no_more(ns: &Namespace, name: &str) {
 }
 
 #[test]
-fn flink() {
+fn the_roles_suffice_for_a_flink_application() {
     for release in [Release::V1_15, Release::V1_6] {
         let site = Site::of(release);
         site.job("job", "last-state");
@@ -100,14 +101,15 @@ fn flink() {
         run(&format!("diff -f {}", manifest.display()));
         run("check flink --operator-version 1.6");
         run(
-            "restore job --from latest --accept older-than-ha,live-checkpoint --yes --require-proof",
+            "restore job --from latest --accept older-than-ha,live-checkpoint --yes \
+             --require-proof",
         );
         assert_a_reader_reads_and_no_more(&site.ns, "job");
     }
 }
 
 #[test]
-fn a_flink_session_job() {
+fn the_roles_suffice_for_a_flink_session_job() {
     let site = Site::new();
     site.flink.deploy(&session_cluster("session", "flink:1.18"));
     site.flink
@@ -123,7 +125,7 @@ fn a_flink_session_job() {
 }
 
 #[test]
-fn pravega_and_bookkeeper() {
+fn the_roles_suffice_for_pravega_and_bookkeeper() {
     for kind in [kind::PRAVEGA, kind::BOOKKEEPER] {
         let ns = namespace();
         let (_kubelet, _operator) = (ns.kubelet(), ns.run(pravega::PravegaStandIn::new(kind)));
@@ -141,7 +143,7 @@ fn pravega_and_bookkeeper() {
 }
 
 #[test]
-fn risingwave() {
+fn the_roles_suffice_for_risingwave() {
     let rig = Rig::newest();
     rig.install(rig::cluster("db", "v2.4.0"), json!({}));
     let run = as_operator(&rig);

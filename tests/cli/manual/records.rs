@@ -1,4 +1,5 @@
-//! What a release stored must open, whole, in every later one. The fixtures are such records: never rewrite them.
+//! What a release stored must open, whole, in every later one. The fixtures are such records: never
+//! rewrite them.
 
 use std::io::Read;
 
@@ -29,28 +30,33 @@ fn is_part_of(part: &Value, whole: &Value) -> bool {
 #[test]
 fn every_field_of_every_format_is_read() {
     for object in (1..=kubectl_streamops::history::FORMAT).flat_map(stored) {
-        let (store, field) = if object["kind"] == "Secret" {
-            (Store::Secret, "data")
-        } else {
-            (Store::ConfigMap, "binaryData")
-        };
-        let packed = base64::prelude::BASE64_STANDARD
-            .decode(object[field].text("/record"))
-            .unwrap();
-        let mut json = String::new();
-        flate2::read::GzDecoder::new(&packed[..])
-            .read_to_string(&mut json)
-            .unwrap();
-        let opened = store
-            .open(&kubectl_streamops::model::Object::new(store.resource(), object.clone()).unwrap())
-            .unwrap();
-        let read = serde_json::to_value(opened.record.unwrap()).unwrap();
-        assert!(
-            is_part_of(&serde_json::from_str(&json).unwrap(), &read),
-            "{} lost something: {json}\n{read}",
-            object.name()
-        );
+        assert_opens_whole(&object);
     }
+}
+
+/// `object` is a record's Secret or ConfigMap.
+pub fn assert_opens_whole(object: &Value) {
+    let (store, field) = if object["kind"] == "Secret" {
+        (Store::Secret, "data")
+    } else {
+        (Store::ConfigMap, "binaryData")
+    };
+    let packed = base64::prelude::BASE64_STANDARD
+        .decode(object[field].text("/record"))
+        .unwrap();
+    let mut json = String::new();
+    flate2::read::GzDecoder::new(&packed[..])
+        .read_to_string(&mut json)
+        .unwrap();
+    let opened = store
+        .open(&kubectl_streamops::model::Object::new(store.resource(), object.clone()).unwrap())
+        .unwrap();
+    let read = serde_json::to_value(opened.record.unwrap()).unwrap();
+    assert!(
+        is_part_of(&serde_json::from_str(&json).unwrap(), &read),
+        "{} lost something: {json}\n{read}",
+        object.name()
+    );
 }
 
 #[test]

@@ -1,4 +1,4 @@
-//! The shell scripts of `docs/runbooks.md`, as they stand, through real kubectl.
+//! The shell scripts of `docs/guides/runbooks.md`, as they stand, through real kubectl.
 
 use std::path::Path;
 
@@ -6,7 +6,7 @@ use crate::flink::*;
 
 /// The exit code and stdout.
 fn run(site: &Site, script: &str, arguments: &[&str]) -> (Option<i32>, String) {
-    let blocks = include_str!("../../../docs/runbooks.md")
+    let blocks = include_str!("../../../docs/guides/runbooks.md")
         .split("```sh\n")
         .filter_map(|block| block.split("```").next());
     let text = blocks

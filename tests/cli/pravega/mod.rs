@@ -1,4 +1,5 @@
-//! Pravega and BookKeeper. A [`Site`] has the stand-in for an operator, unless the environment names a real one.
+//! Pravega and BookKeeper. A [`Site`] has the stand-in for an operator, unless the environment
+//! names a real one.
 
 mod reading;
 mod recordings;
@@ -181,7 +182,8 @@ impl Site {
         );
     }
 
-    /// The operator must have gone through the states that the real one did in the recording of this name.
+    /// The operator must have gone through the states that the real one did in the recording of
+    /// this name.
     #[track_caller]
     fn went_as_recorded(&self, name: &str) {
         let (path, run) = (

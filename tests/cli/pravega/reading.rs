@@ -82,7 +82,7 @@ fn masked_objects_give_the_same_status() {
         kind::CONFIG_MAP,
     ];
     let saved = json!({"apiVersion": "v1", "kind": "List", "items": kinds.map(|kind| site.ns.list(kind, "")).concat()});
-    let masked = kubectl_streamops::output::mask::Secrets::default()
+    let masked = kubectl_streamops::secrets::mask::Secrets::default()
         .masked(&saved)
         .to_string();
     assert!(!masked.contains("hunter2"));

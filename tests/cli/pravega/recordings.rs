@@ -212,7 +212,8 @@ impl Moment {
     }
 }
 
-/// The phases that a run passes through, and how each change of `spec.version` ends when it is followed.
+/// The phases that a run passes through, and how each change of `spec.version` ends when it is
+/// followed.
 fn judge(worlds: &[recording::World], sees_pods: bool) -> (String, Vec<End>) {
     let (mut phases, mut outcomes) = (Vec::new(), Vec::new());
     let (mut version, mut followed) = (None, None);
@@ -230,13 +231,13 @@ fn judge(worlds: &[recording::World], sees_pods: bool) -> (String, Vec<End>) {
                 "a write was not followed to its end"
             );
         }
-        let next = followed
-            .as_ref()
-            .map(|write| moment.decide(|facts| moment.system.follow(write, &moment.live, facts)));
+        let next = followed.as_ref().map(|write| {
+            moment.decide(|facts| moment.system.follow(write, &moment.live, facts).unwrap())
+        });
         let phase = moment.phase();
-        if let Some(Next::Done(ending)) = next {
-            assert_eq!(ending.outcome == End::Succeeded, phase == Phase::Ready);
-            outcomes.push(ending.outcome);
+        if let Some(Next::Done(result)) = next {
+            assert_eq!(result.outcome == End::Succeeded, phase == Phase::Ready);
+            outcomes.push(result.outcome);
             followed = None;
         }
         if sees_pods && phase == Phase::Ready {
@@ -264,7 +265,8 @@ const RETRIED: &str =
 #[test]
 fn every_captured_watch_gives_the_right_phases_and_outcomes() {
     use End::{Failed, Succeeded};
-    let new_version = "Ready Pending Progressing UpgradeFailed RollingBack RollbackFailed Pending Progressing Ready";
+    let new_version = "Ready Pending Progressing UpgradeFailed RollingBack RollbackFailed Pending \
+                       Progressing Ready";
     for (name, phases, outcomes) in [
         (
             "upgrade-then-downgrade",

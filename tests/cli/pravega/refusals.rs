@@ -14,7 +14,7 @@ impl Site {
 }
 
 #[test]
-fn field_case_20_there_is_one_legal_target() {
+fn a_rollback_needs_a_failed_upgrade_and_goes_only_to_the_last_version() {
     let site = Site::new(kind::PRAVEGA);
     site.edit(json!({"version": "0.9.1"}));
     site.read("wait").succeeds();

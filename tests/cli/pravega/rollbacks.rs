@@ -133,7 +133,7 @@ fn way_out(outcome: &Outcome, word: &str) -> String {
 }
 
 #[test]
-fn field_case_20_a_failed_rollback_names_pod_cause_and_ways_out_that_work() {
+fn a_failed_rollback_names_pod_cause_and_ways_out_that_work() {
     let site = Site::new(kind::PRAVEGA);
     let failed = fail_a_rollback(
         &site,
@@ -244,7 +244,8 @@ fn our_record_tells_the_repository_where_workloads_cannot_be_read() {
 #[test]
 fn a_rollback_keeps_settings_and_replaces_the_pods_that_the_operator_would_leave() {
     let site = Site::new(kind::PRAVEGA);
-    let settings = "--set spec.pravega.segmentStoreResources.limits.memory=5Gi --set spec.pravega.options.level=DEBUG";
+    let settings = "--set spec.pravega.segmentStoreResources.limits.memory=5Gi --set \
+                    spec.pravega.options.level=DEBUG";
     site.write("upgrade", &format!("--to-version {BAD} {settings}"))
         .exits(4)
         .finds("settings-kept");

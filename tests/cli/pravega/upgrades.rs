@@ -245,7 +245,7 @@ fn a_version_changed_in_mid_upgrade_is_stuck_until_it_is_put_back() {
 }
 
 #[test]
-fn field_case_21_a_missed_deadline_with_ready_pods_is_slow_not_broken() {
+fn a_missed_deadline_with_ready_pods_is_slow_not_broken() {
     let mut cluster = pravega::cluster(kind::PRAVEGA, NAME, OLD);
     cluster["spec"]["bookkeeperUri"] =
         json!("ledgers-bookie-0.ledgers-bookie-headless:3181,other:3181");

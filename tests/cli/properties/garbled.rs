@@ -2,10 +2,10 @@
 
 use kubectl_streamops::history::{self, History};
 use kubectl_streamops::model::{
-    self, Answer, CheckOptions, Fact, Facts, MigrationStage, Operation, Request, RollbackOptions,
-    Target,
+    self, Answer, CheckOptions, Fact, Facts, FirstStep, MigrationStage, Operation, Request,
+    RollbackOptions, Target,
 };
-use kubectl_streamops::output::{diff, mask::Secrets};
+use kubectl_streamops::secrets::{diff, mask::Secrets};
 use kubectl_streamops::systems::{self, Past, Planning};
 use proptest::prelude::*;
 use proptest::sample::{Index, select};
@@ -36,6 +36,7 @@ fn world(ns: &Namespace, kind: streamops_lab::Kind) -> Vec<Value> {
     kinds.into_iter().flat_map(typed).collect()
 }
 
+/// Adds the JSON pointer of every value in `value` to `all`.
 fn pointers(value: &Value, at: String, all: &mut Vec<String>) {
     match value {
         Value::Object(map) => map.iter().for_each(|(key, member)| {
@@ -85,6 +86,7 @@ fn junk() -> impl Strategy<Value = Value> {
     ]
 }
 
+/// Runs every decision on a resource, and counts the findings.
 fn decide_everything(live: &model::Object, facts: &Facts) -> usize {
     let (system, target) = (systems::system_of(live.resource).unwrap(), Target::of(live));
     let mut findings = system.status(live, facts).findings.len();
@@ -152,13 +154,17 @@ fn decide_everything(live: &model::Object, facts: &Facts) -> usize {
             uid: live.meta.uid.clone(),
             generation: live.meta.generation,
             spec: plan.spec.unwrap_or_else(|| live.spec().clone()),
-            recreates: plan.recreates,
+            recreates: matches!(plan.first, FirstStep::Recreate { .. }),
             saved: plan.saves,
             notes: plan.notes,
             since: facts.now,
             taken: Vec::new(),
         };
-        system.follow(&operation, live, facts);
+        let next = system.follow(&operation, live, facts);
+        assert!(
+            next.is_ok(),
+            "a system cannot read the notes of its own plan"
+        );
     }
     findings
 }
@@ -210,7 +216,7 @@ fn survives_garbling(world: &[Value]) {
 }
 
 #[test]
-fn flink() {
+fn no_flink_decision_panics_on_garbled_objects() {
     let site = Site::new();
     site.job("job", "last-state");
     site.write("upgrade job --image app:2").succeeds();
@@ -218,7 +224,7 @@ fn flink() {
 }
 
 #[test]
-fn pravega_and_bookkeeper() {
+fn no_pravega_or_bookkeeper_decision_panics_on_garbled_objects() {
     for kind in [kind::PRAVEGA, kind::BOOKKEEPER] {
         let ns = namespace();
         let running = (ns.kubelet(), ns.run(pravega::PravegaStandIn::new(kind)));
@@ -232,7 +238,7 @@ fn pravega_and_bookkeeper() {
 }
 
 #[test]
-fn risingwave() {
+fn no_risingwave_decision_panics_on_garbled_objects() {
     let rig = crate::risingwave::rig::Rig::newest();
     rig.install(risingwave::cluster("db", "v2.4.0"), json!({}));
     rig.change(json!({"image": "risingwave:v2.4.1-missing"}));

@@ -27,7 +27,8 @@ fn for_all<S: Strategy>(
     runner.run(&strategy, test).unwrap();
 }
 
-/// Calls a decision as the driver does, with these objects for a cluster and `otherwise` for every other fact.
+/// Calls a decision as the driver does, with these objects for a cluster and `otherwise` for every
+/// other fact.
 fn decide<T>(
     world: &[Value],
     otherwise: &Fact<Answer>,

@@ -1,7 +1,7 @@
 //! Nothing from the cluster leaks through the output, or acts on whoever reads it.
 
 use kubectl_streamops::model::Suggestion;
-use kubectl_streamops::output::mask::Secrets;
+use kubectl_streamops::secrets::mask::Secrets;
 use proptest::prelude::*;
 use proptest::sample::select;
 
@@ -146,8 +146,10 @@ fn no_command_shows_a_secret_or_an_escape_no_read_writes_and_no_mask_is_written(
         "restore-points job",
         "rollback job --dry-run=server",
         "restore job --from latest --dry-run",
-        "upgrade job --set spec.job.tpyo=1 --set spec.flinkConfiguration.my.password=PLANTED-set --dry-run",
-        "upgrade job --set spec.job.upgradeMode=stateless --set=spec.podTemplate.spec.containers[0].env[name=DB_PASS].value=PLANTED --dry-run",
+        "upgrade job --set spec.job.tpyo=1 --set spec.flinkConfiguration.my.password=PLANTED-set \
+         --dry-run",
+        "upgrade job --set spec.job.upgradeMode=stateless \
+         --set=spec.podTemplate.spec.containers[0].env[name=DB_PASS].value=PLANTED --dry-run",
     ];
     for read in reads {
         for format in ["wide", "json", "yaml"] {

@@ -30,17 +30,34 @@ fn spec(image: &'static str) -> impl Strategy<Value = Value> {
         option::of("[1-3]"),
         option::of("[a-c]"),
     );
-    (mode, nonces, steering, configuration).prop_map(move |(mode, nonces, (path, dropping, state), (nested, overrides, count, name))| {
-        let configuration = match nested {
-            true => json!({"job": {"autoscaler": {"enabled": true}}, "pipeline": {"jobvertex-parallelism-overrides": overrides, "name": name}, "kubernetes.operator": {"count": count}}),
-            false => json!({"job.autoscaler.enabled": "true", OVERRIDES: overrides, "pipeline.name": name, "kubernetes.operator.count": count}),
-        };
-        let job = json!({
-            "upgradeMode": mode, "state": state, "initialSavepointPath": path, "allowNonRestoredState": dropping,
-            "savepointRedeployNonce": nonces[0], "savepointTriggerNonce": nonces[1], "checkpointTriggerNonce": nonces[2], "autoscalerResetNonce": nonces[3],
-        });
-        merged(application("job", image, "savepoint")["spec"].clone(), json!({"restartNonce": nonces[4], "job": job, "flinkConfiguration": configuration}))
-    })
+    (mode, nonces, steering, configuration).prop_map(
+        move |(mode, nonces, (path, dropping, state), (nested, overrides, count, name))| {
+            let configuration = if nested {
+                json!({
+                    "job": {"autoscaler": {"enabled": true}},
+                    "pipeline": {"jobvertex-parallelism-overrides": overrides, "name": name},
+                    "kubernetes.operator": {"count": count},
+                })
+            } else {
+                json!({
+                    "job.autoscaler.enabled": "true",
+                    OVERRIDES: overrides,
+                    "pipeline.name": name,
+                    "kubernetes.operator.count": count,
+                })
+            };
+            let job = json!({
+                "upgradeMode": mode, "state": state,
+                "initialSavepointPath": path, "allowNonRestoredState": dropping,
+                "savepointRedeployNonce": nonces[0], "savepointTriggerNonce": nonces[1],
+                "checkpointTriggerNonce": nonces[2], "autoscalerResetNonce": nonces[3],
+            });
+            merged(
+                application("job", image, "savepoint")["spec"].clone(),
+                json!({"restartNonce": nonces[4], "job": job, "flinkConfiguration": configuration}),
+            )
+        },
+    )
 }
 
 /// Every value that a setting has, in either spelling.

@@ -14,7 +14,8 @@ fn a_job_keeps_its_count_through_rollbacks_and_a_restore() {
         .succeeds()
         .item_has("/restorePoint/verified", "files");
 
-    // The operator recorded the first deployment as stateless. Copying that back would lose the count.
+    // The operator recorded the first deployment as stateless. Copying that back would lose the
+    // count.
     job.change(crate::support::json!({"image": "counter:missing"}));
     job.run("wait", "").exits(4).says("ImagePullBackOff");
     job.is("UpgradeFailed", "safe");

@@ -63,7 +63,8 @@ impl Job {
         job
     }
 
-    /// `kubectl streamops VERB counter FLAGS -o json`, confirmed, and with a map to the volume where that is taken.
+    /// `kubectl streamops VERB counter FLAGS -o json`, confirmed, and with a map to the volume
+    /// where that is taken.
     #[track_caller]
     pub fn run(&self, verb: &str, flags: &str) -> Outcome {
         let mut plugin = self
@@ -159,7 +160,8 @@ impl Job {
         }
     }
 
-    /// Waits until this release runs and has checkpointed, and asserts what became of the state on the way.
+    /// Waits until this release runs and has checkpointed, and asserts what became of the state on
+    /// the way.
     #[track_caller]
     pub fn counts(&mut self, release: Release, expected: Continuity) {
         self.wait_until(&format!("{} to count", release.tag()), |job| {
@@ -186,8 +188,8 @@ impl Job {
         self.judged = journal;
     }
 
-    /// Holds `status` and `check` to this, and keeps the objects for the replay. A run takes minutes, so a wrong
-    /// answer fails it only at its end.
+    /// Holds `status` and `check` to this, and keeps the objects for the replay. A run takes
+    /// minutes, so a wrong answer fails it only at its end.
     pub fn is(&mut self, phase: &str, verdict: &str) {
         let verdict_exit = if verdict == "unsafe" { 3 } else { 0 };
         for (verb, key, expected, exit) in [
@@ -225,8 +227,8 @@ impl Job {
         }
     }
 
-    /// For three seconds after a job has ended, the operator may put an earlier path in its status, which `check` then
-    /// calls unsafe. Its next pass corrects that.
+    /// For three seconds after a job has ended, the operator may put an earlier path in its status,
+    /// which `check` then calls unsafe. Its next pass corrects that.
     pub fn outlast_stale_statistics(&self) {
         std::thread::sleep(Duration::from_secs(4));
         self.wait_until("the status to name the last state", |job| {
@@ -289,7 +291,8 @@ impl Job {
             .collect();
         let job = &recorded_spec(&resource)["job"];
         format!(
-            "status: {status}\nrecorded job: {job}\nstarts: {starts:?}\nworkloads, and whether deleted: {workloads:?}"
+            "status: {status}\nrecorded job: {job}\nstarts: {starts:?}\nworkloads, and whether \
+             deleted: {workloads:?}"
         )
     }
 }

@@ -1,6 +1,7 @@
 //! The plugin against real Flink, and against the real operator where the environment names one.
 //!
-//! The scenarios take minutes and need a JDK, so only `cargo lab flink` runs them. `replay` always runs.
+//! The scenarios take minutes and need a JDK, so only `cargo lab flink` runs them. `replay` always
+//! runs.
 
 mod essentials;
 mod job;

@@ -86,7 +86,8 @@ fn a_job_that_others_deploy_is_recorded_and_a_loss_of_state_is_seen() {
     offline("check").succeeds().item_has("/verdict", "safe");
     assert_eq!(offline("history").items(), job.run("history", "").items());
 
-    // The checkpoints go after the plan has seen them, and before the JobManager is up to read them.
+    // The checkpoints go after the plan has seen them, and before the JobManager is up to read
+    // them.
     job.run("suspend", "").succeeds();
     job.is("Suspended", "safe");
     job.run("resume", "--wait=false").succeeds();

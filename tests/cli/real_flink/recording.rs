@@ -1,4 +1,5 @@
-//! Keeps what a real operator did, one JSON line for each entry, so that it can be replayed without a JVM.
+//! Keeps what a real operator did, one JSON line for each entry, so that it can be replayed without
+//! a JVM.
 
 use std::collections::BTreeMap;
 use std::path::PathBuf;
@@ -38,13 +39,15 @@ pub enum Fault {
 #[derive(Debug, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum Entry {
-    /// The resource changed, by this merge patch. `up` is the image of the JobManager that was ready then.
+    /// The resource changed, by this merge patch. `up` is the image of the JobManager that was
+    /// ready then.
     Seen {
         patch: Value,
         up: Option<String>,
     },
     Fault(Fault),
-    /// What the plugin answered, as the scenario went on to confirm. `patch` updates the other objects.
+    /// What the plugin answered, as the scenario went on to confirm. `patch` updates the other
+    /// objects.
     Moment {
         phase: String,
         verdict: String,

@@ -65,7 +65,8 @@ fn a_lost_job_manager_comes_back_as_far_as_its_metadata_allows() {
 #[test]
 #[ignore = "runs real Flink: cargo lab flink --all"]
 fn a_job_that_ended_behind_the_operators_back_takes_a_last_state_change() {
-    // With cached statistics, the operator's own restart of a cancelled job can be from an earlier checkpoint.
+    // With cached statistics, the operator's own restart of a cancelled job can be from an earlier
+    // checkpoint.
     let mut job = Job::running_with(
         "last-state",
         json!({"flinkConfiguration": {"web.refresh-interval": "1"}}),

@@ -1,4 +1,5 @@
-//! Holds the plugin's decisions, and the operator's stand-in, to the recorded runs of real operators.
+//! Holds the plugin's decisions, and the operator's stand-in, to the recorded runs of real
+//! operators.
 
 use std::time::{Duration, Instant};
 
@@ -35,8 +36,8 @@ fn status_and_check_say_what_the_real_runs_bore_out() {
                     patch,
                 } => {
                     others = merged(others, patch.clone());
-                    // In a dump, a kind that does not appear is unknown. These were listed, so each must appear;
-                    // by this name, the ConfigMaps count as listed whole.
+                    // In a dump, a kind that does not appear is unknown. These were listed, so each
+                    // must appear; by this name, the ConfigMaps count as listed whole.
                     let metadata = json!({"name": "kube-root-ca.crt", "namespace": resource["metadata"]["namespace"]});
                     let unrelated = |it: Kind| json!({"apiVersion": it.api_version, "kind": it.kind, "metadata": metadata});
                     let mut objects = Vec::from(SAVED_KINDS.map(unrelated));
@@ -77,7 +78,8 @@ fn no_version_of_a_resource_is_ready_before_the_wanted_image_is_up() {
                 continue;
             };
             resource = merged(resource, patch.clone());
-            // The operator notices a lost JobManager late, so only another image that is up proves it wrong.
+            // The operator notices a lost JobManager late, so only another image that is up proves
+            // it wrong.
             let wanted = resource["spec"]["image"].as_str();
             let is_false_claim = wanted.is_some_and(|wanted| {
                 wanted.contains("missing") || up.as_ref().is_some_and(|up| up != wanted)
@@ -159,7 +161,8 @@ impl<'r> Rehearsal<'r> {
                 Entry::Fault(fault) => {
                     self.catch_up(&real, line);
                     self.suffer(*fault);
-                    // A job may recover to the very state that it was in, so the fault must be seen first.
+                    // A job may recover to the very state that it was in, so the fault must be seen
+                    // first.
                     self.flink.wait_for_pass();
                 }
                 Entry::Moment { .. } => self.catch_up(&real, line),
@@ -225,7 +228,8 @@ impl<'r> Rehearsal<'r> {
             return;
         };
         let (expected, start) = (in_stand_in_words(&gist(real)), Instant::now());
-        // The real operator clears a lasting error for a moment on each pass, and the run may have gone on just then.
+        // The real operator clears a lasting error for a moment on each pass, and the run may have
+        // gone on just then.
         let lasting = self
             .error_just_cleared(line)
             .map(|error| merged(expected.clone(), json!({"error": error})));
@@ -244,9 +248,10 @@ impl<'r> Rehearsal<'r> {
     }
 }
 
-/// The changes on which the stand-in is known to differ: it shows a failed job. The real operator shows "Job Not
-/// Found" after a rejected savepoint, and stays `UPGRADING` when a session job's main method throws. Operator 1.6
-/// keeps the error of the JobManager's crash after any rejected state; the simulated JobManager does not crash.
+/// The changes on which the stand-in is known to differ: it shows a failed job. The real operator
+/// shows "Job Not Found" after a rejected savepoint, and stays `UPGRADING` when a session job's
+/// main method throws. Operator 1.6 keeps the error of the JobManager's crash after any rejected
+/// state; the simulated JobManager does not crash.
 fn stand_in_departs(before: &Value, after: &Value) -> bool {
     let drops_an_operator =
         before["spec"]["image"] == "counter:wider" && after["spec"]["image"] != "counter:wider";
@@ -256,7 +261,8 @@ fn stand_in_departs(before: &Value, after: &Value) -> bool {
         || after.text("/spec/job/jarURI").contains("broken")
 }
 
-/// The stand-in picks a job's behaviour by another word than the counter does, and takes jars only over https.
+/// The stand-in picks a job's behaviour by another word than the counter does, and takes jars only
+/// over https.
 fn in_stand_in_words(value: &Value) -> Value {
     let text = value.to_string().replace("wider", "extra");
     serde_json::from_str(
@@ -273,7 +279,8 @@ fn gist(resource: &Value) -> Value {
     let error = resource.text("/status/error");
     let class = serde_json::from_str::<Value>(error)
         .map_or(error.into(), |error| error.text("/type").to_owned());
-    // After recording a savepoint nonce, operator 1.6 takes one more pass to call the same running spec stable again.
+    // After recording a savepoint nonce, operator 1.6 takes one more pass to call the same running
+    // spec stable again.
     let runs_stable = status["jobStatus"]["state"] == "RUNNING"
         && version(&recorded) == version(&stable_spec(resource));
     let lifecycle = match resource.text("/status/lifecycleState") {

@@ -44,7 +44,8 @@ fn bad_releases_in_savepoint_mode() {
     job.is("UpgradeFailed", "safe");
     job.keeps_state("rollback", "", Release::V2);
 
-    // Now the operator cannot tell that the JobManager never ran, and would refuse to use the savepoint.
+    // Now the operator cannot tell that the JobManager never ran, and would refuse to use the
+    // savepoint.
     job.suffer(Fault::LateController);
     job.run("upgrade", "--image counter:missing-too").exits(4);
     job.run("rollback", "")
@@ -78,7 +79,8 @@ fn the_operator_rolls_back_by_itself() {
         .exits(4)
         .item_has("/outcome", "rolled-back");
 
-    // A rollback keeps the operator's own settings, and any difference from the stable spec costs a restart.
+    // A rollback keeps the operator's own settings, and any difference from the stable spec costs a
+    // restart.
     job.run("rollback", "--dry-run")
         .succeeds()
         .never_says("no restart");
@@ -130,7 +132,8 @@ fn a_program_that_cannot_start_takes_the_ha_metadata_with_it() {
         .exits(4)
         .says("this release cannot start");
     if job.stage.has_old_operator() {
-        // Under this operator and Flink, a main method that throws leaves the checkpoint's pointer in place.
+        // Under this operator and Flink, a main method that throws leaves the checkpoint's pointer
+        // in place.
         job.keeps_state("rollback", "", Release::V1);
     } else {
         job.run("rollback", "")

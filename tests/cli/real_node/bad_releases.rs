@@ -62,7 +62,8 @@ fn last_state_and_an_absent_image() {
     is_rolled_back("last-state", Release::V1, "missing", "not found");
 }
 
-/// Flink ends such a job as failed, and the operator then ignores its HA metadata. Only storage knows the path.
+/// Flink ends such a job as failed, and the operator then ignores its HA metadata. Only storage
+/// knows the path.
 #[test]
 #[ignore = "needs a real node: cargo lab node --all"]
 fn last_state_and_a_main_method_that_throws_is_left_for_the_advice_to_restore() {
@@ -78,7 +79,8 @@ fn last_state_and_a_main_method_that_throws_is_left_for_the_advice_to_restore() 
     let count = job.carries_on(Release::V1);
     assert_eq!(job.history(), ["v1 good", "broken rolled-back", "v1 good"]);
     report(&format!(
-        "bad release: last-state, broken: exit 4; {verbs:?} restored it in {:.0?}, carried on from {count}",
+        "bad release: last-state, broken: exit 4; {verbs:?} restored it in {:.0?}, carried on \
+         from {count}",
         start.elapsed()
     ));
 }
@@ -105,6 +107,7 @@ fn is_rolled_back(mode: &str, good: Release, bad: &str, cause: &str) {
         .item_has("/phase", "Ready")
         .never_says(cause);
     report(&format!(
-        "bad release: {mode}, {bad}: exit 4 with {cause:?}, rolled back in {took:.0?}, carried on from {count}"
+        "bad release: {mode}, {bad}: exit 4 with {cause:?}, rolled back in {took:.0?}, carried on \
+         from {count}"
     ));
 }

@@ -1,4 +1,5 @@
-//! One good release and one bad: short enough for CI, and within what the operator's stand-in can do.
+//! One good release and one bad: short enough for CI, and within what the operator's stand-in can
+//! do.
 
 use std::time::Instant;
 

@@ -58,7 +58,8 @@ fn upgrade_back_and_forth(mode: &str, is_busy: bool) {
         let events = stage.ns.events(job.pods("jobmanager")[0].name());
         let has_failed_mount = events.iter().any(|event| event["reason"] == "FailedMount");
         report(&format!(
-            "good upgrade: {mode}, {}: {NAME}:{} exit 0 in {took:.0?}, no rollback, carried on from {count}{}",
+            "good upgrade: {mode}, {}: {NAME}:{} exit 0 in {took:.0?}, no rollback, carried on \
+             from {count}{}",
             if is_busy { "busy" } else { "idle" },
             release.tag(),
             if has_failed_mount {

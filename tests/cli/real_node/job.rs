@@ -18,7 +18,8 @@ pub struct Job<'s> {
 }
 
 impl<'s> Job<'s> {
-    /// Deploys it with `spec` merged over the usual one, and returns once it has completed a checkpoint.
+    /// Deploys it with `spec` merged over the usual one, and returns once it has completed a
+    /// checkpoint.
     #[track_caller]
     pub fn running(stage: &'s Stage, spec: Value) -> Self {
         Self::deploy(stage, &stage.manifest(NAME, spec))
@@ -64,7 +65,8 @@ impl<'s> Job<'s> {
         )
     }
 
-    /// Runs `verb`, and then each command's first `next:` line, until a write has restored the job. Returns the verbs.
+    /// Runs `verb`, and then each command's first `next:` line, until a write has restored the job.
+    /// Returns the verbs.
     #[track_caller]
     pub fn follow_advice(&self, verb: &str) -> Vec<String> {
         let ns = &self.stage.ns;
@@ -72,7 +74,8 @@ impl<'s> Job<'s> {
         loop {
             let words = &followed[followed.len() - 1];
             let mut plugin = ns.plugin(words).without_namespace_flag();
-            // These two flags are what a person brings: credentials for the storage, and an answer to the prompt.
+            // These two flags are what a person brings: credentials for the storage, and an answer
+            // to the prompt.
             if words.starts_with("restore ") || words.contains("--deep") {
                 plugin = plugin.arg("--storage-map").arg(self.stage.storage_map());
             }
@@ -98,8 +101,8 @@ impl<'s> Job<'s> {
         }
     }
 
-    /// Waits until this release has started and checkpointed, and asserts that no start lost any of the count.
-    /// Returns the count that it restored.
+    /// Waits until this release has started and checkpointed, and asserts that no start lost any of
+    /// the count. Returns the count that it restored.
     #[track_caller]
     pub fn carries_on(&mut self, release: Release) -> u64 {
         until(&format!("{} to count", release.tag()), || {

@@ -83,7 +83,8 @@ fn loses_its_state_as_predicted(job: &Job, place: &str, folder: &str) {
     let start = Instant::now();
     job.upgrade("v2", &format!("--accept {ON_POD_DISK} --error-grace 30s"))
         .exits(4);
-    // Flink's own word that the files went with the pod, and the journal's that nothing was restored.
+    // Flink's own word that the files went with the pod, and the journal's that nothing was
+    // restored.
     until("Flink to miss the files", || {
         let logs: String = job
             .pods("jobmanager")

@@ -1,4 +1,5 @@
-//! The plugin on a real node, with real pods. Only `cargo lab node` runs these; see `docs/real-node.md`.
+//! The plugin on a real node, with real pods. Only `cargo lab node` runs these; see
+//! `docs/development/real-node.md`.
 
 mod bad_releases;
 mod essentials;

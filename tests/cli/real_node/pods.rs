@@ -223,7 +223,8 @@ fn that_are_deleted_or_evicted() {
 #[ignore = "needs a real node: cargo lab node --all"]
 fn of_a_task_manager_that_dies() {
     let stage = Stage::new();
-    // Flink deletes a dead TaskManager's pod at once. The finalizer keeps it, as a JobManager that misses its end does.
+    // Flink deletes a dead TaskManager's pod at once. The finalizer keeps it, as a JobManager that
+    // misses its end does.
     let task_manager = json!({"podTemplate": {"metadata": {"finalizers": ["lab.invalid/keep"]}}});
     let settings = json!({"env.java.opts.taskmanager": "-javaagent:/opt/absent-agent.jar"});
     stage.ns.apply(&stage.manifest(
@@ -286,7 +287,8 @@ fn of_the_operator_restarting_in_the_middle_of_an_upgrade() {
     ));
 }
 
-/// Asks `status`, and records the moments. A run takes minutes, so a wrong answer fails it only at its end.
+/// Asks `status`, and records the moments. A run takes minutes, so a wrong answer fails it only at
+/// its end.
 struct Witness<'s> {
     ns: &'s Namespace,
     wrong_answers: Vec<String>,
@@ -300,7 +302,8 @@ impl<'s> Witness<'s> {
         }
     }
 
-    /// Waits until `status` gives one of the phases and the cause, and names a pod of the component if there is one.
+    /// Waits until `status` gives one of the phases and the cause, and names a pod of the component
+    /// if there is one.
     fn sees(
         &mut self,
         moment_name: &str,

@@ -1,4 +1,5 @@
-//! Pravega and BookKeeper under their real operators and webhooks. Scripts stand in for the systems themselves.
+//! Pravega and BookKeeper under their real operators and webhooks. Scripts stand in for the systems
+//! themselves.
 //!
 //! Nothing hurries the operators, which look at pods only every 30 seconds.
 
@@ -127,7 +128,8 @@ fn a_crash_is_rolled_back_on_failure(kind: Kind) {
     ));
 }
 
-/// Two segment stores and a controller, or three bookies. The plugin follows the first start, and must not cry wolf.
+/// Two segment stores and a controller, or three bookies. The plugin follows the first start, and
+/// must not cry wolf.
 fn install(kind: Kind, name: &'static str) -> Site {
     let site = Site::new(kind, name);
     let spec = if kind == kind::PRAVEGA {
@@ -168,7 +170,8 @@ fn bookkeeper_spec(site: &Site) -> Value {
     })
 }
 
-/// The webhook holds the JVM's options against the limit. The requests let all clusters share one small node.
+/// The webhook holds the JVM's options against the limit. The requests let all clusters share one
+/// small node.
 fn resources() -> Value {
     json!({"requests": {"cpu": "1m", "memory": "8Mi"}, "limits": {"cpu": "1", "memory": "4Gi"}})
 }

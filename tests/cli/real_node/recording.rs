@@ -24,7 +24,8 @@ pub struct Moment {
 }
 
 impl Expected {
-    /// Whether the output of `status -o json` says so. A pod that is merely listed under `components` is not blamed.
+    /// Whether the output of `status -o json` says so. A pod that is merely listed under
+    /// `components` is not blamed.
     pub fn is_met_by(&self, status: &Outcome) -> bool {
         let item = status.item();
         let said = json!([item["summary"], item["findings"]]).to_string();

@@ -1,7 +1,8 @@
 //! RisingWave under its real operator and webhooks, which go from v0.2.4 to v0.2.5 on the way.
 //!
-//! A script stands in for the database. Each meta takes a lock on a folder of the node, and writes into a journal there
-//! whether it got it. That is the witness of two metas, and it owes nothing to the API server or the plugin.
+//! A script stands in for the database. Each meta takes a lock on a folder of the node, and writes
+//! into a journal there whether it got it. That is the witness of two metas, and it owes nothing to
+//! the API server or the plugin.
 
 use std::time::Instant;
 
@@ -81,7 +82,8 @@ fn a_prepared_cluster_never_has_two_metas(site: &Site) {
     ));
 }
 
-/// The second run starts while the old meta's pod is terminating, and its container still holds the lock.
+/// The second run starts while the old meta's pod is terminating, and its container still holds the
+/// lock.
 fn a_migration_that_was_killed_carries_on(site: &Site) {
     let old_meta = site.list(kind::POD, "risingwave/component=meta").remove(0);
     let first_run = site.plugin("migrate meta rw/killed --yes").spawn();
@@ -121,7 +123,8 @@ fn a_new_meta_that_fails_gives_way_to_the_old(site: &Site) {
     failed.says(FAILING_POD).says(CRASH_MESSAGE);
     let seconds = start.elapsed().as_secs();
     report(&format!(
-        "RisingWave: a new meta that crashed gave way to the old in {seconds} s, with never two metas"
+        "RisingWave: a new meta that crashed gave way to the old in {seconds} s, with never two \
+         metas"
     ));
 }
 
@@ -130,7 +133,8 @@ fn an_unprepared_cluster_gets_two_metas_and_is_left_with_one(site: &Site) {
     until("the witness to see two metas", || {
         journal(site).contains(&"overlap unprepared-meta-0".into())
     });
-    // By the time anyone looks, the new meta is deep in a crash loop. That is no reason to give the migration up.
+    // By the time anyone looks, the new meta is deep in a crash loop. That is no reason to give the
+    // migration up.
     let restarts = || {
         site.get(kind::POD, "unprepared-meta-0")["status"]["containerStatuses"][0]["restartCount"]
             .as_u64()
@@ -260,7 +264,8 @@ fn install(name: &'static str) -> Site {
     site
 }
 
-/// A line for each start of a meta container: `alone POD`, or `overlap POD` if another was still running.
+/// A line for each start of a meta container: `alone POD`, or `overlap POD` if another was still
+/// running.
 fn journal(site: &Site) -> Vec<String> {
     let path = format!(
         "{}/proxy/journal",

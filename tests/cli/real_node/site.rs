@@ -1,4 +1,5 @@
-//! A namespace for one cluster of Pravega, BookKeeper or RisingWave, and a way to run several of them at once.
+//! A namespace for one cluster of Pravega, BookKeeper or RisingWave, and a way to run several of
+//! them at once.
 
 use std::ops::Deref;
 use std::path::Path;
@@ -8,7 +9,8 @@ use streamops_lab::{Kind, node};
 use super::finish;
 use crate::support::*;
 
-/// Dropping it removes the namespace and its volumes. A scenario that failed first leaves its objects in a file.
+/// Dropping it removes the namespace and its volumes. A scenario that failed first leaves its
+/// objects in a file.
 pub struct Site {
     ns: Namespace,
     pub kind: Kind,
@@ -74,7 +76,8 @@ impl Site {
             .collect()
     }
 
-    /// Checked at once, with no waiting: the plugin has said that it is so. The images are the kubelet's word.
+    /// Checked at once, with no waiting: the plugin has said that it is so. The images are the
+    /// kubelet's word.
     #[track_caller]
     pub fn assert_pods_run(&self, selector: &str, count: usize, tag: &str) {
         let pods: Vec<_> = self
@@ -161,7 +164,8 @@ impl Drop for Site {
     }
 }
 
-/// Runs each to its end on a thread of its name, and fails if any did. They mostly wait, so this saves minutes.
+/// Runs each to its end on a thread of its name, and fails if any did. They mostly wait, so this
+/// saves minutes.
 pub fn side_by_side(scenarios: &[(&str, &(dyn Fn() + Sync))]) {
     std::thread::scope(|scope| {
         for (name, scenario) in scenarios {

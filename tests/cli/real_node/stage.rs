@@ -129,7 +129,8 @@ impl Stage {
         }
     }
 
-    /// A `--storage-map` to a copy of the volume as it is now, for a job that no longer writes to it.
+    /// A `--storage-map` to a copy of the volume as it is now, for a job that no longer writes to
+    /// it.
     pub fn storage_map(&self) -> String {
         let copy: PathBuf = tempfile::tempdir_in(self.copies.path()).unwrap().keep();
         let script = r#""$0" exec -n "$1" "$2" -- tar -C /data -cf - . | tar -C "$3" -xf -"#;
@@ -240,7 +241,8 @@ impl Stage {
 }
 
 impl Drop for Stage {
-    /// Frees the cores for the next scenario, without waiting for the operator to stop each job in good order.
+    /// Frees the cores for the next scenario, without waiting for the operator to stop each job in
+    /// good order.
     fn drop(&mut self) {
         if std::thread::panicking() {
             self.describe();

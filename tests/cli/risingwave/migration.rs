@@ -582,7 +582,7 @@ fn a_pause_that_was_there_before_is_there_afterwards() {
 }
 
 #[test]
-fn field_case_24_meta_migration_touches_one_cluster_and_a_set_does_the_rest() {
+fn meta_migration_touches_one_cluster_and_a_set_does_the_rest() {
     let mut rig = Rig::old_with_others(1);
     let elsewhere = rig.others[0].clone();
     let of_this_test = |mut cluster: Value| {
@@ -629,7 +629,8 @@ fn field_case_24_meta_migration_touches_one_cluster_and_a_set_does_the_rest() {
     assert_eq!(rig.recorder.most_metas_at_once("scratch", 0), 1);
 }
 
-/// The kill comes as soon as the server has logged the write, so just before or just after it lands.
+/// The kill comes as soon as the server has logged the write, so just before or just after it
+/// lands.
 #[test]
 fn killed_at_each_write_it_finishes_on_a_rerun() {
     // With a record, the rerun follows that; without one, it plans anew on what is half done.

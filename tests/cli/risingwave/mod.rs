@@ -1,4 +1,5 @@
-//! RisingWave through the built plugin: against a stand-in for the operator, or the real ones where they are named.
+//! RisingWave through the built plugin: against a stand-in for the operator, or the real ones where
+//! they are named.
 
 mod migration;
 mod reads;

@@ -183,7 +183,8 @@ fn every_example_can_be_applied_and_read() {
             let spec = namespace.apply(&example)["spec"].take();
             let run =
                 |verb: &str| namespace.streamops(&format!("{verb} rw/{} -o json", example.name()));
-            // A StatefulSet labels its pods with its own name and a hash, and a label holds 63 characters.
+            // A StatefulSet labels its pods with its own name and a hash, and a label holds 63
+            // characters.
             if format!("{}-compute-0123456789", example.name()).len() > 63 {
                 eventually("status to give the cause", || {
                     run("status").succeeds().stdout.contains("FailedCreate")

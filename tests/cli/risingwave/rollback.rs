@@ -95,7 +95,7 @@ fn the_pod_that_an_ordered_stateful_set_waits_for_is_deleted() {
 }
 
 #[test]
-fn field_case_23_no_way_back_by_image_alone() {
+fn an_older_image_is_refused_once_a_newer_meta_has_started() {
     let rig = Rig::newest();
     rig.install(cluster("db", "v2.3.0"), json!({}));
     rig.streamops("upgrade rw/db --to-version v2.4.0 --yes")

@@ -1,16 +1,19 @@
-//! Runs of the real operators, kept in `tests/fixtures/risingwave-runs`: every change of every object, in order.
+//! Runs of the real operators, kept in `tests/fixtures/risingwave-runs`: every change of every
+//! object, in order.
 //!
-//! A scenario marks its resting points, and at its end whatever operator it ran against is held to the recording.
-//! With `STREAMOPS_RECORD` set, a run against the real operators replaces the recording instead.
+//! A scenario marks its resting points, and at its end whatever operator it ran against is held to
+//! the recording. With `STREAMOPS_RECORD` set, a run against the real operators replaces the
+//! recording instead.
 
 use std::collections::BTreeMap;
 use std::time::Duration;
 
 use kubectl_streamops::model::{
-    self, Facts, Next, Operation, Query, Resource, Step, Target, Verb, json as path, resources,
+    self, Facts, Next, Operation, Query, Resource, Step, StepId, Target, Verb, json as path,
+    resources,
 };
-use kubectl_streamops::systems::System;
 use kubectl_streamops::systems::risingwave::{RISINGWAVES, RisingWave};
+use kubectl_streamops::systems::{Inspector, Planner, SpecRules};
 use serde::{Deserialize, Serialize};
 use streamops_lab::Change;
 use streamops_lab::object::{difference, merged};
@@ -117,8 +120,9 @@ fn lines(changes: &[Change], marks: &[Mark]) -> Vec<Line> {
 /// What decisions read. Of a pod's spec that is only the main container's name and image.
 fn essentials(object: &Value) -> Value {
     let mut kept = json!({});
-    let fields = "metadata.uid metadata.generation metadata.labels metadata.creationTimestamp metadata.deletionTimestamp \
-                  spec.replicas spec.serviceName spec.podManagementPolicy spec.updateStrategy.type revision status";
+    let fields = "metadata.uid metadata.generation metadata.labels metadata.creationTimestamp \
+                  metadata.deletionTimestamp spec.replicas spec.serviceName \
+                  spec.podManagementPolicy spec.updateStrategy.type revision status";
     for field in fields.split_whitespace() {
         path::copy(object, &mut kept, &field.split('.').collect::<Vec<_>>());
     }
@@ -240,7 +244,8 @@ fn decide<T>(world: &World, decision: impl Fn(&model::Object, &Facts) -> T) -> O
     let live = objects
         .iter()
         .find(|object| object.resource == RISINGWAVES)?;
-    // A recording has no clock, so each moment is judged from after the run's end, and no error gets a grace.
+    // A recording has no clock, so each moment is judged from after the run's end, and no error
+    // gets a grace.
     let mut facts = Facts::new(live.meta.creation_timestamp.unwrap() + Duration::from_secs(300));
     facts.tolerance.error_grace = Duration::ZERO;
     let answer = |query: &Query| match query {
@@ -267,7 +272,7 @@ pub fn migration_step(world: &World, followed_for: Duration) -> Option<Step> {
             since: facts.now - followed_for,
             taken: Vec::new(),
         };
-        RisingWave.follow(&operation, live, facts)
+        RisingWave.follow(&operation, live, facts).unwrap()
     });
     if let Some(Next::Step(step)) = next {
         Some(step)
@@ -351,27 +356,24 @@ fn a_migration_that_is_picked_up_at_any_moment_of_a_real_run_takes_a_safe_step()
             let metas: Vec<_> = pods(world)
                 .filter(|pod| pod.label("risingwave/component") == Some("meta"))
                 .collect();
-            if step.description.starts_with("lift the pause") {
+            if step.id == Some(StepId::LiftPause) {
                 assert!(metas.is_empty(), "{at}");
             }
-            if step.description.starts_with("delete the old meta") {
+            if step.id == Some(StepId::DeleteOldMeta) {
                 assert!(
                     metas.len() == 1 && is_ready(metas[0]) && world.contains_key("Pod/db-meta-0"),
                     "{at}"
                 );
             }
-            taken.push(step.description);
+            taken.extend(step.id);
         }
     }
-    for step in [
-        "stop the old meta",
-        "lift the pause",
-        "delete the old meta",
-        "remove the note",
+    for id in [
+        StepId::StopOldMeta,
+        StepId::LiftPause,
+        StepId::DeleteOldMeta,
+        StepId::RemoveNote,
     ] {
-        assert!(
-            taken.iter().any(|it| it.starts_with(step)),
-            "no moment led to: {step}"
-        );
+        assert!(taken.contains(&id), "no moment led to {id:?}");
     }
 }

@@ -69,7 +69,8 @@ fn a_failed_change_of_settings_is_not_answered_with_an_older_image() {
         |pod| pod.text("/spec/containers/0/resources/limits/memory") == "1Mi",
         Fate::OutOfMemory,
     );
-    let limit = "upgrade rw/db --yes -o json --set spec.components.frontend.nodeGroups[0].template.spec.resources.limits.memory";
+    let limit = "upgrade rw/db --yes -o json --set \
+                 spec.components.frontend.nodeGroups[0].template.spec.resources.limits.memory";
 
     rig.streamops(&format!("{limit}=1Mi --rollback-on-failure"))
         .exits(4)
@@ -83,7 +84,7 @@ fn a_failed_change_of_settings_is_not_answered_with_an_older_image() {
 }
 
 #[test]
-fn field_case_22_skipped_steps() {
+fn skipped_minors_etcd_and_a_chart_install_each_stop_an_upgrade() {
     let rig = Rig::newest();
     rig.install(
         cluster("db", "v2.0.5"),

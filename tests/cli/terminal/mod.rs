@@ -7,8 +7,7 @@ use streamops_lab::flink::{FlinkOperator, Release, manifests};
 use streamops_lab::pravega::{self, PravegaStandIn};
 use streamops_lab::risingwave;
 
-use self::tmux::Terminal;
-pub use self::tmux::screens;
+pub use self::tmux::{Terminal, screens};
 use crate::support::*;
 
 /// A namespace whose name is the same in every run, since it is on the screen.

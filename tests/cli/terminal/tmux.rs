@@ -82,6 +82,12 @@ impl Terminal {
         self
     }
 
+    /// Starts another program, such as a shell, on a clear screen.
+    pub fn start(&self, command: &[&str]) -> &Self {
+        self.tmux(&[&["respawn-pane", "-k"][..], command].concat());
+        self
+    }
+
     /// Keys by tmux's names, such as `y`, `Enter` or `C-c`.
     pub fn press(&self, keys: &[&str]) -> &Self {
         self.tmux(&[&["send-keys"][..], keys].concat());
@@ -112,7 +118,8 @@ impl Terminal {
         self
     }
 
-    /// Waits for the text, and then for the whole screen to be the snapshot. `STREAMOPS_REGENERATE=1` rewrites that.
+    /// Waits for the text, and then for the whole screen to be the snapshot.
+    /// `STREAMOPS_REGENERATE=1` rewrites that.
     #[track_caller]
     pub fn shows(&self, text: &str, snapshot: &str) -> &Self {
         self.says(text);

@@ -11,7 +11,8 @@ use serde_json::{Value, json};
 use crate::Object;
 use crate::credentials::LAB_USER;
 
-/// A request is logged before it is served, so the log is complete by the time its client has ended.
+/// A request is logged before it is served, so the log is complete by the time its client has
+/// ended.
 pub(crate) fn policy() -> Value {
     json!({
         "apiVersion": "audit.k8s.io/v1", "kind": "Policy", "omitStages": ["ResponseStarted", "ResponseComplete"],
@@ -30,7 +31,8 @@ pub struct Request {
 }
 
 impl Request {
-    /// Whether it could change something. Dry runs, and asking who one is or what one may do, cannot.
+    /// Whether it could change something. Dry runs, and asking who one is or what one may do,
+    /// cannot.
     pub fn is_write(&self) -> bool {
         !matches!(self.verb.as_str(), "get" | "list" | "watch")
             && !self.resource.starts_with("selfsubject")

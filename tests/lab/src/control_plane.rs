@@ -33,8 +33,10 @@ impl ControlPlane {
         let [etcd_url, peer_url] =
             [free_port(), free_port()].map(|port| format!("http://127.0.0.1:{port}"));
         let flags = format!(
-            "--data-dir=etcd --unsafe-no-fsync --log-level=warn --heartbeat-interval=50 --election-timeout=250
-             --listen-client-urls={etcd_url} --advertise-client-urls={etcd_url} --listen-peer-urls={peer_url}
+            "--data-dir=etcd --unsafe-no-fsync --log-level=warn --heartbeat-interval=50 \
+             --election-timeout=250
+             --listen-client-urls={etcd_url} --advertise-client-urls={etcd_url} \
+             --listen-peer-urls={peer_url}
              --initial-advertise-peer-urls={peer_url} --initial-cluster=default={peer_url}"
         );
         let etcd = start(folder, "etcd", &flags)?;
@@ -48,7 +50,8 @@ impl ControlPlane {
         })
     }
 
-    /// Returns once it is ready. With `WatchList` on, an older etcd fails every watch that names no version.
+    /// Returns once it is ready. With `WatchList` on, an older etcd fails every watch that names no
+    /// version.
     pub fn start_api_server(&mut self, api: &Api) -> Result<()> {
         let flags = format!(
             "--etcd-servers={} --bind-address=127.0.0.1 --advertise-address=127.0.0.1 --secure-port={}
@@ -84,10 +87,12 @@ impl ControlPlane {
         self.api_server = None;
     }
 
-    /// Call this after installing CRDs: the garbage collector looks for new kinds only every 30 seconds.
+    /// Call this after installing CRDs: the garbage collector looks for new kinds only every 30
+    /// seconds.
     pub fn start_controller_manager(&mut self, kubeconfig: &str) -> Result<()> {
         let flags = format!(
-            "--kubeconfig={kubeconfig} --controllers={CONTROLLERS} --leader-elect=false --secure-port=0
+            "--kubeconfig={kubeconfig} --controllers={CONTROLLERS} --leader-elect=false \
+             --secure-port=0
              --kube-api-qps=2000 --kube-api-burst=4000"
         );
         self.controller_manager = Some(start(&self.folder, "kube-controller-manager", &flags)?);
@@ -97,7 +102,8 @@ impl ControlPlane {
 
 fn start(folder: &Path, program: &str, flags: &str) -> Result<Supervised> {
     let mut command = process::command(tools::find_or_install(program)?);
-    // No proxy setting or credential of the user's may reach these. Collecting garbage less often saves much CPU.
+    // No proxy setting or credential of the user's may reach these. Collecting garbage less often
+    // saves much CPU.
     command
         .args(flags.split_whitespace())
         .current_dir(folder)

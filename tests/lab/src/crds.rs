@@ -1,4 +1,5 @@
-//! The operators' CRDs: minimal ones of our own, or the real ones when `STREAMOPS_UPSTREAM` says where they are.
+//! The operators' CRDs: minimal ones of our own, or the real ones when `STREAMOPS_UPSTREAM` says
+//! where they are.
 
 use std::io::Read;
 use std::path::{Path, PathBuf};
@@ -21,7 +22,8 @@ pub enum Crds {
     RisingWave0_2,
     /// Serves v1beta1 and v1alpha1, with no conversion.
     Pravega,
-    /// As under operator 0.4. Always our own: the v1alpha1 schema of later CRDs rejects what that operator wrote.
+    /// As under operator 0.4. Always our own: the v1alpha1 schema of later CRDs rejects what that
+    /// operator wrote.
     PravegaV1alpha1,
     Bookkeeper,
     /// CloneSet and StatefulSet. Always our own.

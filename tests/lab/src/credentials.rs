@@ -13,7 +13,8 @@ use serde_json::json;
 
 use crate::process::random;
 
-/// The API server reads its tokens once, so every user that a lab may hand out is made at the start.
+/// The API server reads its tokens once, so every user that a lab may hand out is made at the
+/// start.
 const USERS: usize = 4096;
 
 /// The lab's own identity, and the controller manager's.

@@ -1,11 +1,13 @@
-//! A stand-in for a GitOps controller that corrects drift. It has no Git, and reads no Application or Kustomization.
+//! A stand-in for a GitOps controller that corrects drift. It has no Git, and reads no Application
+//! or Kustomization.
 
 use anyhow::Result;
 use serde_json::Value;
 
 use crate::{Context, Kind, Object, StandIn};
 
-/// Applies one manifest again, under a controller's field manager, whenever the live spec differs from it.
+/// Applies one manifest again, under a controller's field manager, whenever the live spec differs
+/// from it.
 pub struct SelfHealer {
     pub manager: &'static str,
     pub kind: Kind,

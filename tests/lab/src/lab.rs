@@ -16,7 +16,8 @@ use crate::network::Network;
 use crate::process::{Scratch, free_port, lock, random};
 use crate::{Api, Crds, Namespace, Request, User, api, audit, crds, tools};
 
-/// A running control plane. It stops when the last clone, and the last of its namespaces, is dropped.
+/// A running control plane. It stops when the last clone, and the last of its namespaces, is
+/// dropped.
 #[derive(Clone)]
 pub struct Lab(Arc<Inner>);
 
@@ -45,12 +46,14 @@ impl Drop for Own {
 }
 
 impl Lab {
-    /// The lab that the tests of one process share, with [`Crds::NEWEST`]. Take a [`Lab::namespace`] of it.
+    /// The lab that the tests of one process share, with [`Crds::NEWEST`]. Take a
+    /// [`Lab::namespace`] of it.
     pub fn shared() -> Lab {
         Self::shared_with(Crds::NEWEST)
     }
 
-    /// One lab for all tests that ask for these CRDs. A start takes seconds, so share wherever possible.
+    /// One lab for all tests that ask for these CRDs. A start takes seconds, so share wherever
+    /// possible.
     pub fn shared_with(crds: &[Crds]) -> Lab {
         type Slot = Arc<std::sync::OnceLock<Result<Lab>>>;
         static LABS: LazyLock<Mutex<std::collections::BTreeMap<Vec<Crds>, Slot>>> =
@@ -64,7 +67,8 @@ impl Lab {
         }
     }
 
-    /// A lab of one's own, for a test that changes CRDs, stops the API server or looks at all namespaces.
+    /// A lab of one's own, for a test that changes CRDs, stops the API server or looks at all
+    /// namespaces.
     #[track_caller]
     pub fn start(crds: &[Crds]) -> Lab {
         must(Self::try_start(crds))
@@ -203,7 +207,8 @@ impl Lab {
         &self.own().credentials.authority_pem
     }
 
-    /// Certificate and key in PEM that log in as this user. The group `system:masters` may do anything.
+    /// Certificate and key in PEM that log in as this user. The group `system:masters` may do
+    /// anything.
     #[track_caller]
     pub fn client_certificate(&self, user: &str, group: &str) -> (String, String) {
         must(self.own().credentials.client_certificate(user, group))

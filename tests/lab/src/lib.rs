@@ -1,12 +1,13 @@
 //! A real Kubernetes control plane on loopback, with stand-ins for the kubelet and the operators.
 //! [`node`] adds a tier with a real kubelet.
 //!
-//! [`Lab`] and [`Namespace`] are for tests: they block, and panic when the lab itself fails. [`Api`] and the
-//! [`stand_in`] framework return errors.
+//! [`Lab`] and [`Namespace`] are for tests: they block, and panic when the lab itself fails.
+//! [`Api`] and the [`stand_in`] framework return errors.
 
 mod api;
 mod audit;
 pub mod bench;
+mod conda;
 mod control_plane;
 mod crds;
 mod credentials;

@@ -8,7 +8,8 @@ use crate::lab::must;
 use crate::wait::{PATIENCE, poll};
 use crate::{Api, Kind, Kubelet, Lab, Object, Running, StandIn, User, eventually, kind, object};
 
-/// Every method blocks, and panics if the API server refuses. [`Namespace::api`] returns errors instead.
+/// Every method blocks, and panics if the API server refuses. [`Namespace::api`] returns errors
+/// instead.
 #[derive(Clone)]
 pub struct Namespace {
     lab: Lab,
@@ -55,8 +56,9 @@ impl Namespace {
         folder
     }
 
-    /// A new user who has only these rights, and only here. Each is verbs, then resources with their group:
-    /// `("get list watch", "pods deployments.apps services/proxy *.flink.apache.org")`.
+    /// A new user who has only these rights, and only here. Each is verbs, then resources with
+    /// their group: `("get list watch", "pods deployments.apps services/proxy
+    /// *.flink.apache.org")`.
     #[track_caller]
     pub fn user(&self, rights: &[(&str, &str)]) -> User {
         let user = self.lab.new_user("user", self.name());
@@ -173,8 +175,8 @@ impl Namespace {
         must(self.api.delete(kind, name));
     }
 
-    /// Waits until the object exists and the condition holds. It polls, so it can miss a passing state:
-    /// hold those with [`Running::pause_when`].
+    /// Waits until the object exists and the condition holds. It polls, so it can miss a passing
+    /// state: hold those with [`Running::pause_when`].
     #[track_caller]
     pub fn wait_until(&self, kind: Kind, name: &str, holds: impl Fn(&Value) -> bool) -> Value {
         match poll(PATIENCE, || self.find(kind, name).filter(&holds)) {

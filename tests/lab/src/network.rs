@@ -1,7 +1,8 @@
 //! The pod network, as the API server's service proxy sees it.
 //!
-//! That proxy refuses loopback endpoints, so pods get made-up addresses. The API server sends all its traffic for
-//! the cluster through a tunnel that ends here, and only addresses registered here lead anywhere.
+//! That proxy refuses loopback endpoints, so pods get made-up addresses. The API server sends all
+//! its traffic for the cluster through a tunnel that ends here, and only addresses registered here
+//! lead anywhere.
 
 use std::collections::HashMap;
 use std::convert::Infallible;
@@ -25,7 +26,8 @@ use crate::runtime;
 const ESTABLISHED: &[u8] = b"HTTP/1.1 200 OK\r\n\r\n";
 const REFUSED: &[u8] = b"HTTP/1.1 503 connection refused\r\ncontent-length: 0\r\n\r\n";
 
-/// Answers a method and path with a status and a JSON body. It must not call the lab's blocking API.
+/// Answers a method and path with a status and a JSON body. It must not call the lab's blocking
+/// API.
 pub type Handler = Arc<dyn Fn(&http::Method, &str) -> (u16, Value) + Send + Sync>;
 
 #[derive(Clone)]
@@ -134,7 +136,8 @@ fn respond((status, body): (u16, Value)) -> http::Response<Full<Bytes>> {
         .expect("a valid status")
 }
 
-/// For a real operator that listens on every interface, or dials pods: there must be nothing but loopback.
+/// For a real operator that listens on every interface, or dials pods: there must be nothing but
+/// loopback.
 pub(crate) fn ensure_private_network() -> Result<()> {
     let devices = std::fs::read_to_string("/proc/self/net/dev")
         .ok()
@@ -144,7 +147,8 @@ pub(crate) fn ensure_private_network() -> Result<()> {
         .filter_map(|line| Some(line.split_once(':')?.0.trim()));
     if let Some(interface) = interfaces.find(|name| *name != "lo") {
         anyhow::bail!(
-            "the real operator would listen on {interface}: run the tests under `unshare -rn`, with lo up"
+            "the real operator would listen on {interface}: run the tests under `unshare -rn`, \
+             with lo up"
         );
     }
     Ok(())

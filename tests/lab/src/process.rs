@@ -1,6 +1,7 @@
 //! Processes and folders that cannot outlive the process that made them, however it ends.
 //!
-//! Each is watched by a shell that reads a pipe of ours. The kernel closes the pipe when we go, even by SIGKILL.
+//! Each is watched by a shell that reads a pipe of ours. The kernel closes the pipe when we go,
+//! even by SIGKILL.
 
 use std::collections::BTreeSet;
 use std::ffi::OsStr;
@@ -14,7 +15,8 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use anyhow::{Context, Result, ensure};
 
-/// Leaves a watcher behind and becomes the program, so the child's id and exit status are the program's own.
+/// Leaves a watcher behind and becomes the program, so the child's id and exit status are the
+/// program's own.
 const SUPERVISOR: &str =
     r#"exec 3<&0; (read -r _ <&3; kill -9 -$$) >/dev/null 2>&1 & exec "$@" </dev/null 3<&-"#;
 
@@ -22,7 +24,8 @@ const SUPERVISOR: &str =
 const JANITOR: &str =
     r#"read -r _; for _ in 1 2 3 4 5; do sleep 0.2; rm -rf -- "$1" && break; done"#;
 
-/// A command for [`Supervised::spawn`]. Add arguments, environment and output as usual; leave its input alone.
+/// A command for [`Supervised::spawn`]. Add arguments, environment and output as usual; leave its
+/// input alone.
 pub fn command(program: impl AsRef<OsStr>) -> Command {
     let mut command = Command::new("/bin/sh");
     command
@@ -32,7 +35,8 @@ pub fn command(program: impl AsRef<OsStr>) -> Command {
     command
 }
 
-/// A process that is killed, with all that it started, when this is dropped or our own process ends.
+/// A process that is killed, with all that it started, when this is dropped or our own process
+/// ends.
 pub struct Supervised {
     child: Child,
     lifeline: Option<ChildStdin>,
@@ -141,8 +145,8 @@ impl Drop for Scratch {
     }
 }
 
-/// Cargo, without the variables that `cargo run` set for us. Seeing them change, it would compile ring anew, and all
-/// that depends on it.
+/// Cargo, without the variables that `cargo run` set for us. Seeing them change, it would compile
+/// ring anew, and all that depends on it.
 pub fn cargo() -> Command {
     let mut cargo = Command::new(std::env::var_os("CARGO").unwrap_or_else(|| "cargo".into()));
     for (name, _) in std::env::vars_os() {
@@ -156,7 +160,8 @@ pub fn cargo() -> Command {
     cargo
 }
 
-/// Runs a short command to its end, and returns its stdout. If it fails, the error holds its stderr.
+/// Runs a short command to its end, and returns its stdout. If it fails, the error holds its
+/// stderr.
 pub fn output(command: &mut Command) -> Result<String> {
     let program = command.get_program().to_string_lossy().into_owned();
     let output = command
@@ -172,7 +177,8 @@ pub fn output(command: &mut Command) -> Result<String> {
 
 /// A free loopback port, never the same twice in one process.
 ///
-/// It lies below the range of outgoing connections, one of which could otherwise take it before its server starts.
+/// It lies below the range of outgoing connections, one of which could otherwise take it before its
+/// server starts.
 pub fn free_port() -> u16 {
     static GIVEN: Mutex<BTreeSet<u16>> = Mutex::new(BTreeSet::new());
     loop {
@@ -183,7 +189,8 @@ pub fn free_port() -> u16 {
     }
 }
 
-/// Unpredictable to other processes: the standard library seeds its hashers from the operating system.
+/// Unpredictable to other processes: the standard library seeds its hashers from the operating
+/// system.
 pub fn random() -> u64 {
     RandomState::new().hash_one(0)
 }

@@ -1,3 +1,5 @@
+//! `cargo lab up`, run as a process of its own.
+
 use std::io::{BufRead, BufReader};
 use std::net::TcpStream;
 use std::path::PathBuf;

@@ -1,15 +1,17 @@
-//! A `completedCheckpoint*` file: the HA store's own description of a checkpoint. A restart reads this, not `_metadata`.
+//! A `completedCheckpoint*` file: the HA store's own description of a checkpoint. A restart reads
+//! this, not `_metadata`.
 
 use std::collections::BTreeSet;
 
+use super::error::{FormatError, Result};
 use super::java::{Graph, Item};
-use super::state::path_of;
-use super::{FormatError, Length, Result, State, StateFile};
+use super::state::{Length, State, StateFile, path_of};
 
 const RUNTIME: &str = "org.apache.flink.runtime.";
 const MAX_UNKNOWN_HANDLES: usize = 5;
 
-/// Classes named after handles that point to no file themselves: they hold other handles, or describe one.
+/// Classes named after handles that point to no file themselves: they hold other handles, or
+/// describe one.
 const CONTAINERS: &[&str] = &[
     "ChangelogStateBackendHandle",
     "ChangelogStateHandleStreamImpl",
@@ -31,13 +33,13 @@ const CONTAINERS: &[&str] = &[
     "StateHandleID",
 ];
 
+/// A checkpoint as the HA store describes it.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct CompletedCheckpoint {
     pub id: u64,
     pub job_id: String,
     /// Milliseconds since the epoch. Unknown for the savepoint that a job was started from.
     pub triggered_at: Option<i64>,
-
     /// The `chk-N` or savepoint directory.
     pub external_pointer: String,
     pub state: State,
@@ -54,27 +56,25 @@ impl CompletedCheckpoint {
                 "it holds something other than a checkpoint",
             ));
         }
-        let time = |name| {
-            root.number(name)
-                .map(|millis| (millis > 0).then_some(millis))
-        };
+
         let mut checkpoint = Self {
             id: root.size("checkpointID")?,
             job_id: root.field("job")?.id()?,
-            triggered_at: time("timestamp")?,
-
+            triggered_at: Some(root.number("timestamp")?).filter(|millis| *millis > 0),
             external_pointer: root.field("externalPointer")?.text()?,
             state: State::default(),
             unknown_handles: BTreeSet::new(),
         };
         for item in root.field("operatorStates")?.walk() {
-            checkpoint.note(item)?;
+            checkpoint.add_item(item)?;
         }
         checkpoint.state.operators.sort_by(|a, b| a.id.cmp(&b.id));
         Ok(checkpoint)
     }
 
-    fn note(&mut self, item: Item<'_>) -> Result<()> {
+    /// Adds `item` to the state if it is an operator or a handle, and remembers a class that we do
+    /// not know.
+    fn add_item(&mut self, item: Item<'_>) -> Result<()> {
         let Some(class) = item.class_name() else {
             return Ok(());
         };
@@ -120,7 +120,8 @@ impl CompletedCheckpoint {
     }
 }
 
-/// Collections, ids and paths. Anything else from outside Flink's runtime belongs to a state backend unknown to us.
+/// Collections, ids and paths. Anything else from outside Flink's runtime belongs to a state
+/// backend unknown to us.
 fn is_plain_data(class: &str) -> bool {
     let packages = [
         "java.",

@@ -1,15 +1,18 @@
-//! The value of a `checkpointID-*`, `jobGraph-*` or `executionPlan-*` key in an HA ConfigMap: a pointer to a file.
+//! The value of a `checkpointID-*`, `jobGraph-*` or `executionPlan-*` key in an HA ConfigMap: a
+//! pointer to a file.
 
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD_PAD_INDIFFERENT;
 
+use super::error::{FormatError, Result};
 use super::java::Graph;
-use super::{FormatError, Result, StateFile};
+use super::state::StateFile;
 
 const WRAPPER: &str = "KubernetesStateHandleStore$StateHandleWithDeleteMarker";
 
-/// Flink declares no `serialVersionUID` for the class that wraps a key's value, so Java derives one from the class's
-/// shape. A release that changes the shape takes the keys of earlier releases for corrupt, and ignores them.
+/// Flink declares no `serialVersionUID` for the class that wraps a key's value, so Java derives one
+/// from the class's shape. A release that changes the shape takes the keys of earlier releases for
+/// corrupt, and ignores them.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum KeyDialect {
     /// No wrapper, as in Flink 1.14.
@@ -21,6 +24,7 @@ pub enum KeyDialect {
     Other(i64),
 }
 
+/// The decoded value of a key.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct HaKey {
     pub dialect: KeyDialect,
@@ -29,7 +33,7 @@ pub struct HaKey {
 }
 
 impl HaKey {
-    /// From the base64 text in the ConfigMap.
+    /// Reads the base64 text in the ConfigMap.
     pub fn decode(value: &str) -> Result<Self> {
         let bytes = STANDARD_PAD_INDIFFERENT
             .decode(value)
@@ -37,6 +41,7 @@ impl HaKey {
         Self::parse(&bytes)
     }
 
+    /// Reads the Java stream that the text encodes.
     pub fn parse(bytes: &[u8]) -> Result<Self> {
         let graph = Graph::parse(bytes)?;
         let root = graph.root()?;

@@ -1,7 +1,11 @@
 //! Big-endian values as Java's `DataOutput` writes them.
 
-use super::{FormatError, MAX_INPUT_BYTES, Result, within};
+use super::error::{FormatError, Result, within};
 
+/// The largest file that any reader takes.
+pub const MAX_INPUT_BYTES: usize = 256 << 20;
+
+/// A cursor over bytes. Reading past the end is an error, and never a panic.
 pub struct Input<'a>(&'a [u8]);
 
 impl<'a> Input<'a> {
@@ -10,6 +14,7 @@ impl<'a> Input<'a> {
         Ok(Self(bytes))
     }
 
+    /// The bytes that have not been read yet.
     pub fn rest(&self) -> &'a [u8] {
         self.0
     }
@@ -49,7 +54,8 @@ impl<'a> Input<'a> {
         u64::try_from(self.i64()?).map_err(|_| FormatError::Malformed("a size or id is negative"))
     }
 
-    /// A 32-bit count of things that follow. Each takes at least a byte, so a larger claim fails at once.
+    /// A 32-bit count of things that follow. Each takes at least a byte, so a larger claim fails at
+    /// once.
     pub fn count(&mut self) -> Result<usize> {
         let count = usize::try_from(self.i32()?)
             .map_err(|_| FormatError::Malformed("a count is negative"))?;
@@ -73,7 +79,8 @@ impl<'a> Input<'a> {
     }
 }
 
-/// Decodes Java's modified UTF-8, which spells NUL in two bytes and writes each half of a surrogate pair by itself.
+/// Decodes Java's modified UTF-8, which spells NUL in two bytes and writes each half of a surrogate
+/// pair by itself.
 pub fn text(bytes: &[u8]) -> Result<String> {
     const INVALID: FormatError = FormatError::Malformed("a string is not valid UTF-8");
     if let Ok(plain) = std::str::from_utf8(bytes) {

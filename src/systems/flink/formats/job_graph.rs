@@ -1,9 +1,10 @@
-//! A `submittedJobGraph*` or `submittedExecutionPlan*` file. It embeds the job's configuration, credentials included,
-//! so only ids are taken from it.
+//! A `submittedJobGraph*` or `submittedExecutionPlan*` file. It embeds the job's configuration,
+//! credentials included, so only ids are taken from it.
 
+use super::error::{FormatError, Result, within};
 use super::java::Graph;
-use super::{FormatError, Result, within};
 
+/// What a stored job graph tells about the files that its job needs.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct JobGraph {
     pub job_id: String,

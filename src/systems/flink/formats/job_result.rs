@@ -2,8 +2,9 @@
 
 use serde::Deserialize;
 
-use super::{FormatError, Result};
+use super::error::{FormatError, Result};
 
+/// Which job ended, and how.
 #[derive(Clone, Debug, PartialEq, Eq, Deserialize)]
 pub struct JobResult {
     #[serde(rename = "id")]

@@ -1,10 +1,12 @@
 //! The `_metadata` file of a checkpoint or savepoint, in format versions 2 to 6 (Flink 1.3 to 2.3).
 //!
-//! Handles carry no length, so one of an unknown type ends the reading: nothing after it can be found.
+//! Handles carry no length, so one of an unknown type ends the reading: nothing after it can be
+//! found.
 
+use super::error::{FormatError, Result, within};
 use super::input::{Input, text};
 use super::java::Graph;
-use super::{FormatError, Length, Result, State, StateFile, within};
+use super::state::{Length, State, StateFile};
 
 const MAGIC: u32 = 0x4960_672d;
 const MASTER_STATE_MAGIC: u32 = 0xc96b_1696;
@@ -33,17 +35,19 @@ mod tag {
     pub const MERGED_OPERATOR: u8 = 17;
 }
 
+/// A checkpoint or savepoint as its `_metadata` describes it.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Metadata {
     pub version: i32,
     pub checkpoint_id: u64,
-    /// The file says so from version 4.
+    /// `None` before format version 4, which does not say.
     pub is_savepoint: Option<bool>,
     pub state: State,
 }
 
 impl Metadata {
-    /// `directory` is where the file lies: a savepoint names its files relative to that, so that it can be moved.
+    /// `directory` is where the file lies: a savepoint names its files relative to that, so that it
+    /// can be moved.
     pub fn parse(bytes: &[u8], directory: &str) -> Result<Self> {
         let mut input = Input::new(bytes)?;
         if input.u32()? != MAGIC {
@@ -142,7 +146,8 @@ impl Reader<'_> {
         } else {
             self.stream(0)?; // the coordinator's state
         }
-        // Negative for an operator that has finished, as a subtask's index is for a finished subtask.
+        // The count is negative for an operator that has finished, and the index is negative for a
+        // subtask that has.
         for _ in 0..self.input.i32()? {
             if self.input.i32()? >= 0 {
                 self.subtask()?;
@@ -195,11 +200,13 @@ impl Reader<'_> {
 
     /// Records in flight, which an unaligned checkpoint keeps.
     fn channel(&mut self) -> Result<()> {
-        match if self.version >= 6 {
+        // Before version 6 there is only one kind of handle, and it has no tag.
+        let tag = if self.version >= 6 {
             self.input.u8()?
         } else {
             1
-        } {
+        };
+        match tag {
             1 | 2 => {
                 self.skip(12)?; // subtask, gate, channel
                 self.skip_offsets()?;
@@ -211,7 +218,7 @@ impl Reader<'_> {
                 self.stream(0)?;
                 self.input.counted(1).map(drop) // the offsets of all channels
             }
-            tag => Err(unknown("a channel state handle", tag)),
+            _ => Err(unknown("a channel state handle", tag)),
         }
     }
 
@@ -228,7 +235,8 @@ impl Reader<'_> {
                 self.skip(16)?; // key groups, size
                 self.each(|this| this.keyed(depth + 1))?; // the materialized base
                 self.each(|this| this.keyed(depth + 1))?; // the changes since
-                self.skip(if tag == tag::CHANGELOG { 8 } else { 16 })?; // materialization, checkpoint
+                // The materialization's id, and in the newer handle the checkpoint's.
+                self.skip(if tag == tag::CHANGELOG { 8 } else { 16 })?;
                 self.skip_text()
             }
             tag::INLINE_CHANGES => {

@@ -3,21 +3,24 @@
 use std::collections::BTreeMap;
 use std::fmt;
 
+use super::error::{Result, within};
 use super::java::Item;
-use super::{Result, within};
 
 const MAX_FILES: usize = 1_000_000;
 const MAX_PATH_BYTES: usize = 4096;
-/// The paths of one checkpoint together. A stream can name a long path many times at a few bytes each.
+/// The paths of one checkpoint together. A stream can name a long path many times at a few bytes
+/// each.
 const MAX_TOTAL_PATH_BYTES: usize = 256 << 20;
 
 /// How long a file has to be. Flink stores no checksums, so this is all that "whole" can mean.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Length {
     Exactly(u64),
-    /// With file merging a checkpoint owns segments of a file, and later checkpoints may append to it.
+    /// With file merging a checkpoint owns segments of a file, and later checkpoints may append to
+    /// it.
     AtLeast(u64),
-    /// For a changelog file Flink records the length before compression, which is off unless the user turns it on.
+    /// For a changelog file Flink records the length before compression, which is off unless the
+    /// user turns it on.
     UnlessCompressed(u64),
 }
 
@@ -27,6 +30,7 @@ impl Length {
         bytes
     }
 
+    /// Whether a file of `actual` bytes is whole.
     pub fn admits(self, actual: u64) -> bool {
         match self {
             Self::Exactly(bytes) | Self::UnlessCompressed(bytes) => actual == bytes,
@@ -44,6 +48,7 @@ impl fmt::Display for Length {
     }
 }
 
+/// A file that a handle points to, with the length that it should have.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct StateFile {
     pub path: String,
@@ -73,6 +78,7 @@ pub(super) fn path_of(handle: Item<'_>) -> Result<String> {
         .into_owned())
 }
 
+/// An operator of the job's dataflow.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Operator {
     pub id: String,
@@ -81,6 +87,7 @@ pub struct Operator {
     pub has_state: bool,
 }
 
+/// The files and operators of one checkpoint.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct State {
     /// By path. Several handles can share a file.
@@ -98,8 +105,8 @@ impl State {
         })
     }
 
-    /// The highest parallelism at which all state can be restored. An operator whose maximum is 1 is left out: it
-    /// never runs in parallel, whatever the job's parallelism.
+    /// The highest parallelism at which all state can be restored. An operator whose maximum is 1
+    /// is left out: it never runs in parallel, whatever the job's parallelism.
     pub fn max_parallelism(&self) -> Option<u32> {
         let stateful = self.operators.iter().filter(|operator| operator.has_state);
         stateful
@@ -109,7 +116,8 @@ impl State {
     }
 
     pub(super) fn add_file(&mut self, mut file: StateFile) -> Result<()> {
-        // The changelog's directory has a fixed name, and its files start with a byte that their handles do not count.
+        // The changelog's directory has a fixed name, and its files start with a byte that their
+        // handles do not count.
         if file.path.rsplit('/').nth(1) == Some("dstl") {
             file.length = Length::UnlessCompressed(file.length.bytes().saturating_add(1));
         }

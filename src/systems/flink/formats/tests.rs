@@ -11,6 +11,7 @@ use proptest::sample::Index;
 use proptest::test_runner::RngSeed;
 use serde_json::Value;
 
+use super::input::MAX_INPUT_BYTES;
 use super::java::Graph;
 use super::*;
 
@@ -148,7 +149,8 @@ fn every_key_leads_to_the_checkpoint_that_flink_reported() {
     assert_eq!(compared, 8);
 }
 
-/// Unaligned checkpoints, the changelog, file merging and ForSt, in a directory whose name a URI has to escape.
+/// Unaligned checkpoints, the changelog, file merging and ForSt, in a directory whose name a URI
+/// has to escape.
 #[test]
 fn both_descriptions_of_rarer_state_name_the_files_that_were_there() {
     let captures = find(&fixtures().join("flink-state"), "sizes.txt");
@@ -246,7 +248,8 @@ fn strings_are_read_as_java_writes_them() {
     assert!(input::text(b"\xff").unwrap_err().is_damage());
 }
 
-/// The start of a stream whose root is an object of class `A`, with one field `next` that refers to an object.
+/// The start of a stream whose root is an object of class `A`, with one field `next` that refers to
+/// an object.
 const LINK: &[u8] =
     b"\xac\xed\x00\x05\x73\x72\x00\x01A\0\0\0\0\0\0\0\x01\x02\x00\x01L\x00\x04next\x74\x00\x03LA;\x78\x70";
 const ANOTHER_LINK: &[u8] = b"\x73\x71\x00\x7e\x00\x00";
@@ -358,7 +361,8 @@ static SAMPLES: LazyLock<Vec<Vec<u8>>> = LazyLock::new(|| {
         .collect()
 });
 
-/// How many of the readers accept the bytes. Fails if one of them needs more memory than the size warrants.
+/// How many of the readers accept the bytes. Fails if one of them needs more memory than the size
+/// warrants.
 fn accepted(bytes: &[u8]) -> usize {
     let mut accepted = 0;
     let memory = allocation_counter::measure(|| {
@@ -411,7 +415,9 @@ proptest! {
     fn an_oversized_count_stays_within_the_memory_cap(sample: Index, at: Index) {
         let mut bytes = sample.get(&SAMPLES).clone();
         // Counts are small, so they start with zeros.
-        let counts: Vec<_> = (0..bytes.len() - 4).filter(|at| bytes[*at..].starts_with(&[0, 0, 0])).collect();
+        let counts: Vec<_> = (0..bytes.len() - 4)
+            .filter(|at| bytes[*at..].starts_with(&[0, 0, 0]))
+            .collect();
         bytes[*at.get(&counts)..][..4].copy_from_slice(&i32::MAX.to_be_bytes());
         prop_assert!(accepted(&bytes) <= 1);
     }
@@ -419,9 +425,13 @@ proptest! {
     #[test]
     fn references_bent_into_cycles_end(sample: Index, bends: [(Index, u8); 4]) {
         let mut bytes = sample.get(&SAMPLES).clone();
-        let references: Vec<_> = (0..bytes.len() - 5).filter(|at| bytes[*at..].starts_with(b"\x71\0\x7e\0")).collect();
-        for (at, target) in bends.iter().filter(|_| !references.is_empty()) {
-            bytes[at.get(&references) + 4] = *target;
+        let references: Vec<_> = (0..bytes.len() - 5)
+            .filter(|at| bytes[*at..].starts_with(b"\x71\0\x7e\0"))
+            .collect();
+        if !references.is_empty() {
+            for (at, target) in bends {
+                bytes[at.get(&references) + 4] = target;
+            }
         }
         prop_assert!(accepted(&bytes) <= 1);
     }

@@ -1,13 +1,15 @@
 //! What the ConfigMaps alone say about a restart.
 
-use super::super::formats::{HaKey, StateFile};
-use super::codes::*;
 use super::keys::{self, Key};
-use super::{HaMetadata, HaSubject, RestorableJob, StoredJobGraph, versions};
-use crate::model::{Finding, Object, RestorePoint, RestoreSource, Verdict, Verified};
+use super::metadata::{HaMetadata, HaSubject, RestorableJob, StoredJobGraph};
+use super::versions;
+use crate::model::{Finding, Object, Verdict};
+use crate::systems::flink::codes::*;
+use crate::systems::flink::formats::{HaKey, StateFile};
 
+/// What a restarted JobManager would make of these HA ConfigMaps.
 pub fn judge(subject: &HaSubject, maps: &[&Object]) -> HaMetadata {
-    let counted = |map: &&&Object| {
+    let operator_counts = |map: &Object| {
         let selected =
             subject.operator_requires_type_label != Some(true) || keys::has_type_label(map);
         selected && !map.is_deleting() && keys::is_named_for_a_job(map)
@@ -19,8 +21,7 @@ pub fn judge(subject: &HaSubject, maps: &[&Object]) -> HaMetadata {
     job_ids.sort_unstable();
     job_ids.dedup();
     let metadata = HaMetadata {
-        operator_sees: maps.iter().any(|map| counted(&map)),
-
+        operator_sees: maps.iter().any(|map| operator_counts(map)),
         job_ids: job_ids.iter().map(|id| (*id).to_owned()).collect(),
         verdict: Verdict::Safe,
         ..HaMetadata::default()
@@ -51,17 +52,6 @@ pub fn judge(subject: &HaSubject, maps: &[&Object]) -> HaMetadata {
         metadata.verdict = Verdict::Unsafe;
     }
     metadata
-}
-
-impl RestorableJob {
-    pub(super) fn restore_point(&self) -> Option<RestorePoint> {
-        Some(RestorePoint {
-            checkpoint_id: Some(self.checkpoints.first()?.0),
-            job_id: Some(self.id.clone()),
-            verified: Verified::Pointer,
-            ..RestorePoint::new(RestoreSource::HaMetadata)
-        })
-    }
 }
 
 /// Why Flink passes over a key, or why we cannot say.
@@ -131,7 +121,7 @@ impl Inspection<'_> {
         {
             let is_looked_for =
                 major.is_none_or(|major| (major >= 2) == key.name.starts_with("executionPlan-"));
-            if let Some(file) = self.file_of(&key).ok().filter(|_| is_looked_for) {
+            if is_looked_for && let Ok(file) = self.file_of(&key) {
                 let (job_id, config_map) = (key.subject.to_owned(), key.config_map.to_owned());
                 self.metadata.job_graphs.push(StoredJobGraph {
                     job_id,
@@ -150,19 +140,19 @@ impl Inspection<'_> {
             .job_id
             .map_or("the job".to_owned(), |id| format!("job {id}"));
         let finding = match (self.metadata.job_ids.as_slice(), self.maps) {
-            (_, []) => Finding::blocker(
+            (_, []) => Finding::acceptable_blocker(
                 HA_METADATA_MISSING,
                 format!("{cluster} has no HA ConfigMaps"),
             ),
-            (others @ [_, ..], _) if !self.subject.session_job => Finding::blocker(
+            (others @ [_, ..], _) if !self.subject.session_job => Finding::acceptable_blocker(
                 HA_OTHER_JOB,
                 format!(
-                    "{job} has no HA ConfigMap and would start empty; the metadata that passes the operator's test is \
-                     that of job {}",
+                    "{job} has no HA ConfigMap and would start empty; the metadata that passes \
+                     the operator's test is that of job {}",
                     others.join(", ")
                 ),
             ),
-            ([_, ..], _) => Finding::blocker(
+            ([_, ..], _) => Finding::acceptable_blocker(
                 HA_METADATA_MISSING,
                 format!("{job} has no HA ConfigMap in {cluster}"),
             ),
@@ -172,7 +162,7 @@ impl Inspection<'_> {
                     .map(|map| map.name())
                     .collect::<Vec<_>>()
                     .join(", ");
-                Finding::blocker(
+                Finding::acceptable_blocker(
                     HA_METADATA_MISSING,
                     format!(
                         "{job} has no HA ConfigMap; what is left ({names}) points to no checkpoint"
@@ -185,7 +175,8 @@ impl Inspection<'_> {
 
     fn judge_job(&mut self, id: &str) {
         self.report_stale_job_graphs();
-        // After a move across Flink 1.15 a job can have one under each name. Flink uses its own.
+        // After a move across Flink 1.15, a job can have a ConfigMap under both the old name and
+        // the new. Each Flink uses the name that it knows.
         let wants_old_name = self
             .subject
             .reader()
@@ -203,7 +194,7 @@ impl Inspection<'_> {
                 "ConfigMap {} is being deleted, and the job's checkpoint keys with it",
                 map.name()
             );
-            return self.report(Finding::blocker(HA_BEING_DELETED, message));
+            return self.report(Finding::acceptable_blocker(HA_BEING_DELETED, message));
         }
         if self.subject.operator_requires_type_label == Some(true) && !keys::has_type_label(map) {
             let message = format!(
@@ -230,7 +221,7 @@ impl Inspection<'_> {
             let message = format!(
                 "job {id} has no usable job graph key, so its cluster would restart without it"
             );
-            self.report(Finding::blocker(HA_JOB_GRAPH_MISSING, message));
+            self.report(Finding::acceptable_blocker(HA_JOB_GRAPH_MISSING, message));
         }
         let graph = graph.map_or("it has no job graph key".to_owned(), |graph| {
             format!("its job graph is {graph}")
@@ -248,21 +239,25 @@ impl Inspection<'_> {
         });
     }
 
-    /// An application cluster runs one job, but recovers every job graph that it finds.
+    /// Warns of other jobs' graphs. An application cluster is meant for one job, but recovers every
+    /// job graph that it finds.
     fn report_stale_job_graphs(&mut self) {
-        let Some(id) = self.subject.job_id.filter(|_| !self.subject.session_job) else {
-            return;
+        let id = match self.subject.job_id {
+            Some(id) if !self.subject.session_job => id,
+            _ => return,
         };
-        for StoredJobGraph {
-            config_map, key, ..
-        } in self
+        for stale in self
             .metadata
             .job_graphs
             .iter()
             .filter(|graph| graph.job_id != id)
         {
+            let StoredJobGraph {
+                config_map, key, ..
+            } = stale;
             let message = format!(
-                "key {key} of {config_map} would make a restarted JobManager run that job beside {id}"
+                "key {key} of {config_map} would make a restarted JobManager run that job beside \
+                 {id}"
             );
             self.metadata
                 .findings
@@ -270,9 +265,12 @@ impl Inspection<'_> {
         }
     }
 
+    /// The checkpoints that Flink could use, the newest first. Reports the keys that it would pass
+    /// over.
     fn usable_checkpoints(&mut self, map: &Object) -> Vec<(u64, StateFile)> {
         let mut usable = Vec::new();
-        // Only those newer than the first usable key: Flink is in the midst of removing older ones all the time.
+        // Only keys that are newer than the first usable one count as skipped, since Flink is
+        // removing older ones all the time.
         let mut skipped = Vec::new();
         for (id, key) in keys::checkpoints(map) {
             match self.file_of(&key) {
@@ -301,31 +299,34 @@ impl Inspection<'_> {
         let other_version = skipped
             .iter()
             .any(|(_, why)| matches!(why, Skipped::OtherVersion));
-        self.metadata.findings.extend(match (usable.first(), self.subject.reader().filter(|_| other_version)) {
-            (Some(_), _) if skipped.is_empty() => None,
-            (Some((id, _)), _) => Some(Finding::warning(
+        let finding = match (usable.first(), self.subject.reader()) {
+            (Some(_), _) if skipped.is_empty() => return usable,
+            (Some((id, _)), _) => Finding::warning(
                 HA_FALLS_BACK,
                 format!("Flink would go back to checkpoint {id}: in ConfigMap {name}, {reasons}"),
-            )),
-            (None, Some(reader)) => Some(Finding::blocker(
+            ),
+            (None, Some(reader)) if other_version => Finding::acceptable_blocker(
                 HA_VERSION_INCOMPATIBLE,
                 format!(
-                    "Flink {reader} cannot read the keys that another version wrote in {name}, and would start empty"
+                    "Flink {reader} cannot read the keys that another version wrote in \
+             {name}, and would start empty"
                 ),
-            )),
-            (None, None) if skipped.is_empty() => Some(Finding::blocker(
+            ),
+            (None, _) if skipped.is_empty() => Finding::acceptable_blocker(
                 HA_NO_CHECKPOINT,
                 format!("ConfigMap {name} holds no checkpoint, so there is nothing to restore"),
-            )),
-            (None, None) => Some(Finding::blocker(
+            ),
+            (None, _) => Finding::acceptable_blocker(
                 HA_NO_CHECKPOINT,
                 format!("ConfigMap {name} holds no usable checkpoint: {reasons}"),
-            )),
-        });
+            ),
+        };
+        self.report(finding);
         usable
     }
 
-    /// For what the keys' own format does not already decide.
+    /// Whether the job would find its metadata under the new Flink version, given that this version
+    /// can read the keys. Reports on the change either way.
     fn survives_version_change(&mut self, id: &str) -> bool {
         let Some((from, to)) = self.subject.version_change() else {
             return true;
@@ -333,7 +334,10 @@ impl Inspection<'_> {
         if versions::changes_default_job_id(id, from, to) {
             let message =
                 format!("Flink {to} has another default job ID than {from}, and would start empty");
-            self.report(Finding::blocker(HA_VERSION_INCOMPATIBLE, message));
+            self.report(Finding::acceptable_blocker(
+                HA_VERSION_INCOMPATIBLE,
+                message,
+            ));
             return false;
         }
         let change = format!("Flink {to} would read HA metadata written by {from}");

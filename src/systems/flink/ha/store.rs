@@ -1,31 +1,38 @@
-//! One look at everything in storage that a restarted JobManager would open.
+//! Checks everything in storage that a restarted JobManager would open.
 
-use super::super::formats::{CompletedCheckpoint, FormatError, JobGraph, JobResult, StateFile};
-use super::super::stored::files::{Damage, Look};
-use super::super::version::FlinkVersion;
-use super::codes::*;
-use super::{HaMetadata, HaSubject, RestorableJob, StoredJobGraph};
+use super::metadata::{HaMetadata, HaSubject, RestorableJob, StoredJobGraph};
 use crate::model::{Finding, RestorePoint, StoragePath, Verified, time};
+use crate::systems::flink::checkpoints::files::{Damage, StorageCheck};
+use crate::systems::flink::codes::*;
+use crate::systems::flink::formats::{
+    CompletedCheckpoint, FormatError, JobGraph, JobResult, StateFile,
+};
+use crate::systems::flink::resource::version::FlinkVersion;
 
-/// Older `completedCheckpoint` files are decoded within these bounds, and beyond them checked by length.
+/// Older `completedCheckpoint` files are decoded within these bounds, and beyond them checked by
+/// length.
 const MAX_OLDER_DECODED: usize = 10;
 const MAX_OLDER_DECODED_BYTES: u64 = 1 << 20;
 
-/// The restore point of each job that has one. What is wrong goes into `look`.
-pub fn examine(subject: &HaSubject, metadata: &HaMetadata, look: &mut Look) -> Vec<RestorePoint> {
-    let ended = job_results(subject, metadata, look);
+/// The restore point of each job that has one. What is wrong is recorded in `storage`.
+pub fn examine(
+    subject: &HaSubject,
+    metadata: &HaMetadata,
+    storage: &mut StorageCheck,
+) -> Vec<RestorePoint> {
+    let ended = job_results(subject, metadata, storage);
     // Flink does not load the graph of a job that has ended.
     for graph in metadata
         .job_graphs
         .iter()
         .filter(|graph| !ended.contains(&graph.job_id))
     {
-        job_graph(graph, look);
+        job_graph(graph, storage);
     }
     metadata
         .jobs
         .iter()
-        .filter_map(|job| checkpoints(job, look))
+        .filter_map(|job| checkpoints(job, storage))
         .collect()
 }
 
@@ -48,23 +55,34 @@ fn ha_directory(subject: &HaSubject, metadata: &HaMetadata) -> Option<StoragePat
     }
 }
 
-/// The jobs that have a dirty entry.
-fn job_results(subject: &HaSubject, metadata: &HaMetadata, look: &mut Look) -> Vec<String> {
-    let has_store = subject
+/// The directory of the job result store, which Flink has from 1.15.
+fn job_result_store(subject: &HaSubject, metadata: &HaMetadata) -> Option<StoragePath> {
+    if subject
         .reader()
-        .is_none_or(|version| version >= FlinkVersion(1, 15));
-    let default = || {
-        ha_directory(subject, metadata)
-            .map(|ha| ha.parent().join("job-result-store").join(ha.name()))
-    };
-    let store = subject
+        .is_some_and(|version| version < FlinkVersion(1, 15))
+    {
+        return None;
+    }
+    subject
         .job_result_store
         .and_then(StoragePath::parse)
-        .or_else(default);
-    let Some(store) = store.filter(|_| has_store) else {
+        .or_else(|| {
+            ha_directory(subject, metadata)
+                .map(|ha| ha.parent().join("job-result-store").join(ha.name()))
+        })
+}
+
+/// Checks the job result store, and returns the jobs that have a dirty entry there: they have
+/// ended, and Flink has yet to clean up after them.
+fn job_results(
+    subject: &HaSubject,
+    metadata: &HaMetadata,
+    storage: &mut StorageCheck,
+) -> Vec<String> {
+    let Some(store) = job_result_store(subject, metadata) else {
         return Vec::new();
     };
-    let Some(listing) = look.listing(&store) else {
+    let Some(listing) = storage.listing(&store) else {
         return Vec::new();
     };
 
@@ -85,7 +103,7 @@ fn job_results(subject: &HaSubject, metadata: &HaMetadata, look: &mut Look) -> V
         if !dirty && !is_judged {
             continue;
         }
-        let Some(bytes) = look.file(path).flatten() else {
+        let Some(bytes) = storage.file(path).flatten() else {
             continue;
         };
         let result = JobResult::parse(bytes);
@@ -106,16 +124,18 @@ fn job_results(subject: &HaSubject, metadata: &HaMetadata, look: &mut Look) -> V
             }
         };
         if is_judged || result.is_err() {
-            look.damaged(path, Finding::blocker(HA_JOB_RESULT, message));
+            storage.damaged(path, Finding::acceptable_blocker(HA_JOB_RESULT, message));
         }
-        ended.extend(dirty.then(|| job_id.to_owned()));
+        if dirty {
+            ended.push(job_id.to_owned());
+        }
     }
     ended
 }
 
 /// The bytes of a file that a key points to, or how it is damaged. `None` if we cannot tell.
-fn read<'f>(file: &StateFile, look: &mut Look<'f>) -> Option<Result<&'f [u8], Damage>> {
-    let bytes = look.file(&file.path)?;
+fn read<'f>(file: &StateFile, storage: &mut StorageCheck<'f>) -> Option<Result<&'f [u8], Damage>> {
+    let bytes = storage.file(&file.path)?;
     Some(
         match Damage::of(file.length, bytes.map(|bytes| bytes.len() as u64)) {
             Some(damage) => Err(damage),
@@ -124,7 +144,8 @@ fn read<'f>(file: &StateFile, look: &mut Look<'f>) -> Option<Result<&'f [u8], Da
     )
 }
 
-fn job_graph(stored: &StoredJobGraph, look: &mut Look) {
+/// Checks a stored job graph and its jars.
+fn job_graph(stored: &StoredJobGraph, storage: &mut StorageCheck) {
     let StoredJobGraph {
         job_id,
         config_map,
@@ -135,31 +156,34 @@ fn job_graph(stored: &StoredJobGraph, look: &mut Look) {
         let message = format!(
             "the JobManager would exit: {what} {path} {damage} (key {key} of {config_map})"
         );
-        Finding::blocker(HA_JOB_GRAPH_DAMAGED, message)
+        Finding::acceptable_blocker(HA_JOB_GRAPH_DAMAGED, message)
     };
-    let graph =
-        match read(file, look).map(|bytes| bytes.map(|bytes| (bytes, JobGraph::parse(bytes)))) {
-            None => return,
-            Some(Err(damage)) => {
-                return look.damaged(&file.path, fatal("the job graph", &file.path, damage));
-            }
-            Some(Ok((_, Ok(graph)))) => graph,
-            // A job graph can hold the user's classes, and those may write themselves in a way that only they can read.
-            Some(Ok(([0xac, 0xed, ..], Err(error)))) => {
-                return look.unknown_format(&file.path, error);
-            }
-            Some(Ok((_, Err(error)))) => {
-                return look.damaged(
-                    &file.path,
-                    fatal("the job graph", &file.path, Damage::Corrupt(error)),
-                );
-            }
-        };
+    let bytes = match read(file, storage) {
+        Some(Ok(bytes)) => bytes,
+        Some(Err(damage)) => {
+            return storage.damaged(&file.path, fatal("the job graph", &file.path, damage));
+        }
+        None => return,
+    };
+    let graph = match JobGraph::parse(bytes) {
+        Ok(graph) => graph,
+        // A job graph can hold the user's classes, and those may write themselves in a form that
+        // only they can read. So a file that begins as a Java stream is not called damaged.
+        Err(error) if bytes.starts_with(&[0xac, 0xed]) => {
+            return storage.unknown_format(&file.path, error);
+        }
+        Err(error) => {
+            return storage.damaged(
+                &file.path,
+                fatal("the job graph", &file.path, Damage::Corrupt(error)),
+            );
+        }
+    };
     let Some(blobs) = StoragePath::parse(&file.path).map(|path| path.parent().join("blob")) else {
         return;
     };
     for name in &graph.jar_blobs {
-        let Some(listing) = look.listing(&blobs) else {
+        let Some(listing) = storage.listing(&blobs) else {
             return;
         };
         // From Flink 2.3 a jar can also be filed under its application.
@@ -169,32 +193,28 @@ fn job_graph(stored: &StoredJobGraph, look: &mut Look) {
             .any(|(path, file)| path.ends_with(name) && file.size > 0)
         {
             let path = format!("{blobs}/job_{job_id}/{name}");
-            look.damaged(&path, fatal("the job's jar", &path, Damage::Missing));
+            storage.damaged(&path, fatal("the job's jar", &path, Damage::Missing));
         }
     }
 }
 
-fn checkpoints(job: &RestorableJob, look: &mut Look) -> Option<RestorePoint> {
+/// Checks every `completedCheckpoint` file of a job, since the JobManager reads them all, and then
+/// the state of the newest.
+fn checkpoints(job: &RestorableJob, storage: &mut StorageCheck) -> Option<RestorePoint> {
     let mut newest = None;
     for (age, (id, file)) in job.checkpoints.iter().enumerate() {
-        let damage = if age == 0
-            || (age <= MAX_OLDER_DECODED && file.length.bytes() <= MAX_OLDER_DECODED_BYTES)
-        {
-            match read(file, look).map(|bytes| bytes.map(CompletedCheckpoint::parse)) {
-                None => None,
-                Some(Err(damage)) => Some(damage),
-                Some(Ok(Err(error))) if error.is_damage() => Some(Damage::Corrupt(error)),
-                Some(Ok(Err(error))) => {
-                    look.unknown_format(&file.path, error);
+        let is_decoded = age == 0
+            || (age <= MAX_OLDER_DECODED && file.length.bytes() <= MAX_OLDER_DECODED_BYTES);
+        let damage = if is_decoded {
+            match completed_checkpoint(file, storage) {
+                Ok(checkpoint) if age == 0 => {
+                    newest = checkpoint;
                     None
                 }
-                Some(Ok(Ok(checkpoint))) => {
-                    newest = newest.or((age == 0).then_some(checkpoint));
-                    None
-                }
+                decoded => decoded.err(),
             }
         } else {
-            look.damage_by_length(&file.path, file.length)
+            storage.damage_by_length(&file.path, file.length)
         };
         if let Some(damage) = damage {
             let which = if age == 0 {
@@ -206,23 +226,42 @@ fn checkpoints(job: &RestorableJob, look: &mut Look) -> Option<RestorePoint> {
                 "the JobManager would exit: {}, which describes {which} {id}, {damage}",
                 file.path
             );
-            look.damaged(
+            storage.damaged(
                 &file.path,
-                Finding::blocker(HA_CHECKPOINT_FILE_DAMAGED, message),
+                Finding::acceptable_blocker(HA_CHECKPOINT_FILE_DAMAGED, message),
             );
         }
     }
     let pointer = job.restore_point()?;
     Some(match newest {
-        Some(checkpoint) => state_files(&checkpoint, pointer, look),
+        Some(checkpoint) => state_files(&checkpoint, pointer, storage),
         None => pointer,
     })
 }
 
+/// Reads a `completedCheckpoint` file. `Ok(None)` if we cannot tell whether it is whole.
+fn completed_checkpoint(
+    file: &StateFile,
+    storage: &mut StorageCheck,
+) -> Result<Option<CompletedCheckpoint>, Damage> {
+    let Some(bytes) = read(file, storage).transpose()? else {
+        return Ok(None);
+    };
+    match CompletedCheckpoint::parse(bytes) {
+        Ok(checkpoint) => Ok(Some(checkpoint)),
+        Err(error) if error.is_damage() => Err(Damage::Corrupt(error)),
+        Err(error) => {
+            storage.unknown_format(&file.path, error);
+            Ok(None)
+        }
+    }
+}
+
+/// Checks the files that a checkpoint names, and returns `pointer` with what they tell.
 fn state_files(
     checkpoint: &CompletedCheckpoint,
     pointer: RestorePoint,
-    look: &mut Look,
+    storage: &mut StorageCheck,
 ) -> RestorePoint {
     let CompletedCheckpoint {
         id,
@@ -231,24 +270,25 @@ fn state_files(
         unknown_handles,
         ..
     } = checkpoint;
-    let mut whole = look.state_files(&format!("checkpoint {id}"), state);
+    let mut whole = storage.state_files(&format!("checkpoint {id}"), state);
     if !unknown_handles.is_empty() {
         let types = unknown_handles
             .iter()
             .map(String::as_str)
             .collect::<Vec<_>>()
             .join(", ");
-        look.unknown_format(
+        storage.unknown_format(
             path,
             FormatError::Unsupported(format!("the handle type {types}")),
         );
         whole = false;
     }
-    if look.is_known_missing(&format!("{path}/_metadata")) && whole {
+    if storage.is_known_missing(&format!("{path}/_metadata")) && whole {
         let message = format!(
-            "{path} has no _metadata: a restart does not need it, but `restore` from that path would"
+            "{path} has no _metadata: a restart does not need it, but `restore` from that path \
+             would"
         );
-        look.notes.push(Finding::info(METADATA_DAMAGED, message));
+        storage.notes.push(Finding::info(METADATA_DAMAGED, message));
     }
     RestorePoint {
         path: Some(path.clone()),

@@ -1,11 +1,13 @@
-//! Restarts under another Flink version. The keys are those of a real 1.20 cluster, relabelled as each version would
-//! have written them.
+//! Restarts under another Flink version. The keys are those of a real 1.20 cluster, relabelled as
+//! each version would have written them.
 
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
 use serde_json::{Value, json};
 
 use super::*;
+use crate::model::{Object, Verdict, resources};
+use crate::systems::flink::resource::version::FlinkVersion;
 
 const JOB: &str = "000000006e6b13320000000000000000";
 const ZEROS: &str = "00000000000000000000000000000000";

@@ -1,29 +1,34 @@
 //! The deep check: damage in storage, told apart from a running job that tidies up while we read.
 
-use super::super::stored::files::Look;
-use super::codes::HA_CHECKPOINT_RETIRED;
-use super::{HaMetadata, HaSubject, inspect, keys, selection, store};
+use super::metadata::{HaMetadata, HaSubject};
+use super::{inspect, keys, store};
 use crate::model::{Facts, Finding, RestorePoint, Verdict};
+use crate::systems::flink::checkpoints::files::StorageCheck;
+use crate::systems::flink::codes::HA_CHECKPOINT_RETIRED;
 
+/// What storage adds to the verdict on the HA ConfigMaps.
 #[derive(Clone, Debug, Default)]
 pub struct Verification {
-    /// Takes in the verdict on the ConfigMaps.
+    /// No better than the verdict on the ConfigMaps.
     pub verdict: Verdict,
     pub point: Option<RestorePoint>,
     /// In addition to those on the ConfigMaps.
     pub findings: Vec<Finding>,
 }
 
+/// Follows the keys into storage. If files are damaged, the ConfigMaps are read again, to see
+/// whether the job has only moved on.
 pub fn verify(subject: &HaSubject, metadata: &HaMetadata, facts: &Facts) -> Verification {
-    let mut first = Look::new(facts);
+    let mut first = StorageCheck::new(facts);
     let points = store::examine(subject, metadata, &mut first);
     if first.damage.is_empty() || facts.is_incomplete() {
         return conclude(metadata, points, first);
     }
 
-    // Flink marks or removes a key before it deletes the files. So if the keys are still the same, the damage is real.
+    // Flink marks or removes a key before it deletes the files. So if the keys are still the same,
+    // the damage is real.
     let later = match facts
-        .reread(&selection(subject.namespace, subject.cluster))
+        .reread(&keys::selection(subject.namespace, subject.cluster))
         .known()
     {
         Ok(maps) => inspect::judge(subject, &keys::ha_config_maps(maps.unwrap_or_default())),
@@ -42,8 +47,9 @@ pub fn verify(subject: &HaSubject, metadata: &HaMetadata, facts: &Facts) -> Veri
         return conclude(metadata, points, first);
     }
 
-    // The job has moved on. A file that was lost before, and that the new keys need too, is damage all the same.
-    let mut second = Look::afresh(facts);
+    // The job has moved on. A file that was lost before, and that the new keys need too, is damage
+    // all the same.
+    let mut second = StorageCheck::afresh(facts);
     let points = store::examine(subject, &later, &mut second);
     doubt(
         &mut second,
@@ -59,27 +65,35 @@ pub fn verify(subject: &HaSubject, metadata: &HaMetadata, facts: &Facts) -> Veri
 }
 
 /// Turns the damage that is not confirmed into a reason why we cannot tell.
-fn doubt(look: &mut Look, is_confirmed: impl Fn(&str) -> bool, why: &str) {
-    let found = look.damage.len();
-    look.damage
+fn doubt(storage: &mut StorageCheck, is_confirmed: impl Fn(&str) -> bool, why: &str) {
+    let found = storage.damage.len();
+    storage
+        .damage
         .retain(|(paths, _)| paths.iter().any(|path| is_confirmed(path)));
-    if look.damage.len() < found {
+    if storage.damage.len() < found {
         let message = format!("some files were gone, which may be ordinary clean-up: {why}");
-        look.doubts
+        storage
+            .doubts
             .push(Finding::warning(HA_CHECKPOINT_RETIRED, message));
     }
 }
 
-fn conclude(metadata: &HaMetadata, points: Vec<RestorePoint>, look: Look) -> Verification {
-    let verdict = match (look.damage.is_empty(), look.doubts.is_empty()) {
-        (false, _) => Verdict::Unsafe,
-        (true, false) => Verdict::Unknown,
-        (true, true) => Verdict::Safe,
+fn conclude(
+    metadata: &HaMetadata,
+    points: Vec<RestorePoint>,
+    storage: StorageCheck,
+) -> Verification {
+    let verdict = if !storage.damage.is_empty() {
+        Verdict::Unsafe
+    } else if !storage.doubts.is_empty() {
+        Verdict::Unknown
+    } else {
+        Verdict::Safe
     };
-    let damage = look.damage.into_iter().map(|(_, finding)| finding);
+    let damage = storage.damage.into_iter().map(|(_, finding)| finding);
     Verification {
         verdict: verdict.min(metadata.verdict),
         point: metadata.checkpoint.as_ref().and(points.into_iter().next()),
-        findings: damage.chain(look.doubts).chain(look.notes).collect(),
+        findings: damage.chain(storage.doubts).chain(storage.notes).collect(),
     }
 }

@@ -1,18 +1,20 @@
-//! Whether one Flink version can use the HA metadata of another. Flink promises that for savepoints only.
+//! Whether one Flink version can use the HA metadata of another. Flink promises that for savepoints
+//! only.
 
-use super::super::formats::KeyDialect;
-use super::super::version::FlinkVersion;
-use super::HaSubject;
+use super::metadata::HaSubject;
+use crate::systems::flink::formats::KeyDialect;
+use crate::systems::flink::resource::version::FlinkVersion;
 
 /// The newest release whose HA metadata has been looked at.
 const NEWEST_KNOWN: FlinkVersion = FlinkVersion(2, 3);
 
 impl HaSubject<'_> {
+    /// The Flink version that would read the metadata.
     pub(super) fn reader(&self) -> Option<FlinkVersion> {
         self.restarted_by.or(self.written_by)
     }
 
-    /// From and to, if they are known to differ.
+    /// The versions that wrote and would read the metadata, if they are known to differ.
     pub(super) fn version_change(&self) -> Option<(FlinkVersion, FlinkVersion)> {
         self.written_by
             .zip(self.restarted_by)
@@ -22,23 +24,27 @@ impl HaSubject<'_> {
 
 /// Whether `reader` is known to take such a key for corrupt.
 pub fn rejects(reader: FlinkVersion, dialect: KeyDialect) -> bool {
-    let own = match reader {
-        version if version < FlinkVersion(1, 15) => KeyDialect::Bare,
-        version if version < FlinkVersion(1, 19) => KeyDialect::Before119,
-        _ => KeyDialect::Since119,
+    let own = if reader < FlinkVersion(1, 15) {
+        KeyDialect::Bare
+    } else if reader < FlinkVersion(1, 19) {
+        KeyDialect::Before119
+    } else {
+        KeyDialect::Since119
     };
     // A vendor's build or a newer release may have a dialect of its own, and reads what it wrote.
     dialect != own && !matches!(dialect, KeyDialect::Other(_))
 }
 
-/// Up to 1.15 an application that is given no job ID runs under all zeros; later ones derive an ID.
+/// Whether the job would get another ID. Up to Flink 1.15 an application that is given none runs
+/// under all zeros; later versions derive one.
 pub fn changes_default_job_id(job_id: &str, from: FlinkVersion, to: FlinkVersion) -> bool {
     job_id.bytes().all(|digit| digit == b'0')
         && from <= FlinkVersion(1, 15)
         && to > FlinkVersion(1, 15)
 }
 
-/// A restart by 2.3 from the metadata of 1.20 restores, and the releases between share their formats.
+/// Whether `to` is known to restore from the metadata of `from`. Flink 2.3 does from that of 1.20,
+/// and the releases between them share their formats.
 pub fn is_known_to_work(from: FlinkVersion, to: FlinkVersion) -> bool {
     FlinkVersion(1, 20) <= from && from < to && to <= NEWEST_KNOWN
 }

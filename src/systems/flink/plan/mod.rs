@@ -1,22 +1,28 @@
 //! Plans for every write on a Flink resource.
 
 mod change;
-mod rebuild;
+mod earlier_spec;
+mod earlier_state;
+mod nonce;
 mod redeploy;
 mod restore;
+mod risks;
 mod rollback;
 mod savepoint;
 
 use serde_json::Value;
 
 use self::change::change;
-use super::job::{Job, JobState, Shape};
-use super::situation::Situation;
-use super::spec::Spec;
-use super::{BLUE_GREEN, codes};
-use crate::model::{Facts, Finding, Object, Plan, Request, Revision, codes as general, json};
+use self::nonce::fresh_nonce;
+use super::codes;
+use super::observe::context::ResourceContext;
+use super::resource::job::{Job, ResourceType};
+use super::resource::kinds::BLUE_GREEN;
+use super::resource::status::JobState;
+use crate::model::{Facts, Finding, Object, Plan, Request, codes as general, json};
 use crate::systems::Planning;
 
+/// The plan for a request, with every blocker that Flink's operator gives cause for.
 pub fn plan(planning: &Planning, facts: &Facts) -> Plan {
     let live = planning.past.live;
     if let Some(refusal) = blue_green(live) {
@@ -25,42 +31,26 @@ pub fn plan(planning: &Planning, facts: &Facts) -> Plan {
     let job = match Job::read(live) {
         Ok(job) => job,
         Err(why) => {
-            return Plan::refused([Finding::refusal(
+            return Plan::refused([Finding::hard_blocker(
                 general::STATUS_UNREADABLE,
                 format!("cannot tell what the operator would do: {why}"),
             )]);
         }
     };
-    let with = |path: &[&str], value: Value| {
-        let mut wanted = job.live.raw.clone();
-        json::set(&mut wanted, path, value);
-        wanted
-    };
     match planning.request {
         Request::Rollback(options) => rollback::plan(&job, planning, options, facts),
         Request::Upgrade { wanted } => change(&job, wanted.clone(), "update the spec", facts),
-        Request::Restart if job.live.spec.is_suspended() => Plan::refused([Finding::refusal(
-            codes::JOB_NOT_RUNNING,
-            "it is suspended, so there is nothing to restart",
-        )
-        .next(job.suggest("resume"))]),
-        Request::Restart => {
-            let nonce = fresh_nonce(&job, planning.past.timeline, |spec| spec.restart_nonce);
-            change(
-                &job,
-                with(&["restartNonce"], nonce.into()),
-                "change restartNonce",
-                facts,
-            )
-        }
+        Request::Restart => restart(&job, planning, facts),
         Request::MigrateMeta(_) => planning.unsupported(),
-        _ if job.shape == Shape::SessionCluster => Plan::refused([Finding::refusal(
-            general::UNSUPPORTED,
-            format!(
-                "a session cluster has no job of its own to {}; name its session jobs",
-                planning.request.verb()
-            ),
-        )]),
+        _ if job.resource_type == ResourceType::SessionCluster => {
+            Plan::refused([Finding::hard_blocker(
+                general::UNSUPPORTED,
+                format!(
+                    "a session cluster has no job of its own to {}; name its session jobs",
+                    planning.request.verb()
+                ),
+            )])
+        }
         Request::Restore {
             from,
             allow_non_restored_state,
@@ -72,89 +62,74 @@ pub fn plan(planning: &Planning, facts: &Facts) -> Plan {
             facts,
         ),
         Request::Savepoint => savepoint::plan(&job, planning, facts),
-        Request::Suspend
-            if job.state() == JobState::Finished
-                && !job.is_stopped()
-                && !job.live.spec.is_suspended() =>
-        {
-            Plan::nothing(Finding::info(
-                codes::JOB_FINISHED,
-                "the job has finished; resuming it later would run it again, so it is left as it is",
-            ))
-        }
-        Request::Suspend => {
-            let mut plan = change(
-                &job,
-                with(&["job", "state"], "suspended".into()),
-                "set job.state to suspended",
-                facts,
-            );
-            plan.saves = std::iter::once(live.backup())
-                .chain(Situation::live(&job, facts).ha_backup().unwrap_or_default())
-                .collect();
-            plan
-        }
-        Request::Resume if job.live.spec.is_suspended() => change(
-            &job,
-            with(&["job", "state"], "running".into()),
-            "set job.state to running",
-            facts,
-        ),
-        Request::Resume => change(&job, job.live.raw.clone(), "", facts),
+        Request::Suspend => suspend(&job, facts),
+        Request::Resume => resume(&job, facts),
     }
 }
 
-fn drops_unclaimed_state() -> Finding {
-    let message = "allowNonRestoredState drops the state of any operator that the program lacks, and stays on for later upgrades";
-    Finding::warning(codes::NON_RESTORED_STATE, message)
+fn restart(job: &Job, planning: &Planning, facts: &Facts) -> Plan {
+    if job.live.spec.is_suspended() {
+        let message = "it is suspended, so there is nothing to restart";
+        return Plan::refused([
+            Finding::hard_blocker(codes::JOB_NOT_RUNNING, message).next(job.suggest("resume"))
+        ]);
+    }
+    let nonce = fresh_nonce(job, planning.past.timeline, |spec| spec.restart_nonce);
+    let wanted = live_spec_with(job, &["restartNonce"], nonce.into());
+    change(job, wanted, "change restartNonce", facts)
 }
 
-fn blue_green(live: &Object) -> Option<Finding> {
-    let parent = live
-        .meta
-        .owner_references
-        .iter()
-        .find(|owner| owner.kind == BLUE_GREEN.kind)
-        .map(|owner| owner.name.as_str());
-    let message = match parent {
-        _ if live.resource == BLUE_GREEN => {
-            "a FlinkBlueGreenDeployment can only be read; change its template with kubectl"
-                .to_owned()
-        }
-        Some(parent) => {
-            format!(
-                "it belongs to the FlinkBlueGreenDeployment {parent}, which would overwrite any change"
-            )
-        }
-        None => live.label("flink/blue-green-deployment-type").map(|_| {
-            "it belongs to a FlinkBlueGreenDeployment, which would overwrite any change".to_owned()
-        })?,
+fn suspend(job: &Job, facts: &Facts) -> Plan {
+    if job.state() == JobState::Finished && !job.is_stopped() && !job.live.spec.is_suspended() {
+        return Plan::nothing(Finding::info(
+            codes::JOB_FINISHED,
+            "the job has finished; resuming it later would run it again, so it is left as it \
+             is",
+        ));
+    }
+    let wanted = live_spec_with(job, &["job", "state"], "suspended".into());
+    let plan = change(job, wanted, "set job.state to suspended", facts);
+    let ha_backup = ResourceContext::live(job, facts)
+        .ha_backup()
+        .unwrap_or_default();
+    Plan {
+        saves: std::iter::once(job.object.backup())
+            .chain(ha_backup)
+            .collect(),
+        ..plan
+    }
+}
+
+fn resume(job: &Job, facts: &Facts) -> Plan {
+    let wanted = if job.live.spec.is_suspended() {
+        live_spec_with(job, &["job", "state"], "running".into())
+    } else {
+        // Nothing is written, but a start that is under way is still followed.
+        job.live.raw.clone()
     };
-    Some(Finding::refusal(general::UNSUPPORTED, message))
+    change(job, wanted, "set job.state to running", facts)
 }
 
-/// A value that this nonce has never had. It is the same on a rerun, so that two runs make one write.
-fn fresh_nonce(job: &Job, timeline: &[Revision], nonce: impl Fn(&Spec) -> Option<i64>) -> i64 {
-    let recorded = job
-        .reconciled
-        .iter()
-        .chain(&job.stable)
-        .map(|recorded| &recorded.written.spec);
-    let mut used: Vec<i64> = recorded
-        .chain([&job.live.spec])
-        .filter_map(&nonce)
-        .collect();
-    used.extend(
-        timeline
-            .iter()
-            .filter(|revision| revision.applied)
-            .filter_map(|revision| nonce(&Spec::of(revision.spec())?)),
-    );
-    let above = used
-        .iter()
-        .max()
-        .map_or(Some(1), |highest| highest.checked_add(1));
-    above
-        .or_else(|| (1..).find(|candidate| !used.contains(candidate)))
-        .unwrap_or(1)
+fn live_spec_with(job: &Job, path: &[&str], value: Value) -> Value {
+    let mut wanted = job.live.raw.clone();
+    json::set(&mut wanted, path, value);
+    wanted
+}
+
+/// The refusal to write to a FlinkBlueGreenDeployment, or to one of its children.
+fn blue_green(live: &Object) -> Option<Finding> {
+    let mut owners = live.meta.owner_references.iter();
+    let message = if live.resource == BLUE_GREEN {
+        "a FlinkBlueGreenDeployment can only be read; change its template with kubectl".to_owned()
+    } else if let Some(parent) = owners.find(|owner| owner.kind == BLUE_GREEN.kind) {
+        format!(
+            "it belongs to the FlinkBlueGreenDeployment {}, which would overwrite any change",
+            parent.name
+        )
+    } else if live.label("flink/blue-green-deployment-type").is_some() {
+        "it belongs to a FlinkBlueGreenDeployment, which would overwrite any change".to_owned()
+    } else {
+        return None;
+    };
+    Some(Finding::hard_blocker(general::UNSUPPORTED, message))
 }

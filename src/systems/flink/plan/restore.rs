@@ -1,14 +1,19 @@
 //! `restore`: the manual recovery that the operator asks for.
 
-use super::redeploy;
+use super::{redeploy, risks};
 use crate::model::{Facts, Finding, Plan, RestorePoint, RestoreSource, Severity, json};
 use crate::systems::Planning;
-use crate::systems::flink::job::{Job, RolloutState};
-use crate::systems::flink::paths;
-use crate::systems::flink::situation::Situation;
-use crate::systems::flink::stored::{self, PathCheck};
-use crate::systems::flink::{codes, points, restore_checks};
+use crate::systems::flink::checkpoints::paths;
+use crate::systems::flink::checkpoints::stored::{self, PathCheck};
+use crate::systems::flink::codes;
+use crate::systems::flink::observe::context::ResourceContext;
+use crate::systems::flink::resource::job::Job;
+use crate::systems::flink::resource::status::ReconciliationState;
+use crate::systems::flink::restore_points::candidates::{self, Candidate};
+use crate::systems::flink::restore_points::objections;
 
+/// Plans to start the job from the path `from`, or else from its newest restore point that can be
+/// trusted.
 pub fn plan(
     job: &Job,
     planning: &Planning,
@@ -16,55 +21,21 @@ pub fn plan(
     allow_non_restored_state: bool,
     facts: &Facts,
 ) -> Plan {
-    let situation = Situation::live(job, facts);
+    let context = ResourceContext::live(job, facts);
     let timeline = planning.past.timeline;
-    let known = points::gather(&situation, timeline, from.is_none());
-    let mut with_paths = known
-        .candidates
-        .into_iter()
-        .filter(|known| known.point.path.is_some());
-    let (point, mut findings) = match from {
-        Some(path) => {
-            let described = with_paths.find(|known| {
-                known
-                    .point
-                    .path
-                    .as_deref()
-                    .is_some_and(|known| paths::same_path(known, path))
-            });
-            (
-                RestorePoint {
-                    path: Some(path.to_owned()),
-                    ..described.map_or(RestorePoint::new(RestoreSource::User), |known| known.point)
-                },
-                Vec::new(),
-            )
-        }
-        None => match with_paths.find(|known| known.trusted) {
-            Some(latest) => (
-                latest.point,
-                known
-                    .findings
-                    .into_iter()
-                    .filter(|f| f.severity != Severity::Info)
-                    .map(doubt_about_latest)
-                    .collect(),
-            ),
-            None => {
-                let message = "no restore point of this job is known; find one in its storage, and name it with --from PATH";
-                let nothing = Finding::refusal(codes::NO_RESTORE_POINT, message)
-                    .next(job.suggest("restore-points").args(["--deep"]));
-                return Plan::refused(
-                    known
-                        .findings
-                        .into_iter()
-                        .map(|finding| finding.softened(Severity::Warning))
-                        .chain([nothing]),
-                );
-            }
-        },
+    let known = candidates::gather(&context, timeline, from.is_none());
+    let (point, mut findings) = if let Some(path) = from {
+        (described(path, known.candidates), Vec::new())
+    } else if let Some(latest) = known.newest_trusted().cloned() {
+        let doubts = known
+            .findings
+            .into_iter()
+            .filter(|finding| finding.severity != Severity::Info);
+        (latest, doubts.map(doubt_about_latest).collect())
+    } else {
+        return no_restore_point(job, known.findings);
     };
-    findings.extend(restore_checks::of_path(&situation, timeline, &point));
+    findings.extend(objections::of_path(&context, timeline, &point));
     if findings
         .iter()
         .any(|finding| finding.code == codes::BAD_RESTORE_PATH)
@@ -72,9 +43,9 @@ pub fn plan(
         return Plan::refused(findings);
     }
     let point = validated(job, point, &mut findings, facts);
-    findings.extend(restore_checks::against_ha(&situation, &point));
+    findings.extend(objections::against_ha(&context, &point));
     if from.is_none() {
-        findings.extend(restore_checks::against_latest(&situation, timeline, &point));
+        findings.extend(objections::against_latest(&context, timeline, &point));
     }
 
     let mut wanted = job.live.raw.clone();
@@ -82,21 +53,47 @@ pub fn plan(
         json::set(&mut wanted, &["job", "allowNonRestoredState"], true.into());
     }
     if allow_non_restored_state || job.live.spec.drops_unclaimed_state() {
-        findings.push(super::drops_unclaimed_state());
+        findings.push(risks::drops_unclaimed_state());
     }
-    if job.rollout_is(RolloutState::RolledBack) {
-        let message = "the live spec is the one that the operator rolled back from, and a restore would deploy it again";
+    if job.reconciliation_is(ReconciliationState::RolledBack) {
+        let message = "the live spec is the one that the operator rolled back from, and a restore \
+                       would deploy it again";
         let with_old_program = job.suggest("rollback").args([
             "--with-state",
             "--from",
             point.path.as_deref().unwrap_or_default(),
         ]);
-        findings
-            .push(Finding::blocker(codes::OPERATOR_ROLLED_BACK, message).next(with_old_program));
+        findings.push(
+            Finding::acceptable_blocker(codes::OPERATOR_ROLLED_BACK, message)
+                .next(with_old_program),
+        );
     }
-    let mut plan = redeploy::plan(&situation, planning, wanted, point);
+    let mut plan = redeploy::plan(&context, planning, wanted, point);
     plan.findings.extend(findings);
     plan
+}
+
+/// The path that the user named, with all that is known about it.
+fn described(path: &str, known: Vec<Candidate>) -> RestorePoint {
+    let known = known
+        .into_iter()
+        .map(|known| known.point)
+        .find(|point| paths::is_at(point, path));
+    RestorePoint {
+        path: Some(path.to_owned()),
+        ..known.unwrap_or(RestorePoint::new(RestoreSource::User))
+    }
+}
+
+fn no_restore_point(job: &Job, findings: Vec<Finding>) -> Plan {
+    let message = "no restore point of this job is known; find one in its storage, \
+                   and name it with --from PATH";
+    let refusal =
+        Finding::hard_blocker(codes::NO_RESTORE_POINT, message).next(job.suggest_storage_search());
+    let warnings = findings
+        .into_iter()
+        .map(|finding| finding.softened(Severity::Warning));
+    Plan::refused(warnings.chain([refusal]))
 }
 
 fn doubt_about_latest(finding: Finding) -> Finding {
@@ -109,6 +106,8 @@ fn doubt_about_latest(finding: Finding) -> Finding {
     }
 }
 
+/// Checks the point's files in storage. Returns it with what they tell, and adds to `findings` what
+/// is wrong with them.
 fn validated(
     job: &Job,
     point: RestorePoint,
@@ -121,14 +120,17 @@ fn validated(
             max_parallelism,
         } => {
             let parallelism = job.live.spec.job.as_ref().and_then(|job| job.parallelism);
-            if let Some((wanted, most)) = parallelism
-                .zip(max_parallelism)
-                .filter(|(wanted, most)| *wanted > i64::from(*most))
+            if let (Some(wanted), Some(most)) = (parallelism, max_parallelism)
+                && wanted > i64::from(most)
             {
                 let message = format!(
-                    "the job's parallelism is {wanted}, but the state was written with a maximum of {most}"
+                    "the job's parallelism is {wanted}, but the state was written with a maximum \
+                     of {most}"
                 );
-                findings.push(Finding::blocker(codes::PARALLELISM_TOO_HIGH, message));
+                findings.push(Finding::acceptable_blocker(
+                    codes::PARALLELISM_TOO_HIGH,
+                    message,
+                ));
             }
             return RestorePoint {
                 source: point.source,

@@ -1,28 +1,33 @@
 //! A rollback: an ordinary change to an earlier program, or with `--with-state` a redeploy of it.
 
-use crate::systems::flink::paths;
 use serde_json::Value;
 
 use super::change::change;
-use super::rebuild::rebuild;
-use super::{fresh_nonce, redeploy};
+use super::earlier_spec::rebuild;
+use super::nonce::fresh_nonce;
+use super::{earlier_state, redeploy};
 use crate::model::{
-    Facts, Finding, Plan, RestorePoint, RestoreSource, Revision, RollbackOptions, Severity, Source,
-    UpgradeMode, Verb, codes as general, json,
+    Facts, Finding, FirstStep, Plan, RestorePoint, RestoreSource, Revision, RollbackOptions,
+    Severity, Source, UpgradeMode, codes as general, json,
 };
 use crate::systems::Planning;
-use crate::systems::flink::job::{Job, JobState, RolloutState, Shape};
-use crate::systems::flink::situation::Situation;
-use crate::systems::flink::spec::{self, Spec};
-use crate::systems::flink::{codes, pods, points, restore_checks, sightings};
+use crate::systems::flink::checkpoints::paths;
+use crate::systems::flink::observe::context::ResourceContext;
+use crate::systems::flink::resource::job::{Job, ResourceType};
+use crate::systems::flink::resource::spec::{self, Spec};
+use crate::systems::flink::resource::status::{JobState, ReconciliationState};
+use crate::systems::flink::restore_points::objections;
+use crate::systems::flink::status::pods;
+use crate::systems::flink::{codes, history};
 
+/// Plans to go back to the revision that history has chosen.
 pub fn plan(job: &Job, planning: &Planning, options: &RollbackOptions, facts: &Facts) -> Plan {
     let choice = &planning.choice;
     let Some(revision) = choice.revision else {
         return Plan::refused(choice.findings.clone());
     };
-    if job.shape == Shape::SessionCluster && *options != RollbackOptions::default() {
-        return Plan::refused([Finding::refusal(
+    if job.resource_type == ResourceType::SessionCluster && *options != RollbackOptions::default() {
+        return Plan::refused([Finding::hard_blocker(
             general::UNSUPPORTED,
             "a session cluster has no state or upgrade mode of its own",
         )]);
@@ -42,43 +47,51 @@ pub fn plan(job: &Job, planning: &Planning, options: &RollbackOptions, facts: &F
     if options.allow_non_restored_state {
         json::set(&mut wanted, &["job", "allowNonRestoredState"], true.into());
     }
-    let stuck = job.error.as_ref().is_some_and(|error| error.is_fatal());
-    let mut plan = match () {
-        () if job.rollout_is(RolloutState::RollingBack) && !stuck => Plan {
+    let operator_is_rolling_back =
+        job.reconciliation_is(ReconciliationState::RollingBack) && !job.has_fatal_error();
+    let mut plan = if operator_is_rolling_back {
+        Plan {
             spec: Some(wanted),
-            deferred: Some(
-                "the operator is rolling back by itself; that must end first".to_owned(),
-            ),
+            first: FirstStep::Defer {
+                reason: "the operator is rolling back by itself; that must end first".to_owned(),
+                then: None,
+            },
             effect: "once the operator has finished, the spec is brought into line with what runs"
                 .to_owned(),
             ..Plan::default()
-        },
-        () if options.with_state => with_state(
+        }
+    } else if options.with_state {
+        with_state(
             job,
             planning,
             revision,
             wanted,
             options.from.as_deref(),
             facts,
-        ),
-        () => {
-            let plan = keeping_state(job, planning, revision, wanted.clone(), options, facts);
-            if plan.is_blocked() && planning.is_automatic {
-                from_rejected_savepoint(job, planning, revision, wanted, facts).unwrap_or(plan)
-            } else {
-                plan
-            }
+        )
+    } else {
+        let plan = keeping_state(job, planning, revision, wanted.clone(), options, facts);
+        if plan.is_blocked() && planning.is_automatic {
+            from_rejected_savepoint(job, planning, revision, wanted, facts).unwrap_or(plan)
+        } else {
+            plan
         }
     };
     plan.toward = Some(revision.number);
     plan.findings.extend(choice.findings.iter().cloned());
-    if plan.first.is_some() {
+    if plan.step().is_some() {
+        // A rollback keeps the live steering fields, so it must say when those came with the bad
+        // release.
+        let earlier = Spec::of(revision.spec()).unwrap_or_default();
         plan.findings
-            .extend(left_by_the_bad_release(job, revision, options, facts));
+            .extend(weakened_mode(job, revision, &earlier, options, facts));
+        plan.findings
+            .extend(newly_dropping_state(job, revision, &earlier, options));
     }
     plan
 }
 
+/// The ordinary rollback, in which the old program carries on from the present state.
 fn keeping_state(
     job: &Job,
     planning: &Planning,
@@ -88,12 +101,13 @@ fn keeping_state(
     facts: &Facts,
 ) -> Plan {
     let same_program = spec::canonical(&wanted) == spec::canonical(&job.live.raw);
-    // The operator takes no notice of these flags by themselves, so a second try at a failed rollback needs a push.
+    // A change of the upgrade mode or of allowNonRestoredState alone makes the operator do nothing,
+    // so a second try at a failed rollback needs a restart nonce.
     if same_program
         && wanted != job.live.raw
         && job.state() != JobState::Running
         && !job.is_stopped()
-        && job.shape != Shape::SessionCluster
+        && job.resource_type != ResourceType::SessionCluster
     {
         json::set(
             &mut wanted,
@@ -115,15 +129,16 @@ fn keeping_state(
     for finding in &mut plan.findings {
         match finding.code {
             codes::JOB_FINISHED if !planning.choice.explicit => {
-                *finding = Finding::blocker(
+                *finding = Finding::acceptable_blocker(
                     codes::JOB_FINISHED,
-                    "the job has finished, which is healthy and no reason to roll back; this would run the old program",
+                    "the job has finished, which is healthy and no reason to roll back; this \
+                     would run the old program",
                 );
             }
             codes::MANUAL_RESTORE_REQUIRED | codes::OPERATOR_WOULD_WAIT
                 if finding.blocks()
                     && job.real_status_path().is_some()
-                    && job.shape == Shape::Application =>
+                    && job.resource_type == ResourceType::Application =>
             {
                 finding.next = Some(job.suggest("rollback").args([
                     "--to-revision",
@@ -140,7 +155,9 @@ fn keeping_state(
         && job.state() == JobState::Running
         && !options.allow_non_restored_state
     {
-        let message = "if the release being left added a stateful operator, the old program will reject its checkpoint, and Flink then deletes the HA metadata; going through a savepoint leaves a way back";
+        let message = "if the release being left added a stateful operator, the old program will \
+                       reject its checkpoint, and Flink then deletes the HA metadata; going \
+                       through a savepoint leaves a way back";
         let via_savepoint = job.suggest("rollback").args([
             "--to-revision",
             &revision.id,
@@ -153,8 +170,9 @@ fn keeping_state(
     plan
 }
 
-/// A release that rejected its savepoint has never run, so going back to that savepoint rewinds nothing. It takes a
-/// redeploy, since Flink deletes the HA metadata of such a job, and the operator then waits for ever.
+/// A release that rejected its savepoint has never run, so going back to that savepoint rewinds
+/// nothing. It takes a redeploy, since Flink deletes the HA metadata of such a job, and the
+/// operator then waits for ever.
 fn from_rejected_savepoint(
     job: &Job,
     planning: &Planning,
@@ -162,7 +180,7 @@ fn from_rejected_savepoint(
     wanted: Value,
     facts: &Facts,
 ) -> Option<Plan> {
-    let given = sightings::started_from(job)?.path?;
+    let given = history::started_from(job)?.path?;
     if job.is_stable() || !pods::has_logged_rejection_of(&given, job, facts) {
         return None;
     }
@@ -171,77 +189,84 @@ fn from_rejected_savepoint(
     if !paths::same_path(planned, &given) {
         return None;
     }
-    // Flink has just read it.
+    // Flink has just read the savepoint, so its path needs no warning.
     plan.findings
         .retain(|finding| finding.code != codes::PATH_NOT_VERIFIED);
     Some(plan)
 }
 
-/// A rollback keeps the live steering, so it must say when that came with the bad release.
-fn left_by_the_bad_release(
+/// The blocker for a live upgrade mode that is stateless, when that of the `earlier` spec may not
+/// have been.
+fn weakened_mode(
     job: &Job,
     revision: &Revision,
+    earlier: &Spec,
     options: &RollbackOptions,
     facts: &Facts,
-) -> Vec<Finding> {
-    let (live, earlier) = (
-        &job.live.spec,
-        Spec::of(revision.spec()).unwrap_or_default(),
-    );
-    let mut findings = Vec::new();
-    // The operator records a first deployment as stateless whatever the user chose, so its word proves nothing.
+) -> Option<Finding> {
+    let live = &job.live.spec;
+    // The operator records a first deployment as stateless whatever the user chose, so the mode in
+    // its copy proves nothing.
     let may_have_kept_state = revision.seen.source == Source::Operator
-        && Situation::new(job, &earlier, facts).config.checkpoints();
-    if live.stated_mode() == Some(UpgradeMode::Stateless)
-        && options.upgrade_mode.is_none()
-        && (earlier.is_stateful() || may_have_kept_state)
-        || (live.stated_mode().is_none() && earlier.is_stateful() && options.upgrade_mode.is_none())
-    {
-        let was = if earlier.is_stateful() {
-            format!("was {}", earlier.upgrade_mode())
-        } else {
-            "may have kept its state".to_owned()
-        };
-        let mode = if earlier.is_stateful() {
-            earlier.upgrade_mode()
-        } else {
-            UpgradeMode::Savepoint
-        };
-        let message = format!(
-            "the live upgrade mode is stateless, and a rollback keeps it, but revision {} {was}",
-            revision.number
-        );
-        let finding =
-            Finding::blocker(codes::MODE_WEAKENED, message).next(job.suggest("rollback").args([
-                "--to-revision",
-                &revision.id,
-                "--upgrade-mode",
-                &mode.to_string(),
-            ]));
-        findings.push(if options.with_state {
-            finding.softened(Severity::Warning)
-        } else {
-            finding
-        });
+        && ResourceContext::new(job, earlier, facts)
+            .config
+            .checkpoints();
+    if live.is_stateful() || options.upgrade_mode.is_some() {
+        return None;
     }
-    if live.drops_unclaimed_state()
-        && !earlier.drops_unclaimed_state()
-        && !options.allow_non_restored_state
-    {
-        let message = format!(
-            "allowNonRestoredState was turned on after revision {}, and a rollback keeps it: state that the old program lacks would be dropped without a word",
-            revision.number
-        );
-        findings.push(
-            Finding::blocker(codes::NON_RESTORED_STATE, message).next(
-                job.suggest("upgrade")
-                    .args(["--set", "spec.job.allowNonRestoredState=false"]),
-            ),
-        );
-    }
-    findings
+    let (was, mode) = if earlier.is_stateful() {
+        (
+            format!("was {}", earlier.upgrade_mode()),
+            earlier.upgrade_mode(),
+        )
+    } else if may_have_kept_state && live.stated_mode().is_some() {
+        ("may have kept its state".to_owned(), UpgradeMode::Savepoint)
+    } else {
+        return None;
+    };
+    let message = format!(
+        "the live upgrade mode is stateless, and a rollback keeps it, but revision {} {was}",
+        revision.number
+    );
+    let finding = Finding::acceptable_blocker(codes::MODE_WEAKENED, message).next(
+        job.suggest("rollback").args([
+            "--to-revision",
+            &revision.id,
+            "--upgrade-mode",
+            &mode.to_string(),
+        ]),
+    );
+    Some(if options.with_state {
+        finding.softened(Severity::Warning)
+    } else {
+        finding
+    })
 }
 
+/// The blocker for an `allowNonRestoredState` that the `earlier` spec did not have.
+fn newly_dropping_state(
+    job: &Job,
+    revision: &Revision,
+    earlier: &Spec,
+    options: &RollbackOptions,
+) -> Option<Finding> {
+    let was_turned_on = job.live.spec.drops_unclaimed_state() && !earlier.drops_unclaimed_state();
+    if !was_turned_on || options.allow_non_restored_state {
+        return None;
+    }
+    let message = format!(
+        "allowNonRestoredState was turned on after revision {}, and a rollback keeps it: \
+         state that the old program lacks would be dropped without a word",
+        revision.number
+    );
+    let turn_off = job
+        .suggest("upgrade")
+        .args(["--set", "spec.job.allowNonRestoredState=false"]);
+    Some(Finding::acceptable_blocker(codes::NON_RESTORED_STATE, message).next(turn_off))
+}
+
+/// `--with-state`: the old program starts from the path `from`, or else from the last state that it
+/// wrote.
 fn with_state(
     job: &Job,
     planning: &Planning,
@@ -250,114 +275,29 @@ fn with_state(
     from: Option<&str>,
     facts: &Facts,
 ) -> Plan {
-    let situation = Situation::live(job, facts);
+    let context = ResourceContext::live(job, facts);
     let timeline = planning.past.timeline;
     let point = from
         .map(|path| RestorePoint::at(RestoreSource::User, path))
-        .or_else(|| state_before_leaving(&situation, timeline, revision));
+        .or_else(|| earlier_state::last_written_by(&context, timeline, revision));
     let Some(point) = point else {
         let message = format!(
-            "no savepoint from before the release that followed revision {} is known; find one, and name it with --from",
+            "no savepoint from before the release that followed revision {} is known; find one, \
+             and name it with --from",
             revision.number
         );
-        return Plan::refused([Finding::refusal(codes::NO_RESTORE_POINT, message)
-            .next(job.suggest("restore-points").args(["--deep"]))]);
+        return Plan::refused([Finding::hard_blocker(codes::NO_RESTORE_POINT, message)
+            .next(job.suggest_storage_search())]);
     };
-    let mut findings = restore_checks::of_path(&situation, timeline, &point);
+    let mut findings = objections::of_path(&context, timeline, &point);
     if point.may_be_deleted || from.is_some() {
         let message =
             "the path is not looked at, here or by the operator; make sure that it still exists";
         findings.push(
-            Finding::warning(codes::PATH_NOT_VERIFIED, message)
-                .next(job.suggest("restore-points").args(["--deep"])),
+            Finding::warning(codes::PATH_NOT_VERIFIED, message).next(job.suggest_storage_search()),
         );
     }
-    let mut plan = redeploy::plan(&situation, planning, wanted, point);
+    let mut plan = redeploy::plan(&context, planning, wanted, point);
     plan.findings.extend(findings);
     plan
-}
-
-/// The newest state that the program of `revision` wrote before another took its place.
-fn state_before_leaving(
-    situation: &Situation,
-    timeline: &[Revision],
-    revision: &Revision,
-) -> Option<RestorePoint> {
-    let program = spec::program(revision.spec());
-    let leaving = timeline.iter().find(|later| {
-        later.number > revision.number && later.applied && spec::program(later.spec()) != program
-    })?;
-    let rewound = matches!(leaving.verb, Some(Verb::Restore | Verb::Rollback))
-        && leaving.started_from.is_some()
-        && leaving.seen.restore_points.is_empty();
-    let started_from = leaving.seen.restore_points.first().or(leaving
-        .started_from
-        .as_ref()
-        .filter(|point| point.source == RestoreSource::Status));
-    let now_deployed = || {
-        let deployed = situation.job.reconciled.as_ref().filter(|deployed| {
-            spec::program(&deployed.written.raw) == spec::program(leaving.spec())
-        });
-        deployed
-            .filter(|_| revision.seen.last_good || leaving.current)
-            .and_then(|_| sightings::started_from(situation.job))
-    };
-    let known = points::gather(situation, timeline, false).candidates;
-    // A release that something else deployed may have been restarted since, from a savepoint of its own.
-    let earlier = || {
-        timeline.iter().filter(|earlier| {
-            earlier.number < leaving.number && spec::program(earlier.spec()) == program
-        })
-    };
-    let is_from_before = |point: &RestorePoint| {
-        let wrote = |revision: &Revision| {
-            let writer = point.path.as_deref().and_then(paths::writer_of);
-            revision
-                .seen
-                .job_id
-                .as_deref()
-                .zip(writer)
-                .is_some_and(|(id, writer)| id.starts_with(writer))
-        };
-        let recorded_then = earlier()
-            .flat_map(|earlier| &earlier.seen.restore_points)
-            .any(|then| then.path == point.path);
-        let successor_never_ran = revision.seen.last_good;
-        (leaving.verb.is_some() && !leaving.follows_gap)
-            || successor_never_ran
-            || recorded_then
-            || (earlier().any(wrote) && !wrote(leaving))
-    };
-    if let Some(point) = started_from
-        .cloned()
-        .or_else(now_deployed)
-        .filter(|point| !rewound && is_from_before(point))
-    {
-        let described = known.into_iter().map(|known| known.point).find(|known| {
-            known
-                .path
-                .as_ref()
-                .zip(point.path.as_ref())
-                .is_some_and(|(a, b)| paths::same_path(a, b))
-        });
-        return described.or(Some(point));
-    }
-    // A checkpoint from then is long gone; a savepoint is not.
-    let is_savepoint = |point: &RestorePoint| {
-        point
-            .path
-            .as_deref()
-            .is_some_and(|path| paths::checkpoint_number(path).is_none())
-    };
-    let in_time = |point: &RestorePoint| {
-        point
-            .time
-            .zip(leaving.seen.time)
-            .is_some_and(|(taken, left)| taken <= left)
-    };
-    known
-        .into_iter()
-        .filter(|known| known.trusted)
-        .map(|known| known.point)
-        .find(|point| is_savepoint(point) && in_time(point) && is_from_before(point))
 }

@@ -1,49 +1,25 @@
 //! `savepoint`: by a FlinkStateSnapshot of our own, or by nonce where the operator has none.
 
-use super::fresh_nonce;
-use crate::model::{Fact, Facts, Finding, Plan, Step, codes as general, json};
-use crate::systems::flink::config::SAVEPOINT_DIRECTORY;
-use crate::systems::flink::job::{GUARDS, Job, JobState};
-use crate::systems::flink::notes::FlinkNotes;
-use crate::systems::flink::situation::Situation;
-use crate::systems::flink::spec::Spec;
-use crate::systems::flink::{SNAPSHOTS, codes, snapshot};
+use super::nonce::fresh_nonce;
+use crate::model::{Fact, Facts, Finding, FirstStep, Plan, Step, codes as general, json};
+use crate::systems::flink::codes;
+use crate::systems::flink::follow::notes::FlinkNotes;
+use crate::systems::flink::observe::config::SAVEPOINT_DIRECTORY;
+use crate::systems::flink::observe::context::ResourceContext;
+use crate::systems::flink::resource::job::{GUARDS, Job};
+use crate::systems::flink::resource::kinds::SNAPSHOTS;
+use crate::systems::flink::resource::snapshot;
+use crate::systems::flink::resource::spec::Spec;
+use crate::systems::flink::resource::status::JobState;
 use crate::systems::{Planning, evidence};
 
+/// Plans a savepoint of a job that keeps running.
 pub fn plan(job: &Job, planning: &Planning, facts: &Facts) -> Plan {
-    let situation = Situation::live(job, facts);
-    let mut findings = Vec::new();
-    if job.state() != JobState::Running || job.is_stopped() {
-        let message = format!(
-            "the job is {}, and only a running job can take a savepoint",
-            if job.is_stopped() {
-                "suspended".to_owned()
-            } else {
-                job.state().to_string()
-            }
-        );
-        findings.push(
-            Finding::refusal(codes::JOB_NOT_RUNNING, message).next(job.suggest("restore-points")),
-        );
-    } else if !job.has_picked_up() {
-        findings.push(
-            Finding::blocker(
-                general::ROLLOUT_UNDER_WAY,
-                "a change of the spec is pending, which may stop the job first",
-            )
-            .next(job.suggest("wait")),
-        );
-    }
-    if situation.config.lacks(&SAVEPOINT_DIRECTORY) {
-        findings.push(Finding::refusal(
-            codes::INVALID_SPEC,
-            "the job has no savepoint directory (state.savepoints.dir)",
-        ));
-    }
+    let context = ResourceContext::live(job, facts);
+    let mut findings = blockers(&context);
     let mut notes = FlinkNotes::before(job);
     // A new CRD can sit over an old operator, which would never look at the resource.
-    let snapshots = if job.is_modern() && situation.config.option("snapshot.resource.enabled", true)
-    {
+    let snapshots = if job.is_modern() && context.config.option("snapshot.resource.enabled", true) {
         snapshot::of_job(job, facts)
     } else {
         Fact::Absent
@@ -58,27 +34,11 @@ pub fn plan(job: &Job, planning: &Planning, facts: &Facts) -> Plan {
             );
             notes.snapshot = Some(name);
             Plan {
-                first: Some(first),
+                first: FirstStep::Write(first),
                 ..Plan::default()
             }
         }
-        Ok(None) => {
-            let mut wanted = job.live.raw.clone();
-            json::set(
-                &mut wanted,
-                &["job", "savepointTriggerNonce"],
-                fresh_nonce(job, planning.past.timeline, Spec::savepoint_nonce).into(),
-            );
-            if situation.config.option("savepoint.cleanup.enabled", true) {
-                let message = "this operator deletes a savepoint's files once it leaves the savepoint history (by default after 24 hours or 10 savepoints, except the newest)";
-                let keep = job.suggest("upgrade").args([
-                    "--set",
-                    "spec.flinkConfiguration.kubernetes.operator.savepoint.cleanup.enabled=false",
-                ]);
-                findings.push(Finding::warning(codes::SAVEPOINT_EXPIRES, message).next(keep));
-            }
-            Plan::writing(job.object, wanted, &GUARDS, "change savepointTriggerNonce")
-        }
+        Ok(None) => by_nonce(&context, planning),
         Err(why) => Plan::refused([Finding {
             acceptable: false,
             ..evidence::unreadable(
@@ -94,4 +54,57 @@ pub fn plan(job: &Job, planning: &Planning, facts: &Facts) -> Plan {
         notes: notes.sealed(),
         ..plan
     }
+}
+
+/// Why the job cannot take a savepoint now.
+fn blockers(context: &ResourceContext) -> Vec<Finding> {
+    let job = context.job;
+    let mut findings = Vec::new();
+    if job.state() != JobState::Running || job.is_stopped() {
+        let state = if job.is_stopped() {
+            "suspended".to_owned()
+        } else {
+            job.state().to_string()
+        };
+        let message = format!("the job is {state}, and only a running job can take a savepoint");
+        findings.push(
+            Finding::hard_blocker(codes::JOB_NOT_RUNNING, message)
+                .next(job.suggest("restore-points")),
+        );
+    } else if !job.has_picked_up() {
+        findings.push(
+            Finding::acceptable_blocker(
+                general::ROLLOUT_UNDER_WAY,
+                "a change of the spec is pending, which may stop the job first",
+            )
+            .next(job.suggest("wait")),
+        );
+    }
+    if context.config.lacks(&SAVEPOINT_DIRECTORY) {
+        findings.push(Finding::hard_blocker(
+            codes::INVALID_SPEC,
+            "the job has no savepoint directory (state.savepoints.dir)",
+        ));
+    }
+    findings
+}
+
+fn by_nonce(context: &ResourceContext, planning: &Planning) -> Plan {
+    let job = context.job;
+    let mut wanted = job.live.raw.clone();
+    let nonce = fresh_nonce(job, planning.past.timeline, Spec::savepoint_nonce);
+    json::set(&mut wanted, &["job", "savepointTriggerNonce"], nonce.into());
+    let mut plan = Plan::writing(job.object, wanted, &GUARDS, "change savepointTriggerNonce");
+    if context.config.option("savepoint.cleanup.enabled", true) {
+        let message = "this operator deletes a savepoint's files once it leaves the \
+                       savepoint history (by default after 24 hours or 10 savepoints, \
+                       except the newest)";
+        let keep = job.suggest("upgrade").args([
+            "--set",
+            "spec.flinkConfiguration.kubernetes.operator.savepoint.cleanup.enabled=false",
+        ]);
+        plan.findings
+            .push(Finding::warning(codes::SAVEPOINT_EXPIRES, message).next(keep));
+    }
+    plan
 }

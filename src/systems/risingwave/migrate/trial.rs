@@ -2,11 +2,12 @@
 
 use crate::model::{Admission, Fact, Facts, Step};
 
-/// What trying a write to the resource showed, with the reason. With the operator down, its webhook rejects them all.
+/// What a dry run of a write to the resource showed, with the reason. While the operator is down,
+/// its webhook rejects every write.
 pub enum Trial {
     Passes,
     Fails(String),
-    /// The API server's own trouble says nothing about the operator.
+    /// The API server did not answer, which says nothing about the operator.
     Unanswered(String),
 }
 

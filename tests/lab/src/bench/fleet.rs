@@ -1,4 +1,5 @@
-//! Thousands of running Flink jobs with their ConfigMaps, copied from one that the stand-in deployed.
+//! Thousands of running Flink jobs with their ConfigMaps, copied from one that the stand-in
+//! deployed.
 
 use anyhow::Result;
 use base64::prelude::{BASE64_STANDARD, Engine};
@@ -12,7 +13,8 @@ use crate::{Crds, Lab, Object, kind};
 const ROUNDS: usize = 5;
 const JOBS_PER_NAMESPACE: usize = 50;
 const WRITERS: usize = 4;
-/// Copies have names of the same length, which keeps the lengths inside serialized Java objects right.
+/// Copies have names of the same length, which keeps the lengths inside serialized Java objects
+/// right.
 const MODEL: &str = "job-model";
 
 pub(super) struct Fleet {

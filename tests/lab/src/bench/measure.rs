@@ -158,7 +158,8 @@ impl Samples {
     }
 }
 
-/// Takes one sample of each item a round, beginning each round with another. The first round only warms up.
+/// Takes one sample of each item a round, beginning each round with another. The first round only
+/// warms up.
 pub fn interleave<T>(
     items: &[T],
     rounds: usize,

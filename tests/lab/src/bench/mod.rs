@@ -1,4 +1,5 @@
-//! The benchmarks of `docs/performance.md`: the plugin and its peers, taking turns against the same API server.
+//! The benchmarks of `docs/reference/performance.md`: the plugin and its peers, taking turns
+//! against the same API server.
 
 pub mod fleet;
 mod measure;
@@ -45,7 +46,8 @@ pub struct Options {
     )]
     jobs: Vec<usize>,
 
-    /// Keep the clusters, and measure once for each line on stdin: the parts that it names, or else all
+    /// Keep the clusters, and measure once for each line on stdin: the parts that it names, or else
+    /// all
     #[arg(long)]
     repeat: bool,
 }

@@ -112,8 +112,8 @@ fn upgrade_exit(programs: &Programs, lab: &Lab) -> Result<()> {
     Ok(())
 }
 
-/// Meta is down from when its old pod is told to stop. Only one stretch of that is the plugin's: from that pod's end
-/// until the operator is let go on.
+/// Meta is down from when its old pod is told to stop. Only one stretch of that is the plugin's:
+/// from that pod's end until the operator is let go on.
 pub fn outage(programs: &Programs) -> Result<()> {
     let lab = Lab::try_start(&[Crds::RisingWave0_2, Crds::Kruise])?;
     let samples = interleave(&[()], ROUNDS, |()| {

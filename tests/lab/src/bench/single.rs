@@ -115,7 +115,8 @@ pub fn reads(programs: &Programs, lab: &Lab) -> Result<()> {
     let link = SlowLink::start(lab, user, ROUND_TRIP)?;
     let runs = scene.reads(programs, &link.user, &link.server);
     let far = interleave(&runs, SLOW_ROUNDS, Run::time)?;
-    // curl makes exactly two round trips, one for TLS and one for its request, and so shows what one costs.
+    // curl makes exactly two round trips, one for TLS and one for its request, and so shows what
+    // one costs.
     let added = |index: usize| far[index].median() - near[index].median();
     let round_trips = |index, _: &Run| Ok(format!("{:.1}", added(index) / (added(0) / 2.0) - 1.0));
     report(

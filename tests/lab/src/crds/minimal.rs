@@ -1,5 +1,5 @@
-//! Small CRDs that know the same fields as the real ones down to the depth that matters, and keep whatever is below.
-//! So an old one prunes a field that its release lacks.
+//! Small CRDs that know the same fields as the real ones down to the depth that matters, and keep
+//! whatever is below. So an old one prunes a field that its release lacks.
 
 use serde_json::{Map, Value, json};
 
@@ -46,12 +46,14 @@ fn flink(minor: u8) -> Vec<Value> {
     let since = |release: u8, names: &'static str| if minor >= release { names } else { "" };
     let job = fields(
         &[
-            "jarURI:string parallelism:integer entryClass:string args savepointTriggerNonce:integer",
+            "jarURI:string parallelism:integer entryClass:string args \
+             savepointTriggerNonce:integer",
             "state:running|suspended upgradeMode:stateless|savepoint|last-state",
             "initialSavepointPath:string allowNonRestoredState:boolean",
             since(
                 15,
-                "savepointRedeployNonce:integer checkpointTriggerNonce:integer autoscalerResetNonce:integer",
+                "savepointRedeployNonce:integer checkpointTriggerNonce:integer \
+                 autoscalerResetNonce:integer",
             ),
         ],
         json!({}),
@@ -148,7 +150,8 @@ fn risingwave() -> Value {
             "enableStandaloneMode": flag(false), "enableWebhookListener": flag(true),
         }),
     );
-    let status = "componentReplicas conditions internal metaStore observedGeneration scaleViews stateStore version";
+    let status = "componentReplicas conditions internal metaStore observedGeneration scaleViews \
+                  stateStore version";
     definition(kind::RISINGWAVE, "rw", spec, fields(&[status], json!({})))
 }
 
@@ -184,9 +187,12 @@ fn pravega() -> Value {
 
 fn bookkeeper() -> Value {
     let spec = [
-        "version:string zookeeperUri:string replicas:integer image options jvmOptions envVars storage resources",
-        "affinity annotations labels tolerations probes initContainers autoRecovery blockOwnerDeletion upgradeTimeout",
-        "headlessSvcNameSuffix maxUnavailableBookkeeperReplicas runAsPrivilegedUser serviceAccountName",
+        "version:string zookeeperUri:string replicas:integer image options jvmOptions envVars \
+         storage resources",
+        "affinity annotations labels tolerations probes initContainers autoRecovery \
+         blockOwnerDeletion upgradeTimeout",
+        "headlessSvcNameSuffix maxUnavailableBookkeeperReplicas runAsPrivilegedUser \
+         serviceAccountName",
     ];
     definition(kind::BOOKKEEPER, "bk", fields(&spec, json!({})), anything())
 }
@@ -203,7 +209,8 @@ fn anything() -> Value {
     json!({"x-kubernetes-preserve-unknown-fields": true})
 }
 
-/// An object of the fields in `schemas`, and of those listed as `name`, `name:type` or `name:one|other`.
+/// An object of the fields in `schemas`, and of those listed as `name`, `name:type` or
+/// `name:one|other`.
 fn fields(lists: &[&str], schemas: Value) -> Value {
     let field = |entry: &str| match entry.split_once(':') {
         None => (entry.to_owned(), anything()),

@@ -11,7 +11,8 @@ const RANDOM_RUN: usize = 8;
 pub struct Call {
     /// Such as `PATCH flinkdeployments/job`, `WATCH pods` or `TRY risingwaves/db` for a dry run.
     pub label: String,
-    /// How many calls with this label came before. Concurrent reads have no order, so a plain position would not do.
+    /// How many calls with this label came before. Concurrent reads have no order, so a plain
+    /// position would not do.
     pub occurrence: usize,
     /// Whether it could change something.
     pub is_write: bool,

@@ -1,4 +1,5 @@
-//! A link with latency. It passes bytes on without looking at them, so every client keeps its own TLS and HTTP.
+//! A link with latency. It passes bytes on without looking at them, so every client keeps its own
+//! TLS and HTTP.
 
 use std::time::Duration;
 

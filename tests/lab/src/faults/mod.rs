@@ -1,4 +1,5 @@
-//! Things to put between the plugin and the API server, on loopback: a proxy that injects faults, and a slow link.
+//! Things to put between the plugin and the API server, on loopback: a proxy that injects faults,
+//! and a slow link.
 
 mod call;
 mod link;
@@ -14,7 +15,8 @@ pub use proxy::{Proxy, Treatment};
 
 use crate::{Lab, User};
 
-/// The same user, with a kubeconfig that leads to another port. The lab's certificates name no port.
+/// The same user, with a kubeconfig that leads to another port. The lab's certificates name no
+/// port.
 fn rerouted(lab: &Lab, user: &User, port: u16) -> Result<User> {
     let config = std::fs::read_to_string(&user.kubeconfig)?;
     let kubeconfig: PathBuf = lab

@@ -29,7 +29,8 @@ pub enum Treatment {
     Pass,
     /// Passes it on after [`Proxy::release`].
     Hold,
-    /// The server never sees the request, and the client gets this status as the server would word it.
+    /// The server never sees the request, and the client gets this status as the server would word
+    /// it.
     Answer(u16),
     /// The server never sees the request, and the client gets this body with status 200.
     Say(&'static str),

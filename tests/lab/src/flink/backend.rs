@@ -44,7 +44,8 @@ pub trait Backend: Send {
     /// `None` if the JobManager does not know it.
     fn report(&self, cx: &Context, cluster: &str, job_id: &str) -> Result<Option<JobReport>>;
     fn cancel(&mut self, cx: &Context, job: &str) -> Result<()>;
-    /// The path, or `None` while it is under way. Without `folder`, it goes to the job's savepoint directory.
+    /// The path, or `None` while it is under way. Without `folder`, it goes to the job's savepoint
+    /// directory.
     fn take_savepoint(
         &mut self,
         cx: &Context,

@@ -1,4 +1,5 @@
-//! What a test can ask of the stand-in, and do to the Flink behind it. Jobs go by the name of their resource.
+//! What a test can ask of the stand-in, and do to the Flink behind it. Jobs go by the name of their
+//! resource.
 
 use anyhow::Result;
 use serde_json::Value;
@@ -18,7 +19,8 @@ impl Running<FlinkOperator> {
             .wait_until(kind_of(manifest), manifest.name(), is_settled)
     }
 
-    /// Merges `spec` into the spec of a FlinkDeployment, or else of a FlinkSessionJob. It does not wait.
+    /// Merges `spec` into the spec of a FlinkDeployment, or else of a FlinkSessionJob. It does not
+    /// wait.
     #[track_caller]
     pub fn change(&self, name: &str, spec: Value) -> Value {
         self.namespace().patch(
@@ -62,7 +64,8 @@ impl Running<FlinkOperator> {
         self.act(|flink, cx| flink.checkpoint(cx, name))
     }
 
-    /// As if the job had failed, begun to restart, recovered, ended or been cancelled behind the operator's back.
+    /// As if the job had failed, begun to restart, recovered, ended or been cancelled behind the
+    /// operator's back.
     #[track_caller]
     pub fn set_job_state(&self, name: &str, state: JobState) {
         self.act(|flink, cx| flink.set_job_state(cx, name, state));
@@ -80,7 +83,8 @@ impl Running<FlinkOperator> {
         self.act(|flink, cx| flink.delete_ha_metadata(cx, cluster));
     }
 
-    /// Deletes the JobManager's Deployment and the HA metadata at one stroke, which leaves a stateful job stuck.
+    /// Deletes the JobManager's Deployment and the HA metadata at one stroke, which leaves a
+    /// stateful job stuck.
     #[track_caller]
     pub fn lose_cluster(&self, cluster: &str) {
         self.act(|flink, cx| {
@@ -145,7 +149,8 @@ fn kind_of(resource: &Value) -> Kind {
     }
 }
 
-/// Whether the present generation is deployed and stable: running, finished or suspended, as it asks.
+/// Whether the present generation is deployed and stable: running, finished or suspended, as it
+/// asks.
 pub fn is_settled(resource: &Value) -> bool {
     let recorded = resource.text("/status/reconciliationStatus/lastReconciledSpec");
     let observed = resource["status"]["observedGeneration"]

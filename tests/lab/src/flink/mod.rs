@@ -1,7 +1,9 @@
-//! A stand-in for the Flink Kubernetes Operator, together with a simulation of the Flink that it would run.
+//! A stand-in for the Flink Kubernetes Operator, together with a simulation of the Flink that it
+//! would run.
 //!
-//! Start it beside a kubelet: `let _kubelet = ns.kubelet(); let flink = ns.run(FlinkOperator::new(Release::V1_15));`.
-//! Words in an image's tag, or in a session job's jar name, choose how the job behaves: see [`Program`].
+//! Start it beside a kubelet: `let _kubelet = ns.kubelet(); let flink =
+//! ns.run(FlinkOperator::new(Release::V1_15));`. Words in an image's tag, or in a session job's jar
+//! name, choose how the job behaves: see [`Program`].
 
 mod backend;
 mod config;
@@ -84,7 +86,8 @@ impl FlinkOperator {
         }
     }
 
-    /// Deploys real Flink, for a [`JvmKubelet`](crate::real_flink::JvmKubelet) to run. The simulation's controls then do nothing.
+    /// Deploys real Flink, for a [`JvmKubelet`](crate::real_flink::JvmKubelet) to run. The
+    /// simulation's controls then do nothing.
     pub fn with_real_pods(mut self) -> Self {
         self.real_pods = Some(Default::default());
         self
@@ -108,7 +111,8 @@ impl FlinkOperator {
         self
     }
 
-    /// Makes the operator's test for a JobManager that never started fail, as it does by chance in a real cluster.
+    /// Makes the operator's test for a JobManager that never started fail, as it does by chance in
+    /// a real cluster.
     pub fn missing_unstarted_job_managers(mut self) -> Self {
         self.flink.conditions_are_late = true;
         self

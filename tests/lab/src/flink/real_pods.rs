@@ -1,4 +1,5 @@
-//! Real Flink behind the operator's stand-in: standalone application clusters, for a kubelet that runs their pods.
+//! Real Flink behind the operator's stand-in: standalone application clusters, for a kubelet that
+//! runs their pods.
 
 use std::collections::HashMap;
 
@@ -34,7 +35,8 @@ impl RealPods {
         ))
     }
 
-    /// Triggers a savepoint by `action`, and blocks until it has ended, as the real operator does for a stop.
+    /// Triggers a savepoint by `action`, and blocks until it has ended, as the real operator does
+    /// for a stop.
     fn savepoint(&self, cx: &Context, job: &str, action: &str, request: Value) -> Result<String> {
         let job_path = self.job_path(job)?;
         let trigger = rest(
@@ -261,7 +263,8 @@ fn job_manager_args<'a>(spec: &'a Spec, job: &'a Submission) -> Vec<&'a str> {
     args
 }
 
-/// Gives a Deployment's container its command, the cluster's configuration and the pod template's volumes.
+/// Gives a Deployment's container its command, the cluster's configuration and the pod template's
+/// volumes.
 fn running(mut deployment: Value, cluster: &str, spec: &Spec, args: Vec<&str>) -> Value {
     let pod = &mut deployment["spec"]["template"]["spec"];
     let probe = json!({"httpGet": {"path": "/config", "port": 8081}, "periodSeconds": 1, "failureThreshold": 600});

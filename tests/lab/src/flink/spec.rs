@@ -45,7 +45,8 @@ impl Spec {
         let written = &resource["spec"];
         let since = |minor: u8, field: &'static str| if release.since(minor) { field } else { "" };
         let job_fields = [
-            "jarURI parallelism entryClass args state savepointTriggerNonce initialSavepointPath upgradeMode",
+            "jarURI parallelism entryClass args state savepointTriggerNonce initialSavepointPath \
+             upgradeMode",
             "allowNonRestoredState",
             since(7, CHECKPOINT_NONCE),
             since(8, REDEPLOY_NONCE),
@@ -56,7 +57,8 @@ impl Spec {
         let own_fields = match is_session_job(resource) {
             true => "deploymentName",
             false => {
-                "image imagePullPolicy serviceAccount flinkVersion ingress podTemplate logConfiguration mode"
+                "image imagePullPolicy serviceAccount flinkVersion ingress podTemplate \
+                 logConfiguration mode"
             }
         };
         let no_configuration = json!({"flinkConfiguration": release.since(13).then(|| json!({}))});

@@ -226,7 +226,8 @@ impl Status {
         self.job.upgrade_savepoint_path.clone().or(legacy)
     }
 
-    /// `names_lost_state`: whether this release shows a resource that needs a manual restore as failed.
+    /// `names_lost_state`: whether this release shows a resource that needs a manual restore as
+    /// failed.
     pub fn lifecycle(&self, names_lost_state: bool) -> &'static str {
         let Some(record) = self.record() else {
             return if self.error.is_some() {

@@ -1,4 +1,5 @@
-//! A stand-in for the kubelet. It runs nothing: it writes the status and events that a pod's fate would bring.
+//! A stand-in for the kubelet. It runs nothing: it writes the status and events that a pod's fate
+//! would bring.
 
 mod status;
 
@@ -153,9 +154,11 @@ impl Kubelet {
             if pod["spec"]["nodeName"].is_null() {
                 bind(cx, pod)?;
             }
-            // The status is dated before the events, because a probe cannot fail before its container has started.
+            // The status is dated before the events, because a probe cannot fail before its
+            // container has started.
             let status = pod_status(cx, pod, &fates);
-            // The events are written first, so that whoever sees the status can find its explanation.
+            // The events are written first, so that whoever sees the status can find its
+            // explanation.
             for (container, (fate, _)) in pod.items("/spec/containers").iter().zip(&fates) {
                 for (reason, message) in warnings(pod, container, *fate) {
                     cx.repeated_event(pod, "kubelet", ("Warning", reason, &message), ATTEMPTS)?;

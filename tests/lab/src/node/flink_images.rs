@@ -1,4 +1,5 @@
-//! The counter job's images, laid out like Flink's official one: a JDK, bash, and Flink's own jars and scripts.
+//! The counter job's images, laid out like Flink's official one: a JDK, bash, and Flink's own jars
+//! and scripts.
 
 use std::path::{Path, PathBuf};
 use std::process::Command;
@@ -26,7 +27,8 @@ case $1 in
 esac
 "#;
 
-/// One image for each release of the counter. The first call needs pip, and so cannot be made in the node's network.
+/// One image for each release of the counter. The first call needs pip, and so cannot be made in
+/// the node's network.
 pub fn counters() -> Result<Vec<Image>> {
     let flink = Images::install(&tools::cache()?, FLINK)?;
     let mut files = Files::default();

@@ -1,4 +1,5 @@
-//! Runs the real Flink operator as a pod, for all namespaces and under the names that its Helm chart gives it.
+//! Runs the real Flink operator as a pod, for all namespaces and under the names that its Helm
+//! chart gives it.
 
 use std::process::Command;
 

@@ -1,4 +1,5 @@
-//! Runs the real Pravega, BookKeeper or RisingWave operator as a Deployment, with its webhooks behind a Service.
+//! Runs the real Pravega, BookKeeper or RisingWave operator as a Deployment, with its webhooks
+//! behind a Service.
 
 use std::path::PathBuf;
 
@@ -196,7 +197,8 @@ impl GoOperator {
         self.wait_for_webhook()
     }
 
-    /// Offers a cluster that the schema allows and the webhook does not, until the webhook refuses it.
+    /// Offers a cluster that the schema allows and the webhook does not, until the webhook refuses
+    /// it.
     pub fn wait_for_webhook(&self) -> Result<()> {
         let invalid = match self.kind {
             kind::RISINGWAVE => {

@@ -63,7 +63,8 @@ impl Image {
 }
 
 impl Files {
-    /// Copies a file, or a folder with all in it. Links are followed, and left out if they lead nowhere.
+    /// Copies a file, or a folder with all in it. Links are followed, and left out if they lead
+    /// nowhere.
     pub fn copy(&mut self, from: &Path, to: impl AsRef<Path>) -> Result<()> {
         if !from.is_dir() {
             ensure!(from.exists(), "{} does not exist", from.display());
@@ -86,7 +87,8 @@ impl Files {
         self.libraries_of(from)
     }
 
-    /// Copies the system's libraries that a program or library needs, each to the place that it has here.
+    /// Copies the system's libraries that a program or library needs, each to the place that it has
+    /// here.
     pub fn libraries_of(&mut self, file: &Path) -> Result<()> {
         // For a static program ldd fails, and lists nothing.
         let listing = Command::new("ldd")
@@ -266,7 +268,8 @@ fn save(images: &[Image], out: impl Write) -> Result<()> {
         } else {
             "amd64"
         };
-        // Images that differ only in name would share an ID, and the kubelet would report either name for both.
+        // Images that differ only in name would share an ID, and the kubelet would report either
+        // name for both.
         let config = json!({
             "architecture": architecture, "os": "linux", "config": image.config, "author": image.name,
             "rootfs": {"type": "layers", "diff_ids": digests},

@@ -1,7 +1,8 @@
-//! A real node: kubelet, containerd, scheduler, kube-proxy and DNS, sealed in namespaces of their own. Linux only.
+//! A real node: kubelet, containerd, scheduler, kube-proxy and DNS, sealed in namespaces of their
+//! own. Linux only.
 //!
-//! `cargo lab node` starts a [`Node`] and runs the scenarios in its network. They reach it with [`cluster`], which
-//! knows only a kubeconfig, so any other cluster with one node will do.
+//! `cargo lab node` starts a [`Node`] and runs the scenarios in its network. They reach it with
+//! [`cluster`], which knows only a kubeconfig, so any other cluster with one node will do.
 
 pub mod flink_images;
 pub mod flink_operator;
@@ -23,7 +24,8 @@ pub use sealed::{Node, why_impossible};
 
 use crate::Lab;
 
-/// Names the cluster of the scenarios. `KUBECONFIG` is never used, so that no real cluster is hit by accident.
+/// Names the cluster of the scenarios. `KUBECONFIG` is never used, so that no real cluster is hit
+/// by accident.
 pub const KUBECONFIG_VARIABLE: &str = "STREAMOPS_NODE_KUBECONFIG";
 /// Set only on the lab's own node, to its folder.
 const HOME_VARIABLE: &str = "STREAMOPS_NODE_HOME";

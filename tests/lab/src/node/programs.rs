@@ -1,4 +1,5 @@
-//! The programs of a node: Kubernetes from the lab's pins, and the container runtime from the machine's distribution.
+//! The programs of a node: Kubernetes from the lab's pins, and the container runtime from the
+//! machine's distribution.
 
 use std::fs::{self, File};
 use std::path::{Path, PathBuf};
@@ -21,8 +22,9 @@ const KUBERNETES: [&str; 7] = [
 ];
 
 /// The programs, then those of their libraries that a plain system lacks.
-const PACKAGES: &str = "containerd runc containernetworking-plugins busybox-static nftables dnsmasq-base \
-    libnftables1 libnftnl11 libjansson4 libedit2 libnetfilter-conntrack3 libnfnetlink0 libdbus-1-3";
+const PACKAGES: &str = "containerd runc containernetworking-plugins busybox-static nftables \
+                        dnsmasq-base libnftables1 libnftnl11 libjansson4 libedit2 \
+                        libnetfilter-conntrack3 libnfnetlink0 libdbus-1-3";
 
 /// Puts every program under `home`, since the node's user may not be able to enter the cache.
 pub(super) fn provide(home: &Path) -> Result<()> {
@@ -45,7 +47,8 @@ pub(super) fn busybox() -> Result<PathBuf> {
         .context("the package busybox-static holds no busybox")
 }
 
-/// Unpacks the packages into the cache. Nothing is installed, so no service starts and no root is needed.
+/// Unpacks the packages into the cache. Nothing is installed, so no service starts and no root is
+/// needed.
 fn packages() -> Result<PathBuf> {
     let cache = tools::cache()?;
     let root = cache.join(format!(

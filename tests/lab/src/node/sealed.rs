@@ -13,14 +13,17 @@ use super::{HOME_VARIABLE, Image, KUBECONFIG_VARIABLE, image, programs};
 use crate::process::{self, Scratch, Supervised, output, tail};
 use crate::wait::poll;
 
-/// When root starts the node, this user of the machine is root inside, and the pods' users follow it.
+/// When root starts the node, this user of the machine is root inside, and the pods' users follow
+/// it.
 const FIRST_UID: u32 = 100_000;
 const START_LIMIT: Duration = Duration::from_secs(240);
 
-/// Rights in the new user namespace come with the first program that starts after its users are mapped.
+/// Rights in the new user namespace come with the first program that starts after its users are
+/// mapped.
 const ONCE_MAPPED: &str = r#"until grep -q . /proc/self/gid_map; do sleep 0.05; done; exec "$@""#;
 
-/// A running node. All its processes end when this is dropped, when our process ends, or when its time is up.
+/// A running node. All its processes end when this is dropped, when our process ends, or when its
+/// time is up.
 pub struct Node {
     init: Supervised,
     // Last, so that it is removed after the processes have ended.
@@ -111,7 +114,8 @@ impl Node {
         image::import(self.folder(), images)
     }
 
-    /// A command for [`Supervised::spawn`] that runs in the node's network, and is told where the node is.
+    /// A command for [`Supervised::spawn`] that runs in the node's network, and is told where the
+    /// node is.
     pub fn command(&self, program: impl AsRef<OsStr>) -> Command {
         let mut command = process::command("nsenter");
         command.args(&self.entry()[1..]).arg(program);
@@ -186,8 +190,8 @@ impl Node {
     }
 }
 
-/// The words that start a command in a new user namespace. Root gives up its rights first, and maps the users from
-/// outside. Anyone else has `unshare` map the range that `/etc/subuid` grants.
+/// The words that start a command in a new user namespace. Root gives up its rights first, and maps
+/// the users from outside. Anyone else has `unshare` map the range that `/etc/subuid` grants.
 fn user_namespace() -> Vec<String> {
     if is_root() {
         words(&format!(

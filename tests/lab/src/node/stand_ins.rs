@@ -1,6 +1,7 @@
 //! Images in which a shell script stands in for Pravega, BookKeeper or RisingWave.
 //!
-//! Each script sits where the operator expects the real program, takes its arguments and answers its probes.
+//! Each script sits where the operator expects the real program, takes its arguments and answers
+//! its probes.
 
 use anyhow::Result;
 use serde_json::json;

@@ -1,4 +1,5 @@
-//! The Pravega and BookKeeper operators: a stand-in for both, and the real ones where their binaries are named.
+//! The Pravega and BookKeeper operators: a stand-in for both, and the real ones where their
+//! binaries are named.
 
 mod progress;
 mod real;
@@ -33,8 +34,8 @@ impl Operator {
         }
     }
 
-    /// A kubelet to go with it. The real operators misread a StatefulSet whose pod is replaced within one of their
-    /// passes, so for them pods take a moment to stop.
+    /// A kubelet to go with it. The real operators misread a StatefulSet whose pod is replaced
+    /// within one of their passes, so for them pods take a moment to stop.
     pub fn kubelet(&self) -> Kubelet {
         Kubelet::default().terminating_for(Duration::from_millis(if self.is_real() {
             1500
@@ -48,7 +49,8 @@ impl Operator {
     }
 }
 
-/// A small cluster of `kind` that the webhooks admit: two segment stores and a controller, or three bookies.
+/// A small cluster of `kind` that the webhooks admit: two segment stores and a controller, or three
+/// bookies.
 pub fn cluster(kind: Kind, name: &str, version: &str) -> Value {
     let mut spec = json!({"version": version, "zookeeperUri": "127.0.0.1:2181"});
     let image = |repository: &str| json!({"repository": repository, "pullPolicy": "IfNotPresent"});

@@ -22,7 +22,8 @@ mkdir -p $account; printf %s "$WATCH_NAMESPACE" > $account/namespace; exec "$@""
 const QUIET: Duration = Duration::from_millis(400);
 const HEARTBEAT: Duration = Duration::from_secs(3);
 
-/// The binary that `STREAMOPS_PRAVEGA_OPERATOR` or `STREAMOPS_BOOKKEEPER_OPERATOR` names for this kind.
+/// The binary that `STREAMOPS_PRAVEGA_OPERATOR` or `STREAMOPS_BOOKKEEPER_OPERATOR` names for this
+/// kind.
 pub fn real_binary(kind: Kind) -> Option<PathBuf> {
     let variable = match kind {
         kind::PRAVEGA => "STREAMOPS_PRAVEGA_OPERATOR",
@@ -183,8 +184,9 @@ fn register_webhook(namespace: &Namespace, kind: Kind) -> Result<()> {
     })
 }
 
-/// The operators watch no pods, and look again only every 30 s or when their resource changes. To spare tests that
-/// wait, this spoils a count in the status that nothing reads, once pods have settled. The webhook does not see it.
+/// The operators watch no pods, and look again only every 30 s or when their resource changes. To
+/// spare tests that wait, this spoils a count in the status that nothing reads, once pods have
+/// settled. The webhook does not see it.
 struct Prompter {
     kind: Kind,
     /// The resource version of each pod and workload at the last pass.
@@ -198,7 +200,8 @@ impl StandIn for Prompter {
     }
 
     fn reconcile(&mut self, cx: &Context) -> Result<()> {
-        // A real kubelet does this. A restart waits for it, and spins for 10 minutes if the pod just vanishes.
+        // A real kubelet does this. A restart waits for it, and spins for 10 minutes if the pod
+        // just vanishes.
         for pod in cx
             .list(kind::POD)
             .iter()

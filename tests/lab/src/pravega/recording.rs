@@ -1,7 +1,7 @@
 //! The sequence of objects in one run of an operator, small enough to keep.
 //!
-//! A recording has one line for each change to a cluster, its pods or its workloads, in the order in which etcd stored
-//! them: `["Kind/name", JSON patch]`. Only what decisions read is kept.
+//! A recording has one line for each change to a cluster, its pods or its workloads, in the order
+//! in which etcd stored them: `["Kind/name", JSON patch]`. Only what decisions read is kept.
 
 use std::collections::BTreeMap;
 
@@ -141,7 +141,8 @@ pub fn cluster_in(world: &World) -> Option<&Value> {
         .find(|object| object.text("/kind").ends_with("Cluster"))
 }
 
-/// Each state that the operator's state machine went through, then each change of a workload's image, in order.
+/// Each state that the operator's state machine went through, then each change of a workload's
+/// image, in order.
 ///
 /// Progress reports are left out: the real operators lose one whenever its write meets a conflict.
 pub fn milestones(worlds: &[World]) -> Vec<String> {

@@ -1,6 +1,7 @@
 //! A stand-in for the Pravega or the BookKeeper operator, with its webhook off.
 //!
-//! It runs real StatefulSets and Deployments, and makes a pass whenever a pod changes, where the real ones wait 30 s.
+//! It runs real StatefulSets and Deployments, and makes a pass whenever a pod changes, where the
+//! real ones wait 30 s.
 
 use std::collections::{HashMap, VecDeque};
 
@@ -20,7 +21,8 @@ pub struct PravegaStandIn {
 }
 
 impl PravegaStandIn {
-    /// For [`kind::PRAVEGA`], [`kind::BOOKKEEPER`], or [`kind::PRAVEGA_V1ALPHA1`] as operator 0.4 ran it.
+    /// For [`kind::PRAVEGA`], [`kind::BOOKKEEPER`], or [`kind::PRAVEGA_V1ALPHA1`] as operator 0.4
+    /// ran it.
     pub fn new(kind: Kind) -> Self {
         Self {
             kind,

@@ -1,4 +1,5 @@
-//! Does what the Flink image's entry point does: turns a pod's command into a main class and its arguments.
+//! Does what the Flink image's entry point does: turns a pod's command into a main class and its
+//! arguments.
 
 use std::collections::BTreeMap;
 use std::net::Ipv4Addr;
@@ -9,8 +10,9 @@ use serde_json::Value;
 use crate::Object;
 use crate::kubelet::NODE;
 
-/// A pod's working directory stands for `/opt/flink`. This spelling of it is the same in every pod and every run,
-/// so the paths that Flink stores stay valid, and mean nothing to the plugin without `--storage-map`.
+/// A pod's working directory stands for `/opt/flink`. This spelling of it is the same in every pod
+/// and every run, so the paths that Flink stores stay valid, and mean nothing to the plugin without
+/// `--storage-map`.
 pub const POD_HOME: &str = "/proc/self/cwd";
 pub(super) const IMAGE_HOME: &str = "/opt/flink";
 

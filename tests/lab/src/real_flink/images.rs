@@ -1,4 +1,5 @@
-//! What stands in for container images: Flink's own jars from PyPI, and the counter job compiled against them.
+//! What stands in for container images: Flink's own jars from PyPI, and the counter job compiled
+//! against them.
 
 use std::fmt;
 use std::fs;
@@ -156,7 +157,8 @@ impl Images {
     pub fn scripts(&self) -> Result<PathBuf> {
         let scripts = self.home.join("scripts");
         if !scripts.exists() {
-            // Nothing of the wheel is run, so any will do. Naming one spares a build where this Python has none.
+            // Nothing of the wheel is run, so any will do. Naming one spares a build where this
+            // Python has none.
             let any_wheel = [
                 "--only-binary=:all:",
                 "--python-version=3.11",

@@ -51,7 +51,8 @@ pub(crate) fn flags() -> Vec<String> {
         .collect()
 }
 
-/// A JVM that works in `home`, knows no cluster but the lab's, and resolves no name that its `hosts` file lacks.
+/// A JVM that works in `home`, knows no cluster but the lab's, and resolves no name that its
+/// `hosts` file lacks.
 pub(super) fn java(home: &Path, kubeconfig: &Path) -> std::io::Result<Command> {
     std::fs::create_dir_all(home.join("tmp"))?;
     std::fs::write(home.join("log4j2.properties"), LOGGING)?;

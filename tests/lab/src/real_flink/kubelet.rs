@@ -1,4 +1,5 @@
-//! A stand-in for the kubelet that really runs Flink's pods, each as a JVM on a loopback address of its own.
+//! A stand-in for the kubelet that really runs Flink's pods, each as a JVM on a loopback address of
+//! its own.
 
 use std::collections::HashMap;
 use std::net::SocketAddrV4;
@@ -66,8 +67,9 @@ impl JvmKubelet {
         }
     }
 
-    /// The operator believes that a JobManager never ran only if its Deployment was marked unavailable within the
-    /// second of its creation. On a real cluster that is luck; here `controller_lag` decides it.
+    /// The operator believes that a JobManager never ran only if its Deployment was marked
+    /// unavailable within the second of its creation. On a real cluster that is luck; here
+    /// `controller_lag` decides it.
     fn date_unavailability(&self, cx: &Context, deployment: &Value) -> Result<()> {
         let can_start =
             Release::of_image(deployment.text("/spec/template/spec/containers/0/image")).is_some();

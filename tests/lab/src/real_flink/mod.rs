@@ -1,4 +1,5 @@
-//! Real Flink in the lab: pods that run as local JVMs, a job whose state shows from outside, and the real operator.
+//! Real Flink in the lab: pods that run as local JVMs, a job whose state shows from outside, and
+//! the real operator.
 //!
 //! Linux only, since each pod takes a loopback address of its own.
 

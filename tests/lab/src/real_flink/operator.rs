@@ -11,7 +11,8 @@ use super::site::Site;
 use crate::process::{Supervised, tail};
 use crate::{Crds, Namespace};
 
-/// Names a directory with the operator's jars and those it depends on, which load in the order of their names.
+/// Names a directory with the operator's jars and those it depends on, which load in the order of
+/// their names.
 pub const CLASS_PATH_VARIABLE: &str = "STREAMOPS_FLINK_OPERATOR";
 /// The release in that directory.
 pub const RELEASE_VARIABLE: &str = "STREAMOPS_FLINK_OPERATOR_RELEASE";
@@ -73,7 +74,8 @@ impl RealOperator {
             .env("WATCH_NAMESPACES", namespace.name());
         java.env("OPERATOR_NAME", "flink-kubernetes-operator")
             .env("OPERATOR_NAMESPACE", namespace.name());
-        // With this set it reaches JobManagers by their Service's name. The API server is still the kubeconfig's.
+        // With this set it reaches JobManagers by their Service's name. The API server is still the
+        // kubeconfig's.
         java.env("KUBERNETES_SERVICE_HOST", "127.0.0.1")
             .env("KUBERNETES_AUTH_TRYSERVICEACCOUNT", "false");
         java.args([

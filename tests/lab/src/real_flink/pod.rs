@@ -127,7 +127,8 @@ impl PodRun {
             .env("FLINK_CONF_DIR", home.join("conf"))
             .env("FLINK_LIB_DIR", home.join("lib"));
 
-        // The first JVM of its kind leaves an archive of parsed classes, which halves the start of the others.
+        // The first JVM of its kind leaves an archive of parsed classes, which halves the start of
+        // the others.
         let shared = site.images.archive(launch.role);
         let archive =
             (!shared.exists()).then(|| (shared.with_extension(pod.uid()), shared.clone()));
@@ -231,7 +232,8 @@ impl Jvm {
         Ok(())
     }
 
-    /// Keeps the archive if it was written to its end, and describes the exit. A signal leaves no code.
+    /// Keeps the archive if it was written to its end, and describes the exit. A signal leaves no
+    /// code.
     fn ended(&mut self, code: Option<i32>) -> Value {
         if let Some((draft, shared)) = self.archive.take_if(|_| code.is_some()) {
             // Without it the next JVM is slower, and tries again.

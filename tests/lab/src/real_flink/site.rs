@@ -1,4 +1,5 @@
-//! What the JVMs of one namespace share: a volume, a private range of loopback addresses, and names for them.
+//! What the JVMs of one namespace share: a volume, a private range of loopback addresses, and names
+//! for them.
 
 use std::collections::HashMap;
 use std::fs;

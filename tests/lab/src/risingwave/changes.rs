@@ -18,8 +18,9 @@ pub fn recorder(namespace: &Namespace) -> Recorder {
 }
 
 impl Recorder {
-    /// The most workloads' worth of meta that one cluster had at once after the first `skip` changes: 2 when a pod of
-    /// a StatefulSet existed beside one of a Deployment or CloneSet, even a terminating one.
+    /// The most workloads' worth of meta that one cluster had at once after the first `skip`
+    /// changes: 2 when a pod of a StatefulSet existed beside one of a Deployment or CloneSet, even
+    /// a terminating one.
     pub fn most_metas_at_once(&self, cluster: &str, skip: usize) -> usize {
         let mut owners = BTreeMap::new();
         let mut most = 0;

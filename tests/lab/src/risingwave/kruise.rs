@@ -1,4 +1,5 @@
-//! A stand-in for OpenKruise's controllers. It keeps pods and counts, and replaces outdated pods all at once.
+//! A stand-in for OpenKruise's controllers. It keeps pods and counts, and replaces outdated pods
+//! all at once.
 
 use std::hash::{DefaultHasher, Hash, Hasher};
 

@@ -35,7 +35,8 @@ impl Release {
     }
 }
 
-/// Whether the environment names real operators. One of them at a time can run, and it acts on a whole lab.
+/// Whether the environment names real operators. One of them at a time can run, and it acts on a
+/// whole lab.
 pub fn uses_real_operators() -> bool {
     real::is_named()
 }
@@ -92,7 +93,8 @@ impl Operator {
         self.show_as(release.tag());
     }
 
-    /// Ends it and leaves its webhook behind, which then rejects every write to a RisingWave. Its pod stays.
+    /// Ends it and leaves its webhook behind, which then rejects every write to a RisingWave. Its
+    /// pod stays.
     pub fn crash(&mut self) {
         self.halt();
         must(real::register_dead_webhook(self.home(), &self.namespaces));

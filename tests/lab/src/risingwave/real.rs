@@ -13,7 +13,8 @@ use crate::process::{self, Scratch, Supervised, free_port};
 use crate::wait::{PATIENCE, poll};
 use crate::{Lab, Namespace, kind};
 
-/// No release can move its webhook server, turn it off, or keep it from listening on every interface.
+/// No release can move its webhook server, turn it off, or keep it from listening on every
+/// interface.
 const WEBHOOK_PORT: u16 = 9443;
 const ADMISSION: &str = "admissionregistration.k8s.io/v1";
 
@@ -107,7 +108,8 @@ impl Process {
     }
 }
 
-/// A webhook for these namespaces at a port where nothing listens, as an operator that is down leaves behind.
+/// A webhook for these namespaces at a port where nothing listens, as an operator that is down
+/// leaves behind.
 pub fn register_dead_webhook(home: &Namespace, namespaces: &[Namespace]) -> Result<()> {
     let url = format!("https://127.0.0.1:{}/", free_port());
     let mut hook = webhook(

@@ -59,7 +59,8 @@ impl OperatorStandIn {
         Self { release }
     }
 
-    /// Every decision rests on the conditions as they were read, so each change of them takes a pass.
+    /// Every decision rests on the conditions as they were read, so each change of them takes a
+    /// pass.
     fn tend(&self, cx: &Context, cluster: &Value) -> Result<()> {
         let is = |condition: &str, status: &str| {
             cluster

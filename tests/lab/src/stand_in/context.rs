@@ -132,7 +132,8 @@ impl Context {
             .map(|written| self.remember(written))
     }
 
-    /// Replaces the status of this very object, not of a namesake. No request is made if it is so already.
+    /// Replaces the status of this very object, not of a namesake. No request is made if it is so
+    /// already.
     pub fn set_status(&self, object: &Value, status: &Value) -> Result<()> {
         let kind = Kind::of(object).context("not a kind that the lab knows")?;
         let status = without_nulls(status);
@@ -172,7 +173,8 @@ impl Context {
         Ok(())
     }
 
-    /// Records an event; `severity` is `Normal` or `Warning`. A repeat raises the count of the first.
+    /// Records an event; `severity` is `Normal` or `Warning`. A repeat raises the count of the
+    /// first.
     pub fn event(
         &self,
         about: &Value,

@@ -1,4 +1,5 @@
-//! Runs a stand-in for a controller: a pass over one namespace whenever something that it watches changes.
+//! Runs a stand-in for a controller: a pass over one namespace whenever something that it watches
+//! changes.
 
 mod cache;
 mod context;
@@ -20,12 +21,14 @@ const RETRY: Duration = Duration::from_millis(100);
 const SETTLE: Duration = Duration::from_millis(5);
 
 pub trait StandIn: Send + 'static {
-    /// The kinds that [`Context`] can read, and whose changes cause a pass. One that is not served reads as empty.
+    /// The kinds that [`Context`] can read, and whose changes cause a pass. One that is not served
+    /// reads as empty.
     fn watches(&self) -> Vec<Kind>;
 
     /// One pass over the namespace, on the stand-in's own thread. After an error it is tried again.
     ///
-    /// Take one visible step a pass, so that a test can pause between steps: one's own writes cause the next pass.
+    /// Take one visible step a pass, so that a test can pause between steps: one's own writes cause
+    /// the next pass.
     fn reconcile(&mut self, cx: &Context) -> Result<()>;
 }
 
@@ -83,7 +86,8 @@ impl<S> Running<S> {
         self.update(|state| change(&mut state.stand_in))
     }
 
-    /// The same, for a change that also writes to the cluster. It works while the stand-in is paused.
+    /// The same, for a change that also writes to the cluster. It works while the stand-in is
+    /// paused.
     pub fn with_context<T>(&self, change: impl FnOnce(&mut S, &Context) -> T) -> T {
         self.update(|state| change(&mut state.stand_in, &state.context))
     }

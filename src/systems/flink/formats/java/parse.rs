@@ -1,11 +1,12 @@
-//! The stream grammar of Java's object serialization, with an explicit stack: a job graph nests several levels for
-//! each of its vertices.
+//! The stream grammar of Java's object serialization, with an explicit stack: a job graph nests
+//! several levels for each of its vertices.
 
+use super::super::error::{FormatError, Result, within};
 use super::super::input::Input;
-use super::super::{FormatError, Result, within};
-use super::{Class, Graph, Node, Value};
+use super::graph::{Class, Graph, Node, Value};
 
-/// Objects, fields and elements together. A state file takes about 18, so this admits some 400,000 files.
+/// Objects, fields and elements together. A state file takes about 18, so this admits some 400,000
+/// files.
 const MAX_VALUES: usize = 8_000_000;
 const MAX_DEPTH: usize = 100_000;
 const MAX_CLASSES: usize = 10_000;
@@ -61,40 +62,43 @@ struct Parser<'a> {
     values: usize,
 }
 
-pub fn graph(bytes: &[u8]) -> Result<Graph<'_>> {
-    let mut input = Input::new(bytes)?;
-    if input.take(HEADER.len())? != HEADER {
-        return Err(FormatError::Malformed("it is not a serialized Java object"));
+impl<'a> Graph<'a> {
+    /// Reads a stream that holds one object.
+    pub fn parse(bytes: &'a [u8]) -> Result<Self> {
+        let mut input = Input::new(bytes)?;
+        if input.take(HEADER.len())? != HEADER {
+            return Err(FormatError::Malformed("it is not a serialized Java object"));
+        }
+        let mut parser = Parser {
+            input,
+            nodes: Vec::new(),
+            classes: Vec::new(),
+            open: Vec::new(),
+            values: 0,
+        };
+        let code = parser.input.u8()?;
+        let root = parser.begin(code)?;
+        while let Some(open) = parser.open.pop() {
+            parser.count_value()?;
+            parser.advance(open)?;
+            within(parser.open.len(), MAX_DEPTH, "levels of nesting")?;
+        }
+        Ok(Self {
+            nodes: parser.nodes,
+            classes: parser.classes,
+            root,
+        })
     }
-    let mut parser = Parser {
-        input,
-        nodes: Vec::new(),
-        classes: Vec::new(),
-        open: Vec::new(),
-        values: 0,
-    };
-    let code = parser.input.u8()?;
-    let root = parser.begin(code)?;
-    while let Some(open) = parser.open.pop() {
-        parser.spend()?;
-        parser.advance(open)?;
-        within(parser.open.len(), MAX_DEPTH, "levels of nesting")?;
-    }
-    Ok(Graph {
-        nodes: parser.nodes,
-        classes: parser.classes,
-        root,
-    })
 }
 
 impl<'a> Parser<'a> {
-    fn spend(&mut self) -> Result<()> {
+    fn count_value(&mut self) -> Result<()> {
         self.values += 1;
         within(self.values, MAX_VALUES, "values")
     }
 
     fn add(&mut self, node: Node<'a>) -> Result<usize> {
-        self.spend()?;
+        self.count_value()?;
         self.nodes.push(node);
         Ok(self.nodes.len() - 1)
     }
@@ -297,7 +301,8 @@ impl<'a> Parser<'a> {
             .ok_or(FormatError::Malformed("an object has no class"))
     }
 
-    /// Reads a class and its superclasses, which follow it until a null or a class that was seen before.
+    /// Reads a class and its superclasses, which follow it until a null or a class that was seen
+    /// before.
     fn descriptor(&mut self, mut code: u8) -> Result<Option<usize>> {
         let first_new = self.classes.len();
         let mut parent = loop {
@@ -356,7 +361,7 @@ impl<'a> Parser<'a> {
             class.serial_version = self.input.i64()?;
             class.flags = self.input.u8()?;
             for _ in 0..self.input.u16()? {
-                self.spend()?;
+                self.count_value()?;
                 let kind = self.input.u8()?;
                 class.fields.push((kind, self.input.utf()?));
                 if matches!(kind, b'L' | b'[') {

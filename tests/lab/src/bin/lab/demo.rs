@@ -8,6 +8,7 @@ use std::time::Duration;
 use anyhow::{Context, Result, ensure};
 use serde_json::{Value, json};
 use streamops_lab::risingwave::Release;
+use streamops_lab::tools;
 
 use crate::scene::Scene;
 
@@ -23,12 +24,19 @@ struct Demo {
 }
 
 pub fn run(keep: bool) -> Result<()> {
+    // The first run downloads the servers while the plugin compiles.
+    let download = std::thread::spawn(|| ["etcd", "kube-apiserver"].map(tools::find_or_install));
+    let plugin = build_plugin(&[])?;
+    for installed in download.join().expect("installing does not panic") {
+        installed?;
+    }
     let mut demo = Demo {
-        plugin: build_plugin(&[])?,
+        plugin,
         scene: Scene::set(Release::V0_2_4)?,
     };
     say(
-        "The plugin and the API server are real. The operators and the kubelet are\nstand-ins, and no container runs.",
+        "The plugin and the API server are real. The operators and the kubelet are\nstand-ins, \
+         and no container runs.",
     );
     demo.history()?;
     demo.rollback()?;

@@ -36,7 +36,8 @@ pub fn run(args: Args) -> Result<()> {
         Some(operator) => println!("Real Flink under the real operator {}", operator.release),
         None => {
             println!(
-                "Real Flink under the operator's stand-in, which cannot run the session job's scenario"
+                "Real Flink under the operator's stand-in, which cannot run the session job's \
+                 scenario"
             );
             test.args(["--skip", "session_job"]);
         }

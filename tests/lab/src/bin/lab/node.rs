@@ -30,7 +30,8 @@ pub struct Args {
     #[arg(long, default_value_t = 90)]
     minutes: u64,
 
-    /// Only print the folder with the counter's jars, from which to build images for another cluster
+    /// Only print the folder with the counter's jars, from which to build images for another
+    /// cluster
     #[arg(long, exclusive = true)]
     jars: bool,
 }

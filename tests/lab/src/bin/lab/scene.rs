@@ -66,7 +66,8 @@ impl Scene {
         })
     }
 
-    /// Says how to reach the cluster, and waits for Ctrl-C. `plugin` is the built binary, if there is one.
+    /// Says how to reach the cluster, and waits for Ctrl-C. `plugin` is the built binary, if there
+    /// is one.
     pub fn keep(self, plugin: Option<&Path>) -> Result<()> {
         let kubectl = streamops_lab::tools::find_or_install("kubectl")?;
         let folders = plugin

@@ -214,7 +214,8 @@ impl Turn<'_> {
 
     fn step(&mut self) -> Result<()> {
         if !self.release.since(7) && self.resource.items("/metadata/finalizers").is_empty() {
-            // 1.6 adds its finalizer by writing the whole resource back, defaults and all, which is a new generation.
+            // 1.6 adds its finalizer by writing the whole resource back, defaults and all, which is
+            // a new generation.
             let defaults = json!({"spec": without_nulls(&self.spec.0), "metadata": {"finalizers": [finalizer(self.kind())]}});
             return self
                 .cx

@@ -95,7 +95,8 @@ impl Turn<'_> {
         Ok(())
     }
 
-    /// From 1.12 the operator also looks at init containers, at more reasons, and at the pod's mount events.
+    /// From 1.12 the operator also looks at init containers, at more reasons, and at the pod's
+    /// mount events.
     fn pod_failure(&self) -> Result<Option<Failure>> {
         let failure =
             |reason: &str, message| Failure::new("DeploymentFailedException", reason, message);

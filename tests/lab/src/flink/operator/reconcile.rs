@@ -112,11 +112,15 @@ impl Turn<'_> {
         );
         self.tell(
             "SpecChanged",
-            &format!("{name} change(s) detected (Diff: {kind}Spec[{differences}]), starting reconciliation."),
+            &format!(
+                "{name} change(s) detected (Diff: {kind}Spec[{differences}]), starting \
+                 reconciliation."
+            ),
         )
     }
 
-    /// One half of an upgrade: stopping the old job, or starting the new. False if it can only wait.
+    /// One half of an upgrade: stopping the old job, or starting the new. False if it can only
+    /// wait.
     fn upgrade(&mut self, recorded: &Spec) -> Result<bool> {
         if !self.spec.has_job() {
             self.restart_session_cluster()?;
@@ -148,7 +152,9 @@ impl Turn<'_> {
             Way::Wait => return Ok(false),
             Way::CheckpointUnknown => {
                 return fatal(
-                    "Job is in terminal state but last checkpoint is unknown. Manual restore required.".into(),
+                    "Job is in terminal state but last checkpoint is unknown. Manual restore \
+                     required."
+                        .into(),
                 );
             }
             Way::StateLost => {
@@ -158,8 +164,8 @@ impl Turn<'_> {
                     "data"
                 };
                 return fatal(format!(
-                    "JobManager deployment is missing and HA {what} is not available to make stateful upgrades. \
-                     Manual restore required."
+                    "JobManager deployment is missing and HA {what} is not available to make \
+                     stateful upgrades. Manual restore required."
                 ));
             }
             Way::Empty => Mode::Stateless,
@@ -282,7 +288,8 @@ impl Turn<'_> {
         if let Some(stable) = self.status.stable_spec() {
             self.spec = stable;
         }
-        // 1.6 keeps the stable spec's own recorded mode, which after a first deployment loses the state.
+        // 1.6 keeps the stable spec's own recorded mode, which after a first deployment loses the
+        // state.
         if self.release.since(7) {
             self.spec.set_mode(if failed.mode() == Mode::Stateless {
                 Mode::Stateless

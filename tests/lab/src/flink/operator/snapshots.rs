@@ -89,7 +89,8 @@ impl Turn<'_> {
         Ok(())
     }
 
-    /// This also moves the observed generation, though the rest of the spec may still be the old one.
+    /// This also moves the observed generation, though the rest of the spec may still be the old
+    /// one.
     fn record_nonce(&mut self, nonce: &str) {
         if let Some(mut record) = self.status.record() {
             record.spec.set_job(nonce, self.spec.job(nonce));

@@ -49,7 +49,8 @@ impl Turn<'_> {
         vec![
             (
                 !is_label,
-                "The FlinkDeployment name is invalid: a DNS label of at most 45 characters is needed.",
+                "The FlinkDeployment name is invalid: a DNS label of at most 45 characters is \
+                 needed.",
             ),
             (
                 spec["flinkVersion"].is_null(),
@@ -119,15 +120,18 @@ impl Turn<'_> {
             ),
             (
                 mode != Mode::Stateless && config.checkpoint_dir().is_none(),
-                "Checkpoint directory[state.checkpoints.dir] must be defined for last-state and savepoint upgrade modes",
+                "Checkpoint directory[state.checkpoints.dir] must be defined for last-state and \
+                 savepoint upgrade modes",
             ),
             (
                 mode == Mode::Savepoint && lacks_savepoint_dir,
-                "Job could not be upgraded with savepoint while config key[state.savepoints.dir] is not set",
+                "Job could not be upgraded with savepoint while config key[state.savepoints.dir] \
+                 is not set",
             ),
             (
                 !self.spec.job(SAVEPOINT_NONCE).is_null() && lacks_savepoint_dir,
-                "Savepoint could not be manually triggered while config key[state.savepoints.dir] is not set",
+                "Savepoint could not be manually triggered while config key[state.savepoints.dir] \
+                 is not set",
             ),
             (
                 parallelism < 1 && !sized_by_replicas && !self.is_session_job(),

@@ -1,4 +1,5 @@
-//! HA metadata. With Kubernetes HA the ConfigMaps are the truth, so a test may delete or damage them.
+//! HA metadata. With Kubernetes HA the ConfigMaps are the truth, so a test may delete or damage
+//! them.
 
 use std::collections::HashMap;
 use std::sync::Arc;
@@ -17,7 +18,8 @@ const TYPE: &str = "flink-native-kubernetes";
 
 #[derive(Default)]
 pub struct Store {
-    /// What each value that we wrote to a ConfigMap points to, and the class version that it was written with.
+    /// What each value that we wrote to a ConfigMap points to, and the class version that it was
+    /// written with.
     pointers: HashMap<String, (Snapshot, i64)>,
     /// By cluster and job id.
     zookeeper: HashMap<(String, String), Option<Snapshot>>,
@@ -45,7 +47,7 @@ impl Store {
                 write(cx, name, cluster, &job_map(name, id), json!({}))?;
             }
             HighAvailability::ZooKeeper => {
-                drop(self.zookeeper.entry((name.into(), id.clone())).or_default())
+                self.zookeeper.entry((name.into(), id.clone())).or_default();
             }
             HighAvailability::Off | HighAvailability::Custom => {}
         }
@@ -94,7 +96,8 @@ impl Store {
         Ok(())
     }
 
-    /// The checkpoint that a restart would use. Like Flink, this passes over keys that it cannot read.
+    /// The checkpoint that a restart would use. Like Flink, this passes over keys that it cannot
+    /// read.
     pub(super) fn latest(
         &self,
         cx: &Context,

@@ -11,7 +11,8 @@ use crate::process::lock;
 /// How far the counter moves before each checkpoint.
 const STRIDE: u64 = 100;
 const EXTRA_OPERATOR: &str = "7df19f87deec5680128845fd9a6ca18d";
-const MAIN_ERROR: &str = "org.apache.flink.client.program.ProgramInvocationException: The main method caused an error: it cannot start";
+const MAIN_ERROR: &str = "org.apache.flink.client.program.ProgramInvocationException: The main \
+                          method caused an error: it cannot start";
 pub(super) const JOB_ERROR: &str = "java.lang.IllegalStateException: cannot parse the record";
 
 /// An image or a jar. Words in its tag or file name choose what the job does:
@@ -139,7 +140,8 @@ pub struct Job {
 }
 
 impl Job {
-    /// Whether `main` got as far as making a job. If not, Flink shows a failed one of its own in its place.
+    /// Whether `main` got as far as making a job. If not, Flink shows a failed one of its own in
+    /// its place.
     pub(super) fn was_built(&self) -> bool {
         !self.submission.program.has("broken")
     }
@@ -200,7 +202,8 @@ impl Flink {
             counter: 0,
         };
         if restored.is_err() {
-            // A restore from HA metadata that fails takes the JobManager down, and the next one knows of no job.
+            // A restore from HA metadata that fails takes the JobManager down, and the next one
+            // knows of no job.
             let submission = &job.submission;
             let from_ha = submission.savepoint.as_deref() == Some(PLACEHOLDER)
                 || self
@@ -260,7 +263,8 @@ impl Flink {
         };
         let Some(snapshot) = self.storage.get(&as_flink_prints(path)) else {
             return Err(format!(
-                "java.io.FileNotFoundException: Cannot find checkpoint or savepoint file/directory '{path}' on file system 'file'."
+                "java.io.FileNotFoundException: Cannot find checkpoint or savepoint \
+                 file/directory '{path}' on file system 'file'."
             ));
         };
         if snapshot.has_extra_operator
@@ -270,13 +274,14 @@ impl Flink {
             return Err(match from_ha {
                 Some(_) => {
                     format!(
-                        "java.lang.IllegalStateException: There is no operator for the state {EXTRA_OPERATOR}"
+                        "java.lang.IllegalStateException: There is no operator for the state \
+                         {EXTRA_OPERATOR}"
                     )
                 }
                 None => format!(
-                    "java.lang.IllegalStateException: Failed to rollback to checkpoint/savepoint {}. Cannot map \
-                     checkpoint/savepoint state for operator {EXTRA_OPERATOR} to the new program, because the operator \
-                     is not available in the new program.",
+                    "java.lang.IllegalStateException: Failed to rollback to checkpoint/savepoint \
+                     {}. Cannot map checkpoint/savepoint state for operator {EXTRA_OPERATOR} to \
+                     the new program, because the operator is not available in the new program.",
                     snapshot.path
                 ),
             });
@@ -344,7 +349,8 @@ impl Flink {
             .try_for_each(|resource| self.checkpoint(cx, resource).map(drop))
     }
 
-    /// `None` while it is still under way. Without `folder`, it goes to the job's savepoint directory.
+    /// `None` while it is still under way. Without `folder`, it goes to the job's savepoint
+    /// directory.
     pub fn savepoint(&mut self, resource: &str, folder: Option<&str>) -> Result<Option<Snapshot>> {
         match self.savepoints {
             Savepoints::Hang => return Ok(None),
@@ -394,7 +400,8 @@ impl Flink {
             .ledgers
             .entry(job.submission.resource.clone())
             .or_default();
-        // A savepoint leaves the counter alone, so that a later restart from HA metadata loses nothing by it.
+        // A savepoint leaves the counter alone, so that a later restart from HA metadata loses
+        // nothing by it.
         job.counter += if is_savepoint && job.counter > 0 {
             0
         } else {

@@ -1,4 +1,5 @@
-//! The Flink behind the stand-in: clusters, jobs whose state is one counter, and a storage that exists only in memory.
+//! The Flink behind the stand-in: clusters, jobs whose state is one counter, and a storage that
+//! exists only in memory.
 
 mod backend;
 mod ha;

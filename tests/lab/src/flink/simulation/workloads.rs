@@ -19,7 +19,8 @@ pub(super) fn create(
     job: Option<&Submission>,
 ) -> Result<()> {
     let name = owner.name();
-    // The garbage collector may not yet have removed those of a Deployment that someone else deleted.
+    // The garbage collector may not yet have removed those of a Deployment that someone else
+    // deleted.
     if cx
         .get(kind::CONFIG_MAP, &format!("flink-config-{name}"))
         .is_some()
@@ -135,7 +136,8 @@ pub fn job_manager_pods(cx: &Context, name: &str) -> Vec<Arc<Value>> {
     pods
 }
 
-/// The operator's sign that a JobManager has never run: its Deployment has been unavailable since its first second.
+/// The operator's sign that a JobManager has never run: its Deployment has been unavailable since
+/// its first second.
 pub fn never_started(deployment: &Value) -> bool {
     let created = &deployment["metadata"]["creationTimestamp"];
     deployment
@@ -143,7 +145,8 @@ pub fn never_started(deployment: &Value) -> bool {
         .is_some_and(|it| it["status"] == "False" && it["lastTransitionTime"] == *created)
 }
 
-/// Whether the controller writes that condition within the same second is a race. This settles it either way.
+/// Whether the controller writes that condition within the same second is a race. This settles it
+/// either way.
 pub(super) fn pin_never_started(cx: &Context, deployment: &Value, is_late: bool) -> Result<()> {
     let conditions = deployment.items("/status/conditions");
     let index = conditions

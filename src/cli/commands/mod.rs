@@ -1,0 +1,17 @@
+//! One file for each command: its flags, its help, and what it asks of the driver.
+
+pub mod check;
+pub mod completion;
+pub mod diff;
+pub mod dump;
+pub mod history;
+pub mod jobs;
+pub mod migrate;
+pub mod record;
+pub mod restore;
+pub mod restore_points;
+pub mod rollback;
+pub mod status;
+pub mod upgrade;
+pub mod version;
+pub mod wait;

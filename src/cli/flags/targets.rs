@@ -1,0 +1,158 @@
+//! `TARGET` and `SET` on the command line.
+
+use super::switch::Switch;
+use crate::driver::Scope;
+use crate::model::{Failure, Kind, Selector, nearest};
+use crate::systems;
+
+#[derive(clap::Args)]
+pub struct TargetArgs {
+    /// KIND/NAME, KIND NAME, or a NAME that only one supported resource has
+    #[arg(value_name = "TARGET", num_args = 1..=2, required = true)]
+    words: Vec<String>,
+
+    /// Look for it in every namespace
+    #[arg(short = 'A', long, switch = false)]
+    all_namespaces: bool,
+}
+
+#[derive(clap::Args)]
+pub struct SetArgs {
+    /// KIND/NAME, KIND NAME or NAME; or a KIND for -l and --all to choose from
+    #[arg(value_name = "TARGET", num_args = 0..=2)]
+    words: Vec<String>,
+
+    /// Choose by label, as in -l team=payments
+    #[arg(short = 'l', long, value_name = "SELECTOR")]
+    selector: Option<Selector>,
+
+    /// Choose every resource in the namespace
+    #[arg(long, switch = false)]
+    all: bool,
+
+    /// Look in every namespace
+    #[arg(short = 'A', long, switch = false)]
+    all_namespaces: bool,
+}
+
+impl TargetArgs {
+    pub fn scope(&self) -> Result<Scope, Failure> {
+        Ok(Scope {
+            all_namespaces: self.all_namespaces,
+            ..named(&self.words)?
+        })
+    }
+}
+
+impl SetArgs {
+    pub fn is_empty(&self) -> bool {
+        !self.is_given() && !self.all_namespaces
+    }
+
+    fn is_given(&self) -> bool {
+        !self.words.is_empty() || self.selector.is_some() || self.all
+    }
+
+    /// For a read: a lone word is a kind if it can be, and nothing at all means everything.
+    pub fn scope_to_read(&self) -> Result<Scope, Failure> {
+        let is_kind = |word: &String| {
+            word.split(',')
+                .all(|word| systems::kinds().any(|kind| kind.answers_to(word)))
+        };
+        self.scope(match self.words.as_slice() {
+            [] => true,
+            [word] => is_kind(word),
+            _ => false,
+        })
+    }
+
+    /// For a write: a lone word is always a name, since clusters are often called `pravega` or
+    /// `risingwave`.
+    pub fn scope_to_write(&self) -> Result<Scope, Failure> {
+        if !self.is_given() {
+            return Err(Failure::usage(
+                "name a resource, or choose a set with -l SELECTOR or --all",
+            ));
+        }
+        self.scope(false)
+    }
+
+    fn scope(&self, whole_kind: bool) -> Result<Scope, Failure> {
+        let scope = match self.words.as_slice() {
+            words if !whole_kind && !self.all && self.selector.is_none() => named(words)?,
+            [] => Scope {
+                kinds: systems::kinds().collect(),
+                ..Scope::default()
+            },
+            [kind] if !kind.contains('/') => Scope {
+                kinds: kinds(kind)?,
+                kinds_named: true,
+                ..Scope::default()
+            },
+            _ => return Err(Failure::usage("a name does not go with -l or --all")),
+        };
+        Ok(Scope {
+            labels: self.selector.clone().unwrap_or_default(),
+            all_namespaces: self.all_namespaces,
+            ..scope
+        })
+    }
+}
+
+/// The one resource that `KIND/NAME`, `KIND NAME` or `NAME` stands for.
+pub fn named(words: &[String]) -> Result<Scope, Failure> {
+    let (kind, name) = match words {
+        [word] => word
+            .split_once('/')
+            .map_or((None, word.as_str()), |(kind, name)| (Some(kind), name)),
+        [kind, name] if !kind.contains('/') => (Some(kind.as_str()), name.as_str()),
+        _ => {
+            return Err(Failure::usage(
+                "expected one resource: KIND/NAME, KIND NAME or NAME",
+            ));
+        }
+    };
+    if name.is_empty() || name.contains('/') {
+        return Err(Failure::usage(format!(
+            "{name:?} is not the name of a resource"
+        )));
+    }
+    let kinds = match kind {
+        Some(typed) => kinds(typed)?,
+        None => systems::kinds().collect(),
+    };
+    Ok(Scope {
+        kinds,
+        kinds_named: kind.is_some(),
+        name: Some(name.to_owned()),
+        ..Scope::default()
+    })
+}
+
+/// One spelling of a kind, or several with commas between.
+fn kinds(typed: &str) -> Result<Vec<&'static Kind>, Failure> {
+    if let Some(word) = typed
+        .split(',')
+        .find(|word| !systems::kinds().any(|kind| kind.answers_to(word)))
+    {
+        let names: Vec<_> = systems::kinds()
+            .map(|kind| kind.resource.kind.to_ascii_lowercase())
+            .collect();
+        let aliases = systems::kinds()
+            .flat_map(|kind| kind.aliases)
+            .map(|alias| (*alias).to_owned());
+        let hint = match nearest(
+            &word.to_ascii_lowercase(),
+            names.iter().cloned().chain(aliases),
+        ) {
+            Some(near) => format!("did you mean {near}?"),
+            None => format!("the kinds are {}", names.join(", ")),
+        };
+        return Err(Failure::usage(format!(
+            "{word:?} is not a supported kind; {hint}"
+        )));
+    }
+    Ok(systems::kinds()
+        .filter(|kind| typed.split(',').any(|word| kind.answers_to(word)))
+        .collect())
+}

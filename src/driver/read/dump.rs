@@ -1,0 +1,377 @@
+//! `dump`: makes every decision that the reads make, and keeps what they asked with the answers,
+//! masked.
+
+use std::cell::RefCell;
+use std::collections::BTreeMap;
+
+use futures::{StreamExt, stream};
+use jiff::Timestamp;
+use serde_json::{Value, json};
+
+use crate::cluster::dump::{self, Answered, Asked, Dump, Question, Replied};
+use crate::cluster::{ApiError, Cluster};
+use crate::driver::facts::fetch::{facts_with, fetch_facts, objects_fact};
+use crate::driver::facts::shared::SharedReads;
+use crate::driver::handle::Driver;
+use crate::driver::targets::list::Lister;
+use crate::driver::targets::scope::Scope;
+use crate::history::{self, Plain};
+use crate::model::image::Version;
+use crate::model::{
+    Answer, CheckOptions, Fact, Facts, Failure, FailureReason, Object, Purpose, Query, Request,
+    Resource, Selection, Target, VersionChange, json, resources,
+};
+use crate::planning::resource::ResourceWithHistory;
+use crate::secrets::mask;
+use crate::secrets::redact::Redactor;
+use crate::systems::{self, Choice, Planning, SYSTEMS};
+
+const CONCURRENT_TARGETS: usize = 8;
+/// Later than any operator release, so that `check --operator-version` reads all that it ever
+/// would. Flink's check knows only major version 1.
+const ANY_RELEASE: Version = Version(1, 999, 0);
+/// `spec.job.savepointRedeployNonce` is the deepest field by which a CRD's age is told.
+const SCHEMA_DEPTH: usize = 4;
+
+/// What has been read so far.
+#[derive(Default)]
+struct Notebook {
+    objects: BTreeMap<(String, &'static str, String, String), Value>,
+    queries: BTreeMap<Question, Answered>,
+    replies: BTreeMap<String, (Answered, String)>,
+}
+
+impl Notebook {
+    fn note(&mut self, query: &Query, fact: &Fact<Answer>) {
+        match (query, fact) {
+            (Query::Objects(selection) | Query::Again(selection), _) => {
+                self.queries
+                    .insert(Question::of(selection), Answered::of(fact));
+                let Fact::Present(Answer::Objects(objects)) = fact else {
+                    return;
+                };
+                for object in objects.iter() {
+                    let Target {
+                        resource,
+                        namespace,
+                        name,
+                    } = Target::of(object);
+                    let address = (resource.api_version(), resource.kind, namespace, name);
+                    self.objects
+                        .entry(address)
+                        .or_insert_with(|| worth_keeping(object));
+                }
+            }
+            (Query::Service(call), _) => {
+                let body = if let Fact::Present(Answer::Bytes(body)) = fact {
+                    &**body
+                } else {
+                    &[]
+                };
+                let body = String::from_utf8_lossy(body);
+                let found: Vec<_> = call
+                    .searched_for
+                    .iter()
+                    .copied()
+                    .filter(|text| body.contains(text))
+                    .collect();
+                let kept = if call.searched_for.is_empty() {
+                    body.into_owned()
+                } else {
+                    found.join("\n")
+                };
+                self.replies
+                    .insert(dump::describe_call(call), (Answered::of(fact), kept));
+            }
+            _ => {}
+        }
+    }
+}
+
+/// A cluster whose lists go into the notebook.
+struct Noting<'n> {
+    cluster: &'n Cluster,
+    notebook: &'n RefCell<Notebook>,
+}
+
+impl Lister for Noting<'_> {
+    async fn list(
+        &self,
+        selection: &Selection,
+        mut visit: impl AsyncFnMut(Object),
+    ) -> Result<(), ApiError> {
+        let listed = match self.cluster.objects(selection).await {
+            // A dump cannot be asked later what was served.
+            Err(ApiError::Forbidden(_)) if !self.cluster.serves(selection.resource).await => {
+                Err(ApiError::NotServed)
+            }
+            // Left out, it is as unknown in this dump as in its source.
+            Err(ApiError::NotSaved) => return Err(ApiError::NotSaved),
+            listed => listed,
+        };
+        self.notebook.borrow_mut().note(
+            &Query::Objects(selection.clone()),
+            &objects_fact(listed.clone()),
+        );
+        for object in listed? {
+            visit(object).await;
+        }
+        Ok(())
+    }
+}
+
+impl Driver<'_> {
+    pub async fn dump(&self, scope: &Scope) -> Result<Dump, Failure> {
+        let notebook = RefCell::default();
+        let targets = self.note_targets(scope, &notebook).await?;
+        let shared = SharedReads::new(self, scope.all_namespaces);
+        let read = async |query: &Query| {
+            let fact = match query {
+                Query::Objects(selection) | Query::Again(selection) if scope.name.is_none() => {
+                    shared.read(&Query::Objects(selection.clone())).await
+                }
+                Query::Objects(_) | Query::Again(_) | Query::Service(_) => self.read(query).await,
+                _ => Fact::Unknown("a dump does not ask this".to_owned()),
+            };
+            notebook.borrow_mut().note(query, &fact);
+            fact
+        };
+        let one = async |(target, live): &(Target, Option<Object>)| {
+            let mut facts = facts_with(target, live.as_ref());
+            // Each way is decided by itself, since a pending fact makes the decisions after it
+            // return early.
+            for in_set in [false, true] {
+                facts.in_set = in_set;
+                fetch_facts(self, &mut facts, &read, |facts| decide_all(target, facts)).await;
+            }
+        };
+        stream::iter(&targets)
+            .for_each_concurrent(CONCURRENT_TARGETS, one)
+            .await;
+        self.mask(notebook.into_inner(), self.cluster.now())
+            .map_err(|why| Failure::new(FailureReason::Other, why))
+    }
+
+    /// Lists as the reads do, so that they meet the same answers. A deleted resource has no object.
+    async fn note_targets(
+        &self,
+        scope: &Scope,
+        notebook: &RefCell<Notebook>,
+    ) -> Result<Vec<(Target, Option<Object>)>, Failure> {
+        if scope.name.is_some() {
+            let (target, live) = self.find_even_deleted(scope).await?;
+            notebook.borrow_mut().note(
+                &Query::Objects(target.selection()),
+                &objects_fact(Ok(Vec::from_iter(live.clone()))),
+            );
+            return Ok(vec![(target, live)]);
+        }
+        let lister = Noting {
+            cluster: &self.cluster,
+            notebook,
+        };
+        let mut found = Vec::new();
+        self.list_targets(&lister, scope, async |object| found.push(object))
+            .await?;
+        if found.is_empty() {
+            return Err(self.empty_set(scope));
+        }
+        for resource in foreign_resources(scope) {
+            // The notebook has the answer, whatever it was.
+            let _ = lister
+                .list(&self.selection(scope, resource), async |_| {})
+                .await;
+        }
+        Ok(found
+            .into_iter()
+            .map(|object| (Target::of(&object), Some(object)))
+            .collect())
+    }
+
+    fn mask(&self, notebook: Notebook, time: Timestamp) -> Result<Dump, String> {
+        let scrubbed = |answered| match answered {
+            Answered::Unknown(why) => Answered::Unknown(mask::scrub(&why).into_owned()),
+            other => other,
+        };
+        let (schemas, mut objects): (Vec<_>, Vec<_>) = notebook
+            .objects
+            .into_values()
+            .partition(|object| object["kind"] == resources::CRDS.kind);
+        let count = objects.len();
+        objects.extend(
+            notebook
+                .replies
+                .values()
+                .map(|(_, body)| json!({"body": body})),
+        );
+        Redactor::redact(&mut objects)?;
+        let replies = notebook
+            .replies
+            .into_iter()
+            .zip(objects.split_off(count))
+            .map(|((call, (result, _)), masked)| Replied {
+                call,
+                result: scrubbed(result),
+                body: masked["body"].as_str().unwrap_or_default().to_owned(),
+            });
+        let replies = replies.collect();
+        let contents = objects
+            .iter_mut()
+            .filter_map(|object| object.get_mut(Plain::FIELD)?.get_mut("content"));
+        contents.for_each(history::renew_id);
+        objects.extend(schemas);
+        let queries = notebook
+            .queries
+            .into_iter()
+            .map(|(question, result)| Asked {
+                question,
+                result: scrubbed(result),
+            });
+        Ok(Dump {
+            api_version: dump::API_VERSION.to_owned(),
+            kind: dump::KIND.to_owned(),
+            format: dump::FORMAT,
+            context: self.context.clone(),
+            namespace: self.namespace.clone(),
+            total_objects: objects.len(),
+            objects,
+            queries: queries.collect(),
+            replies,
+            time,
+        })
+    }
+}
+
+fn foreign_resources(scope: &Scope) -> impl Iterator<Item = Resource> {
+    let in_scope = SYSTEMS.iter().filter(|system| {
+        system
+            .kinds()
+            .iter()
+            .any(|kind| scope.kinds.contains(&kind))
+    });
+    in_scope
+        .flat_map(|system| system.foreign_resources())
+        .copied()
+}
+
+/// Every decision of `status`, `history`, `check`, `diff` and `restore-points`, for the sake of
+/// what it asks.
+fn decide_all(target: &Target, facts: &Facts) {
+    let Ok(resource) = ResourceWithHistory::load(target, facts) else {
+        return;
+    };
+    let Ok(last) = resource.last_known() else {
+        return;
+    };
+    let (system, past) = (resource.system, resource.past(&last));
+    system.restore_points(&past, false, facts);
+    let Some(live) = &resource.live else { return };
+    system.status(live, facts);
+    for purpose in [None, Some(Purpose::Restart), Some(Purpose::Upgrade)] {
+        let operator_version = purpose.is_none().then_some(ANY_RELEASE);
+        system.check(
+            live,
+            &CheckOptions {
+                purpose,
+                deep: false,
+                operator_version,
+            },
+            facts,
+        );
+    }
+    // `diff -f` plans an upgrade.
+    let mut wanted = live.spec().clone();
+    if system
+        .set_version(
+            &mut wanted,
+            &VersionChange::Version(ANY_RELEASE.to_string()),
+        )
+        .is_ok()
+    {
+        let request = Request::Upgrade { wanted };
+        system.plan(
+            &Planning {
+                past,
+                request: &request,
+                choice: Choice::default(),
+                is_automatic: false,
+                token: "dump",
+            },
+            facts,
+        );
+    }
+}
+
+/// The object without what no read needs, and with nothing packed: what cannot be seen cannot be
+/// masked.
+fn worth_keeping(object: &Object) -> Value {
+    let mut kept = object.backup();
+    let writers = object.spec_writers().into_iter().map(|writer| {
+        let operation = if writer.server_side_apply {
+            "Apply"
+        } else {
+            "Update"
+        };
+        json!({
+            "manager": writer.manager,
+            "operation": operation,
+            "time": writer.time,
+            "fieldsV1": {"f:spec": {}},
+        })
+    });
+    if systems::system_of(object.resource).is_some() {
+        json::set(&mut kept, &["metadata", "managedFields"], writers.collect());
+    }
+    let plain = history::plain(object);
+    let is_foreign = SYSTEMS
+        .iter()
+        .any(|system| system.foreign_resources().contains(&object.resource));
+    json::remove(&mut kept, &["binaryData"]);
+    if plain.is_some()
+        || is_foreign
+        || [resources::SECRETS, resources::NAMESPACES].contains(&object.resource)
+    {
+        for path in [
+            &["data"][..],
+            &["spec"],
+            &["status"],
+            &["metadata", "annotations"],
+        ] {
+            json::remove(&mut kept, path);
+        }
+    }
+    if let Some(plain) = plain {
+        json::set(
+            &mut kept,
+            &[Plain::FIELD],
+            serde_json::to_value(plain).unwrap_or_default(),
+        );
+    }
+    if object.resource == resources::CRDS {
+        json::remove(&mut kept, &["metadata", "annotations"]);
+        let versions = kept
+            .pointer_mut("/spec/versions")
+            .and_then(Value::as_array_mut)
+            .into_iter()
+            .flatten();
+        let schemas = versions.filter_map(|version| version.pointer_mut("/schema/openAPIV3Schema"));
+        schemas.for_each(|schema| prune_schema(schema, SCHEMA_DEPTH));
+    }
+    kept
+}
+
+/// A CRD with pod templates in it runs to megabytes.
+fn prune_schema(schema: &mut Value, depth: usize) {
+    let Some(schema) = schema.as_object_mut() else {
+        return;
+    };
+    schema.retain(|key, _| {
+        !["description", "items"].contains(&key.as_str()) && (depth > 0 || key != "properties")
+    });
+    let fields = schema
+        .get_mut("properties")
+        .and_then(Value::as_object_mut)
+        .into_iter()
+        .flatten();
+    fields.for_each(|(_, field)| prune_schema(field, depth.saturating_sub(1)));
+}

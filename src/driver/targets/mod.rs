@@ -1,0 +1,6 @@
+//! From what the user typed to the resources that it means.
+
+mod find;
+pub mod inspect;
+pub mod list;
+pub mod scope;

@@ -1,0 +1,167 @@
+//! `record`: notes in history a version that something else deployed, and how it ended.
+
+use std::cell::Cell;
+use std::collections::BTreeMap;
+
+use futures::{StreamExt, stream};
+
+use crate::driver::facts::deadline::{Deadline, MOST_ATTEMPTS, back_off};
+use crate::driver::facts::fetch::facts_with;
+use crate::driver::handle::Driver;
+use crate::history::{Record, Store};
+use crate::model::{
+    Facts, Failure, FailureReason, Finding, Health, Object, Outcome, ResultItem, Target, codes,
+};
+use crate::planning::ledger::Entry;
+use crate::planning::options::WriteOptions;
+use crate::planning::record;
+use crate::planning::resource::ResourceWithHistory;
+
+impl Driver<'_> {
+    pub async fn record(
+        &self,
+        objects: &[Object],
+        options: &WriteOptions,
+        store: Store,
+    ) -> Vec<ResultItem> {
+        let failures = Cell::new(0);
+        let record = async |(place, object): (usize, &Object)| {
+            let mut result = ResultItem::new(Target::of(object), Outcome::NotAttempted);
+            if failures.get() >= options.max_failures {
+                result.findings.push(Finding::info(
+                    codes::STOPPED_EARLY,
+                    "--max-failures was reached",
+                ));
+            } else if let Err(failure) = self
+                .record_one(object, options, store, objects.len() > 1, &mut result)
+                .await
+            {
+                result.findings.push(failure.into());
+            }
+            failures.update(|count| count + usize::from(!result.went_well()));
+            (place, result)
+        };
+        // Unordered, or one slow target would hold up all that come after it.
+        let records = stream::iter(objects)
+            .enumerate()
+            .map(record)
+            .buffer_unordered(options.max_in_flight);
+        records
+            .collect::<BTreeMap<_, _>>()
+            .await
+            .into_values()
+            .collect()
+    }
+
+    async fn record_one(
+        &self,
+        object: &Object,
+        options: &WriteOptions,
+        store: Store,
+        compact: bool,
+        result: &mut ResultItem,
+    ) -> Result<(), Failure> {
+        let (target, deadline) = (&Target::of(object), Deadline::of_write(options));
+        let Some(stored) = self.store_live(object, options, store, result).await? else {
+            return Ok(());
+        };
+        result.outcome = if result.changed {
+            Outcome::Submitted
+        } else {
+            Outcome::Unchanged
+        };
+        if options.wait {
+            let mut tracker = self.ui.tracker(target.to_string());
+            tracker.compact = compact;
+            let (rollout, last) = self
+                .wait_as_specified(target, options.stable_for, deadline, &mut tracker)
+                .await?;
+            let (system, recorded) = (stored.system, stored.existing()?.spec());
+            let is_still_live = last
+                .is_some_and(|last| system.canonical(last.spec()) == system.canonical(recorded));
+            let relapsed = rollout.has_relapsed();
+            if let Some(health) = record::conclude(result, rollout, is_still_live) {
+                self.store_health(target, health, relapsed, result).await?;
+            }
+        }
+        if result.changed {
+            self.prune(target, options.history_max).await;
+        }
+        Ok(())
+    }
+
+    /// The resource as it was stored; `None` when refused, or in a dry run.
+    async fn store_live(
+        &self,
+        object: &Object,
+        options: &WriteOptions,
+        store: Store,
+        result: &mut ResultItem,
+    ) -> Result<Option<ResourceWithHistory>, Failure> {
+        let (target, deadline) = (&Target::of(object), Deadline::of_write(options));
+        for attempt in 0..MOST_ATTEMPTS {
+            let facts = if attempt == 0 {
+                facts_with(target, Some(object))
+            } else {
+                Facts::default()
+            };
+            let mut resource = self
+                .decide(facts, |facts| ResourceWithHistory::load(target, facts))
+                .await?;
+            if !record::plan(&mut resource, options, result)? {
+                return Ok(None);
+            }
+            result.changed |= !result.steps.is_empty();
+            if self
+                .store_timeline(&resource.history, resource.existing()?, store, options)
+                .await?
+            {
+                return Ok(Some(resource));
+            }
+            if deadline.has_passed() {
+                break;
+            }
+            back_off(attempt).await;
+        }
+        Err(Failure::new(
+            FailureReason::Connection,
+            "cannot store the record",
+        ))
+    }
+
+    async fn store_health(
+        &self,
+        target: &Target,
+        health: Health,
+        relapsed: bool,
+        result: &mut ResultItem,
+    ) -> Result<(), Failure> {
+        let resource = self
+            .decide(Facts::default(), |facts| {
+                ResourceWithHistory::load(target, facts)
+            })
+            .await?;
+        resource.existing()?;
+        let history = &resource.history;
+        if let Some(was) = result.revision.and_then(|number| history.record(number))
+            && record::takes_health(was, health, relapsed && result.changed)
+        {
+            let job_id = history
+                .current()
+                .and_then(|current| current.seen.job_id.clone());
+            let entry = Entry::of(
+                &Record {
+                    health,
+                    relapsed,
+                    job_id,
+                    ..was.clone()
+                },
+                history,
+            );
+            result
+                .findings
+                .extend(self.save_record(target, &entry, Some(was)).await);
+        }
+        Ok(())
+    }
+}

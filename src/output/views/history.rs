@@ -1,0 +1,138 @@
+//! The answer of `history`.
+
+use super::parts::{field, heading, traffic_light, version_cell};
+use crate::model::{Health, RevisionItem, time};
+use crate::output::table::{Row, Table};
+use crate::output::{Stream, Ui};
+
+/// The API server's name for a client that gives none.
+const UNNAMED_CLIENT: &str = "unknown";
+
+/// The revisions, with those of an earlier resource of the same name in a table of their own.
+pub fn history_table(ui: &Ui, items: &[RevisionItem]) -> Vec<String> {
+    let wide = if ui.is_wide() {
+        &["ID", "STORED", "USER", "STATE"][..]
+    } else {
+        &[]
+    };
+    let table = |earlier_life: bool| {
+        let headers = ["REVISION", "AGE", "VERSION", "HEALTH", "SOURCE"]
+            .iter()
+            .chain(wide)
+            .chain(&["CAUSE"]);
+        let mut table = Table::new(ui, headers.copied());
+        for item in items
+            .iter()
+            .filter(|item| item.earlier_life == earlier_life)
+        {
+            table.row(revision_row(ui, item));
+        }
+        table.lines()
+    };
+    if !items.iter().any(|item| item.earlier_life) {
+        return table(false);
+    }
+    let title = |text: &str| Vec::from_iter(ui.shows_headers().then(|| text.to_owned()));
+    [
+        title("An earlier resource of this name:"),
+        table(true),
+        title("\nThis resource:"),
+        table(false),
+    ]
+    .concat()
+}
+
+fn revision_row(ui: &Ui, item: &RevisionItem) -> Row {
+    let now = ui.now();
+    let mark = if item.current { "*" } else { "" };
+    let health = if item.applied {
+        item.health.to_string()
+    } else {
+        "not-applied".to_owned()
+    };
+    let mut cells = vec![
+        Some(format!("{}{mark}", item.revision)),
+        item.time.map(|time| time::age(time, now)),
+        version_cell(ui, item.version.as_deref()),
+        Some(health),
+        Some(item.source.to_string()),
+    ];
+    let mut cause = Vec::from_iter(item.cause.clone());
+    if ui.is_wide() {
+        cells.extend([
+            Some(item.id.clone()),
+            Some(item.stored.to_string()),
+            item.user.clone(),
+            item.restore_points.first().map(|point| point.describe(now)),
+        ]);
+    } else if let Some(user) = &item.user
+        && user != UNNAMED_CLIENT
+    {
+        cause.push(format!("by {user}"));
+    }
+    cells.push(Some(cause.join(", ")));
+    let style = traffic_light(item.health == Health::Good, item.health == Health::Failed);
+    Row {
+        cells,
+        tint: Some(("HEALTH", style)),
+        routine: false,
+    }
+}
+
+/// One revision in full, with its spec.
+pub fn revision_detail(ui: &Ui, item: &RevisionItem) -> Vec<String> {
+    let out = Stream::Out;
+    let now = ui.now();
+    let flags = [
+        (item.current, ", current"),
+        (!item.stored, ", not stored"),
+        (!item.applied, ", never applied"),
+        (item.earlier_life, ", earlier life"),
+    ];
+    let flags: String = flags
+        .into_iter()
+        .filter_map(|(holds, text)| holds.then_some(text))
+        .collect();
+    let mut fields = vec![
+        (
+            "Revision",
+            Some(format!("{} (id {}{flags})", item.revision, item.id)),
+        ),
+        ("Version", item.version.clone()),
+        ("Health", Some(item.health.to_string())),
+        ("Outcome", item.outcome.map(|outcome| outcome.to_string())),
+        ("Source", Some(item.source.to_string())),
+        (
+            "Time",
+            item.time
+                .map(|time| format!("{time:.0} ({} ago)", time::age(time, now))),
+        ),
+        ("User", item.user.clone()),
+        ("Cause", item.cause.clone()),
+        (
+            "Accepted",
+            Some(item.accepted.join(", ")).filter(|codes| !codes.is_empty()),
+        ),
+        ("Job ID", item.job_id.clone()),
+    ];
+    fields.extend(
+        item.restore_points
+            .iter()
+            .map(|point| ("State", Some(point.describe(now)))),
+    );
+    let mut lines = heading(out, &item.target);
+    for (label, value) in fields {
+        if let Some(value) = value {
+            lines.extend(field(out, label, &Ui::plain(&value)));
+        }
+    }
+    if let Some(spec) = &item.spec {
+        lines.push("Spec:".to_owned());
+        lines.extend(
+            crate::manifest::to_yaml(spec)
+                .lines()
+                .map(|line| format!("  {}", ui.prose(line))),
+        );
+    }
+    lines
+}

@@ -1,0 +1,82 @@
+//! How the user wants a write to be made, whatever it changes.
+
+use std::time::Duration;
+
+use jiff::Timestamp;
+
+use crate::history::Store;
+use crate::model::{RevisionRef, Suggestion};
+
+/// Whether a write is only planned, and whether the server may then try it.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum DryRun {
+    #[default]
+    None,
+    Client,
+    Server,
+}
+
+/// The flags that every write has.
+#[derive(Clone, Debug)]
+pub struct WriteOptions {
+    pub dry_run: DryRun,
+    /// The change is only printed or compared, for Git, so its owners have nothing to undo.
+    pub for_git: bool,
+    pub yes: bool,
+    pub accept: Vec<String>,
+    pub wait: bool,
+    /// For each target. Zero is no limit.
+    pub timeout: Duration,
+    pub stable_for: Duration,
+    pub require_proof: bool,
+    pub message: Option<String>,
+    /// `None` with `--no-record`.
+    pub store: Option<Store>,
+    pub history_max: usize,
+    pub if_current: Option<RevisionRef>,
+    pub request_id: Option<String>,
+    pub max_in_flight: usize,
+    pub max_failures: usize,
+    /// The command as typed, for suggestions that add a flag to it.
+    pub again: Suggestion,
+    /// When the command started.
+    pub began: Timestamp,
+}
+
+impl WriteOptions {
+    /// For a plan that is only looked at.
+    pub fn preview(began: Timestamp) -> Self {
+        Self {
+            dry_run: DryRun::Client,
+            for_git: true,
+            yes: false,
+            accept: Vec::new(),
+            wait: true,
+            timeout: Duration::ZERO,
+            stable_for: Duration::ZERO,
+            require_proof: false,
+            message: None,
+            store: None,
+            history_max: usize::MAX,
+            if_current: None,
+            request_id: None,
+            max_in_flight: 1,
+            max_failures: 1,
+            again: Suggestion::again(Vec::new()),
+            began,
+        }
+    }
+
+    /// For a write that belongs to this one, such as its savepoint or its rollback.
+    pub fn for_part(&self, part: &str) -> Self {
+        let request_id = self.request_id.as_ref().map(|id| format!("{id}/{part}"));
+        Self {
+            request_id,
+            if_current: None,
+            stable_for: Duration::ZERO,
+            wait: true,
+            message: None,
+            ..self.clone()
+        }
+    }
+}

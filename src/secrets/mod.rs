@@ -1,0 +1,10 @@
+//! Finds the credentials in specs and in text, and masks them before anything is shown or saved.
+//!
+//! This is our own code because secret scanners know the formats of vendors' tokens, while a
+//! password in a spec shows only by its name or place. Dumps also need equal secrets to stay equal.
+
+pub mod diff;
+mod in_text;
+pub mod mask;
+mod names;
+pub mod redact;

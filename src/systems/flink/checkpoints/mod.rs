@@ -1,0 +1,5 @@
+//! Checkpoints and savepoints as they lie in storage.
+
+pub mod files;
+pub mod paths;
+pub mod stored;

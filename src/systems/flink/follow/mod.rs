@@ -1,0 +1,195 @@
+//! Follows a write of ours on a job, and says how it ended.
+
+pub mod notes;
+pub mod recreate;
+mod savepoint;
+
+use self::notes::{FlinkNotes, JobRun};
+
+use super::observe::context::ResourceContext;
+use super::operator::predict::{self, JobUpgrade};
+use super::operator::state;
+use super::resource::diff::DiffType;
+use super::resource::job::Job;
+use super::resource::spec::ParsedSpec;
+use super::resource::status::JobState;
+use super::status::phase::assess;
+use super::status::{self, symptoms};
+use super::{codes, continuity, history};
+use crate::model::{
+    Facts, Next, Object, Operation, Outcome, Phase, Progress, RolloutResult, Severity, StateProof,
+    UnreadableNotes, Verb, Verdict,
+};
+
+/// What to do next about a write, or how it ended.
+pub fn follow(
+    operation: &Operation,
+    live: &Object,
+    facts: &Facts,
+) -> Result<Next, UnreadableNotes> {
+    if operation.recreates && live.meta.uid == operation.uid {
+        return Ok(recreate::delete(live));
+    }
+    let job = match Job::read(live) {
+        Ok(job) => job,
+        Err(why) => return Ok(Next::Wait(status::unreadable(live, &why).into())),
+    };
+    let notes: FlinkNotes = operation.notes.read()?;
+    let ours = ParsedSpec::of(operation.spec.clone()).unwrap_or_default();
+    let mut next = if operation.verb == Verb::Savepoint {
+        savepoint::follow(&job, &ours, &notes, facts)
+    } else if live.is_deleting() || is_overwritten(operation, &ours, &job) {
+        Next::Done(RolloutResult::superseded())
+    } else {
+        rollout(&ResourceContext::live(&job, facts), &notes, operation)
+    };
+    if let Next::Done(result) = &mut next
+        && result.outcome != Outcome::Superseded
+    {
+        result.job_id = job.id().map(str::to_owned);
+    }
+    Ok(next)
+}
+
+/// Whether somebody has replaced the spec that we wrote. A later change that leaves our request
+/// standing, such as a savepoint nonce, does not count.
+fn is_overwritten(operation: &Operation, ours: &ParsedSpec, job: &Job) -> bool {
+    let (ours_spec, live) = (&ours.spec, &job.live.spec);
+    let path_matters = operation.recreates || operation.verb == Verb::Restore;
+    (operation.recreates || job.object.meta.generation != operation.generation)
+        && (ours.edit_to(&job.live).max(job.live.edit_to(ours)) != DiffType::Ignore
+            || ours_spec.is_suspended() != live.is_suspended()
+            || ours_spec.upgrade_mode() != live.upgrade_mode()
+            || (path_matters && ours_spec.initial_path() != live.initial_path()))
+}
+
+/// Follows a write that changed the spec.
+fn rollout(context: &ResourceContext, notes: &FlinkNotes, operation: &Operation) -> Next {
+    let job = context.job;
+    let assessment = assess(context, Some(&notes.error));
+    let operator_phase = assessment.phase;
+    if operator_phase == Phase::Suspended {
+        return if notes.expects.is_some() && job.passed_over_savepoint().is_some() {
+            Next::Wait(Progress::new(
+                "waiting for the status to point to the savepoint that the job stopped at",
+            ))
+        } else {
+            Next::Done(suspended(context, notes))
+        };
+    }
+    let assessment = symptoms::judge(context, assessment);
+    let cannot_start = assessment.cannot_start;
+    let status = status::describe(context, assessment);
+    if context.facts.is_incomplete() {
+        return Next::Wait(status.into());
+    }
+    let restarts_nothing = !operation.taken.is_empty()
+        && notes.needs_acknowledging.is_none()
+        && notes.replaces.is_none();
+    if restarts_nothing && operator_phase == Phase::Ready && status.phase == Phase::Degraded {
+        // What ailed the job before is not this write's doing, and is no reason to go back on it.
+        return Next::Done(RolloutResult {
+            tried_spec: false,
+            ..RolloutResult::new(Outcome::Succeeded, status.findings)
+        });
+    }
+    if operator_phase.is_healthy()
+        && let Some(waiting) = not_acted_on(job, notes, operation)
+    {
+        return Next::Wait(waiting);
+    }
+    if status.phase.is_healthy() {
+        return succeeded(job, notes, context.facts);
+    }
+    // Flink retries a restore that the program rejects for ever, and it cannot come right.
+    let keeps_rejecting_state = job.has_picked_up()
+        && job.state() == JobState::Restarting
+        && status
+            .findings
+            .iter()
+            .any(|finding| finding.code == codes::STATE_REJECTED && finding.blocks());
+    let outcome = if status.phase == Phase::RolledBack {
+        Outcome::RolledBack
+    } else if status.phase.has_failed() || cannot_start || keeps_rejecting_state {
+        Outcome::Failed
+    } else {
+        return Next::Wait(status.into());
+    };
+    Next::Done(RolloutResult {
+        restore_point: history::started_from(job),
+        ..RolloutResult::new(outcome, status.findings)
+    })
+}
+
+/// What to wait for if the operator has not acted on our write yet. Until it has, the job that it
+/// calls healthy is the one from before.
+fn not_acted_on(job: &Job, notes: &FlinkNotes, operation: &Operation) -> Option<Progress> {
+    let is_behind = job
+        .observed_generation()
+        .is_some_and(|observed| observed < operation.generation);
+    if notes.replaces == Some(JobRun::of(job)) {
+        Some(Progress::new("waiting for the new deployment"))
+    } else if notes.needs_acknowledging.is_some() && is_behind {
+        Some(Progress::new(
+            "waiting for the operator to take up the change",
+        ))
+    } else {
+        None
+    }
+}
+
+/// The job is healthy on our spec. What is left is to see that it kept its state.
+fn succeeded(job: &Job, notes: &FlinkNotes, facts: &Facts) -> Next {
+    // A job that was rescaled in place has restored nothing.
+    let has_restarted = notes.needs_acknowledging != Some(JobRun::of(job));
+    if has_restarted && let Some(expected) = &notes.expects {
+        match continuity::prove(job, expected, facts) {
+            Next::Done(result) => Next::Done(RolloutResult {
+                restore_point: result.restore_point.or(history::started_from(job)),
+                ..result
+            }),
+            waiting => waiting,
+        }
+    } else if !notes.session_jobs.is_empty() {
+        Next::Done(continuity::of_session(&notes.session_jobs))
+    } else if notes.joins_rollout {
+        Next::Done(continuity::of_unplanned_restart())
+    } else {
+        Next::Done(RolloutResult::new(Outcome::Succeeded, []))
+    }
+}
+
+/// The result of a write that left the job suspended. It has kept the state if a resume would find
+/// it.
+fn suspended(context: &ResourceContext, notes: &FlinkNotes) -> RolloutResult {
+    let done = RolloutResult {
+        tried_spec: false,
+        ..RolloutResult::new(Outcome::Succeeded, [])
+    };
+    if notes.expects.is_none() {
+        return done;
+    }
+    let upgrade = predict::for_stopped_job(context);
+    let recovery = state::after(context, &upgrade);
+    let restore_point = recovery.source.and_then(|source| source.point);
+    match recovery.verdict {
+        Verdict::Unsafe => RolloutResult {
+            outcome: Outcome::Failed,
+            findings: recovery.findings,
+            ..done
+        },
+        _ if upgrade == JobUpgrade::HaState && restore_point.is_none() => RolloutResult {
+            proof: Some(StateProof::NotVerified),
+            findings: recovery
+                .findings
+                .into_iter()
+                .map(|finding| finding.softened(Severity::Warning))
+                .collect(),
+            ..done
+        },
+        _ => RolloutResult {
+            restore_point,
+            ..done
+        },
+    }
+}

@@ -1,0 +1,83 @@
+//! What is asked about HA metadata, and what is found in it.
+
+use crate::model::{Finding, RestorePoint, RestoreSource, Verdict, Verified};
+use crate::systems::flink::formats::StateFile;
+use crate::systems::flink::resource::version::FlinkVersion;
+
+/// The job whose restart is in question.
+#[derive(Clone, Copy, Debug)]
+pub struct HaSubject<'a> {
+    pub namespace: &'a str,
+    /// The FlinkDeployment's name; for a session job, that of its cluster.
+    pub cluster: &'a str,
+    /// `status.jobStatus.jobId`. Without one, every job that has metadata is judged, as suits a
+    /// session cluster.
+    pub job_id: Option<&'a str>,
+    pub session_job: bool,
+    /// The Flink version that wrote the metadata, and the one that would read it.
+    pub written_by: Option<FlinkVersion>,
+    pub restarted_by: Option<FlinkVersion>,
+    /// True up to operator 1.10; `None` if the release is not known.
+    pub operator_requires_type_label: Option<bool>,
+    /// The job runs, so it may replace its checkpoints while we read them.
+    pub running: bool,
+    /// `high-availability.storageDir`, and `.cluster-id`. They matter only when no key shows where
+    /// the store is.
+    pub storage_dir: Option<&'a str>,
+    pub ha_cluster_id: Option<&'a str>,
+    /// `job-result-store.storage-path`, which the operator sets anew for each deployment.
+    pub job_result_store: Option<&'a str>,
+}
+
+/// What a cluster's HA ConfigMaps hold, and the verdict on a restart from them.
+#[derive(Clone, Debug, Default)]
+pub struct HaMetadata {
+    /// Whether the operator finds metadata. Its test goes by names and labels, and not by the data.
+    pub operator_sees: bool,
+    /// What a restart would use. `None` too when several jobs were judged.
+    pub checkpoint: Option<RestorePoint>,
+    /// Every job that has a ConfigMap.
+    pub job_ids: Vec<String>,
+    /// `Unsafe` with a blocker; `Unknown` with a warning that says why.
+    pub verdict: Verdict,
+    pub findings: Vec<Finding>,
+    /// The jobs that were judged and have a checkpoint.
+    pub jobs: Vec<RestorableJob>,
+    /// What a restarted JobManager would load, for whichever job.
+    pub job_graphs: Vec<StoredJobGraph>,
+}
+
+impl HaMetadata {
+    pub fn has_job_graph(&self, job_id: &str) -> bool {
+        self.job_graphs.iter().any(|graph| graph.job_id == job_id)
+    }
+}
+
+/// A job that has at least one usable checkpoint key.
+#[derive(Clone, Debug, PartialEq)]
+pub struct RestorableJob {
+    pub id: String,
+    /// Usable keys by checkpoint id, the newest first.
+    pub checkpoints: Vec<(u64, StateFile)>,
+}
+
+impl RestorableJob {
+    /// The newest checkpoint, as far as its key tells.
+    pub fn restore_point(&self) -> Option<RestorePoint> {
+        Some(RestorePoint {
+            checkpoint_id: Some(self.checkpoints.first()?.0),
+            job_id: Some(self.id.clone()),
+            verified: Verified::Pointer,
+            ..RestorePoint::new(RestoreSource::HaMetadata)
+        })
+    }
+}
+
+/// A usable job graph key, and the file that it points to.
+#[derive(Clone, Debug, PartialEq)]
+pub struct StoredJobGraph {
+    pub job_id: String,
+    pub config_map: String,
+    pub key: String,
+    pub file: StateFile,
+}

@@ -1,0 +1,284 @@
+//! A job's effective configuration: its spec, over what the operator's own defaults add.
+
+use std::cell::OnceCell;
+
+use crate::model::{Fact, Facts, Key, Selection, resources};
+use crate::systems::flink::ha;
+use crate::systems::flink::resource::job::{Job, ResourceType};
+use crate::systems::flink::resource::kinds::DEPLOYMENTS;
+use crate::systems::flink::resource::settings::{self, Settings};
+use crate::systems::flink::resource::spec::Spec;
+use crate::systems::flink::resource::status::JobManagerState;
+use crate::systems::flink::resource::version::FlinkVersion;
+
+const HA_TYPE: [&str; 3] = [
+    "high-availability.type",
+    "high-availability",
+    "recovery.mode",
+];
+/// The setting under its present name and its older one, as for savepoints below.
+pub const CHECKPOINT_DIRECTORY: [&str; 2] =
+    ["execution.checkpointing.dir", "state.checkpoints.dir"];
+pub const SAVEPOINT_DIRECTORY: [&str; 2] = [
+    "execution.checkpointing.savepoint-dir",
+    "state.savepoints.dir",
+];
+const RETENTION: &str = "execution.checkpointing.externalized-checkpoint-retention";
+const DEFAULTS: &str = "kubernetes.operator.default-configuration.";
+
+/// Where a job keeps its HA metadata.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum HaKind {
+    Off,
+    Kubernetes,
+    ZooKeeper,
+    /// A factory of the user's own: HA is on, but the operator never finds its metadata.
+    Custom,
+    /// The configuration could not be read, for this reason.
+    Unknown(String),
+}
+
+/// Looks settings up in the spec, the session cluster's spec, the deployed configuration and the
+/// operator's defaults, in that order. Each source costs a request, so it is read only if those
+/// before it lack the key.
+pub struct Config<'c> {
+    job: &'c Job<'c>,
+    spec: &'c Spec,
+    facts: &'c Facts,
+    session: OnceCell<Fact<Spec>>,
+    deployed: OnceCell<Fact<Settings>>,
+    defaults: OnceCell<Fact<Settings>>,
+}
+
+impl<'c> Config<'c> {
+    /// The configuration for `spec`, which may be the live one, a recorded one or a wanted one.
+    pub fn new(job: &'c Job<'c>, spec: &'c Spec, facts: &'c Facts) -> Self {
+        Self {
+            job,
+            spec,
+            facts,
+            session: OnceCell::new(),
+            deployed: OnceCell::new(),
+            defaults: OnceCell::new(),
+        }
+    }
+
+    /// The first of `keys` that is set, or why that cannot be told.
+    pub fn get(&self, keys: &[&str]) -> Result<Option<&str>, String> {
+        fn find<'s>(settings: &'s Settings, keys: &[&str]) -> Option<&'s str> {
+            keys.iter()
+                .find_map(|key| settings.get(*key))
+                .map(|value| value.trim())
+                .filter(|value| !value.is_empty())
+        }
+        if let Some(value) = find(&self.spec.settings, keys) {
+            return Ok(Some(value));
+        }
+        if self.job.resource_type == ResourceType::SessionJob {
+            let session = self
+                .session()
+                .as_ref()
+                .known()
+                .map_err(|why| format!("its session cluster could not be read ({why})"))?;
+            if let Some(value) = session.and_then(|session| find(&session.settings, keys)) {
+                return Ok(Some(value));
+            }
+        }
+        // The deployed configuration shows a default only where the deployed spec did not set the
+        // key itself.
+        let overridden = self
+            .job
+            .deployed()
+            .is_some_and(|deployed| find(&deployed.parsed.spec.settings, keys).is_some());
+        if !overridden && !keys.iter().any(|key| settings::is_ignored(key)) {
+            match self.deployed() {
+                Fact::Present(deployed) => return Ok(find(deployed, keys)),
+                Fact::Pending => return Err("not read yet".to_owned()),
+                _ => {}
+            }
+        }
+        let defaults = self
+            .defaults()
+            .as_ref()
+            .known()
+            .map_err(|why| format!("the operator's defaults could not be read ({why})"))?;
+        Ok(defaults.and_then(|defaults| find(defaults, keys)))
+    }
+
+    /// Whether it is certain that none of `keys` is set anywhere.
+    pub fn lacks(&self, keys: &[&str]) -> bool {
+        self.get(keys) == Ok(None)
+    }
+
+    /// An operator option, at its built-in default where nothing that we can read sets it.
+    pub fn option(&self, name: &str, default: bool) -> bool {
+        self.option_text(name)
+            .map_or(default, |value| value.eq_ignore_ascii_case("true"))
+    }
+
+    /// The value of `kubernetes.operator.NAME`, if it is known to be set.
+    pub fn option_text(&self, name: &str) -> Option<&str> {
+        self.get(&[&format!("kubernetes.operator.{name}")])
+            .ok()
+            .flatten()
+    }
+
+    /// The kind of HA that the configuration asks for.
+    pub fn ha(&self) -> HaKind {
+        let kind = match self.get(&HA_TYPE) {
+            Ok(kind) => kind.map(str::to_ascii_lowercase),
+            Err(why) => return HaKind::Unknown(why),
+        };
+        match kind.as_deref() {
+            None if self.has_unexplained_metadata() => HaKind::Kubernetes,
+            None | Some("none") => HaKind::Off,
+            Some(
+                "kubernetes"
+                | "org.apache.flink.kubernetes.highavailability.kuberneteshaservicesfactory",
+            ) => HaKind::Kubernetes,
+            Some("zookeeper") => HaKind::ZooKeeper,
+            Some(_) => HaKind::Custom,
+        }
+    }
+
+    /// When the cluster is gone and the operator's defaults cannot be found, HA ConfigMaps are the
+    /// only sign left that HA is on.
+    fn has_unexplained_metadata(&self) -> bool {
+        let job = self.job;
+        (job.is_stopped() || job.job_manager_is(JobManagerState::Missing))
+            && matches!(
+                (self.deployed(), self.defaults()),
+                (Fact::Absent, Fact::Absent)
+            )
+            && ha::config_maps(job.object.namespace(), job.cluster(), self.facts)
+                .present()
+                .is_some_and(|maps| !maps.is_empty())
+    }
+
+    /// Whether the job is set up to keep state. Where that cannot be told, it is taken to be.
+    pub fn checkpoints(&self) -> bool {
+        !self.lacks(&[
+            "execution.checkpointing.interval",
+            CHECKPOINT_DIRECTORY[0],
+            CHECKPOINT_DIRECTORY[1],
+        ])
+    }
+
+    /// The retention setting, if it makes Flink delete a cancelled job's checkpoints. When it is
+    /// unset, the operator has them retained.
+    pub fn drops_checkpoints_on_cancel(&self) -> Option<&str> {
+        self.get(&[RETENTION])
+            .ok()?
+            .filter(|value| !value.eq_ignore_ascii_case("RETAIN_ON_CANCELLATION"))
+    }
+
+    /// The Flink version that runs the job. A session job has that of its cluster.
+    pub fn flink_version(&self) -> Option<FlinkVersion> {
+        match self.job.resource_type {
+            ResourceType::SessionJob => self.session().as_ref().present()?.flink_version(),
+            _ => self.spec.flink_version(),
+        }
+    }
+
+    fn session(&self) -> &Fact<Spec> {
+        self.session.get_or_init(|| {
+            let cluster = self.facts.get(&Selection::named(
+                DEPLOYMENTS,
+                self.job.object.namespace(),
+                self.job.cluster(),
+            ));
+            cluster.map(|cluster| Spec::of(cluster.spec()).unwrap_or_default())
+        })
+    }
+
+    /// The merged configuration that the running cluster was deployed with.
+    fn deployed(&self) -> &Fact<Settings> {
+        self.deployed.get_or_init(|| {
+            let (namespace, cluster) = (self.job.object.namespace(), self.job.cluster());
+            let name = format!("flink-config-{cluster}");
+            let selection = if !self.facts.in_set {
+                Selection::named(resources::CONFIG_MAPS, namespace, &name)
+            } else if self.spec.is_standalone() {
+                Selection::within(resources::CONFIG_MAPS, namespace)
+                    .label("type", "flink-standalone-kubernetes")
+                    .keyed("app", cluster)
+            } else {
+                // Over a set, the HA ConfigMaps are listed anyway, and this one has the same
+                // labels.
+                ha::selection(namespace, cluster)
+            };
+            self.facts.list(&selection).and_then(|maps| {
+                match maps.iter().find(|map| map.name() == name) {
+                    Some(map) => Fact::Present(settings::of_config_map(&map.value()["data"])),
+                    None => Fact::Absent,
+                }
+            })
+        })
+    }
+
+    /// The default configuration of the operator that watches the job's namespace.
+    fn defaults(&self) -> &Fact<Settings> {
+        self.defaults.get_or_init(|| {
+            let namespace = self.job.object.namespace();
+            let selection = Selection {
+                key: Some(Key::Name("flink-operator-config".to_owned())),
+                ..Selection::everywhere(resources::CONFIG_MAPS)
+            };
+            self.facts.list(&selection).and_then(|maps| {
+                let mut files: Vec<_> = maps
+                    .iter()
+                    .map(|map| settings::of_config_map(&map.value()["data"]))
+                    .filter(|file| watches(file, namespace))
+                    .collect();
+                files.dedup();
+                match files.pop() {
+                    None => Fact::Absent,
+                    Some(file) if files.is_empty() => {
+                        Fact::Present(defaults_for(file, namespace, self.flink_version()))
+                    }
+                    Some(_) => Fact::Unknown(
+                        "several operators are installed, with different defaults".to_owned(),
+                    ),
+                }
+            })
+        })
+    }
+}
+
+/// Lays the defaults for this namespace and Flink version over the general ones, the most specific
+/// last.
+fn defaults_for(mut file: Settings, namespace: &str, flink: Option<FlinkVersion>) -> Settings {
+    let mut layered: Vec<_> = file
+        .iter()
+        .filter_map(|(key, value)| {
+            let (scope, rest) = key.strip_prefix(DEFAULTS)?.split_once('.')?;
+            let (name, key) = rest.split_once('.')?;
+            let version = FlinkVersion::parse(name.trim_end_matches('+'));
+            let strength = match scope {
+                "namespace" if name == namespace => (0, None),
+                "flink-version" if name.ends_with('+') && version.is_some() && version <= flink => {
+                    (1, version)
+                }
+                "flink-version"
+                    if !name.ends_with('+') && version.is_some() && version == flink =>
+                {
+                    (2, None)
+                }
+                _ => return None,
+            };
+            Some((strength, key.to_owned(), value.clone()))
+        })
+        .collect();
+    layered.sort();
+    file.extend(layered.into_iter().map(|(_, key, value)| (key, value)));
+    file
+}
+
+/// Whether the operator with this configuration watches `namespace`.
+fn watches(file: &Settings, namespace: &str) -> bool {
+    file.get("kubernetes.operator.watched.namespaces")
+        .is_none_or(|list| {
+            list.split(',')
+                .any(|watched| [namespace, "JOSDK_ALL_NAMESPACES", ""].contains(&watched.trim()))
+        })
+}

@@ -1,0 +1,223 @@
+//! A job with its surroundings: its configuration, its HA metadata and its session.
+
+use std::cell::OnceCell;
+
+use super::config::{Config, HaKind};
+use crate::model::{Fact, Facts, Finding, Object, Selection};
+use crate::systems::evidence;
+use crate::systems::flink::codes;
+use crate::systems::flink::ha::{self, HaMetadata, HaSubject};
+use crate::systems::flink::resource::job::{Job, ResourceType};
+use crate::systems::flink::resource::kinds::{DEPLOYMENTS, SESSION_JOBS};
+use crate::systems::flink::resource::spec::Spec;
+use crate::systems::flink::resource::status::{JobManagerState, JobState};
+use crate::systems::flink::resource::version::FlinkVersion;
+
+/// What we can see of a job's HA metadata.
+pub enum HaState {
+    /// Off, or of a kind whose metadata the operator never finds.
+    Off,
+    Seen(HaMetadata),
+    /// The metadata may be there. The finding is a blocker that says why we cannot tell.
+    Unseen(Finding),
+}
+
+/// What most decisions about a job are given. Everything beyond the resource itself is read on
+/// first use, and each read costs a request.
+pub struct ResourceContext<'s> {
+    pub job: &'s Job<'s>,
+    pub facts: &'s Facts,
+    /// The spec that a restart would run.
+    pub wanted: &'s Spec,
+    /// The configuration of the wanted spec.
+    pub config: Config<'s>,
+    deployed_config: Config<'s>,
+    ha: OnceCell<HaState>,
+}
+
+impl<'s> ResourceContext<'s> {
+    /// The context for a change to the `wanted` spec.
+    pub fn new(job: &'s Job<'s>, wanted: &'s Spec, facts: &'s Facts) -> Self {
+        let deployed = job
+            .deployed()
+            .map_or(wanted, |deployed| &deployed.parsed.spec);
+        Self {
+            job,
+            facts,
+            wanted,
+            config: Config::new(job, wanted, facts),
+            deployed_config: Config::new(job, deployed, facts),
+            ha: OnceCell::new(),
+        }
+    }
+
+    /// The context for the live spec.
+    pub fn live(job: &'s Job<'s>, facts: &'s Facts) -> Self {
+        Self::new(job, &job.live.spec, facts)
+    }
+
+    /// The configuration of the spec that runs, or last ran.
+    pub fn deployed_config(&self) -> &Config<'s> {
+        &self.deployed_config
+    }
+
+    /// Whether the wanted spec has HA, but would look for the metadata somewhere else.
+    pub fn changes_ha_kind(&self) -> bool {
+        let (old, new) = (self.deployed_config.ha(), self.config.ha());
+        old != new
+            && !matches!(old, HaKind::Unknown(_))
+            && !matches!(new, HaKind::Off | HaKind::Unknown(_))
+    }
+
+    /// The restart that the HA metadata is to be judged for.
+    pub fn subject(&self) -> HaSubject<'_> {
+        let job = self.job;
+        let (deployed, wanted) = (
+            self.deployed_config.flink_version(),
+            self.config.flink_version(),
+        );
+        // Nothing makes `flinkVersion` agree with the image, so the version that the JobManager
+        // reports comes first, once this spec has run.
+        let written_by = match &job.status.cluster_info.flink_version {
+            Some(reported) if job.is_stable() => FlinkVersion::parse(reported).or(deployed),
+            _ => deployed,
+        };
+        HaSubject {
+            namespace: job.object.namespace(),
+            cluster: job.cluster(),
+            job_id: job.own_id(),
+            session_job: job.resource_type == ResourceType::SessionJob,
+            written_by,
+            restarted_by: if wanted == deployed {
+                written_by
+            } else {
+                wanted
+            },
+            // A status does not tell 1.10 from 1.11 to 1.14.
+            operator_requires_type_label: match job.release() {
+                0..=9 => Some(true),
+                10..=14 => None,
+                _ => Some(false),
+            },
+            running: !job.is_stopped() && !job.state().is_terminal(),
+            storage_dir: None,
+            ha_cluster_id: None,
+            job_result_store: None,
+        }
+    }
+
+    /// Follows the HA metadata into storage. Only this needs the deployed directories, which can
+    /// take a request.
+    pub fn verify(&self, metadata: &HaMetadata) -> ha::Verification {
+        let deployed = |key| self.deployed_config.get(&[key]).ok().flatten();
+        let subject = HaSubject {
+            storage_dir: deployed("high-availability.storageDir"),
+            ha_cluster_id: deployed("high-availability.cluster-id").or(Some(self.job.cluster())),
+            job_result_store: deployed("job-result-store.storage-path"),
+            ..self.subject()
+        };
+        if self.facts.is_incomplete() {
+            ha::Verification::default()
+        } else {
+            ha::verify(&subject, metadata, self.facts)
+        }
+    }
+
+    /// The HA metadata that the deployed job has left for a restart.
+    pub fn ha(&self) -> &HaState {
+        self.ha.get_or_init(|| match self.deployed_config.ha() {
+            HaKind::Off | HaKind::Custom => HaState::Off,
+            HaKind::ZooKeeper => HaState::Unseen(Finding::acceptable_blocker(
+                codes::ZOOKEEPER_HA,
+                "cannot verify the HA metadata: it is in ZooKeeper",
+            )),
+            HaKind::Unknown(why) => HaState::Unseen(Finding::acceptable_blocker(
+                codes::STATE_UNKNOWN,
+                format!("cannot tell whether HA is on: {why}"),
+            )),
+            HaKind::Kubernetes => match ha::inspect(&self.subject(), self.facts).known() {
+                Ok(metadata) => HaState::Seen(metadata.unwrap_or_default()),
+                Err(why) => HaState::Unseen(evidence::unreadable("the HA ConfigMaps", &why)),
+            },
+        })
+    }
+
+    /// Whether the operator would find HA metadata; `None` when we cannot tell.
+    pub fn has_metadata(&self) -> Option<bool> {
+        match self.ha() {
+            HaState::Off => Some(false),
+            HaState::Seen(metadata) => Some(metadata.operator_sees),
+            HaState::Unseen(_) => None,
+        }
+    }
+
+    /// The HA ConfigMaps, to be saved before a write that deletes them.
+    pub fn ha_backup(&self) -> Result<Vec<serde_json::Value>, String> {
+        let maps = ha::config_maps(self.job.object.namespace(), self.job.cluster(), self.facts)
+            .known()?
+            .unwrap_or_default();
+        let own = |map: &&Object| {
+            self.job.resource_type != ResourceType::SessionJob
+                || self.job.id().is_some_and(|id| map.name().contains(id))
+        };
+        Ok(maps.into_iter().filter(own).map(Object::backup).collect())
+    }
+
+    /// For a session job: why its cluster cannot take it, if it is known that it cannot.
+    pub fn session_unavailable(&self) -> Option<String> {
+        let job = self.job;
+        if job.resource_type != ResourceType::SessionJob {
+            return None;
+        }
+        let name = job.cluster();
+        match self
+            .facts
+            .get(&Selection::named(DEPLOYMENTS, job.object.namespace(), name))
+        {
+            Fact::Absent => Some(format!("its session cluster {name} does not exist")),
+            Fact::Present(cluster)
+                if !Job::read(cluster)
+                    .ok()?
+                    .job_manager_is(JobManagerState::Ready) =>
+            {
+                Some(format!(
+                    "the JobManager of its session cluster {name} is not ready"
+                ))
+            }
+            _ => None,
+        }
+    }
+
+    /// For a session cluster: its session jobs. With `active`, only those that have not stopped.
+    pub fn session_jobs(&self, active: bool) -> Result<Vec<&'s Object>, String> {
+        let all = self
+            .facts
+            .list(&Selection::within(
+                SESSION_JOBS,
+                self.job.object.namespace(),
+            ))
+            .known()?
+            .unwrap_or_default();
+        let has_stopped = |object| {
+            Job::read(object).is_ok_and(|job| job.is_stopped() || job.state().is_terminal())
+        };
+        let ours = all
+            .iter()
+            .filter(|object| object.spec()["deploymentName"] == *self.job.object.name());
+        Ok(ours
+            .filter(|object| !(active && has_stopped(object)))
+            .collect())
+    }
+
+    /// Whether the operator can stop the job through its REST API.
+    pub fn is_cancellable(&self) -> bool {
+        let job = self.job;
+        let reachable = job.resource_type == ResourceType::SessionJob
+            || job.job_manager_is(JobManagerState::Ready)
+            || job.release() < 14;
+        job.is_modern()
+            && reachable
+            && !job.state().is_terminal()
+            && job.state() != JobState::Reconciling
+    }
+}

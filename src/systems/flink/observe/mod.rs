@@ -1,0 +1,7 @@
+//! What is around a job's resource: its effective configuration, its workloads, and its
+//! JobManager's REST API.
+
+pub mod config;
+pub mod context;
+pub mod jobmanager;
+pub mod workloads;

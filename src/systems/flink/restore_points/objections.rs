@@ -1,0 +1,230 @@
+//! What speaks against starting a job from a given path.
+
+use super::candidates;
+use super::other_jobs::OtherJobs;
+use crate::model::{
+    Finding, Health, Outcome, RestorePoint, Revision, Severity, StateProof, StoragePath, Verb,
+    Verdict, codes as general,
+};
+use crate::systems::evidence;
+use crate::systems::flink::checkpoints::paths::{checkpoint_number, is_at, same_path, writer_of};
+use crate::systems::flink::codes;
+use crate::systems::flink::observe::context::{HaState, ResourceContext};
+use crate::systems::flink::observe::jobmanager;
+use crate::systems::flink::operator::recovery::is_for_pod_restart;
+use crate::systems::flink::resource::job::{Job, PLACEHOLDER};
+use crate::systems::flink::resource::spec::Spec;
+use crate::systems::flink::resource::status::{JobManagerState, JobState};
+
+/// What speaks against the point's path, as far as can be told without reading storage.
+pub fn of_path(
+    context: &ResourceContext,
+    timeline: &[Revision],
+    point: &RestorePoint,
+) -> Vec<Finding> {
+    let job = context.job;
+    let path = point.path.as_deref().unwrap_or_default();
+    if path.ends_with(PLACEHOLDER)
+        || StoragePath::parse(path).is_none()
+        || path.contains(char::is_control)
+        || path.trim() != path
+    {
+        let message =
+            format!("{path:?} is not the absolute path or URI of a checkpoint or savepoint");
+        return vec![
+            Finding::hard_blocker(codes::BAD_RESTORE_PATH, message)
+                .next(job.suggest("restore-points")),
+        ];
+    }
+    let mut findings = Vec::new();
+    let (ids, directories) = (
+        candidates::job_ids(job, timeline),
+        candidates::directories(context),
+    );
+    let other_jobs = OtherJobs::around(context, &ids, &directories);
+    if let Some((owner, sign)) = other_jobs.owner_of(path) {
+        let message = format!(
+            "{path} seems to belong to {owner} in namespace {}: {sign}",
+            owner.namespace
+        );
+        findings.push(
+            Finding::acceptable_blocker(codes::FOREIGN_RESTORE_PATH, message)
+                .next(job.suggest_storage_search()),
+        );
+    } else if let Some(why) = &other_jobs.unseen {
+        findings.push(
+            evidence::unreadable("the other jobs, whose path this might be,", why)
+                .softened(Severity::Warning),
+        );
+    }
+    if is_checkpointing(job) && checkpoint_number(path).is_some() && writer_of(path) == job.id() {
+        let message = format!(
+            "{path} is a checkpoint of the running job, and Flink deletes it as soon as newer \
+             ones are complete"
+        );
+        findings.push(
+            Finding::acceptable_blocker(codes::LIVE_CHECKPOINT, message)
+                .next(job.suggest("savepoint")),
+        );
+    }
+    findings.extend(already_restored(job, timeline, path));
+    findings
+}
+
+/// The blocker for a path that the last restore or rollback has already started the job from.
+fn already_restored(job: &Job, timeline: &[Revision], path: &str) -> Option<Finding> {
+    let last = timeline.iter().rfind(|revision| {
+        revision.is_in_line() && matches!(revision.verb, Some(Verb::Restore | Verb::Rollback))
+    })?;
+    let went_well = matches!(last.outcome, Some(Outcome::Succeeded | Outcome::Submitted))
+        && last.seen.health != Health::Failed;
+    // The command that made that write may have given up before the job came up.
+    let came_up = is_checkpointing(job)
+        && job.has_picked_up()
+        && last.proof != Some(StateProof::Lost)
+        && (last.current || last.outcome.is_none());
+    if !same_path(restored_from(last)?, path) || !(went_well || came_up) {
+        return None;
+    }
+    let message = format!(
+        "revision {} already restored the job from this path; all that it has done since \
+         would be discarded",
+        last.number
+    );
+    Some(Finding::acceptable_blocker(
+        codes::ALREADY_RESTORED,
+        message,
+    ))
+}
+
+fn is_checkpointing(job: &Job) -> bool {
+    job.state() == JobState::Running
+        && !job.is_stopped()
+        && !job.job_manager_is(JobManagerState::Missing)
+}
+
+/// The path that a restore or a rollback put in `initialSavepointPath`, to start the job from.
+fn restored_from(revision: &Revision) -> Option<&str> {
+    let planned = revision.started_from.as_ref()?.path.as_deref()?;
+    let is_named = Spec::of(revision.spec())?
+        .initial_path()
+        .is_some_and(|stated| same_path(stated, planned));
+    (is_named && matches!(revision.verb, Some(Verb::Restore | Verb::Rollback))).then_some(planned)
+}
+
+/// Why the newest known point may not be the one that `--from latest` means.
+pub fn against_latest(
+    context: &ResourceContext,
+    timeline: &[Revision],
+    point: &RestorePoint,
+) -> Vec<Finding> {
+    let job = context.job;
+    let mut findings = Vec::new();
+    if is_checkpointing(job)
+        && let Err(why) = jobmanager::checkpoints(job, context.facts)
+    {
+        let message = format!(
+            "the job is running, and may have newer checkpoints than any that is known: {why}"
+        );
+        findings.push(
+            Finding::acceptable_blocker(codes::STATE_UNKNOWN, message)
+                .next(job.suggest("savepoint")),
+        );
+    }
+    findings.extend(written_after_loss(job, timeline, point));
+    findings
+}
+
+/// The blocker for a point that a run wrote which had started without its state, unless a restore
+/// has repaired that since.
+fn written_after_loss(job: &Job, timeline: &[Revision], point: &RestorePoint) -> Option<Finding> {
+    let line: Vec<_> = timeline
+        .iter()
+        .filter(|revision| revision.is_in_line())
+        .collect();
+    let since_repair = line
+        .rsplit(|revision| {
+            revision.outcome == Some(Outcome::Succeeded) && restored_from(revision).is_some()
+        })
+        .next()?;
+    let since_loss: Vec<_> = since_repair
+        .iter()
+        .skip_while(|revision| revision.proof != Some(StateProof::Lost))
+        .collect();
+    let loss = since_loss.first()?;
+    // The savepoint at which the old job stopped is of that time too, but has the old job's ID.
+    let mut ids = since_loss
+        .iter()
+        .filter_map(|revision| revision.seen.job_id.as_deref())
+        .chain(job.id());
+    let writer = point.path.as_deref().and_then(writer_of);
+    let by_empty_run = writer.is_none_or(|writer| ids.any(|id| id.starts_with(writer)));
+    let is_from_before = point.time.is_some_and(|time| Some(time) < loss.seen.time);
+    if !by_empty_run || is_from_before {
+        return None;
+    }
+    let message = format!(
+        "revision {} started without its state, and this point is from the run that \
+         followed",
+        loss.number
+    );
+    Some(Finding::acceptable_blocker(codes::STATE_LOST, message).next(job.suggest_storage_search()))
+}
+
+/// The finding for HA metadata that may point to newer state than `point`. A restore deletes that
+/// metadata.
+pub fn against_ha(context: &ResourceContext, point: &RestorePoint) -> Option<Finding> {
+    let job = context.job;
+    let metadata = match context.ha() {
+        HaState::Off => return None,
+        // The plan of the redeployment already has a blocker for HA ConfigMaps that cannot be read.
+        HaState::Unseen(why) if why.code == general::NOT_READABLE => return None,
+        HaState::Unseen(why) => {
+            return Some(Finding {
+                message: format!(
+                    "{}; a restore discards it, and it may point to newer state",
+                    why.message
+                ),
+                ..why.clone().softened(Severity::Warning)
+            });
+        }
+        HaState::Seen(metadata) => metadata,
+    };
+    if metadata.verdict == Verdict::Unknown
+        && metadata.checkpoint.is_none()
+        && metadata.operator_sees
+    {
+        let message = "the HA metadata cannot be judged; a restore discards it, and it may point \
+                       to newer state";
+        return Some(
+            Finding::acceptable_blocker(codes::STATE_UNKNOWN, message).next(job.suggest("check")),
+        );
+    }
+    let newest = metadata.checkpoint.as_ref()?.checkpoint_id?;
+    let path = point.path.as_deref().unwrap_or_default();
+    // Checkpoint ids can be compared only within one job ID.
+    let same_line = writer_of(path)
+        .zip(job.id())
+        .is_some_and(|(writer, id)| id.starts_with(writer));
+    let verified = context.verify(metadata);
+    let is_that_one = verified
+        .point
+        .as_ref()
+        .is_some_and(|pointed_to| is_at(pointed_to, path));
+    let as_new = is_that_one
+        || (same_line && point.checkpoint_id.or(checkpoint_number(path)) >= Some(newest));
+    let usable = verified.verdict != Verdict::Unsafe
+        || verified
+            .findings
+            .iter()
+            .filter(|finding| finding.blocks())
+            .all(is_for_pod_restart);
+    (usable && !as_new).then(|| {
+        let message = format!(
+            "the HA metadata points to checkpoint {newest}, which may be newer than this path, \
+             and would be discarded; a restart would use it"
+        );
+        Finding::acceptable_blocker(codes::OLDER_THAN_HA, message)
+            .next(job.suggest("check").args(["--deep"]))
+    })
+}

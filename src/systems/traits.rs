@@ -1,0 +1,132 @@
+//! What a system must tell the rest of the plugin, in one trait for each kind of caller.
+
+use serde_json::Value;
+
+use super::planning::{Past, Planning};
+use crate::model::{
+    Check, CheckOptions, Code, Facts, Finding, Kind, Next, Object, ObservedRevision, Operation,
+    Plan, Resource, RestorePoint, RolloutResult, Status, UnreadableNotes, VersionChange, json,
+};
+
+/// A supported system. Any type with the four parts is one.
+pub trait System: Kinds + SpecRules + Inspector + Planner + Sync {}
+
+impl<T: Kinds + SpecRules + Inspector + Planner + Sync> System for T {}
+
+/// What the command line needs: the resources, and the finding codes.
+pub trait Kinds {
+    /// The system's own name, for messages.
+    fn name(&self) -> &'static str;
+
+    /// The custom resources that we support.
+    fn kinds(&self) -> &'static [Kind];
+
+    /// The codes of the findings that only this system gives.
+    fn codes(&self) -> &'static [Code];
+
+    /// Resources of other operators for this system, which `check` over a set lists as not checked.
+    fn foreign_resources(&self) -> &'static [Resource] {
+        &[]
+    }
+
+    /// Why a name was not found, where this system can run without its operator's resource.
+    fn explain_absent(&self, _namespace: &str, _name: &str, _facts: &Facts) -> Option<Finding> {
+        None
+    }
+}
+
+/// All that history compares specs by.
+pub trait SpecRules {
+    /// What a spec runs: its image, jar or version.
+    fn version(&self, spec: &Value) -> Option<String>;
+
+    /// The spec in a form in which two spellings of one revision are equal. A revision's id is a
+    /// hash of it.
+    fn canonical(&self, spec: &Value) -> Value {
+        let mut spec = spec.clone();
+        json::simplify(&mut spec);
+        spec
+    }
+
+    /// The part of a spec that a rollback goes back on: no nonces, suspension or scaling.
+    fn program(&self, spec: &Value) -> Value;
+
+    /// Whether the operator remembers every change of the program, so that none can be missing from
+    /// history.
+    fn sees_every_change(&self) -> bool {
+        true
+    }
+}
+
+/// What the reads ask about a resource.
+pub trait Inspector {
+    /// The resource's phase with its evidence. `wait` and `--stable-for` rest on this, so it is
+    /// `Ready` only on evidence that the live spec runs.
+    fn status(&self, live: &Object, facts: &Facts) -> Status;
+
+    /// Whether the state would come back after a restart or an upgrade.
+    fn check(&self, live: &Object, options: &CheckOptions, facts: &Facts) -> Check;
+
+    /// The past versions that the operator and its workloads remember, oldest first, in at most two
+    /// reads. The live spec comes last where something is known about how it went; history adds it
+    /// otherwise.
+    fn observed_revisions(&self, live: &Object, facts: &Facts) -> Vec<ObservedRevision>;
+
+    /// The known checkpoints and savepoints, the newest first. `None` for a system that has no such
+    /// things.
+    fn restore_points(
+        &self,
+        _past: &Past,
+        _deep: bool,
+        _facts: &Facts,
+    ) -> Option<(Vec<RestorePoint>, Vec<Finding>)> {
+        None
+    }
+}
+
+/// What the writes ask: how to edit a spec, what that would do, and how it went.
+pub trait Planner {
+    /// The maps in a spec whose keys have dots of their own, and whose values are text.
+    fn text_maps(&self) -> &'static [&'static str] {
+        &[]
+    }
+
+    /// Makes `--image` or `--to-version` in `spec`, or says why it cannot.
+    fn set_version(&self, spec: &mut Value, change: &VersionChange) -> Result<(), String>;
+
+    /// The spec that results from applying a manifest's spec over the live one.
+    fn apply_manifest(&self, live: &Value, manifest: &Value) -> Value;
+
+    /// The kind of restart that going from one spec to another causes, in words.
+    fn effect(&self, from: &Value, to: &Value) -> String;
+
+    /// Whether a start of this spec restores state, of which `--require-proof` wants evidence.
+    fn restores_state(&self, _spec: &Value) -> bool {
+        false
+    }
+
+    /// What would be lost if a GitOps tool put its `synced` spec back over the one that we have
+    /// `written`.
+    fn sync_back_hazard(&self, _written: &Value, _synced: &Value) -> Option<String> {
+        None
+    }
+
+    /// The plan for a request. It lists every blocker, not only the first. The `planning` module
+    /// adds those that hold for all systems: ownership, deletion, the server's own rejection, and a
+    /// spec that was rolled back from.
+    fn plan(&self, planning: &Planning, facts: &Facts) -> Plan;
+
+    /// Judges the resource that was written to. The caller has seen to it that `live` is that same
+    /// resource, not being deleted and no older than the write, unless the operation recreates it.
+    fn follow(
+        &self,
+        operation: &Operation,
+        live: &Object,
+        facts: &Facts,
+    ) -> Result<Next, UnreadableNotes>;
+
+    /// Takes the place of `follow` while the resource does not exist.
+    fn follow_absent(&self, _operation: &Operation, _facts: &Facts) -> Next {
+        Next::Done(RolloutResult::superseded())
+    }
+}
