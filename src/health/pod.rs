@@ -119,6 +119,21 @@ impl<'o> Pod<'o> {
             .sum()
     }
 
+    /// Whether the kubelet reports this container as waiting for its first start.
+    pub fn has_yet_to_start(&self, container: &str) -> bool {
+        self.containers().any(|found| {
+            let is_waiting = found
+                .state
+                .as_ref()
+                .is_some_and(|state| state.waiting.is_some());
+            let has_exited = found
+                .last_state
+                .as_ref()
+                .is_some_and(|state| state.terminated.is_some());
+            found.name == container && is_waiting && !has_exited && found.restart_count == 0
+        })
+    }
+
     /// When anything last happened to it.
     pub fn last_change(&self) -> Option<Timestamp> {
         let conditions = self.status.conditions.iter().flatten().map(changed_at);

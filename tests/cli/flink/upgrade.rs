@@ -124,12 +124,13 @@ fn rollback_on_failure_says_why_where_going_back_is_not_safe() {
         FlinkOperator::missing_unstarted_job_managers,
     );
     site.job("job", "savepoint");
-    site.write("upgrade job --image app:2-missing --rollback-on-failure")
+    // A container that has started may have run the job.
+    site.write("upgrade job --image app:2-crash --rollback-on-failure")
         .exits(4)
         .item_has("/outcome", "failed")
         .says("not rolled back")
         .says("--with-state");
-    assert_eq!(site.spec("job")["image"], "app:2-missing");
+    assert_eq!(site.spec("job")["image"], "app:2-crash");
 }
 
 #[test]
@@ -415,4 +416,19 @@ fn a_manifest_does_not_take_the_path_from_a_job_that_has_yet_to_start_from_it() 
         .finds("state-discarded")
         .says("s3://bucket/savepoint-1")
         .writes_nothing();
+}
+
+#[test]
+fn a_release_that_never_started_is_rolled_back_even_where_the_operator_cannot_tell() {
+    let site = Site::with(
+        Release::V1_15,
+        FlinkOperator::missing_unstarted_job_managers,
+    );
+    site.job("job", "savepoint");
+    site.write("upgrade job --image app:2-missing --rollback-on-failure")
+        .exits(4)
+        .item_has("/outcome", "rolled-back")
+        .item_has("/proof", "restored");
+    assert_eq!(site.spec("job")["job"]["savepointRedeployNonce"], 1);
+    site.assert_carried_on("job");
 }

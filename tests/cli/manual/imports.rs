@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
+use std::sync::LazyLock;
 
 use regex::Regex;
 
@@ -52,10 +53,10 @@ pub fn modules() -> BTreeMap<ItemPath, Module> {
 
 /// The paths in a tree such as `a::{self, b as c}`, each with the name that it gets.
 fn flatten(tree: &str) -> Vec<(String, ItemPath)> {
-    let words = Regex::new(r"as \w+|\w+|[{},*]").unwrap();
+    static WORDS: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"as \w+|\w+|[{},*]").unwrap());
     let (mut found, mut path, mut depths, mut alias) = (Vec::new(), ItemPath::new(), vec![0], None);
     let mut has_item = false;
-    for word in words.find_iter(tree).map(|word| word.as_str()).chain([","]) {
+    for word in WORDS.find_iter(tree).map(|word| word.as_str()).chain([","]) {
         match word {
             "{" => depths.push(path.len()),
             "," | "}" => {

@@ -72,7 +72,7 @@ pub fn plan(job: &Job, planning: &Planning, options: &RollbackOptions, facts: &F
     } else {
         let plan = keeping_state(job, planning, revision, wanted.clone(), options, facts);
         if plan.is_blocked() && planning.is_automatic {
-            from_rejected_savepoint(job, planning, revision, wanted, facts).unwrap_or(plan)
+            from_unused_savepoint(job, planning, revision, wanted, facts).unwrap_or(plan)
         } else {
             plan
         }
@@ -170,10 +170,10 @@ fn keeping_state(
     plan
 }
 
-/// A release that rejected its savepoint has never run, so going back to that savepoint rewinds
-/// nothing. It takes a redeploy, since Flink deletes the HA metadata of such a job, and the
-/// operator then waits for ever.
-fn from_rejected_savepoint(
+/// A release that rejected its savepoint, or whose JobManager never started, has never run, so
+/// going back to that savepoint rewinds nothing. It takes a redeploy, since the operator finds no
+/// HA metadata and would wait for ever.
+fn from_unused_savepoint(
     job: &Job,
     planning: &Planning,
     revision: &Revision,
@@ -181,7 +181,9 @@ fn from_rejected_savepoint(
     facts: &Facts,
 ) -> Option<Plan> {
     let given = history::started_from(job)?.path?;
-    if job.is_stable() || !pods::has_logged_rejection_of(&given, job, facts) {
+    let has_never_run =
+        || pods::has_never_started(job, facts) || pods::has_logged_rejection_of(&given, job, facts);
+    if job.is_stable() || !has_never_run() {
         return None;
     }
     let mut plan = with_state(job, planning, revision, wanted, None, facts);
@@ -189,7 +191,7 @@ fn from_rejected_savepoint(
     if !paths::same_path(planned, &given) {
         return None;
     }
-    // Flink has just read the savepoint, so its path needs no warning.
+    // The savepoint was taken or read moments ago, so its path needs no warning.
     plan.findings
         .retain(|finding| finding.code != codes::PATH_NOT_VERIFIED);
     Some(plan)

@@ -1,12 +1,14 @@
 //! What the JobManager's and the TaskManagers' pods say about a job.
 
+use std::time::Duration;
+
 use jiff::Timestamp;
 
 use super::assessment::Assessment;
 use crate::health::pods::{self, RESTARTS};
 use crate::health::quota::{self, Demand};
 use crate::health::{self, Course, Pod, Symptom, events};
-use crate::model::{Facts, Finding, Phase, Suggestion, codes as general};
+use crate::model::{Facts, Finding, Phase, Suggestion, codes as general, time};
 use crate::systems::flink::codes;
 use crate::systems::flink::observe::context::ResourceContext;
 use crate::systems::flink::observe::workloads;
@@ -18,6 +20,8 @@ use crate::systems::flink::resource::status::{JobManagerState, JobState};
 
 pub const JOB_MANAGER: &str = "jobmanager";
 const TASK_MANAGER: &str = "taskmanager";
+/// A pod that was made this soon after its Deployment replaces none that could have run a job.
+const FIRST_POD: Duration = Duration::from_secs(10);
 
 /// What is wrong with a job's pods, and when they last made progress.
 #[derive(Default)]
@@ -91,6 +95,24 @@ pub fn job_manager_has_failed(job: &Job, facts: &Facts) -> bool {
         .into_iter()
         .chain(reported_by_operator(job, &job_managers, facts))
         .any(|symptom| symptom.is_failure(facts))
+}
+
+/// Whether the Deployment's first pods are still there, and Flink has started in none of them. The
+/// operator's own test for this fails whenever a second ticks over while the Deployment is made.
+pub fn has_never_started(job: &Job, facts: &Facts) -> bool {
+    let deployment = workloads::deployment(job, facts).present();
+    let Some(made) = deployment.and_then(|found| found.meta.creation_timestamp) else {
+        return false;
+    };
+    let is_first = |pod: &Pod| {
+        let created = pod.object.meta.creation_timestamp;
+        created.is_some_and(|created| made <= created && time::since(made, created) <= FIRST_POD)
+    };
+    let pods = of(job, JOB_MANAGER, facts);
+    !pods.is_empty()
+        && pods
+            .iter()
+            .all(|pod| is_first(pod) && pod.has_yet_to_start(MAIN_CONTAINER))
 }
 
 /// Whether a JobManager went down because the program has no place for some of the state at `path`.
