@@ -124,6 +124,10 @@ impl History {
         self.timeline.iter().rfind(|revision| revision.current)
     }
 
+    pub fn current_number(&self) -> Option<u32> {
+        self.current().map(|current| current.number)
+    }
+
     /// The newest revision with this number or id.
     pub fn find(&self, wanted: &RevisionRef) -> Option<&Revision> {
         self.timeline

@@ -127,7 +127,7 @@ impl ApprovedPlan {
             spec: proposal.wanted_spec().clone(),
             effect: intent.interactive.then(|| proposal.plan.effect.clone()),
             writes: proposal.writes(),
-            was_deferred: matches!(proposal.plan.first, FirstStep::Defer { .. }),
+            was_deferred: proposal.is_deferred(),
             takes_savepoint_first: intent.request.takes_savepoint_first(),
         }
     }

@@ -86,7 +86,7 @@ pub fn of_upgrade(proposal: &Proposal, edits: &Changes) -> Result<DiffItem, Fail
     }
     Ok(DiffItem {
         target: preview.target,
-        from_revision: proposal.current_revision(),
+        from_revision: proposal.history.current_number(),
         to_revision: None,
         changes: preview.changes,
         effect: preview.effect.unwrap_or_else(|| "none".to_owned()),

@@ -53,12 +53,9 @@ impl Proposal {
         }
     }
 
-    /// What must end before a plan can be made. A plan that is blocked has nothing to wait for.
-    pub fn waits_for(&self) -> Option<&str> {
-        match &self.plan.first {
-            FirstStep::Defer { reason, .. } if !self.plan.is_blocked() => Some(reason),
-            _ => None,
-        }
+    /// Whether something must end before the write can be planned.
+    pub fn is_deferred(&self) -> bool {
+        matches!(self.plan.first, FirstStep::Defer { .. })
     }
 
     /// Another run's write landed between our reads of the resource and of its records.
@@ -79,15 +76,11 @@ impl Proposal {
         }
     }
 
-    pub fn current_revision(&self) -> Option<u32> {
-        self.history.current().map(|current| current.number)
-    }
-
     /// The record of this same request, if that is what the live spec comes from.
     pub fn standing(&self, request: &WriteRequest) -> Option<(&Record, &Write)> {
         let record = self
             .earlier_record()
-            .or_else(|| self.history.record(self.current_revision()?))?;
+            .or_else(|| self.history.record(self.history.current_number()?))?;
         let write = record.write.as_ref()?;
         request.is_that_of(write).then_some((record, write))
     }

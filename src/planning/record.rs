@@ -21,7 +21,7 @@ pub fn plan(
     result.steps = unstored
         .map(|revision| format!("store revision {}", revision.number))
         .collect();
-    result.revision = resource.history.current().map(|current| current.number);
+    result.revision = resource.history.current_number();
     result.version = resource.system.version(live.spec());
     result.findings = guards::for_record(&resource.target, live, &resource.history, options);
     if let Some(current) = resource

@@ -68,7 +68,7 @@ impl Driver<'_> {
             .await;
             stages::add_savepoint(&mut result, savepoint);
             (result, change)
-        } else if has_aged || agreed.waits_for().is_some() {
+        } else if has_aged || agreed.is_deferred() {
             submit(intent, Some(&approved), None).await
         } else {
             submit(intent, Some(&approved), Some(agreed)).await

@@ -174,7 +174,7 @@ impl Submission<'_> {
         {
             self.change = proposal.change_of(record);
         }
-        self.result.revision = proposal.current_revision();
+        self.result.revision = proposal.history.current_number();
         self.conclude(
             proposal,
             proposal.operation(&self.intent, self.driver.cluster.now()),
@@ -200,7 +200,7 @@ impl Submission<'_> {
         let Intent {
             target, options, ..
         } = self.intent;
-        self.result.revision = proposal.current_revision();
+        self.result.revision = proposal.history.current_number();
         let rollout = if options.wait {
             self.driver
                 .wait_as_specified(target, options.stable_for, self.deadline, &mut self.tracker)
