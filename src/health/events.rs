@@ -1,4 +1,5 @@
 //! Kubernetes events. They expire within the hour, so nothing may be concluded from their absence.
+//! What a pod's events mean is decided in `pod.rs`.
 
 use jiff::Timestamp;
 use serde::Deserialize;

@@ -1,7 +1,5 @@
 //! Builds a Flink job and its surroundings for table tests, one departure from health at a time.
 
-use std::fmt::Debug;
-
 use serde_json::{Value, json};
 
 use super::observe::context::ResourceContext;
@@ -9,6 +7,7 @@ use super::resource::job::Job;
 use super::resource::kinds::SESSION_JOBS;
 use super::resource::spec::ParsedSpec;
 use crate::model::{Finding, Object, Resource, resources};
+pub use crate::testing::assert_rows;
 use crate::testing::{
     JOB_ID, NAME, NAMESPACE, UID, World, merged, patched, running, seconds_ago, spec,
 };
@@ -312,6 +311,11 @@ impl Fixture {
 
 /// Deciding.
 impl Fixture {
+    /// The cluster with the job in it.
+    pub fn world(&self) -> World {
+        self.world.clone().with_job(self.object.clone())
+    }
+
     /// Decides about the live spec.
     pub fn decide<T>(&self, decision: impl Fn(&ResourceContext) -> T) -> T {
         self.decide_on(&json!({}), |context, _| decision(context))
@@ -337,20 +341,4 @@ pub fn in_short(result: impl ToString, findings: &[Finding]) -> String {
         parts.push(format!("{} {}", finding.severity, finding.code.name));
     }
     parts.join(", ")
-}
-
-/// Takes rows of what each is about, what came out and what should have. It names every wrong one.
-#[track_caller]
-pub fn assert_rows<Actual, Expected>(
-    rows: impl IntoIterator<Item = (&'static str, Actual, Expected)>,
-) where
-    Actual: PartialEq<Expected> + Debug,
-    Expected: Debug,
-{
-    let wrong: Vec<_> = rows
-        .into_iter()
-        .filter(|(_, actual, expected)| actual != expected)
-        .map(|(about, actual, expected)| format!("{about}: {actual:?}, not {expected:?}"))
-        .collect();
-    assert!(wrong.is_empty(), "\n{}", wrong.join("\n"));
 }

@@ -170,10 +170,12 @@ impl<'s> Reference<'s> {
             let before = stage.asked();
             let proxy = Proxy::start(lab, &stage.user, fault.rule(at.clone()));
             let first = self.disturbed_run(&stage, &proxy, *fault, at);
-            let passed = match () {
-                () if proxy.struck().is_empty() => Passed::NotReached,
-                () if first.code == Some(self.scenario.exit) => Passed::RodeItOut,
-                () => Passed::NeededRerun,
+            let passed = if proxy.struck().is_empty() {
+                Passed::NotReached
+            } else if first.code == Some(self.scenario.exit) {
+                Passed::RodeItOut
+            } else {
+                Passed::NeededRerun
             };
             let mut broken = self.check_report(&stage, &first, &before);
             if proxy.writes_sent() == 0 && broken.is_ok() && index + 1 < faults.len() {

@@ -1,5 +1,6 @@
 //! The finding codes, and their page in the manual.
 
+use std::collections::HashMap;
 use std::path::Path;
 
 use kubectl_streamops::cli::finding_codes;
@@ -36,6 +37,12 @@ fn codes_are_unique_kebab_case_and_in_use() {
         assert_ne!(pair[0].name, pair[1].name);
     }
     let sources = super::sources(Path::new("src"));
+    let mut mentions = HashMap::<&str, usize>::new();
+    for (_, text) in &sources {
+        for word in text.split(|c: char| !c.is_alphanumeric() && c != '_') {
+            *mentions.entry(word).or_default() += 1;
+        }
+    }
     for code in codes {
         assert!(code.name.split('-').all(|word| {
             !word.is_empty()
@@ -48,10 +55,6 @@ fn codes_are_unique_kebab_case_and_in_use() {
             .iter()
             .find_map(|(_, text)| text.split_once(&declared)?.0.rsplit(' ').next())
             .unwrap();
-        let mentions = sources
-            .iter()
-            .flat_map(|(_, text)| text.split(|c: char| !c.is_alphanumeric() && c != '_'))
-            .filter(|word| *word == constant);
-        assert!(mentions.count() > 1, "nothing reports {}", code.name);
+        assert!(mentions[constant] > 1, "nothing reports {}", code.name);
     }
 }

@@ -103,11 +103,10 @@ impl Recorder {
 
     /// Only when `STREAMOPS_RECORD` is set, and only of a real operator.
     pub fn save(&self, stage: &Stage, scenario: &str) {
-        let Some(release) = stage
-            .release
-            .as_ref()
-            .filter(|_| std::env::var_os("STREAMOPS_RECORD").is_some())
-        else {
+        if std::env::var_os("STREAMOPS_RECORD").is_none() {
+            return;
+        }
+        let Some(release) = &stage.release else {
             return;
         };
         let folder = fixture(FOLDER).join(format!("{release}-{}-{}", stage.mode, stage.flink));

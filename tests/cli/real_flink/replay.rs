@@ -180,9 +180,8 @@ impl<'r> Rehearsal<'r> {
             ns.delete(kind, NAME);
             return ns.wait_until_gone(kind, NAME);
         }
-        if let Some(cluster) = real["spec"]["deploymentName"]
-            .as_str()
-            .filter(|_| ns.find(kind, NAME).is_none())
+        if let Some(cluster) = real["spec"]["deploymentName"].as_str()
+            && ns.find(kind, NAME).is_none()
         {
             self.flink
                 .deploy(&manifests::session_cluster(cluster, "counter:v1"));
@@ -222,9 +221,10 @@ impl<'r> Rehearsal<'r> {
     /// Waits until the stand-in's resource says what the real one said.
     fn catch_up(&self, real: &Value, line: usize) {
         // Before its first status, operator 1.6 writes its defaults into the spec.
-        let Some(kind) =
-            Kind::of(real).filter(|_| !real.is_deleting() && real["status"].is_object())
-        else {
+        if real.is_deleting() || !real["status"].is_object() {
+            return;
+        }
+        let Some(kind) = Kind::of(real) else {
             return;
         };
         let (expected, start) = (in_stand_in_words(&gist(real)), Instant::now());

@@ -96,11 +96,14 @@ impl Stage {
 impl Drop for Stage {
     /// The logs go with the lab, so a failed test shows their gist.
     fn drop(&mut self) {
+        if !std::thread::panicking() {
+            return;
+        }
         let logs = std::fs::read_dir(self.site.logs())
             .into_iter()
             .flatten()
             .flatten();
-        for log in logs.filter(|_| std::thread::panicking()) {
+        for log in logs {
             let text = tail(&log.path(), usize::MAX);
             let is_telling =
                 |line: &&str| line.starts_with("Caused by") || line.contains(">>> Event");

@@ -100,7 +100,9 @@ impl Plugin {
     }
 
     pub fn spawn(mut self) -> Spawned {
-        if let Some(namespace) = self.namespace.as_ref().filter(|_| self.namespace_flag) {
+        if self.namespace_flag
+            && let Some(namespace) = &self.namespace
+        {
             self.args.extend(["-n".into(), namespace.name().into()]);
         }
         let home = Scratch::new().unwrap();

@@ -76,7 +76,7 @@ impl Recorder {
                 {
                     known.insert(
                         change.object.uid().to_owned(),
-                        Some(*version).filter(|_| !change.deleted),
+                        (!change.deleted).then_some(*version),
                     );
                 }
                 known.into_values().flatten().collect::<BTreeSet<_>>() == listed

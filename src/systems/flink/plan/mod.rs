@@ -133,3 +133,6 @@ fn blue_green(live: &Object) -> Option<Finding> {
     };
     Some(Finding::hard_blocker(general::UNSUPPORTED, message))
 }
+
+#[cfg(test)]
+mod tests;

@@ -71,7 +71,7 @@ pub fn plan(job: &Job, planning: &Planning, options: &RollbackOptions, facts: &F
         )
     } else {
         let plan = keeping_state(job, planning, revision, wanted.clone(), options, facts);
-        if plan.is_blocked() && planning.is_automatic {
+        if planning.is_automatic && lacks_only_a_way_to_the_state(&plan) {
             from_unused_savepoint(job, planning, revision, wanted, facts).unwrap_or(plan)
         } else {
             plan
@@ -170,6 +170,14 @@ fn keeping_state(
     plan
 }
 
+/// Whether `plan` is blocked, and by nothing but that the operator would not find the state. A
+/// redeploy gets past that, and is no answer to any other blocker.
+fn lacks_only_a_way_to_the_state(plan: &Plan) -> bool {
+    let lifted = [codes::MANUAL_RESTORE_REQUIRED, codes::OPERATOR_WOULD_WAIT];
+    let mut blockers = plan.findings.iter().filter(|finding| finding.blocks());
+    plan.is_blocked() && blockers.all(|blocker| lifted.contains(&blocker.code))
+}
+
 /// A release that rejected its savepoint, or whose JobManager never started, has never run, so
 /// going back to that savepoint rewinds nothing. It takes a redeploy, since the operator finds no
 /// HA metadata and would wait for ever.
@@ -186,15 +194,9 @@ fn from_unused_savepoint(
     if job.is_stable() || !has_never_run() {
         return None;
     }
-    let mut plan = with_state(job, planning, revision, wanted, None, facts);
+    let plan = with_state(job, planning, revision, wanted, None, facts);
     let planned = plan.state.as_ref()?.point.as_ref()?.path.as_deref()?;
-    if !paths::same_path(planned, &given) {
-        return None;
-    }
-    // The savepoint was taken or read moments ago, so its path needs no warning.
-    plan.findings
-        .retain(|finding| finding.code != codes::PATH_NOT_VERIFIED);
-    Some(plan)
+    paths::same_path(planned, &given).then_some(plan)
 }
 
 /// The blocker for a live upgrade mode that is stateless, when that of the `earlier` spec may not

@@ -7,7 +7,8 @@ pub mod progress;
 pub mod symptoms;
 
 use self::assessment::Assessment;
-use self::phase::{assess, state_rejected};
+use self::phase::assess;
+use self::phase::failure::state_rejected;
 
 use super::codes;
 use super::observe::context::ResourceContext;

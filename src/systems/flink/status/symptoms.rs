@@ -4,7 +4,8 @@
 use jiff::Timestamp;
 
 use super::assessment::Assessment;
-use super::{phase, pods, progress};
+use super::phase::failure::failed;
+use super::{pods, progress};
 use crate::health::{self, Course, Sample, Symptom, Verdict, events};
 use crate::model::{Finding, Phase, codes as general};
 use crate::systems::flink::codes;
@@ -114,7 +115,7 @@ fn failure(context: &ResourceContext, before: Assessment, cause: &str) -> Assess
     let job = context.job;
     let mut failed = Assessment {
         is_deployed: before.is_deployed,
-        ..phase::failed(context, cause)
+        ..failed(context, cause)
     };
     // The operator calls a spec stable once it has seen the job run, however briefly.
     if failed.phase == Phase::Degraded && progress::has_looped_from_the_start(context) {

@@ -65,8 +65,13 @@ pub fn run(options: &Options, plugin: PathBuf) -> Result<()> {
         &options.parts
     };
     let lab = Lab::try_start(Crds::NEWEST)?;
-    let sizes = options.jobs.iter().filter(|_| parts.contains(&Part::Fleet));
+    let sizes: &[_] = if parts.contains(&Part::Fleet) {
+        &options.jobs
+    } else {
+        &[]
+    };
     let fleets = sizes
+        .iter()
         .map(|jobs| fleet::Fleet::start(*jobs))
         .collect::<Result<Vec<_>>>()?;
     let measure = |parts: &[Part]| {

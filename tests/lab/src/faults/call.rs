@@ -27,10 +27,12 @@ impl Call {
                 .split('&')
                 .find_map(|pair| pair.strip_prefix(name)?.strip_prefix('='))
         };
-        let verb = match () {
-            () if parameter("watch").is_some() => "WATCH",
-            () if parameter("dryRun").is_some() => "TRY",
-            () => head.method.as_str(),
+        let verb = if parameter("watch").is_some() {
+            "WATCH"
+        } else if parameter("dryRun").is_some() {
+            "TRY"
+        } else {
+            head.method.as_str()
         };
         let within_namespace = path
             .split_once("/namespaces/")

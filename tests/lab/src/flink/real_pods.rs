@@ -69,9 +69,9 @@ impl Backend for RealPods {
         mut config: Config,
         job: Option<Submission>,
     ) -> Result<()> {
-        let job = job
-            .filter(|_| spec.is_standalone())
-            .context("with real pods: only standalone applications")?;
+        let (Some(job), true) = (job, spec.is_standalone()) else {
+            anyhow::bail!("with real pods: only standalone applications");
+        };
         let name = owner.name();
         forget_job_graphs(cx, name)?;
         config

@@ -88,10 +88,10 @@ pub fn holds(cluster: &Value, condition: &str) -> bool {
 
 /// `UpgradeFailed`, `RollbackFailed`, or empty.
 pub fn error_reason(cluster: &Value) -> &str {
-    cluster
-        .condition("Error")
-        .filter(|_| holds(cluster, "Error"))
-        .map_or("", |error| error.text("/reason"))
+    match cluster.condition("Error") {
+        Some(error) if holds(cluster, "Error") => error.text("/reason"),
+        _ => "",
+    }
 }
 
 /// The version in a pod's or a pod template's annotation.

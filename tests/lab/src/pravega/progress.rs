@@ -100,12 +100,9 @@ impl Pass<'_> {
             parts.reverse();
         }
         for part in parts {
-            let step = match self
-                .abandoned_stores()
-                .filter(|_| part == Part::SegmentStore)
-            {
-                Some(old) => self.move_stores(&old)?,
-                None => self.replace(part)?,
+            let step = match self.abandoned_stores() {
+                Some(old) if part == Part::SegmentStore => self.move_stores(&old)?,
+                _ => self.replace(part)?,
             };
             match step {
                 Step::Done => {}

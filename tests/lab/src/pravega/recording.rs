@@ -41,7 +41,10 @@ impl Recording {
                 .kinds
                 .into_iter()
                 .find(|kind| object["kind"] == kind.kind);
-            let Some(kind) = kind.filter(|_| !object.name().ends_with("-operator")) else {
+            if object.name().ends_with("-operator") {
+                continue;
+            }
+            let Some(kind) = kind else {
                 continue;
             };
             let key = format!("{}/{}", kind.kind, object.name());

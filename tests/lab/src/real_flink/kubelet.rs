@@ -77,7 +77,7 @@ impl JvmKubelet {
             .items("/status/conditions")
             .iter()
             .position(|it| it["type"] == "Available");
-        let Some(index) = index.filter(|_| !can_start) else {
+        let (Some(index), false) = (index, can_start) else {
             return Ok(());
         };
         let pointer = format!("/status/conditions/{index}/lastTransitionTime");

@@ -199,9 +199,10 @@ impl PodRun {
             let since = unchanged.map_or_else(now, |old| old.text("/lastTransitionTime").into());
             json!({"type": kind, "status": status, "lastTransitionTime": since})
         };
-        let last_state = last_exit
-            .filter(|_| !matches!(self.state, State::Ended))
-            .unwrap_or_else(|| json!({}));
+        let last_state = match last_exit {
+            Some(exit) if !matches!(self.state, State::Ended) => exit,
+            _ => json!({}),
+        };
         merged(
             pod["status"].clone(),
             json!({

@@ -37,7 +37,7 @@ impl Recorder {
                 && object.label("risingwave/name") == Some(cluster)
             {
                 let owner = object.text("/metadata/ownerReferences/0/kind").to_owned();
-                owners.insert(object.uid().to_owned(), Some(owner).filter(|_| !deleted));
+                owners.insert(object.uid().to_owned(), (!deleted).then_some(owner));
             }
             if index >= skip {
                 most = most.max(owners.values().flatten().collect::<BTreeSet<_>>().len());

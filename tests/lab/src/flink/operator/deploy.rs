@@ -104,7 +104,11 @@ impl Turn<'_> {
             || (spec.mode() == Mode::LastState && !self.release.since(10));
         self.deploy(
             spec,
-            self.status.known_path().filter(|_| uses_path),
+            if uses_path {
+                self.status.known_path()
+            } else {
+                None
+            },
             needs_ha,
         )
     }
@@ -120,9 +124,8 @@ impl Turn<'_> {
         config
             .0
             .insert("kubernetes.cluster-id".into(), cluster.clone());
-        if let Some(storage) = config
-            .get("high-availability.storageDir")
-            .filter(|_| !self.is_session_job())
+        if let Some(storage) = config.get("high-availability.storageDir")
+            && !self.is_session_job()
         {
             let results = format!(
                 "{storage}/job-result-store/{cluster}/{}",
@@ -151,13 +154,10 @@ impl Turn<'_> {
         self.tell("Submit", "Starting deployment")?;
         let job = spec.has_job().then(|| {
             let keeps_id = needs_ha || (!self.release.since(10) && !self.is_session_job());
-            let id = self
-                .status
-                .job
-                .job_id
-                .clone()
-                .filter(|_| keeps_id)
-                .unwrap_or_else(|| random_hex(32));
+            let id = match &self.status.job.job_id {
+                Some(id) if keeps_id => id.clone(),
+                _ => random_hex(32),
+            };
             Submission {
                 resource: name.into(),
                 id,

@@ -171,7 +171,9 @@ impl Turn<'_> {
             self.note_new_state(&job)?;
         }
         self.observe_pending_savepoint()?;
-        if let Some(latest) = job.latest_snapshot.filter(|_| job.state.is_terminal()) {
+        if job.state.is_terminal()
+            && let Some(latest) = job.latest_snapshot
+        {
             match self.release.since(10) {
                 true => self.status.job.upgrade_savepoint_path = Some(latest),
                 false => self.status.job.savepoint_info.add(Savepoint::new(

@@ -15,11 +15,10 @@ const TRIGGER_LABEL: &str = "snapshot.trigger-type";
 
 impl Turn<'_> {
     pub(super) fn trigger_snapshots(&mut self) -> Result<()> {
-        let Some(recorded) = self
-            .status
-            .record()
-            .filter(|_| self.status.job_is(JobState::Running))
-        else {
+        if !self.status.job_is(JobState::Running) {
+            return Ok(());
+        }
+        let Some(recorded) = self.status.record() else {
             return Ok(());
         };
         if self.spec.has_new(SAVEPOINT_NONCE, &recorded.spec) {

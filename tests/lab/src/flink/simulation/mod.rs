@@ -65,8 +65,10 @@ impl Flink {
             .or_default()
             .deployments += 1;
         // A session cluster's jobs come back with it, if HA remembers them.
-        let earlier = self.clusters.remove(owner.name()).filter(|_| job.is_none());
-        let jobs = earlier.map(|cluster| cluster.jobs).unwrap_or_default();
+        let jobs = match self.clusters.remove(owner.name()) {
+            Some(earlier) if job.is_none() => earlier.jobs,
+            _ => Default::default(),
+        };
         let cluster = Cluster {
             spec: spec.clone(),
             config,
@@ -103,15 +105,16 @@ impl Flink {
         };
         let pod = job_manager_pods(cx, name)
             .into_iter()
-            .find(is_ready)
-            .filter(|_| deployment.is_some());
+            .find(|pod| deployment.is_some() && is_ready(pod));
         if pod.as_ref().map(|pod| pod.uid())
             == cluster.job_manager.as_ref().map(|(uid, _)| uid.as_str())
         {
-            let unstarted = deployment.filter(|_| !cluster.has_started);
-            return unstarted.map_or(Ok(()), |deployment| {
-                workloads::pin_never_started(cx, &deployment, self.conditions_are_late)
-            });
+            return match deployment {
+                Some(deployment) if !cluster.has_started => {
+                    workloads::pin_never_started(cx, &deployment, self.conditions_are_late)
+                }
+                _ => Ok(()),
+            };
         }
         self.stop_job_manager(cx, name);
         pod.zip(deployment).map_or(Ok(()), |(pod, deployment)| {

@@ -152,7 +152,10 @@ pub(super) fn pin_never_started(cx: &Context, deployment: &Value, is_late: bool)
     let index = conditions
         .iter()
         .position(|it| it["type"] == "Available" && it["status"] == "False");
-    let Some(index) = index.filter(|_| never_started(deployment) == is_late) else {
+    if never_started(deployment) != is_late {
+        return Ok(());
+    }
+    let Some(index) = index else {
         return Ok(());
     };
     let created: jiff::Timestamp = deployment.text("/metadata/creationTimestamp").parse()?;

@@ -1,0 +1,110 @@
+//! A job that has failed, and whether the operator will do anything about that.
+
+use super::operator_error::stuck;
+use crate::model::{Finding, Phase, Severity, UpgradeMode};
+use crate::systems::flink::codes;
+use crate::systems::flink::observe::context::ResourceContext;
+use crate::systems::flink::observe::workloads;
+use crate::systems::flink::resource::error::is_state_rejection;
+use crate::systems::flink::resource::job::{Job, ResourceType};
+use crate::systems::flink::resource::status::{JobState, ReconciliationState};
+use crate::systems::flink::status::assessment::Assessment;
+
+/// The assessment of a job that has failed as `summary` says. Its phase depends on whether the
+/// operator will do anything about that.
+pub fn failed(context: &ResourceContext, summary: &str) -> Assessment {
+    let job = context.job;
+    let cause = job
+        .current_error()
+        .map(|error| format!(": {}", error.text()))
+        .unwrap_or_default();
+    let next = if job.is_stable() || job.stable.is_none() {
+        "check"
+    } else {
+        "rollback"
+    };
+    let failure = Finding::hard_blocker(codes::JOB_FAILED, format!("{summary}{cause}"))
+        .next(job.suggest(next));
+    let rejection = job
+        .status
+        .error
+        .as_deref()
+        .is_some_and(is_state_rejection)
+        .then(|| state_rejected(job));
+    let rollback = coming_rollback(context);
+    let restarts_by_itself = || {
+        !job.state().is_terminal()
+            || (job.state() == JobState::Failed
+                && context.config.option("job.restart.failed", false))
+    };
+    let phase = if rollback.is_some() {
+        Phase::Progressing
+    } else if !job.is_stable() && !job.reconciliation_is(ReconciliationState::RolledBack) {
+        Phase::UpgradeFailed
+    } else if job.has_fatal_error() {
+        return stuck(job, summary);
+    } else if restarts_by_itself() {
+        Phase::Degraded
+    } else {
+        Phase::Stuck
+    };
+    let failure = if phase.has_failed() {
+        failure
+    } else {
+        failure.softened(Severity::Warning)
+    };
+    Assessment {
+        cannot_start: phase != Phase::Progressing,
+        ..Assessment::new(
+            phase,
+            summary,
+            [failure].into_iter().chain(rejection).chain(rollback),
+        )
+    }
+}
+
+/// The blocker for a program that cannot take the state that it was given.
+pub fn state_rejected(job: &Job) -> Finding {
+    let message = "the program rejects the state that it was given, which has an operator that it \
+                   lacks. Either take the state back too (rollback --with-state), drop that \
+                   operator's state (rollback --allow-non-restored-state), or go forward to a \
+                   release that has it";
+    Finding::hard_blocker(codes::STATE_REJECTED, message)
+        .next(job.suggest("rollback").args(["--with-state", "--dry-run"]))
+}
+
+/// The finding that says when the operator will roll back by itself, if it will.
+fn coming_rollback(context: &ResourceContext) -> Option<Finding> {
+    if !will_roll_back(context) {
+        return None;
+    }
+    let timeout = context
+        .config
+        .option_text("deployment.readiness.timeout")
+        .unwrap_or("5 min");
+    Some(Finding::info(
+        codes::OPERATOR_WILL_ROLL_BACK,
+        format!("the operator will go back by itself, {timeout} after it deployed this spec"),
+    ))
+}
+
+fn will_roll_back(context: &ResourceContext) -> bool {
+    let job = context.job;
+    let (Some(stable), Some(recorded)) = (&job.stable, job.recorded_spec()) else {
+        return false;
+    };
+    let is_possible = job.resource_type != ResourceType::SessionJob
+        && job.reconciliation_is(ReconciliationState::Deployed)
+        && !job.is_stable()
+        && !stable.parsed.spec.is_suspended()
+        && stable.parsed.spec.flink_version() == recorded.flink_version();
+    let never_started = || {
+        workloads::deployment(job, context.facts)
+            .present()
+            .is_some_and(workloads::never_started)
+    };
+    is_possible
+        && context.config.option("deployment.rollback.enabled", false)
+        && (context.has_metadata() != Some(false)
+            || (recorded.upgrade_mode() == UpgradeMode::Savepoint && never_started()))
+}
