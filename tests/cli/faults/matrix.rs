@@ -56,8 +56,8 @@ impl Tally {
             let tried = catch_unwind(AssertUnwindSafe(|| {
                 reference.try_faults(&lab_for(reference.scenario), at, faults)
             }));
-            let results =
-                tried.unwrap_or_else(|_| vec![Err("the test panicked: see above".to_owned())]);
+            let panicked = "one of the cases at this request panicked: see above";
+            let results = tried.unwrap_or_else(|_| vec![Err(panicked.to_owned()); faults.len()]);
             let mut tally = tally.lock().unwrap();
             for (fault, result) in faults.iter().zip(results) {
                 let name = batch.name(*fault);

@@ -73,6 +73,19 @@ struct Log {
     writes_sent: usize,
 }
 
+/// Notes a call as struck when it is dropped. So a call counts even if the client cancels it, as
+/// it may a watch, while the server is still answering.
+struct Strike<'l> {
+    log: &'l Mutex<Log>,
+    call: Call,
+}
+
+impl Drop for Strike<'_> {
+    fn drop(&mut self) {
+        lock(self.log).struck.push(self.call.clone());
+    }
+}
+
 impl Proxy {
     #[track_caller]
     pub fn start(
@@ -186,6 +199,11 @@ impl Shared {
         if let Treatment::Say(body) = treatment {
             return Ok(Response::new(Either::Right(body.into())));
         }
+        let passes = matches!(treatment, Treatment::Pass | Treatment::PassAhead(_));
+        let strike = (!passes).then(|| Strike {
+            log: &self.log,
+            call: call.clone(),
+        });
         if !matches!(treatment, Treatment::Answer(_) | Treatment::Stall) {
             lock(&self.log).writes_sent += usize::from(call.is_write);
             let mut reply = self
@@ -200,11 +218,11 @@ impl Shared {
                     date.strftime("%a, %d %b %Y %T GMT").to_string().parse()?,
                 );
             }
-            if matches!(treatment, Treatment::Pass | Treatment::PassAhead(_)) {
+            if passes {
                 return Ok(reply.map(Either::Left));
             }
         }
-        lock(&self.log).struck.push(call.clone());
+        drop(strike);
         match treatment {
             Treatment::Answer(code) | Treatment::LandThenAnswer(code) => {
                 return refusal(code, call.is_watch());
