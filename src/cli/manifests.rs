@@ -12,6 +12,7 @@ use crate::manifest::Document;
 use crate::model::{Failure, FailureReason, Kind, Object, Skipped, Target, json};
 use crate::systems;
 
+const KUSTOMIZATIONS: [&str; 3] = ["kustomization.yaml", "kustomization.yml", "Kustomization"];
 const TOP_LEVEL: [&str; 5] = ["apiVersion", "kind", "metadata", "spec", "status"];
 /// A misspelt `namespace` would otherwise aim the write at the namesake in another one.
 const METADATA: [&str; 15] = [
@@ -107,11 +108,22 @@ fn files(path: &Path) -> Result<Vec<PathBuf>, Failure> {
             format!("cannot read {}: {error}", path.display()),
         )
     })?;
+    if files
+        .iter()
+        .any(|file| KUSTOMIZATIONS.iter().any(|name| file.ends_with(name)))
+    {
+        let message = format!(
+            "{0} holds a kustomization, whose patches would be left out; use `kubectl kustomize {0} \
+             | kubectl streamops upgrade -f -`, or the same with `diff`",
+            path.display()
+        );
+        return Err(Failure::new(FailureReason::Input, message));
+    }
     files.retain(|file| {
         let is_manifest = file
             .extension()
             .is_some_and(|it| it == "yaml" || it == "yml" || it == "json");
-        is_manifest && !file.is_dir() && file.file_stem().is_none_or(|stem| stem != "kustomization")
+        is_manifest && !file.is_dir()
     });
     files.sort();
     Ok(files)

@@ -93,9 +93,10 @@ pub struct WriteFlags {
     )]
     history_max: NonZeroUsize,
 
-    /// The name under which the server tracks the fields written
-    #[arg(long, value_name = "NAME", default_value = FIELD_MANAGER, hide_short_help = true)]
-    field_manager: String,
+    /// The name under which the server tracks the fields written [default: kubectl-streamops, and
+    /// for a migration streamops]
+    #[arg(long, value_name = "NAME", hide_short_help = true)]
+    pub field_manager: Option<String>,
 }
 
 #[derive(clap::Args)]
@@ -152,12 +153,13 @@ impl WriteFlags {
             history_max: self.history_max.get(),
             if_current: self.if_current,
             request_id: self.request_id,
+            field_manager: self.field_manager.unwrap_or(FIELD_MANAGER.to_owned()),
             max_in_flight: waves.as_ref().map_or(1, |waves| waves.max_in_flight.get()),
             max_failures: waves.map_or(1, |waves| waves.max_failures.max(1)),
             again: context.again.clone(),
             began: jiff::Timestamp::now(),
         };
-        let mut driver = context.writer(&self.field_manager, storage).await?;
+        let mut driver = context.writer(&options.field_manager, storage).await?;
         driver.tolerance = self.tolerance.into();
         if !self.timeout.is_zero() {
             driver.limit_requests(self.timeout);

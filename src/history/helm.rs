@@ -174,6 +174,9 @@ impl<'f> Releases<'f> {
         if info.status.starts_with("pending") && !has_live_program(spec, live) {
             return None;
         }
+        if info.status == "failed" && was_turned_down(&info.description, live) {
+            return None;
+        }
         // To Helm, "deployed" means that the API server took the object; it says nothing of the
         // job.
         let health = if info.status == "failed" {
@@ -196,6 +199,19 @@ impl<'f> Releases<'f> {
             ..ObservedRevision::new(Source::Helm, KnownSpec::Whole(spec.clone()), health)
         })
     }
+}
+
+/// Whether a release failed because the server would not take this very resource, in the words of
+/// Helm 3 or of Helm 4. Helm stores the revision all the same.
+fn was_turned_down(description: &str, live: &Object) -> bool {
+    let (name, kind) = (live.name(), live.resource.kind);
+    let patched = format!("cannot patch {name:?} with kind {kind}");
+    let applied = format!(
+        "object {}/{name} {}, Kind={kind}",
+        live.namespace(),
+        live.resource.api_version()
+    );
+    description.contains(&patched) || description.contains(&applied)
 }
 
 fn has_live_program(spec: &Value, live: &Object) -> bool {

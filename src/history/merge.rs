@@ -155,12 +155,16 @@ fn overlap(
         {
             return Some((anchor, at + 1));
         }
-        // The same program at another scale places the record too, but is itself a new revision.
+        // The same program at another scale places the record too. It is itself a new revision,
+        // unless it is the one from before the record, which the operator still holds.
         if let Some(at) = candidates
             .iter()
             .rposition(|seen| same_program(&seen.spec, spec, system))
         {
-            return Some((anchor, at));
+            let mut earlier = line[oldest..anchor].iter();
+            let is_known =
+                earlier.any(|known| same_revision(&known.seen.spec, &candidates[at].spec, system));
+            return Some((anchor, at + usize::from(is_known)));
         }
     }
     None

@@ -18,6 +18,7 @@ crate::finding_codes! {
     CHANGE_DOES_NOT_FIT = "change-does-not-fit": "`--image`, `--to-version`, `--set` or `--savepoint` cannot be applied to this resource. In a set, leave it out by kind or label.";
     NOTHING_TO_DO = "nothing-to-do": "The resource is already as wanted.";
     CRD_OUTDATED = "crd-outdated": "A CRD is absent or older than the operator release asked about. Helm does not upgrade CRDs.";
+    NEWER_THAN_RULES = "newer-than-rules": "The operator release asked about is newer than this version of the plugin knows, so the verdict is `unknown` at best.";
     NO_ROLLBACK_TARGET = "no-rollback-target": "History knows no earlier version that ran. Use `--to-revision`, or `upgrade --image` with a version that you trust.";
     UNKNOWN_REVISION = "unknown-revision": "History has no revision with that number or id.";
     UNPROVEN_REVISION = "unproven-revision": "Nobody saw the chosen revision run healthily.";
@@ -35,6 +36,9 @@ crate::finding_codes! {
     DECLINED = "declined": "The prompt was answered with no.";
     REJECTED = "rejected": "The API server or an admission webhook rejects the write.";
     UNKNOWN_FIELD = "unknown-field": "The wanted spec has a field that the installed CRD lacks: a typo, or an outdated CRD.";
+    NOT_STORED = "not-stored": "The server takes the write, but keeps or drops a field that it was to set: a webhook undoes it, or an old server leaves out what its CRD lacks.";
+    STORED_DIFFERENTLY = "stored-differently": "A webhook gives a field another value than was sent. What is followed and recorded is the stored spec.";
+    STALE_MANIFEST = "stale-manifest": "The manifest was saved from the cluster, and the spec has changed since.";
     MASKED_VALUE = "masked-value": "The wanted spec holds the mask that this tool prints in place of a secret.";
     RECORD_REQUIRED = "record-required": "The write deletes the resource on the way, and only a record can bring it back after a kill, so `--no-record` is refused.";
     CANNOT_RECREATE = "cannot-recreate": "The write deletes the resource on the way, and the server would not, or may not, let it be created again.";

@@ -170,6 +170,24 @@ impl Object {
         writers
     }
 
+    /// The field managers that own the label or annotation of this name.
+    pub fn managers_of(&self, key: &str) -> Vec<&str> {
+        let entries =
+            json::get(&self.value, &["metadata", "managedFields"]).and_then(Value::as_array);
+        let field = format!("f:{key}");
+        let owns = |entry: &&Value| {
+            ["f:labels", "f:annotations"]
+                .iter()
+                .any(|map| json::get(entry, &["fieldsV1", "f:metadata", map, &field]).is_some())
+        };
+        entries
+            .into_iter()
+            .flatten()
+            .filter(owns)
+            .filter_map(|entry| entry["manager"].as_str())
+            .collect()
+    }
+
     /// The object as it could be created again: without status, or the metadata that servers and
     /// operators set.
     pub fn manifest(&self) -> Value {

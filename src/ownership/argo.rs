@@ -74,7 +74,18 @@ pub fn owners<'f>(object: &Object, label_is_explained: bool, facts: &'f Facts) -
         .filter(|application| deploys(application, object))
         .collect();
     if found.is_empty() && named.is_some() {
-        found = candidates.iter().collect();
+        // A name is unique only within one Argo CD, so one that lists other resources is a namesake.
+        found = candidates
+            .iter()
+            .filter(|application| deployed_by(application).is_empty())
+            .collect();
+        if found.is_empty() && !candidates.is_empty() {
+            let why = "the Application of that name here does not list it, so another Argo CD may deploy it";
+            return vec![Owner {
+                pause: None,
+                ..unseen_owner(name, why.to_owned())
+            }];
+        }
     }
     // With a tracking label of the administrator's choosing, only the Applications themselves tell.
     if found.is_empty() && is_certain && named.is_none() {
@@ -88,7 +99,10 @@ pub fn owners<'f>(object: &Object, label_is_explained: bool, facts: &'f Facts) -
         let why = "its Application is not in this cluster, so Argo CD may run in another";
         return vec![unseen_owner(name, why.to_owned())];
     }
-    found.into_iter().map(owner).collect()
+    found
+        .into_iter()
+        .map(|application| owner(application, facts))
+        .collect()
 }
 
 /// An Application that cannot be read from here, and whose name may be unknown too.
@@ -156,10 +170,13 @@ fn applications<'f>(name: Option<&str>, facts: &'f Facts) -> Fact<&'f [Object]> 
     listed
 }
 
+fn deployed_by(application: &Object) -> Vec<Deployed> {
+    application.view("/status/resources").unwrap_or_default()
+}
+
 fn deploys(application: &Object, object: &Object) -> bool {
-    let deployed: Vec<Deployed> = application.view("/status/resources").unwrap_or_default();
     let Resource { group, kind, .. } = object.resource;
-    deployed.iter().any(|entry| {
+    deployed_by(application).iter().any(|entry| {
         entry.group == group
             && entry.kind == kind
             && entry.namespace == object.namespace()
@@ -167,7 +184,7 @@ fn deploys(application: &Object, object: &Object) -> bool {
     })
 }
 
-fn owner(application: &Object) -> Owner<'_> {
+fn owner<'f>(application: &'f Object, facts: &Facts) -> Owner<'f> {
     let (namespace, name) = (application.namespace(), application.name());
     let policy = json::get(application.spec(), &["syncPolicy", "automated"]);
 
@@ -182,7 +199,10 @@ fn owner(application: &Object) -> Owner<'_> {
     });
     Owner {
         title: format!("Argo CD Application {namespace}/{name}"),
-        drift: drift(application, policy),
+        drift: match drift(application, policy) {
+            stays @ Drift::Stays(_) => rolling_sync(application, facts).unwrap_or(stays),
+            drift => drift,
+        },
         pause,
         undone_at: Some(application),
     }
@@ -207,37 +227,66 @@ fn drift(application: &Object, policy: Option<&Value>) -> Drift {
         Drift::Reverts("it has selfHeal on".to_owned())
     } else if has_unsynced_commit(application) {
         Drift::Reverts(
-            "it syncs automatically, and has not synced its latest commit yet".to_owned(),
+            "it syncs automatically, and has not synced its latest commit or source yet".to_owned(),
         )
     } else {
         Drift::Stays("its selfHeal is off, so the change lasts until the next commit".to_owned())
     }
 }
 
-/// Even without selfHeal, each commit gets one automatic sync. A commit that changed nothing has
-/// not had that sync yet, and a live change sets it off.
+/// Even without selfHeal, each commit and each change of the source gets one automatic sync. One
+/// that changed nothing has not had that sync yet, and a live change sets it off.
 fn has_unsynced_commit(application: &Object) -> bool {
-    ["revision", "revisions"].into_iter().any(|field| {
-        let latest = json::get(application.value(), &["status", "sync", field]);
-        let synced = json::get(
-            application.value(),
-            &["status", "operationState", "syncResult", field],
-        );
-        latest
+    let (spec, status) = (application.spec(), &application.value()["status"]);
+    let latest = |field| json::get(status, &["sync", field]);
+    if status["operationState"].is_null() {
+        return latest("revision").or(latest("revisions")).is_some();
+    }
+    let wanted = [
+        ("revision", latest("revision")),
+        ("revisions", latest("revisions")),
+        ("source", json::get(spec, &["source"])),
+        ("sources", json::get(spec, &["sources"])),
+    ];
+    wanted.into_iter().any(|(field, wanted)| {
+        let synced = json::get(status, &["operationState", "syncResult", field]);
+        wanted
             .zip(synced)
-            .is_some_and(|(latest, synced)| latest != synced)
+            .is_some_and(|(wanted, synced)| simplified(wanted) != simplified(synced))
     })
+}
+
+fn simplified(value: &Value) -> Value {
+    let mut value = value.clone();
+    json::simplify(&mut value);
+    value
+}
+
+/// The name of the ApplicationSet that generates an Application.
+fn generator(application: &Object) -> Option<&str> {
+    let mut owners = application.meta.owner_references.iter();
+    owners
+        .find(|owner| owner.kind == APPLICATION_SETS.kind)
+        .map(|owner| owner.name.as_str())
+}
+
+/// An ApplicationSet with the strategy RollingSync turns automatic sync off, and then syncs by itself.
+fn rolling_sync(application: &Object, facts: &Facts) -> Option<Drift> {
+    let name = generator(application)?;
+    let why = match read(APPLICATION_SETS, application.namespace(), name, facts).known() {
+        Ok(found) if found?.first()?.spec()["strategy"]["type"] == "RollingSync" => {
+            "syncs it by RollingSync".to_owned()
+        }
+        Ok(_) => return None,
+        Err(why) => format!("could not be read ({why}), and may sync it by RollingSync"),
+    };
+    Some(Drift::MayRevert(format!("its ApplicationSet {name} {why}")))
 }
 
 /// The ApplicationSet that generates an Application, unless it lets the sync policy be changed by
 /// hand.
 pub fn application_set<'f>(application: &Object, facts: &'f Facts) -> Option<Owner<'f>> {
-    let reference = application
-        .meta
-        .owner_references
-        .iter()
-        .find(|owner| owner.kind == APPLICATION_SETS.kind)?;
-    let (namespace, name) = (application.namespace(), &reference.name);
+    let (namespace, name) = (application.namespace(), generator(application)?);
     let title = format!("Argo CD ApplicationSet {namespace}/{name}");
     let resume =
         "take the rule for /spec/syncPolicy out of spec.ignoreApplicationDifferences".to_owned();

@@ -53,6 +53,17 @@ pub fn owners<'f>(object: &Object, can_be_marked: bool, facts: &Facts) -> Vec<Ow
         .collect()
 }
 
+/// The Kustomization that removes a field of `object` which has only these field managers. It takes
+/// over whatever kubectl has written, and any plugin of kubectl's by its name.
+pub fn remover<'f>(object: &Object, managers: &[&str], facts: &Facts) -> Option<Owner<'f>> {
+    let is_taken_over =
+        |manager: &&str| manager.starts_with("kubectl") || *manager == "before-first-apply";
+    if !managers.iter().all(is_taken_over) || is_marked_in_source(object, APPLY_POLICY, "Merge") {
+        return None;
+    }
+    kustomization(object, true, facts)
+}
+
 /// Whether a HelmRelease deploys `object`.
 pub fn deploys_by_helm(object: &Object) -> bool {
     object.label(RELEASE_NAME).is_some()
@@ -71,7 +82,7 @@ fn kustomization<'f>(object: &Object, can_be_marked: bool, facts: &Facts) -> Opt
         Drift::Stays(format!(
             "{RECONCILE} is disabled on it, so the change lasts until that is removed"
         ))
-    } else if is_marked(object, APPLY_POLICY, "IfNotPresent")
+    } else if is_marked_in_source(object, APPLY_POLICY, "IfNotPresent")
         || is_marked(object, APPLY_POLICY, "Ignore")
     {
         Drift::Stays(format!(
@@ -166,6 +177,11 @@ fn is_marked(object: &Object, key: &str, value: &str) -> bool {
         .into_iter()
         .flatten()
         .any(|found| found.eq_ignore_ascii_case(value))
+}
+
+/// Flux reads some switches from its source alone. One that it did not apply itself is not there.
+fn is_marked_in_source(object: &Object, key: &str, value: &str) -> bool {
+    is_marked(object, key, value) && object.managers_of(key).contains(&"kustomize-controller")
 }
 
 fn how_often(owner: &Object) -> String {

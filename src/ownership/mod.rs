@@ -70,9 +70,8 @@ pub fn findings(change: &Change, facts: &Facts) -> Vec<Finding> {
         && let Some((namespace, name)) = helm_release(change.live)
     {
         let message = format!(
-            "Helm release {namespace}/{name} deploys it, and the next `helm upgrade` or `helm \
-             rollback` will overwrite this change or conflict with it; put the change into the \
-             chart's values too"
+            "Helm release {namespace}/{name} deploys it. {}",
+            what_helm_does(change.live)
         );
         findings.push(Finding::warning(codes::HELM_OWNED, message));
     }
@@ -84,6 +83,49 @@ pub fn findings(change: &Change, facts: &Facts) -> Vec<Finding> {
         findings.push(offer.next(change.for_git.clone()));
     }
     findings
+}
+
+/// What the next `helm upgrade` or `helm rollback` makes of a live change.
+fn what_helm_does(live: &Object) -> &'static str {
+    let writers = live.spec_writers();
+    if writers
+        .iter()
+        .any(|writer| writer.manager == "helm" && writer.server_side_apply)
+    {
+        "Its next upgrade or rollback fails with a conflict unless the chart has the same values. Put \
+         the change into them, and give --force-conflicts to the first Helm command that changes \
+         these fields again"
+    } else {
+        "The change stays until the chart changes the same fields, and `helm rollback` does not \
+         undo it. Put it into the chart's values too"
+    }
+}
+
+/// The blocker for annotations that Flux would remove. `manager` writes those that are not there yet.
+pub fn erased_annotations(
+    live: &Object,
+    keys: &[&str],
+    manager: &str,
+    facts: &Facts,
+) -> Option<Finding> {
+    keys.iter().find_map(|key| {
+        let managers = match live.annotation(key) {
+            Some(_) => live.managers_of(key),
+            None => vec![manager],
+        };
+        let owner = flux::remover(live, &managers, facts)?;
+        let (code, verdict, why) = match &owner.drift {
+            Drift::Reverts(why) => (codes::GITOPS_WILL_REVERT, "will", why),
+            Drift::MayRevert(why) => (codes::GITOPS_MAY_REVERT, "may", why),
+            Drift::Stays(_) => return None,
+        };
+        let message = format!(
+            "{} {verdict} remove the annotation {key}, as it does all that kubectl's field managers \
+             add: {why}. Pause the owner until the migration is finished",
+            owner.title
+        );
+        Some(with_pause(Finding::acceptable_blocker(code, message), &owner))
+    })
 }
 
 /// `can_be_marked` says whether an annotation on `object` could keep Flux away from it.

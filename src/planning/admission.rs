@@ -4,30 +4,43 @@ use serde_json::Value;
 
 use super::options::{DryRun, WriteOptions};
 use super::request::{Intent, WriteRequest};
-use crate::model::{Admission, Edit, Fact, Facts, Finding, Object, codes};
+use super::stored;
+use crate::model::{Action, Admission, Edit, Fact, Facts, Finding, Object, Target, codes};
 
 /// The wanted spec with the server's defaults, so that the diff shows only real changes; and the
-/// server's objection.
+/// server's objections.
 pub fn as_stored(
     intent: &Intent,
     live: &Object,
     wanted: Value,
     facts: &Facts,
-) -> (Value, Option<Finding>) {
+) -> (Value, Vec<Finding>) {
     if wanted == *live.spec() {
-        return (wanted, None);
+        return (wanted, Vec::new());
     }
     let trial = Edit::of(live)
         .set(&["spec"], wanted.clone())
         .step("try the spec");
+    let findings = of_write(intent, &trial.action, live, facts);
     match facts.dry_run(&trial.action) {
-        Fact::Present(Admission::Admitted(Some(stored))) => (stored.spec().clone(), None),
-        answer => (wanted, of_write(intent, answer)),
+        Fact::Present(Admission::Admitted(Some(stored))) => (stored.spec().clone(), findings),
+        _ => (wanted, findings),
+    }
+}
+
+/// What speaks against a write, by the server's answer to a trial of it.
+pub fn of_write(intent: &Intent, action: &Action, live: &Object, facts: &Facts) -> Vec<Finding> {
+    match facts.dry_run(action) {
+        Fact::Present(Admission::Admitted(Some(stored))) => {
+            let before = (*action.object() == Target::of(live)).then_some(live);
+            stored::of_write(action, before, stored)
+        }
+        answer => Vec::from_iter(refusal(intent, answer)),
     }
 }
 
 /// A server that could not be asked is an objection only where the user wanted it asked.
-pub fn of_write(intent: &Intent, answer: Fact<&Admission>) -> Option<Finding> {
+fn refusal(intent: &Intent, answer: Fact<&Admission>) -> Option<Finding> {
     match answer {
         Fact::Present(Admission::Rejected(reason)) => Some(rejected(reason)),
         Fact::Present(Admission::UnknownFields(fields)) => {
@@ -53,9 +66,12 @@ pub fn of_write(intent: &Intent, answer: Fact<&Admission>) -> Option<Finding> {
 }
 
 /// The blocker can be accepted, since a quota that is full now has room once the resource is gone.
-pub fn of_recreation(answer: Fact<&Admission>) -> Option<Finding> {
-    let why = match answer.known() {
-        Ok(Some(Admission::Admitted(_))) => return None,
+pub fn of_recreation(creation: &Action, live: &Object, facts: &Facts) -> Vec<Finding> {
+    let why = match facts.dry_run(creation).known() {
+        Ok(Some(Admission::Admitted(Some(stored)))) => {
+            return stored::of_write(creation, Some(live), stored);
+        }
+        Ok(Some(Admission::Admitted(None))) => return Vec::new(),
         Ok(Some(Admission::Rejected(reason) | Admission::WebhookDown(reason))) => reason.clone(),
         Ok(Some(Admission::UnknownFields(fields))) => {
             format!("unknown field {}", fields.join(", "))
@@ -64,7 +80,7 @@ pub fn of_recreation(answer: Fact<&Admission>) -> Option<Finding> {
         Err(why) => why,
     };
     let message = format!("it would be deleted, and a trial of creating it again failed: {why}");
-    Some(Finding::acceptable_blocker(codes::CANNOT_RECREATE, message))
+    vec![Finding::acceptable_blocker(codes::CANNOT_RECREATE, message)]
 }
 
 /// An error that stops a write, and that a client-side dry run only warns of.

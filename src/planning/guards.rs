@@ -7,7 +7,7 @@ use serde_json::Value;
 use super::admission;
 use super::options::{DryRun, WriteOptions};
 use super::proposal::Proposal;
-use super::request::Intent;
+use super::request::{Intent, WriteRequest};
 use crate::history::{self, History, Store};
 use crate::model::{
     Facts, Finding, FirstStep, Object, Plan, Severity, Suggestion, Target, Verb, codes,
@@ -29,6 +29,7 @@ pub fn findings(intent: &Intent, proposal: &Proposal, facts: &Facts) -> Vec<Find
         findings.push(evidence::being_deleted(live));
     }
     findings.extend(owners(intent, proposal, facts));
+    findings.extend(erased_annotations(intent, proposal, facts));
     let Some(step) = plan.step() else {
         return findings;
     };
@@ -36,6 +37,7 @@ pub fn findings(intent: &Intent, proposal: &Proposal, facts: &Facts) -> Vec<Find
     if let Some(wanted) = &plan.spec {
         findings.extend(masked_value(live, wanted));
         findings.extend(rolled_back_before(intent, proposal, wanted));
+        findings.extend(stale_manifest(intent, live));
         findings.extend(field_owners(live));
     }
     if let FirstStep::Recreate {
@@ -44,12 +46,12 @@ pub fn findings(intent: &Intent, proposal: &Proposal, facts: &Facts) -> Vec<Find
     } = &plan.first
         && intent.options.dry_run != DryRun::Client
     {
-        findings.extend(admission::of_recreation(facts.dry_run(creation)));
+        findings.extend(admission::of_recreation(creation, live, facts));
     }
     // An upgrade was put to the server already, when its spec was made.
     let is_worth_asking = intent.interactive || intent.options.dry_run == DryRun::Server;
     if is_worth_asking && !plan.is_blocked() && intent.request.verb() != Verb::Upgrade {
-        findings.extend(admission::of_write(intent, facts.dry_run(&step.action)));
+        findings.extend(admission::of_write(intent, &step.action, live, facts));
     }
     findings
 }
@@ -65,6 +67,59 @@ fn masked_value(live: &Object, wanted: &Value) -> Option<Finding> {
         mask::MASK
     );
     Some(Finding::hard_blocker(codes::MASKED_VALUE, message))
+}
+
+/// A manifest that was saved from the cluster says which spec it is an edit of. Its
+/// `resourceVersion` would not do, since that moves with every status.
+fn stale_manifest(intent: &Intent, live: &Object) -> Option<Finding> {
+    let WriteRequest::Upgrade(changes) = intent.request else {
+        return None;
+    };
+    let manifest = changes.manifest.as_ref()?;
+    let metadata = &manifest.value["metadata"];
+    let saved = metadata["generation"].as_i64()?;
+    if !metadata["resourceVersion"].is_string() {
+        return None;
+    }
+    let change = if metadata["uid"]
+        .as_str()
+        .is_some_and(|uid| uid != live.meta.uid)
+    {
+        "from another resource of this name".to_owned()
+    } else if saved < live.meta.generation {
+        format!(
+            "at generation {saved}, and the spec has changed since (it is at {})",
+            live.meta.generation
+        )
+    } else {
+        return None;
+    };
+    let message = format!(
+        "{} was saved {change}; applying it may undo what others did, so save it again",
+        manifest.origin.file
+    );
+    Some(Finding::acceptable_blocker(codes::STALE_MANIFEST, message))
+}
+
+/// A migration changes no spec, and rests on annotations instead.
+fn erased_annotations(intent: &Intent, proposal: &Proposal, facts: &Facts) -> Option<Finding> {
+    let verb = intent.request.verb();
+    let is_migration = matches!(
+        verb,
+        Verb::MigratePrepare | Verb::Migrate | Verb::MigrateAbort
+    );
+    let (live, keys) = (&proposal.live, proposal.system.migration_annotations());
+    let has_begun = keys.iter().any(|key| live.annotation(key).is_some());
+    if !is_migration || intent.options.for_git || !(has_begun || proposal.writes()) {
+        return None;
+    }
+    let finding = ownership::erased_annotations(live, keys, &intent.options.field_manager, facts)?;
+    // Finishing or undoing the migration is what ends the risk.
+    Some(if verb == Verb::MigratePrepare {
+        finding
+    } else {
+        finding.softened(Severity::Warning)
+    })
 }
 
 fn rolled_back_before(intent: &Intent, proposal: &Proposal, wanted: &Value) -> Option<Finding> {

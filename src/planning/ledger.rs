@@ -1,12 +1,14 @@
 //! What goes into the record of a write: its intent before it is sent, and its outcome afterwards.
 
 use jiff::Timestamp;
+use serde_json::Value;
 
 use super::proposal::Proposal;
 use super::request::{Intent, WriteRequest};
 use super::rerun;
 use crate::history::{History, Record, Store, Write, revision_id};
 use crate::model::{Health, KnownSpec, Object, Outcome, RolloutResult, Source, StateProof};
+use crate::systems::SpecRules;
 
 /// A record of ours, and where it is kept.
 #[derive(Debug)]
@@ -93,6 +95,12 @@ impl Entry {
             .write
             .iter_mut()
             .for_each(|write| write.applied = true);
+    }
+
+    /// Notes the spec as the server stored it.
+    pub fn set_spec(&mut self, spec: &Value, system: &dyn SpecRules) {
+        self.record.id = revision_id(spec, system);
+        self.record.spec = KnownSpec::Whole(spec.clone());
     }
 
     /// Notes how the write ended. `live` is the resource as last seen: after a recreation it is

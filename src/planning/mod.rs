@@ -3,8 +3,8 @@
 //!
 //! In the order in which a write meets them: `request` and `options` are what the user asked for.
 //! `propose` makes a `proposal` of that, with `rerun` and `guards`. `waves` orders a set, and
-//! `stages` adds a savepoint or a rollback. `attempt` says what to send, `ledger` what to record,
-//! `follow` and `wait` how it went, and `outcome` what to report.
+//! `stages` adds a savepoint or a rollback. `attempt` says what to send, `stored` whether that
+//! arrived, `ledger` what to record, `follow` and `wait` how it went, and `outcome` what to report.
 
 pub mod admission;
 pub mod assignment;
@@ -23,5 +23,6 @@ pub mod request;
 pub mod rerun;
 pub mod resource;
 pub mod stages;
+pub mod stored;
 pub mod wait;
 pub mod waves;

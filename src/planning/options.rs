@@ -35,6 +35,8 @@ pub struct WriteOptions {
     pub history_max: usize,
     pub if_current: Option<RevisionRef>,
     pub request_id: Option<String>,
+    /// The name under which the server tracks what is written.
+    pub field_manager: String,
     pub max_in_flight: usize,
     pub max_failures: usize,
     /// The command as typed, for suggestions that add a flag to it.
@@ -60,6 +62,7 @@ impl WriteOptions {
             history_max: usize::MAX,
             if_current: None,
             request_id: None,
+            field_manager: String::new(),
             max_in_flight: 1,
             max_failures: 1,
             again: Suggestion::again(Vec::new()),

@@ -6,7 +6,7 @@ use serde_json::Value;
 use super::request::{Intent, SpecChange, WriteRequest};
 use crate::history::{History, Record, Write};
 use crate::model::{
-    FirstStep, Object, Operation, Outcome, Plan, ResultItem, Revision, Target, codes,
+    FirstStep, Object, Operation, Outcome, Plan, ResultItem, Revision, RevisionRef, Target, codes,
 };
 use crate::secrets::diff;
 use crate::systems::System;
@@ -121,6 +121,18 @@ impl Proposal {
         }
     }
 
+    /// A rollback that is refused outright has no spec, but still a revision that it was to go to.
+    fn planned_version(&self) -> Option<String> {
+        match self.plan.toward {
+            Some(number) if self.plan.spec.is_none() => self
+                .history
+                .find(&RevisionRef::Number(number))?
+                .version
+                .clone(),
+            _ => self.system.version(self.wanted_spec()),
+        }
+    }
+
     /// The result that a dry run reports.
     pub fn preview(&self) -> ResultItem {
         let plan = &self.plan;
@@ -155,7 +167,7 @@ impl Proposal {
         ResultItem {
             steps,
             findings: plan.findings.clone(),
-            version: self.system.version(self.wanted_spec()),
+            version: self.planned_version(),
             changes: plan
                 .spec
                 .as_ref()

@@ -62,7 +62,7 @@ fn plan(intent: &Intent, proposal: &Proposal, facts: &Facts) -> Plan {
         system,
         ..
     } = proposal;
-    let mut objection = None;
+    let mut objections = Vec::new();
     let (request, choice) = match intent.request {
         WriteRequest::Rollback { to, options } => (
             Request::Rollback(options.clone()),
@@ -79,8 +79,8 @@ fn plan(intent: &Intent, proposal: &Proposal, facts: &Facts) -> Plan {
         }
         WriteRequest::Upgrade(changes) => match changes.apply(live.spec(), *system) {
             Ok(wanted) => {
-                let (wanted, finding) = admission::as_stored(intent, live, wanted, facts);
-                objection = finding;
+                let (wanted, findings) = admission::as_stored(intent, live, wanted, facts);
+                objections = findings;
                 (Request::Upgrade { wanted }, Choice::default())
             }
             Err(why) => {
@@ -111,7 +111,11 @@ fn plan(intent: &Intent, proposal: &Proposal, facts: &Facts) -> Plan {
         let resume = Suggestion::plugin("resume", intent.target);
         return Plan::nothing(Finding::warning(codes::NOT_SUSPENDED_BY_US, message).next(resume));
     }
-    plan.findings.extend(objection);
+    if plan.step().is_none() && objections.iter().any(Finding::blocks) {
+        // The spec is not as the user wants it, only as the server would leave it.
+        plan.effect.clear();
+    }
+    plan.findings.extend(objections);
     plan
 }
 

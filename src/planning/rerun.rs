@@ -16,6 +16,7 @@ const RERUN_WINDOW: Duration = Duration::from_secs(3600);
 pub fn earlier_run(intent: &Intent, proposal: &Proposal) -> Option<(Rerun, Finding)> {
     by_request_id(intent, proposal)
         .or_else(|| cut_short(intent, proposal))
+        .or_else(|| restore_under_way(intent, proposal))
         .or_else(|| ended_in_doubt(intent, proposal))
         .or_else(|| rolled_back_already(intent, proposal))
 }
@@ -83,6 +84,15 @@ fn cut_short(intent: &Intent, proposal: &Proposal) -> Option<(Rerun, Finding)> {
         return proposal.history.records().rfind(is_the_upgrade).map(repeat);
     }
     None
+}
+
+/// A restore that was only submitted has not been seen to end, so the same words follow it.
+fn restore_under_way(intent: &Intent, proposal: &Proposal) -> Option<(Rerun, Finding)> {
+    let record = live_change(proposal)?;
+    let write = record.write.as_ref()?;
+    let is_under_way = write.verb == Verb::Restore && write.outcome == Some(Outcome::Submitted);
+    (is_under_way && intent.request.is_that_of(write) && !has_lapsed(record, intent.options))
+        .then(|| carry_on(record, proposal))
 }
 
 /// The live spec comes from this request, which did not end well. A retried pipeline must not turn

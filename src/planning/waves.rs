@@ -95,7 +95,9 @@ pub struct Tally {
 
 impl Tally {
     pub fn add(&mut self, result: &ResultItem, options: &WriteOptions) {
-        if result.went_well() && !(options.require_proof && result.lacks_proof()) {
+        let is_in_doubt =
+            result.went_unobserved() || (options.require_proof && result.lacks_proof());
+        if result.went_well() && !is_in_doubt {
             self.wave_has_success = true;
         } else {
             self.wave_has_failure = true;

@@ -27,6 +27,17 @@ const SECRET_PARTS: [&str; 22] = [
 ];
 /// These mark a secret only as the last word of a name.
 const SECRET_ENDINGS: [&str; 8] = ["pass", "pwd", "pw", "auth", "sas", "sig", "dsn", "cookie"];
+/// A key of one of these kinds names a column, a label or a place in a path, and unlocks nothing.
+const KEYS_OF_DATA: [&str; 8] = [
+    "entropy",
+    "foreign",
+    "join",
+    "partition",
+    "routing",
+    "shard",
+    "sort",
+    "topology",
+];
 /// A name with one of these endings says where a secret is or how it is used, and holds none.
 const HARMLESS_ENDINGS: [&str; 14] = [
     "name", "ref", "path", "file", "dir", "provider", "class", "enabled", "type", "mode",
@@ -43,8 +54,8 @@ pub fn is_secret_name(name: &str) -> bool {
         return false;
     }
     let joined = words.concat();
-    // `ssl.keystore.key` and `SIGNING_KEY`, but not Kubernetes' own `key` and `topologyKey`.
-    let is_key = last == "key" && words.len() > 1 && !joined.ends_with("topologykey");
+    // `ssl.keystore.key` and `SIGNING_KEY`, but not Kubernetes' own `key`.
+    let is_key = matches!(&words[..], [.., kind, _] if last == "key" && !KEYS_OF_DATA.contains(&kind.as_str()));
     is_key
         || SECRET_ENDINGS.contains(&last)
         || SECRET_PARTS.iter().any(|part| joined.contains(part))

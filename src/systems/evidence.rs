@@ -1,5 +1,6 @@
 //! Findings that every system gives in the same words.
 
+use crate::model::image::Version;
 use crate::model::{CheckOptions, Finding, Object, codes};
 
 /// The finding for a resource that is on its way out.
@@ -27,4 +28,14 @@ pub fn storage_not_read(options: &CheckOptions) -> Option<Finding> {
     options
         .deep
         .then(|| Finding::info(codes::UNSUPPORTED, message))
+}
+
+/// The finding for an operator release that came after the rules for upgrading to it.
+pub fn newer_operator(release: Version, newest: Version) -> Finding {
+    let message = format!(
+        "the rules know the operator up to {}.{}, so what {release} changes was not checked; read \
+         its release notes",
+        newest.0, newest.1
+    );
+    Finding::warning(codes::NEWER_THAN_RULES, message)
 }

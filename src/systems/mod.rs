@@ -1,5 +1,6 @@
 //! What each streaming system's operator does. Pure: facts in, findings and plans out.
 
+mod crd;
 mod diagnosis;
 pub mod evidence;
 pub mod flink;
@@ -10,5 +11,5 @@ pub mod risingwave;
 mod traits;
 
 pub use planning::{Choice, Past, Planning};
-pub use registry::{SYSTEMS, kinds, system_of};
+pub use registry::{SYSTEMS, kinds, system_of, why_not_a_target};
 pub use traits::{Inspector, Kinds, Planner, SpecRules, System};

@@ -29,6 +29,12 @@ pub trait Kinds {
         &[]
     }
 
+    /// What `object` really is, if it is of a supported kind and yet no job or cluster. Sets leave it
+    /// out.
+    fn why_not_a_target(&self, _object: &Object) -> Option<&'static str> {
+        None
+    }
+
     /// Why a name was not found, where this system can run without its operator's resource.
     fn explain_absent(&self, _namespace: &str, _name: &str, _facts: &Facts) -> Option<Finding> {
         None
@@ -109,6 +115,11 @@ pub trait Planner {
     /// `written`.
     fn sync_back_hazard(&self, _written: &Value, _synced: &Value) -> Option<String> {
         None
+    }
+
+    /// The annotations that must stay on a resource for as long as it is being migrated.
+    fn migration_annotations(&self) -> &'static [&'static str] {
+        &[]
     }
 
     /// The plan for a request. It lists every blocker, not only the first. The `planning` module

@@ -44,7 +44,7 @@ pub struct Args {
     #[arg(short, long, value_name = "FILE", conflicts_with_all = ["words", "all_namespaces", "from_revision", "to_revision"])]
     filename: Vec<PathBuf>,
 
-    /// Exit 3 when there is a difference
+    /// Exit 3 when there is a difference, and 6 when some history could not be read
     #[arg(long, switch = false)]
     exit_code: bool,
 
@@ -86,6 +86,8 @@ pub async fn run(args: Args, context: &Context) -> Answer<DiffItem> {
         }
     };
     let differs = diffs.items.iter().any(|item| !item.changes.is_empty());
+    // Without all of history, two revisions may only seem to be one.
+    let is_in_doubt = args.filename.is_empty() && !diffs.skipped.is_empty();
     let ui = &context.ui;
     ui.show(
         &mut Document::new(diffs.items).skipping(diffs.skipped),
@@ -97,9 +99,12 @@ pub async fn run(args: Args, context: &Context) -> Answer<DiffItem> {
                 .join(&String::new())
         },
     );
-    if differs && args.exit_code {
-        Ok(Exit::Refused.into())
+    let exit = if args.exit_code && differs {
+        Exit::Refused
+    } else if args.exit_code && is_in_doubt {
+        Exit::Unknown
     } else {
-        Ok(Exit::Done.into())
-    }
+        Exit::Done
+    };
+    Ok(exit.into())
 }

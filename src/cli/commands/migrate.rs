@@ -54,7 +54,11 @@ struct MetaArgs {
 }
 
 pub async fn run(args: Args, context: &Context) -> Answer<ResultItem> {
-    let Migration::Meta(args) = args.migration;
+    let Migration::Meta(mut args) = args.migration;
+    // Flux removes what any field manager has added whose name begins with `kubectl`.
+    args.write
+        .field_manager
+        .get_or_insert("streamops".to_owned());
     let (stage, done) = match (args.prepare, args.abort) {
         (true, true) => return Err(Failure::usage("--prepare does not go with --abort")),
         (true, false) => (MigrationStage::Prepare, "prepared"),

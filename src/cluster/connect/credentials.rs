@@ -191,6 +191,7 @@ impl Source {
             Self::Oidc(layer) => Ok(for_a_while(header_added_by(layer).await?)),
             Self::Exec(plugin) => {
                 let issued = plugin.run().await?;
+                let expiry = issued.expiry();
                 Ok(Credential {
                     authorization: issued
                         .token
@@ -202,9 +203,7 @@ impl Source {
                     )?,
                     // A credential that has expired on arrival means that our clock is off, so it
                     // is used until it is rejected.
-                    expires: issued
-                        .expiration_timestamp
-                        .filter(|expiry| *expiry > Timestamp::now()),
+                    expires: expiry.filter(|expiry| *expiry > Timestamp::now()),
                 })
             }
         }

@@ -23,7 +23,7 @@ pub enum ConnectError {
     },
     #[error("{0}")]
     Invalid(String),
-    #[error("cannot get credentials: {0}")]
+    #[error("cannot log in: {0}")]
     Credentials(String),
 }
 

@@ -27,7 +27,14 @@ pub struct Issued {
     pub token: Option<String>,
     pub client_certificate_data: Option<String>,
     pub client_key_data: Option<String>,
-    pub expiration_timestamp: Option<Timestamp>,
+    expiration_timestamp: Option<String>,
+}
+
+impl Issued {
+    /// `None` also for the last day of the year 9999, which stands for never, and is beyond our type.
+    pub fn expiry(&self) -> Option<Timestamp> {
+        self.expiration_timestamp.as_ref()?.parse().ok()
+    }
 }
 
 /// A credential plugin that is ready to be run.
@@ -87,7 +94,10 @@ impl Plugin {
             ))
         });
 
-        let child = tokio::process::Command::new(self.command())
+        // On Windows `gcloud` is `gcloud.cmd`, which `Command` would not find by itself.
+        let program = which::which(self.command())
+            .map_err(|_| self.not_started(&io::ErrorKind::NotFound.into()))?;
+        let child = tokio::process::Command::new(program)
             .args(config.args.iter().flatten())
             .envs(variables)
             .env("KUBERNETES_EXEC_INFO", request.to_string())

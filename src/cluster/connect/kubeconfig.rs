@@ -46,8 +46,7 @@ pub fn load(overrides: &Overrides) -> Result<Kubeconfig, ConnectError> {
         let paths = env::split_paths(&listed).filter(|path| !path.as_os_str().is_empty());
         return merge(paths.collect());
     }
-    let default_path = env::home_dir().map(|home| home.join(".kube").join("config"));
-    let config = merge(Vec::from_iter(default_path))?;
+    let config = merge(Vec::from_iter(default_path()))?;
     let is_empty = config.clusters.is_empty()
         && config.contexts.is_empty()
         && config.current_context.is_none();
@@ -56,6 +55,21 @@ pub fn load(overrides: &Overrides) -> Result<Kubeconfig, ConnectError> {
     } else {
         Ok(config)
     }
+}
+
+/// On Windows, kubectl takes the first of three home folders that holds a kubeconfig.
+fn default_path() -> Option<PathBuf> {
+    let mut homes = Vec::new();
+    if cfg!(windows) {
+        let on_drive = env::var_os("HOMEDRIVE").zip(env::var_os("HOMEPATH"));
+        homes.extend(env::var_os("HOME"));
+        homes.extend(on_drive.map(|(drive, path)| [drive, path].into_iter().collect()));
+    }
+    let within = |home: PathBuf| home.join(".kube").join("config");
+    let mut paths = homes.into_iter().map(PathBuf::from).map(within);
+    paths
+        .find(|path| path.exists())
+        .or(env::home_dir().map(within))
 }
 
 /// Absent files are skipped, and the first definition of a name wins whole.

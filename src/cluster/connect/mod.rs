@@ -16,6 +16,7 @@ mod kubeconfig;
 mod overrides;
 mod pool;
 mod proxy;
+mod redirect;
 mod retry;
 mod settings;
 mod tls;

@@ -31,6 +31,7 @@ use super::{
     dial::Dialer,
     error::root_cause,
     pool::Pool,
+    redirect,
     retry::Class,
     settings::Settings,
 };
@@ -38,6 +39,7 @@ use super::{
 const DEFAULT_TIMEOUT: Duration = Duration::from_secs(30);
 /// How many requests may await their answer at once. An open watch does not count.
 const MAX_IN_FLIGHT: usize = 32;
+const MOST_REDIRECTS: usize = 10;
 
 /// The service beneath `kube::Client`.
 pub struct Transport {
@@ -95,11 +97,11 @@ impl Transport {
         request: Request<kube::client::Body>,
     ) -> Result<Response<TimedBody>, TransportError> {
         let class = Class::of(request.method(), request.uri());
-        let request = self.prepare(request).await?;
+        let mut request = self.prepare(request).await?;
         let _turn = self.in_flight.acquire().await;
         // Time spent in the queue or in a login plugin is not the server's, so it is not taken off.
         let mut time_left = self.time_limit;
-        let (mut retries, mut renewed) = (0, false);
+        let (mut retries, mut redirects, mut renewed) = (0, 0, false);
         loop {
             let credential = self.credentials.current().await?;
             let started = Instant::now();
@@ -115,6 +117,13 @@ impl Transport {
                 && self.credentials.replace(&credential).await?
             {
                 renewed = true;
+            } else if class != Class::Proxied
+                && redirects < MOST_REDIRECTS
+                && let Ok(response) = &result
+                && let Some(target) = redirect::target(request.uri(), response)?
+            {
+                *request.uri_mut() = target;
+                redirects += 1;
             } else if let Some(pause) = class.pause(&result, retries)
                 && pause < time_left
             {

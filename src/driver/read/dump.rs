@@ -27,9 +27,9 @@ use crate::secrets::redact::Redactor;
 use crate::systems::{self, Choice, Planning, SYSTEMS};
 
 const CONCURRENT_TARGETS: usize = 8;
-/// Later than any operator release, so that `check --operator-version` reads all that it ever
-/// would. Flink's check knows only major version 1.
-const ANY_RELEASE: Version = Version(1, 999, 0);
+/// Later than any release of each operator, so that `check --operator-version` reads all that it
+/// ever would. Each system's rules know only its own major version.
+const LATE_RELEASES: [Version; 2] = [Version(0, 999, 0), Version(1, 999, 0)];
 /// `spec.job.savepointRedeployNonce` is the deepest field by which a CRD's age is told.
 const SCHEMA_DEPTH: usize = 4;
 
@@ -267,8 +267,9 @@ fn decide_all(target: &Target, facts: &Facts) {
     system.restore_points(&past, false, facts);
     let Some(live) = &resource.live else { return };
     system.status(live, facts);
-    for purpose in [None, Some(Purpose::Restart), Some(Purpose::Upgrade)] {
-        let operator_version = purpose.is_none().then_some(ANY_RELEASE);
+    let of_operators = LATE_RELEASES.map(|release| (None, Some(release)));
+    let of_events = [Purpose::Restart, Purpose::Upgrade].map(|purpose| (Some(purpose), None));
+    for (purpose, operator_version) in of_operators.into_iter().chain(of_events) {
         system.check(
             live,
             &CheckOptions {
@@ -282,10 +283,7 @@ fn decide_all(target: &Target, facts: &Facts) {
     // `diff -f` plans an upgrade.
     let mut wanted = live.spec().clone();
     if system
-        .set_version(
-            &mut wanted,
-            &VersionChange::Version(ANY_RELEASE.to_string()),
-        )
+        .set_version(&mut wanted, &VersionChange::Version("1.999.0".to_owned()))
         .is_ok()
     {
         let request = Request::Upgrade { wanted };

@@ -11,6 +11,7 @@ use crate::driver::targets::inspect::Found;
 use crate::driver::targets::scope::Scope;
 use crate::model::{Fact, Facts, Failure, FailureReason, StatusItem, Target};
 use crate::planning::resource::{not_found, read_target, supported_system};
+use crate::systems;
 
 /// A set under churn is drawn no more often than this.
 const REDRAW_PAUSE: Duration = Duration::from_millis(250);
@@ -109,7 +110,9 @@ impl Driver<'_> {
         };
         let mut items = Vec::new();
         for object in observer.look(listed).await? {
-            items.extend(shared.decide(&object, status_item).await);
+            if systems::why_not_a_target(&object).is_none() {
+                items.extend(shared.decide(&object, status_item).await);
+            }
         }
         worst_first(&mut items);
         Some(items)

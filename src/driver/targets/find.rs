@@ -48,6 +48,12 @@ impl Driver<'_> {
                 Err(error.into_failure(format!("read {name:?} {}", self.place(scope))))
             }
             (Some(only), None) if found.is_empty() => {
+                if let Some(what) = systems::why_not_a_target(&only) {
+                    return Err(Failure::new(
+                        FailureReason::Other,
+                        format!("{} is {what}", Target::of(&only)),
+                    ));
+                }
                 self.ui.learn(&only, only.value());
                 Ok(only)
             }

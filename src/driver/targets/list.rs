@@ -4,6 +4,7 @@ use super::scope::Scope;
 use crate::cluster::{ApiError, Cluster};
 use crate::driver::handle::Driver;
 use crate::model::{Failure, Object, Resource, Selection, Skipped, resources};
+use crate::systems;
 
 /// Where the lists of a set come from. A dump puts itself in between, so that it holds just what a
 /// later read will ask.
@@ -34,6 +35,11 @@ impl Driver<'_> {
         scope: &Scope,
         mut visit: impl AsyncFnMut(Object),
     ) -> Result<Vec<Skipped>, Failure> {
+        let mut visit = async |object: Object| {
+            if systems::why_not_a_target(&object).is_none() {
+                visit(object).await;
+            }
+        };
         let (mut skipped, mut first_error, mut answered) = (Vec::new(), None, false);
         for kind in &scope.kinds {
             for resource in kind.versions() {

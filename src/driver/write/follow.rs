@@ -12,6 +12,7 @@ use crate::model::{
     Facts, Failure, Finding, Next, Outcome, Progress, RolloutResult, Step, Suggestion, TakenStep,
 };
 use crate::planning::follow::{Following, needs_fresh_reads};
+use crate::planning::stored;
 
 /// How long past its timeout an operation may go on to put back what it took down.
 const GRACE: Duration = Duration::from_secs(90);
@@ -54,8 +55,15 @@ impl Submission<'_> {
                 Next::Step(step) => match grace.limit(driver.api()?.act(&step.action, false)).await
                 {
                     None => return Ok(RolloutResult::timed_out(last)),
-                    Some(Ok(_)) => {
+                    Some(Ok(reply)) => {
                         self.note_taken(following, &step, driver.cluster.now());
+                        let departures = reply
+                            .map(|reply| stored::of_write(&step.action, None, &reply))
+                            .unwrap_or_default();
+                        if departures.iter().any(Finding::blocks) {
+                            return Ok(RolloutResult::new(Outcome::Failed, departures));
+                        }
+                        evidence.extend(departures);
                         evidence.extend(step.evidence);
                         failures = 0;
                     }

@@ -58,11 +58,16 @@ impl Driver<'_> {
         object: &Object,
         options: &WriteOptions,
         store: Store,
-        compact: bool,
+        is_in_set: bool,
         result: &mut ResultItem,
     ) -> Result<(), Failure> {
         let (target, deadline) = (&Target::of(object), Deadline::of_write(options));
-        let Some(stored) = self.store_live(object, options, store, result).await? else {
+        // The turn of a target in a set can come long after the set was listed.
+        let listed = if is_in_set { None } else { Some(object) };
+        let Some(stored) = self
+            .store_live(target, listed, options, store, result)
+            .await?
+        else {
             return Ok(());
         };
         result.outcome = if result.changed {
@@ -72,7 +77,7 @@ impl Driver<'_> {
         };
         if options.wait {
             let mut tracker = self.ui.tracker(target.to_string());
-            tracker.compact = compact;
+            tracker.compact = is_in_set;
             let (rollout, last) = self
                 .wait_as_specified(target, options.stable_for, deadline, &mut tracker)
                 .await?;
@@ -93,17 +98,17 @@ impl Driver<'_> {
     /// The resource as it was stored; `None` when refused, or in a dry run.
     async fn store_live(
         &self,
-        object: &Object,
+        target: &Target,
+        mut live: Option<&Object>,
         options: &WriteOptions,
         store: Store,
         result: &mut ResultItem,
     ) -> Result<Option<ResourceWithHistory>, Failure> {
-        let (target, deadline) = (&Target::of(object), Deadline::of_write(options));
+        let deadline = Deadline::of_write(options);
         for attempt in 0..MOST_ATTEMPTS {
-            let facts = if attempt == 0 {
-                facts_with(target, Some(object))
-            } else {
-                Facts::default()
+            let facts = match live.take() {
+                Some(live) => facts_with(target, Some(live)),
+                None => Facts::default(),
             };
             let mut resource = self
                 .decide(facts, |facts| ResourceWithHistory::load(target, facts))

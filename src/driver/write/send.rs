@@ -2,12 +2,12 @@
 
 use super::submission::{Attempt, Submission};
 use crate::cluster::ApiError;
-use crate::model::{Failure, Outcome, Step, TakenStep, Target};
-use crate::planning::admission;
+use crate::model::{Failure, Finding, Object, Outcome, Step, TakenStep, Target};
 use crate::planning::attempt::{LastWrite, SentWrite};
 use crate::planning::ledger::Entry;
 use crate::planning::proposal::Proposal;
 use crate::planning::request::SpecChange;
+use crate::planning::{admission, guards, stored};
 
 impl Submission<'_> {
     pub async fn send(&mut self, step: &Step, proposal: &Proposal) -> Result<Attempt, Failure> {
@@ -32,10 +32,22 @@ impl Submission<'_> {
             .await;
         let mut operation = proposal.operation(&self.intent, driver.cluster.now());
         match reply.unwrap_or_else(|| Err(ApiError::Unavailable("no answer".to_owned()))) {
-            Ok(Some(stored)) if Target::of(&stored) == *target => {
-                operation.generation = stored.meta.generation
+            Ok(Some(stored)) => {
+                if !self.read_back(step, proposal, &stored) {
+                    return Ok(self.not_stored(step, proposal, &stored, entry).await);
+                }
+                if Target::of(&stored) == *target {
+                    operation.generation = stored.meta.generation;
+                    if proposal.plan.spec.is_some() && !operation.recreates {
+                        operation.spec = stored.spec().clone();
+                        self.result.version = proposal.system.version(stored.spec());
+                        entry
+                            .iter_mut()
+                            .for_each(|entry| entry.set_spec(stored.spec(), proposal.system));
+                    }
+                }
             }
-            Ok(_) => {}
+            Ok(None) => {}
             // What a request creates is named after it, so this is the same write, landed before.
             Err(ApiError::AlreadyExists) if step.action.object() != target => {}
             Err(error @ (ApiError::Stale | ApiError::AlreadyExists | ApiError::NotFound)) => {
@@ -73,6 +85,46 @@ impl Submission<'_> {
         }
         self.conclude(proposal, operation, entry).await?;
         Ok(Attempt::Ended)
+    }
+
+    /// Reports how `stored` departs from what was sent, and returns whether the write counts as made.
+    fn read_back(&mut self, step: &Step, proposal: &Proposal, stored: &Object) -> bool {
+        let before = (Target::of(stored) == *self.intent.target).then_some(&proposal.live);
+        let mut findings = stored::of_write(&step.action, before, stored);
+        guards::accept(&mut findings, self.intent.options);
+        let is_made = !findings.iter().any(Finding::blocks);
+        findings.retain(|finding| !self.result.findings.contains(finding));
+        self.result.findings.extend(findings);
+        is_made
+    }
+
+    /// The server said yes, and stored something else. The record says that the write was not made,
+    /// so whatever did change shows in history as a change of its own.
+    async fn not_stored(
+        &mut self,
+        step: &Step,
+        proposal: &Proposal,
+        stored: &Object,
+        entry: Option<Entry>,
+    ) -> Attempt {
+        let live = &proposal.live;
+        self.result.changed =
+            stored.spec() != live.spec() || stored.meta.annotations != live.meta.annotations;
+        self.result.version = proposal.system.version(stored.spec());
+        self.result.outcome = if self.result.changed {
+            self.result.steps.push(step.description.clone());
+            Outcome::Failed
+        } else {
+            Outcome::Refused
+        };
+        if let Some(entry) = entry {
+            let unsaved = self
+                .driver
+                .close_unapplied(self.intent.target, entry, Outcome::Refused)
+                .await;
+            self.result.findings.extend(unsaved);
+        }
+        Attempt::Ended
     }
 
     /// The server said no for certain.

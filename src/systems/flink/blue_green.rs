@@ -1,14 +1,17 @@
-//! FlinkBlueGreenDeployment, which we only read. Its status and its check are those of its active
-//! child.
+//! FlinkBlueGreenDeployment, which we only read. Its status and its check are those of its
+//! children.
 
 use serde::Deserialize;
 
 use super::resource::error::OperatorError;
+use super::resource::job::Job;
 use super::resource::kinds::DEPLOYMENTS;
 use super::resource::spec;
+use super::resource::status::JobState;
 use super::{check, codes, status};
 use crate::model::{
-    Check, CheckOptions, Facts, Finding, Object, Phase, Selection, Status, codes as general,
+    Check, CheckOptions, Facts, Finding, Object, Phase, Selection, Severity, Status,
+    codes as general,
 };
 
 #[derive(Default, Deserialize)]
@@ -18,24 +21,55 @@ struct BlueGreenStatus {
     error: Option<String>,
 }
 
-/// The child that serves, and whether no transition to the other child is under way.
-fn active<'f>(live: &Object, state: &str, facts: &'f Facts) -> Result<(&'f Object, bool), String> {
-    let colour = match state {
+/// The children that exist.
+struct Pair<'f> {
+    /// The one that serves, or the only one.
+    active: &'f Object,
+    /// The incoming one during a transition, or one that an aborted transition has left.
+    other: Option<&'f Object>,
+}
+
+/// The state's name does not tell which children exist: a first deployment and a patch in place
+/// count as transitions too.
+fn children<'f>(live: &Object, state: &str, facts: &'f Facts) -> Result<Pair<'f>, String> {
+    let colours = match state {
         "ACTIVE_BLUE" | "SAVEPOINTING_BLUE" | "TRANSITIONING_TO_GREEN" | "INITIALIZING_BLUE" => {
-            "blue"
+            ["blue", "green"]
         }
-        "ACTIVE_GREEN" | "SAVEPOINTING_GREEN" | "TRANSITIONING_TO_BLUE" => "green",
+        "ACTIVE_GREEN" | "SAVEPOINTING_GREEN" | "TRANSITIONING_TO_BLUE" => ["green", "blue"],
         _ => return Err("the operator has not deployed it".to_owned()),
     };
-    let name = format!("{}-{colour}", live.name());
-    let child = facts
-        .get(&Selection::named(DEPLOYMENTS, live.namespace(), &name))
-        .known();
-    let child = child.map_err(|why| format!("flinkdeployment/{name} could not be read ({why})"))?;
-    Ok((
-        child.ok_or(format!("flinkdeployment/{name} does not exist"))?,
-        state.starts_with("ACTIVE_"),
-    ))
+    let [first, second] = colours.map(|colour| {
+        let name = format!("{}-{colour}", live.name());
+        let child = facts.get(&Selection::named(DEPLOYMENTS, live.namespace(), &name));
+        child
+            .known()
+            .map_err(|why| format!("flinkdeployment/{name} could not be read ({why})"))
+    });
+    // A dump may hold the serving child alone.
+    match (first?, second) {
+        (Some(active), other) => Ok(Pair {
+            active,
+            other: other.unwrap_or_default(),
+        }),
+        (None, only) => Ok(Pair {
+            active: only?.ok_or("neither of its FlinkDeployments exists")?,
+            other: None,
+        }),
+    }
+}
+
+/// What is wrong with the child that does not serve, in words that name it.
+fn about_other(other: &Object, findings: Vec<Finding>) -> impl Iterator<Item = Finding> {
+    let trouble = findings
+        .into_iter()
+        .filter(|finding| finding.severity != Severity::Info);
+    trouble.map(|finding| Finding {
+        message: format!("{}: {}", other.name(), finding.message),
+        // Writes to a child are refused, so its advice would lead nowhere.
+        next: None,
+        ..finding
+    })
 }
 
 /// The active child's status, with a phase that also tells whether that child runs the template.
@@ -49,12 +83,21 @@ pub fn status(live: &Object, facts: &Facts) -> Status {
         .error
         .filter(|error| !error.is_empty())
         .map(|error| Finding::warning(codes::OPERATOR_ERROR, OperatorError::parse(&error).text()));
-    let mut status = match active(live, &state, facts) {
-        Ok((child, at_rest)) => {
-            let status = status::status(child, facts);
-            let current = spec::core(child.spec()) == spec::core(&live.spec()["template"]["spec"]);
-            let phase = if !at_rest {
-                Phase::Progressing
+    let mut status = match children(live, &state, facts) {
+        Ok(Pair { active, other }) => {
+            let mut status = status::status(active, facts);
+            let incoming = other.map(|other| (other, status::status(other, facts)));
+            let current = spec::core(active.spec()) == spec::core(&live.spec()["template"]["spec"]);
+            let is_at_rest = state.starts_with("ACTIVE_");
+            status.phase = if !is_at_rest {
+                let awaited = incoming
+                    .as_ref()
+                    .map_or(status.phase, |(_, incoming)| incoming.phase);
+                if awaited.has_failed() {
+                    Phase::UpgradeFailed
+                } else {
+                    Phase::Progressing
+                }
             } else if current {
                 status.phase
             } else if error.is_some() {
@@ -62,11 +105,16 @@ pub fn status(live: &Object, facts: &Facts) -> Status {
             } else {
                 Phase::Pending
             };
-            Status {
-                phase,
-                summary: format!("{state}; {}: {}", child.name(), status.summary),
-                ..status
+            status.summary = format!("{state}; {}: {}", active.name(), status.summary);
+            if let Some((other, incoming)) = incoming {
+                status
+                    .summary
+                    .push_str(&format!("; {}: {}", other.name(), incoming.summary));
+                status
+                    .findings
+                    .extend(about_other(other, incoming.findings));
             }
+            status
         }
         Err(why) => Status {
             phase: if state.is_empty() {
@@ -83,15 +131,26 @@ pub fn status(live: &Object, facts: &Facts) -> Status {
     status
 }
 
-/// The active child's check.
+/// The active child's check. While the other child's job runs too, its state counts as well.
 pub fn check(live: &Object, options: &CheckOptions, facts: &Facts) -> Check {
     let state = live
         .view::<BlueGreenStatus>("/status")
         .unwrap_or_default()
         .blue_green_state
         .unwrap_or_default();
-    match active(live, &state, facts) {
-        Ok((child, _)) => check::check(child, options, facts),
+    match children(live, &state, facts) {
+        Ok(Pair { active, other }) => {
+            let mut check = check::check(active, options, facts);
+            let runs = |other: &&Object| {
+                Job::read(other).is_ok_and(|job| job.state() == JobState::Running)
+            };
+            if let Some(other) = other.filter(runs) {
+                let of_other = check::check(other, options, facts);
+                check.verdict = check.verdict.min(of_other.verdict);
+                check.findings.extend(about_other(other, of_other.findings));
+            }
+            check
+        }
         Err(why) => Check {
             findings: vec![Finding::warning(general::NOT_READABLE, why)],
             ..Check::default()

@@ -51,6 +51,11 @@ impl Kinds for Flink {
         codes::ALL
     }
 
+    fn why_not_a_target(&self, object: &Object) -> Option<&'static str> {
+        let what = "the Flink operator's probe of its own health (flink.apache.org/canary), which is never deployed";
+        (object.label("flink.apache.org/canary") == Some("true")).then_some(what)
+    }
+
     fn foreign_resources(&self) -> &'static [Resource] {
         FOREIGN
     }

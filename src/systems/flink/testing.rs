@@ -297,15 +297,35 @@ impl Fixture {
         self
     }
 
+    /// Adds the ConfigMap of the operator's defaults, as its chart of that release installs it.
+    pub fn with_defaults(self, release: &str, file: &str) -> Self {
+        let labels = json!({"app.kubernetes.io/version": release});
+        let metadata = json!({"name": "flink-operator-config", "labels": labels});
+        let map = json!({"metadata": metadata, "data": {"flink-conf.yaml": file}});
+        self.with_object(resources::CONFIG_MAPS, map)
+    }
+
+    /// Adds the ConfigMap of the configuration that the job was deployed with.
+    pub fn with_deployed_config(self, file: &str) -> Self {
+        let metadata = json!({"name": format!("flink-config-{NAME}")});
+        let map = json!({"metadata": metadata, "data": {"flink-conf.yaml": file}});
+        self.with_object(resources::CONFIG_MAPS, map)
+    }
+
+    /// What the JobManager replies to a path that ends in this segment.
+    pub fn with_reply(mut self, segment: &'static str, reply: Value) -> Self {
+        self.world.replies.push((segment, reply));
+        self
+    }
+
     pub fn forbidding(mut self, resource: Resource) -> Self {
         self.world.forbidden.push(resource);
         self
     }
 
     /// The JobManager's checkpoint statistics. Without them it may not be asked.
-    pub fn with_statistics(mut self, statistics: Value) -> Self {
-        self.world.replies.push(("checkpoints", statistics));
-        self
+    pub fn with_statistics(self, statistics: Value) -> Self {
+        self.with_reply("checkpoints", statistics)
     }
 }
 

@@ -69,6 +69,9 @@ pub fn objections(product: Product, from: &Value, to: &Value) -> Vec<Finding> {
         .iter()
         .filter_map(|names| fixed_option(product, from, to, names))
         .collect();
+    if product == Product::BookKeeper {
+        findings.extend(moved_subfolders(from, to));
+    }
     findings.extend(moved_storage(from, to));
     if let Some(bookies) = removed_bookies(product, from, to) {
         let message = format!(
@@ -117,6 +120,25 @@ fn fixed_option(
         (None, Some((name, new))) => unless_default(name, "added", new),
         _ => None,
     }
+}
+
+/// With several directories of a kind, each is mounted from a subfolder of the bookie's volume, whose
+/// name begins with the kind's `SubPath` option.
+fn moved_subfolders(from: &Value, to: &Value) -> Vec<Finding> {
+    let mut findings = Vec::new();
+    for kind in ["ledger", "journal", "index"] {
+        let name = format!("{kind}SubPath");
+        let [old, new] =
+            [from, to].map(|spec| Product::BookKeeper.option(spec, &name).unwrap_or(kind));
+        let directories = Product::BookKeeper.option(from, &format!("{kind}Directories"));
+        if old != new && directories.is_some_and(|list| list.contains(',')) {
+            let message = format!(
+                "the option {name} cannot change from {old} to {new}: the bookies would start on empty folders"
+            );
+            findings.push(Finding::hard_blocker(codes::FIXED_OPTION, message));
+        }
+    }
+    findings
 }
 
 fn moved_storage(from: &Value, to: &Value) -> Vec<Finding> {

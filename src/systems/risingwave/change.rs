@@ -8,7 +8,7 @@ use super::cluster::Cluster;
 use super::follow::{self, ChangeNotes};
 use super::schema::{self, Direction};
 use super::spec::Spec;
-use super::stores::Store;
+use super::stores::{self, Store};
 use super::{codes, releases, status};
 use crate::model::{self, Facts, Finding, Notes, Phase, Plan, Severity, StateSource};
 
@@ -182,25 +182,36 @@ fn unready(cluster: &Cluster, facts: &Facts) -> Option<Finding> {
 }
 
 fn moved_stores(wanted: Spec, cluster: &Cluster) -> Vec<Finding> {
-    let moved = Store::BOTH
-        .into_iter()
-        .filter(|store| store.moves(cluster.spec, wanted));
-    let finding = |store: Store| {
-        let (name, from, to) = (
-            store.name(),
-            store.backend(cluster.spec),
-            store.backend(wanted),
-        );
-        let message = format!(
-            "the change alters the {name} (now {from}, then {to}), and no data moves with it"
-        );
-        let acceptable = cluster.live.annotation(BYPASS_WEBHOOK) == Some("true");
-        Finding {
-            acceptable,
-            ..Finding::hard_blocker(codes::STORE_IMMUTABLE, message)
-        }
+    let live = cluster.spec;
+    // The operator's webhook rejects these changes, unless it is told to stand aside.
+    let forbidden = |message: String| Finding {
+        acceptable: cluster.live.annotation(BYPASS_WEBHOOK) == Some("true"),
+        ..Finding::hard_blocker(codes::STORE_IMMUTABLE, message)
     };
-    moved.map(finding).collect()
+    let mut findings = Vec::new();
+    for store in Store::BOTH
+        .into_iter()
+        .filter(|store| store.moves(live, wanted))
+    {
+        let (name, from, to) = (store.name(), store.backend(live), store.backend(wanted));
+        findings.push(forbidden(format!(
+            "the change alters the {name} (now {from}, then {to}), and no data moves with it"
+        )));
+    }
+    if stores::changes_private_key(live, wanted) {
+        let message = "the change alters secretStore.privateKey, without which the stored secrets cannot be read";
+        findings.push(forbidden(message.to_owned()));
+    }
+    let variables = stores::changed_variables(live, wanted);
+    if !variables.is_empty() {
+        let message = format!(
+            "the change alters {} in meta's env, which replaces what the operator sets, so meta may \
+             start on another catalog or with another key",
+            variables.join(", ")
+        );
+        findings.push(Finding::acceptable_blocker(codes::STORE_IMMUTABLE, message));
+    }
+    findings
 }
 
 /// A blocker for each group whose replica count a scale view holds at another value.

@@ -25,6 +25,7 @@ pub fn check(live: &Object, options: &CheckOptions, facts: &Facts) -> Check {
     }
     findings.extend(evidence::storage_not_read(options));
     let cannot_tell = [
+        model::codes::NEWER_THAN_RULES,
         model::codes::NOT_READABLE,
         model::codes::STATUS_EMPTY,
         model::codes::STATUS_UNREADABLE,
@@ -38,7 +39,7 @@ pub fn check(live: &Object, options: &CheckOptions, facts: &Facts) -> Check {
     };
     let verdict = findings
         .iter()
-        .filter(|finding| finding.blocks())
+        .filter(|finding| finding.blocks() || finding.code == model::codes::NEWER_THAN_RULES)
         .map(verdict)
         .min()
         .unwrap_or(Verdict::Safe);

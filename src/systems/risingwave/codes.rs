@@ -12,7 +12,7 @@ crate::finding_codes! {
     MIXED_IMAGES = "mixed-images": "Some groups have an image of their own.";
     VOLATILE_META_STORE = "memory-meta-store": "The meta store lives in the meta pod. Restarting it loses the catalog, and with it the use of all data.";
     VOLATILE_STATE_STORE = "memory-state-store": "The state store lives in the compute pods. Restarting them loses the data.";
-    STORE_IMMUTABLE = "store-immutable": "The change names another meta store or state store. No data moves with it, and the operator's webhook rejects it.";
+    STORE_IMMUTABLE = "store-immutable": "The change names another meta store, state store or secret store key, in the spec or in meta's `env`. No data moves with it.";
     STORE_VOLUME_CHANGED = "store-volume-changed": "A SQLite or local-disk store would be on another volume, or on none. No data moves with it, and RisingWave would start empty.";
     REPLICAS_LOCKED = "replicas-locked": "A RisingWaveScaleView holds this group's replicas, and the operator's webhook rejects another count.";
     OLD_SHAPE_WINS = "old-shape-wins": "The spec has both `global.image` and `image`, and the operator copies the first over the second.";
@@ -20,7 +20,7 @@ crate::finding_codes! {
     SKIPPED_MINOR = "skipped-minor-versions": "The upgrade passes over minor versions. RisingWave's maintainers advise one at a time.";
     ETCD_UNSUPPORTED = "etcd-unsupported": "RisingWave 2.1 and later cannot use an etcd meta store. The metadata must be copied to a SQL store first.";
     META_BACKUP = "meta-backup-needed": "A newer meta may change the meta store for good, and nothing backs it up by itself.";
-    META_STORE_MIGRATED = "meta-store-migrated": "A newer meta may have started on the meta store. An older one may then not start, or may damage it, unless a meta backup is restored too.";
+    META_STORE_MIGRATED = "meta-store-migrated": "A newer meta may have started on the meta store. An older one may then not start, or may damage it, unless a meta backup is restored too. Between patch releases with the same migrations it is a warning.";
     VERSION_UNKNOWN = "version-unknown": "An image's tag is no release number, so the rules for versions could not be applied.";
     NOT_AN_IMAGE_CHANGE = "not-an-image-change": "The last change left the images alone, and a rollback of RisingWave restores only images.";
     HELM_CHART = "helm-chart-install": "This RisingWave was installed by the Helm chart, with no operator and no RisingWave resource. Helm holds its history.";

@@ -120,6 +120,10 @@ impl Planner for RisingWave {
         change::effect(Spec(from), Spec(to))
     }
 
+    fn migration_annotations(&self) -> &'static [&'static str] {
+        &[cluster::PAUSE, note::ANNOTATION]
+    }
+
     fn plan(&self, planning: &Planning, facts: &Facts) -> Plan {
         // An unsupported request is answered without reading the workloads.
         let plan =

@@ -8,7 +8,7 @@ use super::spec::Role;
 use super::workload::{group_of, labelled};
 use crate::model::image::Version;
 use crate::model::{self, Facts, Finding, Selection, Severity, resources};
-use crate::systems::evidence;
+use crate::systems::{crd, evidence};
 
 /// From this release meta gets other arguments, and its StatefulSet names a Service.
 const NAMED_META: Version = Version(0, 2, 6);
@@ -22,24 +22,44 @@ const NO_CONNECTOR: Version = Version(0, 6, 0);
 const FORCES_UPDATES: Version = Version(0, 8, 2);
 const ORDERED_FRONTEND: Version = Version(0, 17, 0);
 
-/// Fields of the spec, with the release that added each.
-const FIELDS: [(Version, &str); 4] = [
-    (Version(0, 2, 5), "enableDefaultServiceMonitor"),
-    (Version(0, 3, 4), "image"),
-    (Version(0, 5, 4), "enableStandaloneMode"),
-    (Version(0, 16, 0), "enableFrontendStatefulSet"),
+/// The newest release whose changes are known here.
+const NEWEST_KNOWN: Version = Version(0, 17, u32::MAX);
+
+/// Each release that added to the spec, with one of its fields.
+const FIELDS: [(Version, &str); 16] = [
+    (Version(0, 2, 5), "spec.enableDefaultServiceMonitor"),
+    (Version(0, 3, 4), "spec.image"),
+    (Version(0, 3, 5), "spec.metaStore"),
+    (Version(0, 4, 0), "spec.stateStore.gcs"),
+    (Version(0, 5, 1), "spec.enableFullKubernetesAddr"),
+    (Version(0, 5, 4), "spec.enableStandaloneMode"),
+    (Version(0, 5, 8), "spec.stateStore.huaweiCloudOBS"),
+    (Version(0, 6, 3), "spec.metaStore.postgresql"),
+    (Version(0, 7, 0), "spec.tls"),
+    (Version(0, 7, 1), "spec.enableEmbeddedServingMode"),
+    (Version(0, 7, 2), "spec.standaloneMode"),
+    (Version(0, 8, 0), "spec.licenseKey"),
+    (Version(0, 8, 3), "spec.secretStore"),
+    (Version(0, 12, 0), "spec.enableWebhookListener"),
+    (Version(0, 13, 0), "spec.additionalMetaServiceMetadata"),
+    (Version(0, 16, 0), "spec.enableFrontendStatefulSet"),
 ];
 
 /// What upgrading the operator to `release` would mean for this cluster.
 pub fn findings(release: Version, cluster: &Cluster, facts: &Facts) -> Vec<Finding> {
+    let mut findings = Vec::new();
+    if release > NEWEST_KNOWN {
+        findings.push(evidence::newer_operator(release, NEWEST_KNOWN));
+    }
     if release.0 > 0 {
         let message = format!(
-            "{release} is no known release of the RisingWave operator, so nothing was checked for \
-             it"
+            "{release} is no known release of the RisingWave operator; choose a kind, if it is \
+             another operator's"
         );
-        return vec![Finding::info(codes::OPERATOR_UNKNOWN, message)];
+        findings.push(Finding::info(codes::OPERATOR_UNKNOWN, message));
+        return findings;
     }
-    let mut findings = meta(release, cluster);
+    findings.extend(meta(release, cluster));
     findings.extend(shape(release, cluster));
     if release >= HEADLESS {
         findings.extend(services(release, cluster, facts));
@@ -179,18 +199,15 @@ fn immutable(release: Version, what: String) -> Finding {
 
 fn outdated_crd(release: Version, facts: &Facts) -> Option<Finding> {
     let selection = Selection::crd_of(RISINGWAVES);
-    let crd = match facts.get(&selection).known() {
-        Ok(crd) => crd?,
+    let installed = match facts.get(&selection).known() {
+        Ok(installed) => installed?,
         Err(why) => return Some(evidence::unreadable(selection, &why).softened(Severity::Warning)),
     };
-    let fields = crd
-        .value()
-        .pointer("/spec/versions/0/schema/openAPIV3Schema/properties/spec/properties")?;
+    let lacks = |field: &str| !crd::keeps_field(installed, &Vec::from_iter(field.split('.')));
     let (_, field) = FIELDS
         .iter()
-        .rfind(|(since, field)| *since <= release && fields.get(field).is_none())?;
-    let message = format!(
-        "the installed CRD lacks spec.{field}: apply the CRDs of v{release} with the operator"
-    );
+        .rfind(|(since, field)| *since <= release && lacks(field))?;
+    let message =
+        format!("the installed CRD lacks {field}: apply the CRDs of v{release} with the operator");
     Some(Finding::warning(model::codes::CRD_OUTDATED, message))
 }

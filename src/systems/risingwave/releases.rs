@@ -1,5 +1,7 @@
 //! RisingWave's own rules for going from one release to another. The operator knows none of them.
 
+use std::ops::RangeInclusive;
+
 use super::codes;
 use super::spec::Spec;
 use super::stores::Store;
@@ -16,11 +18,38 @@ const JUMPS: [(Minor, Minor); 4] = [
     ((1, 10), (2, 0)),
     ((2, 8), (3, 0)),
 ];
+/// Runs of patch releases in which none adds a migration of the meta store.
+const SAME_MIGRATIONS: [(Minor, RangeInclusive<u32>); 12] = [
+    ((1, 9), 0..=1),
+    ((1, 10), 0..=2),
+    ((2, 0), 1..=7),
+    ((2, 1), 0..=5),
+    ((2, 2), 0..=6),
+    ((2, 3), 0..=4),
+    ((2, 4), 1..=4),
+    ((2, 5), 0..=3),
+    ((2, 6), 0..=3),
+    ((2, 7), 0..=4),
+    ((2, 8), 0..=5),
+    ((3, 0), 1..=3),
+];
 const MOST_LISTED: usize = 16;
 
 /// The release that an image's tag names.
 pub fn version_of(image: &str) -> Option<Version> {
     Image::parse(image).version()
+}
+
+/// Whether both images are of releases that are known to migrate the meta store alike.
+pub fn have_same_migrations(a: &str, b: &str) -> bool {
+    let Some((a, b)) = version_of(a).zip(version_of(b)) else {
+        return false;
+    };
+    SAME_MIGRATIONS.iter().any(|(minor, patches)| {
+        [a, b]
+            .iter()
+            .all(|version| (version.0, version.1) == *minor && patches.contains(&version.2))
+    })
 }
 
 /// What speaks against moving meta from one image to another. Going down is judged by `schema`.

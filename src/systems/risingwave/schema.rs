@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use super::cluster::Cluster;
 use super::codes;
-use super::releases::version_of;
+use super::releases::{self, version_of};
 use super::spec::Group;
 use super::stores::Store;
 use super::templates::{self, Template};
@@ -74,6 +74,21 @@ pub fn going_back(
         let evidence = "the workload's history does not show when it got that image";
         (image, evidence.to_owned())
     };
+    let images = templates
+        .iter()
+        .map(|template| template.image)
+        .chain(applied)
+        .chain([image]);
+    if images
+        .filter(|image| is_newer(image))
+        .all(|image| releases::have_same_migrations(image, wanted))
+    {
+        let message = format!(
+            "meta may have started on {image} ({evidence}); it has the same migrations as {wanted}, \
+             but may have stored fields that {wanted} does not know"
+        );
+        return Some(Finding::warning(codes::META_STORE_MIGRATED, message));
+    }
     let message = format!(
         "meta may have started on {image} and migrated the {} meta store ({evidence}); {wanted} \
          may then not start, or may damage it, unless a meta backup from before is restored too",

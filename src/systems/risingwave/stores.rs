@@ -27,8 +27,29 @@ impl Store {
         }
     }
 
-    /// The spec's name for the backend, such as `etcd` or `s3`. The operator's default is memory.
+    /// The backend in effect, such as `etcd` or `s3`. A variable of meta's wins over the spec.
     pub fn backend(self, spec: Spec<'_>) -> &str {
+        let (variable, in_memory) = match self {
+            Store::Meta => ("RW_BACKEND", "mem"),
+            Store::State => ("RW_STATE_STORE", "hummock+memory"),
+        };
+        let stated = meta_variables(spec, variable)
+            .into_iter()
+            .find_map(|variable| variable["value"].as_str());
+        match stated {
+            Some(value) if value.starts_with(in_memory) => MEMORY,
+            // The rest of a state store's URL can hold credentials.
+            Some(value) => value
+                .trim_start_matches("hummock+")
+                .split(':')
+                .next()
+                .unwrap_or(value),
+            None => self.declared(spec),
+        }
+    }
+
+    /// The spec's name for the backend. The operator's default is memory.
+    fn declared(self, spec: Spec<'_>) -> &str {
         self.settings(spec).map_or(MEMORY, |(backend, _)| backend)
     }
 
@@ -104,12 +125,12 @@ impl Store {
     /// Whether `wanted` names another place. What it leaves out may be a default that the server
     /// fills in.
     pub fn moves(self, live: Spec, wanted: Spec) -> bool {
-        if self.backend(live) != self.backend(wanted) {
+        if self.declared(live) != self.declared(wanted) {
             return true;
         }
         match (self.block(live), self.block(wanted)) {
             (Some(before), Some(after)) => {
-                self.backend(live) != MEMORY && contradicts(before, after)
+                self.declared(live) != MEMORY && contradicts(before, after)
             }
             _ => false,
         }
@@ -137,6 +158,51 @@ impl Store {
             .find(|(_, settings)| settings.is_object())
             .map(|(backend, settings)| (backend.as_str(), settings))
     }
+}
+
+/// The entries for this variable in the `env` of meta's groups, where they replace the operator's own.
+fn meta_variables<'s>(spec: Spec<'s>, name: &str) -> Vec<&'s Value> {
+    let metas = spec
+        .groups()
+        .into_iter()
+        .filter(|group| group.id.role == Role::Meta);
+    let lists = metas.filter_map(|group| {
+        Spec(group.entry?.1)
+            .get(&["template", "spec", "env"])?
+            .as_array()
+    });
+    let mut variables: Vec<_> = lists
+        .flatten()
+        .filter(|variable| variable["name"] == name)
+        .collect();
+    variables.dedup();
+    variables
+}
+
+/// The variables that `wanted` changes among those that lead meta to its catalog, and unlock the
+/// secrets in it.
+pub fn changed_variables(live: Spec, wanted: Spec) -> Vec<&'static str> {
+    const VARIABLES: [&str; 5] = [
+        "RW_BACKEND",
+        "RW_SQL_ENDPOINT",
+        "RW_SQL_DATABASE",
+        "RW_ETCD_ENDPOINTS",
+        "RW_SECRET_STORE_PRIVATE_KEY_HEX",
+    ];
+    VARIABLES
+        .into_iter()
+        .filter(|name| meta_variables(live, name) != meta_variables(wanted, name))
+        .collect()
+}
+
+/// Whether `wanted` has another key for the secret store than the one that is set.
+pub fn changes_private_key(live: Spec, wanted: Spec) -> bool {
+    let key = |spec: Spec| {
+        let mut key = spec.get(&["secretStore", "privateKey"])?.clone();
+        json::simplify(&mut key);
+        Some(key).filter(|key| *key != json!({}))
+    };
+    key(live).is_some() && key(live) != key(wanted)
 }
 
 /// Whether `wanted` sets some field to another value than `live` has.

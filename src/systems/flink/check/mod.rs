@@ -15,8 +15,8 @@ use super::status::phase::assess;
 use super::status::{self, progress, symptoms};
 use crate::health;
 use crate::model::{
-    Check, CheckOptions, Facts, Finding, Object, Phase, Purpose, RecreatedFrom, Severity,
-    UpgradeMode, Verdict, codes as general,
+    Check, CheckOptions, Facts, Finding, Object, Phase, Purpose, RecreatedFrom, Severity, Verdict,
+    codes as general,
 };
 use crate::systems::evidence;
 
@@ -37,7 +37,14 @@ pub fn check(live: &Object, options: &CheckOptions, facts: &Facts) -> Check {
         verdict: Verdict::Safe,
         ..Check::default()
     };
-    if job.reconciled.is_none() && job.status.job_manager.is_none() && job.id().is_none() {
+
+    if job.reconciled.is_none()
+        && job.live.spec.is_suspended()
+        && job.object.value().get("status").is_some()
+    {
+        // It was created as suspended, and has no state but what it may be given.
+        add(&mut check, state::after(context, &JobUpgrade::First));
+    } else if job.reconciled.is_none() && job.id().is_none() {
         check.verdict = Verdict::Unknown;
         check.findings.push(Finding::warning(
             general::STATUS_EMPTY,
@@ -165,15 +172,13 @@ fn after_restart(context: &ResourceContext) -> (JobUpgrade, StateRecovery) {
         }
     }
     let mut recovery = recovery::through_ha(context);
-    let keeps_none = job.live.spec.stated_mode() == Some(UpgradeMode::Stateless)
-        || !(job.live.spec.is_stateful() || context.config.checkpoints());
-    if keeps_none && recovery.verdict != Verdict::Safe {
+    if context.config.is_stateless() && recovery.verdict != Verdict::Safe {
         return (JobUpgrade::Empty, StateRecovery::of(Verdict::Stateless, []));
     }
     if job.job_manager_is(JobManagerState::Missing) {
         recovery.findings.push(match context.has_metadata() {
-            Some(false) => recovery::manual_restore(
-                job,
+            Some(false) => recovery::way_out(
+                context,
                 "the JobManager is missing, and there is no HA metadata",
             ),
             Some(true) => Finding::warning(
@@ -253,10 +258,12 @@ fn hazards(context: &ResourceContext) -> Vec<Finding> {
          operator resume it empty",
         ));
     }
-    if spec.drops_unclaimed_state() {
+
+    if context.config.drops_unclaimed_state() {
         findings.push(Finding::warning(
             codes::NON_RESTORED_STATE,
-            "allowNonRestoredState is on, so a new program may silently drop state",
+            "allowNonRestoredState (or ignore-unclaimed-state) is on, so a new program may silently \
+             drop state",
         ));
     }
     findings.extend(

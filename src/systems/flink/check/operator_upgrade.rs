@@ -2,16 +2,25 @@
 
 use crate::model::image::Version;
 use crate::model::{Facts, Finding, Phase, Resource, Selection, Verdict, codes as general};
-use crate::systems::evidence;
 use crate::systems::flink::codes;
 use crate::systems::flink::observe::context::ResourceContext;
 use crate::systems::flink::operator::recovery::StateRecovery;
+use crate::systems::flink::operator::validate;
+use crate::systems::flink::resource::job::ResourceType;
 use crate::systems::flink::resource::kinds::{BLUE_GREEN, DEPLOYMENTS, SESSION_JOBS, SNAPSHOTS};
 use crate::systems::flink::resource::version::FlinkVersion;
 use crate::systems::flink::status::phase::assess;
+use crate::systems::{crd, evidence};
+
+/// The minor number of the newest release whose changes are known here.
+const NEWEST_KNOWN: u32 = 15;
 
 /// The minor release that brought a CRD, or a field in it.
-const CRD_CHANGES: [(u32, Resource, &[&str]); 8] = [
+const CRD_CHANGES: [(u32, Resource, &[&str]); 13] = [
+    (4, DEPLOYMENTS, &["status", "lifecycleState"]),
+    (4, SESSION_JOBS, &["status", "lifecycleState"]),
+    (7, DEPLOYMENTS, &["spec", "job", "checkpointTriggerNonce"]),
+    (7, SESSION_JOBS, &["spec", "job", "checkpointTriggerNonce"]),
     (8, DEPLOYMENTS, &["spec", "job", "savepointRedeployNonce"]),
     (8, SESSION_JOBS, &["spec", "job", "savepointRedeployNonce"]),
     (
@@ -26,6 +35,7 @@ const CRD_CHANGES: [(u32, Resource, &[&str]); 8] = [
     ),
     (10, SNAPSHOTS, &[]),
     (11, DEPLOYMENTS, &["spec", "job", "autoscalerResetNonce"]),
+    (11, SESSION_JOBS, &["spec", "job", "autoscalerResetNonce"]),
     (14, BLUE_GREEN, &[]),
     (15, DEPLOYMENTS, &["status", "conditions"]),
 ];
@@ -44,6 +54,18 @@ pub fn operator_upgrade(context: &ResourceContext, release: Version) -> StateRec
     };
     let job = context.job;
     let mut recovery = StateRecovery::of(Verdict::Safe, []);
+    if minor > NEWEST_KNOWN {
+        recovery = recovery.with(
+            Verdict::Unknown,
+            evidence::newer_operator(release, Version(1, NEWEST_KNOWN, 0)),
+        );
+    }
+    if job.resource_type == ResourceType::SessionJob
+        && release >= validate::CHECKS_JARS
+        && let Some((verdict, finding)) = unwelcome_jar(context, release)
+    {
+        recovery = recovery.with(verdict, finding);
+    }
     let relevant = CRD_CHANGES.iter().filter(|(since, resource, path)| {
         *since <= minor && (path.is_empty() || *resource == job.object.resource)
     });
@@ -79,6 +101,29 @@ pub fn operator_upgrade(context: &ResourceContext, release: Version) -> StateRec
     recovery
 }
 
+/// The verdict and the finding for a session job whose `jarURI` that release may turn down.
+fn unwelcome_jar(context: &ResourceContext, release: Version) -> Option<(Verdict, Finding)> {
+    if let Some(why) = validate::forbidden_jar(context) {
+        let message = format!("operator {release} would reject the spec: {why}");
+        return Some((
+            Verdict::Unsafe,
+            Finding::hard_blocker(codes::INVALID_SPEC, message),
+        ));
+    }
+    let jar = context.wanted.job.as_ref()?.jar_uri.as_deref()?;
+    if jar.starts_with("https:") || context.config.operator_defaults().is_some() {
+        return None;
+    }
+    let message = format!(
+        "by default, operator {release} takes a jarURI only over https, and the operator's settings \
+         could not be read"
+    );
+    Some((
+        Verdict::Unknown,
+        Finding::warning(general::NOT_READABLE, message),
+    ))
+}
+
 /// The verdict and the finding for an entry of `CRD_CHANGES` that the cluster is not seen to have.
 fn outdated_crd(
     since: u32,
@@ -87,7 +132,8 @@ fn outdated_crd(
     facts: &Facts,
 ) -> Option<(Verdict, Finding)> {
     let name = resource.qualified_plural();
-    match has_field(resource, path, facts) {
+    let installed = facts.get(&Selection::crd_of(resource)).known();
+    match installed.map(|found| found.is_some_and(|found| crd::keeps_field(found, path))) {
         Ok(true) => None,
         Err(why) => Some((
             Verdict::Unknown,
@@ -117,22 +163,4 @@ fn outdated_crd(
             ))
         }
     }
-}
-
-/// Whether the CRD exists, and the API server would keep the field at `path`.
-fn has_field(resource: Resource, path: &[&str], facts: &Facts) -> Result<bool, String> {
-    let crd = facts.get(&Selection::crd_of(resource)).known()?;
-    let mut schema = crd.and_then(|crd| {
-        crd.value()
-            .pointer("/spec/versions/0/schema/openAPIV3Schema")
-    });
-    for field in path {
-        schema = schema.and_then(|schema| {
-            let keeps_any = schema["x-kubernetes-preserve-unknown-fields"] == true;
-            schema["properties"]
-                .get(field)
-                .or(keeps_any.then_some(schema))
-        });
-    }
-    Ok(schema.is_some())
 }

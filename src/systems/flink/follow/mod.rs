@@ -9,7 +9,7 @@ use self::notes::{FlinkNotes, JobRun};
 use super::observe::context::ResourceContext;
 use super::operator::predict::{self, JobUpgrade};
 use super::operator::state;
-use super::resource::diff::DiffType;
+
 use super::resource::job::Job;
 use super::resource::spec::ParsedSpec;
 use super::resource::status::JobState;
@@ -17,8 +17,8 @@ use super::status::phase::assess;
 use super::status::{self, symptoms};
 use super::{codes, continuity, history};
 use crate::model::{
-    Facts, Next, Object, Operation, Outcome, Phase, Progress, RolloutResult, Severity, StateProof,
-    UnreadableNotes, Verb, Verdict,
+    Facts, Finding, Next, Object, Operation, Outcome, Phase, Progress, RolloutResult, Severity,
+    StateProof, UnreadableNotes, Verb, Verdict,
 };
 
 /// What to do next about a write, or how it ended.
@@ -57,7 +57,7 @@ fn is_overwritten(operation: &Operation, ours: &ParsedSpec, job: &Job) -> bool {
     let (ours_spec, live) = (&ours.spec, &job.live.spec);
     let path_matters = operation.recreates || operation.verb == Verb::Restore;
     (operation.recreates || job.object.meta.generation != operation.generation)
-        && (ours.edit_to(&job.live).max(job.live.edit_to(ours)) != DiffType::Ignore
+        && (!ours.asks_the_same_as(&job.live)
             || ours_spec.is_suspended() != live.is_suspended()
             || ours_spec.upgrade_mode() != live.upgrade_mode()
             || (path_matters && ours_spec.initial_path() != live.initial_path()))
@@ -85,7 +85,8 @@ fn rollout(context: &ResourceContext, notes: &FlinkNotes, operation: &Operation)
     }
     let restarts_nothing = !operation.taken.is_empty()
         && notes.needs_acknowledging.is_none()
-        && notes.replaces.is_none();
+        && notes.replaces.is_none()
+        && !restarted_against_plan(job, notes);
     if restarts_nothing && operator_phase == Phase::Ready && status.phase == Phase::Degraded {
         // What ailed the job before is not this write's doing, and is no reason to go back on it.
         return Next::Done(RolloutResult {
@@ -99,7 +100,16 @@ fn rollout(context: &ResourceContext, notes: &FlinkNotes, operation: &Operation)
         return Next::Wait(waiting);
     }
     if status.phase.is_healthy() {
-        return succeeded(job, notes, context.facts);
+        let mut next = succeeded(job, notes, context.facts);
+        if restarted_against_plan(job, notes)
+            && let Next::Done(result) = &mut next
+        {
+            let message = "the job has restarted, though the plan said that it would not";
+            result
+                .findings
+                .push(Finding::warning(codes::UNPLANNED_RESTART, message));
+        }
+        return next;
     }
     // Flink retries a restore that the program rejects for ever, and it cannot come right.
     let keeps_rejecting_state = job.has_picked_up()
@@ -121,6 +131,13 @@ fn rollout(context: &ResourceContext, notes: &FlinkNotes, operation: &Operation)
     })
 }
 
+fn restarted_against_plan(job: &Job, notes: &FlinkNotes) -> bool {
+    notes
+        .keeps
+        .as_ref()
+        .is_some_and(|run| *run != JobRun::of(job))
+}
+
 /// What to wait for if the operator has not acted on our write yet. Until it has, the job that it
 /// calls healthy is the one from before.
 fn not_acted_on(job: &Job, notes: &FlinkNotes, operation: &Operation) -> Option<Progress> {
@@ -140,8 +157,9 @@ fn not_acted_on(job: &Job, notes: &FlinkNotes, operation: &Operation) -> Option<
 
 /// The job is healthy on our spec. What is left is to see that it kept its state.
 fn succeeded(job: &Job, notes: &FlinkNotes, facts: &Facts) -> Next {
-    // A job that was rescaled in place has restored nothing.
-    let has_restarted = notes.needs_acknowledging != Some(JobRun::of(job));
+    // A job that has gone on running, rescaled or not, has restored nothing.
+    let before = notes.keeps.as_ref().or(notes.needs_acknowledging.as_ref());
+    let has_restarted = before != Some(&JobRun::of(job));
     if has_restarted && let Some(expected) = &notes.expects {
         match continuity::prove(job, expected, facts) {
             Next::Done(result) => Next::Done(RolloutResult {

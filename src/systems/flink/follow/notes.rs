@@ -17,6 +17,9 @@ pub struct FlinkNotes {
     /// The run before the write. It is set when a status from before the write's generation must
     /// not be believed.
     pub needs_acknowledging: Option<JobRun>,
+    /// The run before the write. It is set when the plan said that this run would go on.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub keeps: Option<JobRun>,
     /// The state that the new job must restore.
     pub expects: Option<ExpectedState>,
     /// The jobs that restart with a session cluster.

@@ -27,6 +27,7 @@ pub struct HaSubject<'a> {
     pub ha_cluster_id: Option<&'a str>,
     /// `job-result-store.storage-path`, which the operator sets anew for each deployment.
     pub job_result_store: Option<&'a str>,
+    pub application_result_store: Option<&'a str>,
 }
 
 /// What a cluster's HA ConfigMaps hold, and the verdict on a restart from them.

@@ -20,6 +20,7 @@ pub fn examine(
     metadata: &HaMetadata,
     storage: &mut StorageCheck,
 ) -> Vec<RestorePoint> {
+    application_results(subject, metadata, storage);
     let ended = job_results(subject, metadata, storage);
     // Flink does not load the graph of a job that has ended.
     for graph in metadata
@@ -70,6 +71,36 @@ fn job_result_store(subject: &HaSubject, metadata: &HaMetadata) -> Option<Storag
             ha_directory(subject, metadata)
                 .map(|ha| ha.parent().join("job-result-store").join(ha.name()))
         })
+}
+
+/// Checks the application result store of Flink 2.3 and later. Unlike the job result store, it keeps
+/// its path from one deployment to the next.
+fn application_results(subject: &HaSubject, metadata: &HaMetadata, storage: &mut StorageCheck) {
+    if subject.reader() < Some(FlinkVersion(2, 3)) {
+        return;
+    }
+    let store = subject
+        .application_result_store
+        .and_then(StoragePath::parse)
+        .or_else(|| {
+            let ha = ha_directory(subject, metadata)?;
+            Some(ha.parent().join("application-result-store").join(ha.name()))
+        });
+    let Some(listing) = store.and_then(|store| storage.listing(&store)) else {
+        return;
+    };
+    for path in listing
+        .files
+        .keys()
+        .filter(|path| path.ends_with("_DIRTY.json"))
+    {
+        let message =
+            format!("{path} records an application as ended, so a new JobManager may run no job");
+        storage.damaged(
+            path,
+            Finding::acceptable_blocker(HA_APPLICATION_RESULT, message),
+        );
+    }
 }
 
 /// Checks the job result store, and returns the jobs that have a dirty entry there: they have

@@ -51,6 +51,7 @@ fn subject(job: &str, from: FlinkVersion, to: FlinkVersion) -> HaSubject<'_> {
         storage_dir: None,
         ha_cluster_id: None,
         job_result_store: None,
+        application_result_store: None,
     }
 }
 

@@ -2,6 +2,7 @@
 
 use std::cell::OnceCell;
 
+use crate::model::image::Version;
 use crate::model::{Fact, Facts, Key, Selection, resources};
 use crate::systems::flink::ha;
 use crate::systems::flink::resource::job::{Job, ResourceType};
@@ -16,13 +17,31 @@ const HA_TYPE: [&str; 3] = [
     "high-availability",
     "recovery.mode",
 ];
-/// The setting under its present name and its older one, as for savepoints below.
-pub const CHECKPOINT_DIRECTORY: [&str; 2] =
-    ["execution.checkpointing.dir", "state.checkpoints.dir"];
-pub const SAVEPOINT_DIRECTORY: [&str; 2] = [
+/// A setting under its present name and its older ones, as are those that follow.
+pub const CHECKPOINT_DIRECTORY: [&str; 3] = [
+    "execution.checkpointing.dir",
+    "state.checkpoints.dir",
+    "state.backend.fs.checkpointdir",
+];
+pub const SAVEPOINT_DIRECTORY: [&str; 3] = [
     "execution.checkpointing.savepoint-dir",
     "state.savepoints.dir",
+    "savepoints.state.backend.fs.dir",
 ];
+pub const HA_DIRECTORY: [&str; 3] = [
+    "high-availability.storageDir",
+    "high-availability.zookeeper.storageDir",
+    "recovery.zookeeper.storageDir",
+];
+const CLAIM_MODE: [&str; 2] = [
+    "execution.state-recovery.claim-mode",
+    "execution.savepoint-restore-mode",
+];
+const IGNORE_UNCLAIMED_STATE: [&str; 2] = [
+    "execution.state-recovery.ignore-unclaimed-state",
+    "execution.savepoint.ignore-unclaimed-state",
+];
+pub const ENTROPY_KEY: &str = "s3.entropy.key";
 const RETENTION: &str = "execution.checkpointing.externalized-checkpoint-retention";
 const DEFAULTS: &str = "kubernetes.operator.default-configuration.";
 
@@ -39,27 +58,38 @@ pub enum HaKind {
 }
 
 /// Looks settings up in the spec, the session cluster's spec, the deployed configuration and the
-/// operator's defaults, in that order. Each source costs a request, so it is read only if those
-/// before it lack the key.
+/// operator's defaults. Each source costs a request, so it is read only if those before it lack the
+/// key.
 pub struct Config<'c> {
     job: &'c Job<'c>,
     spec: &'c Spec,
     facts: &'c Facts,
+    /// The spec has been deployed, with the defaults of that day. Any other gets today's.
+    is_deployed: bool,
     session: OnceCell<Fact<Spec>>,
     deployed: OnceCell<Fact<Settings>>,
     defaults: OnceCell<Fact<Settings>>,
 }
 
 impl<'c> Config<'c> {
-    /// The configuration for `spec`, which may be the live one, a recorded one or a wanted one.
+    /// The configuration that `spec` would be deployed with.
     pub fn new(job: &'c Job<'c>, spec: &'c Spec, facts: &'c Facts) -> Self {
         Self {
             job,
             spec,
             facts,
+            is_deployed: false,
             session: OnceCell::new(),
             deployed: OnceCell::new(),
             defaults: OnceCell::new(),
+        }
+    }
+
+    /// The configuration that the job runs with. `spec` is the one that was deployed.
+    pub fn as_deployed(job: &'c Job<'c>, spec: &'c Spec, facts: &'c Facts) -> Self {
+        Self {
+            is_deployed: true,
+            ..Self::new(job, spec, facts)
         }
     }
 
@@ -84,6 +114,12 @@ impl<'c> Config<'c> {
                 return Ok(Some(value));
             }
         }
+        if !self.is_deployed
+            && let Fact::Present(defaults) = self.defaults()
+            && let Some(value) = find(defaults, keys)
+        {
+            return Ok(Some(value));
+        }
         // The deployed configuration shows a default only where the deployed spec did not set the
         // key itself.
         let overridden = self
@@ -105,9 +141,72 @@ impl<'c> Config<'c> {
         Ok(defaults.and_then(|defaults| find(defaults, keys)))
     }
 
-    /// Whether it is certain that none of `keys` is set anywhere.
+    /// The first of `keys` that is known to be set.
+    pub fn text(&self, keys: &[&str]) -> Option<&str> {
+        self.get(keys).ok().flatten()
+    }
+
+    /// Whether the first of `keys` that is set has this value, in any case of letters.
+    pub fn is(&self, keys: &[&str], value: &str) -> bool {
+        self.text(keys)
+            .is_some_and(|set| set.eq_ignore_ascii_case(value))
+    }
+
+    /// Whether none of `keys` is set, as far as can be seen.
     pub fn lacks(&self, keys: &[&str]) -> bool {
         self.get(keys) == Ok(None)
+    }
+
+    /// The same, for a refusal. Defaults that were not found may hold anything.
+    pub fn surely_lacks(&self, keys: &[&str]) -> bool {
+        self.lacks(keys) && self.operator_defaults().is_some()
+    }
+
+    /// The operator's present defaults, if they can be read.
+    pub fn operator_defaults(&self) -> Option<&Settings> {
+        self.defaults().as_ref().present()
+    }
+
+    /// The operator's release, which its Helm chart puts on the ConfigMap of its defaults.
+    pub fn operator_version(&self) -> Option<Version> {
+        let [map] = self.facts.list(&operator_config()).present()? else {
+            return None;
+        };
+        map.label("app.kubernetes.io/version")?.parse().ok()
+    }
+
+    /// The directory in which the `_metadata` files are, for a checkpoint or savepoint directory.
+    pub fn directory(&self, keys: &[&str]) -> Option<String> {
+        let directory = self.text(keys)?;
+        let marker = if directory.starts_with("s3") {
+            self.text(&[ENTROPY_KEY])
+        } else {
+            None
+        };
+        Some(settings::without_entropy(directory, marker))
+    }
+
+    /// Whether `allowNonRestoredState` is on, or with that left out, the setting that it stands for.
+    pub fn drops_unclaimed_state(&self) -> bool {
+        let stated = self
+            .spec
+            .job
+            .as_ref()
+            .and_then(|job| job.allow_non_restored_state);
+        stated.unwrap_or_else(|| self.is(&IGNORE_UNCLAIMED_STATE, "true"))
+    }
+
+    /// The setting by which Flink takes over the snapshot that it starts from, if it does.
+    pub fn claims_snapshots(&self) -> Option<&'static str> {
+        let key = CLAIM_MODE
+            .into_iter()
+            .find(|key| self.text(&[key]).is_some())?;
+        self.is(&[key], "claim").then_some(key)
+    }
+
+    /// Whether the job is meant to keep no state: its mode says so, or it takes no checkpoints.
+    pub fn is_stateless(&self) -> bool {
+        !self.spec.is_stateful() && (self.spec.stated_mode().is_some() || !self.checkpoints())
     }
 
     /// An operator option, at its built-in default where nothing that we can read sets it.
@@ -118,9 +217,13 @@ impl<'c> Config<'c> {
 
     /// The value of `kubernetes.operator.NAME`, if it is known to be set.
     pub fn option_text(&self, name: &str) -> Option<&str> {
-        self.get(&[&format!("kubernetes.operator.{name}")])
-            .ok()
-            .flatten()
+        self.text(&[&format!("kubernetes.operator.{name}")])
+    }
+
+    /// The value of `job.autoscaler.NAME`, if it is known to be set.
+    pub fn autoscaler(&self, name: &str) -> Option<&str> {
+        let [present, older] = settings::autoscaler_keys(name);
+        self.text(&[&present, &older])
     }
 
     /// The kind of HA that the configuration asks for.
@@ -141,6 +244,11 @@ impl<'c> Config<'c> {
         }
     }
 
+    /// Whether HA is off, with the certainty that a refusal needs.
+    pub fn surely_lacks_ha(&self) -> bool {
+        self.is(&HA_TYPE, "none") || self.surely_lacks(&HA_TYPE)
+    }
+
     /// When the cluster is gone and the operator's defaults cannot be found, HA ConfigMaps are the
     /// only sign left that HA is on.
     fn has_unexplained_metadata(&self) -> bool {
@@ -157,11 +265,13 @@ impl<'c> Config<'c> {
 
     /// Whether the job is set up to keep state. Where that cannot be told, it is taken to be.
     pub fn checkpoints(&self) -> bool {
-        !self.lacks(&[
-            "execution.checkpointing.interval",
-            CHECKPOINT_DIRECTORY[0],
-            CHECKPOINT_DIRECTORY[1],
-        ])
+        !self.lacks(
+            &[
+                &["execution.checkpointing.interval"],
+                &CHECKPOINT_DIRECTORY[..],
+            ]
+            .concat(),
+        )
     }
 
     /// The retention setting, if it makes Flink delete a cancelled job's checkpoints. When it is
@@ -220,11 +330,7 @@ impl<'c> Config<'c> {
     fn defaults(&self) -> &Fact<Settings> {
         self.defaults.get_or_init(|| {
             let namespace = self.job.object.namespace();
-            let selection = Selection {
-                key: Some(Key::Name("flink-operator-config".to_owned())),
-                ..Selection::everywhere(resources::CONFIG_MAPS)
-            };
-            self.facts.list(&selection).and_then(|maps| {
+            self.facts.list(&operator_config()).and_then(|maps| {
                 let mut files: Vec<_> = maps
                     .iter()
                     .map(|map| settings::of_config_map(&map.value()["data"]))
@@ -242,6 +348,13 @@ impl<'c> Config<'c> {
                 }
             })
         })
+    }
+}
+
+fn operator_config() -> Selection {
+    Selection {
+        key: Some(Key::Name("flink-operator-config".to_owned())),
+        ..Selection::everywhere(resources::CONFIG_MAPS)
     }
 }
 

@@ -2,7 +2,7 @@
 
 use std::cell::OnceCell;
 
-use super::config::{Config, HaKind};
+use super::config::{Config, HA_DIRECTORY, HaKind};
 use crate::model::{Fact, Facts, Finding, Object, Selection};
 use crate::systems::evidence;
 use crate::systems::flink::codes;
@@ -46,7 +46,7 @@ impl<'s> ResourceContext<'s> {
             facts,
             wanted,
             config: Config::new(job, wanted, facts),
-            deployed_config: Config::new(job, deployed, facts),
+            deployed_config: Config::as_deployed(job, deployed, facts),
             ha: OnceCell::new(),
         }
     }
@@ -103,17 +103,19 @@ impl<'s> ResourceContext<'s> {
             storage_dir: None,
             ha_cluster_id: None,
             job_result_store: None,
+            application_result_store: None,
         }
     }
 
     /// Follows the HA metadata into storage. Only this needs the deployed directories, which can
     /// take a request.
     pub fn verify(&self, metadata: &HaMetadata) -> ha::Verification {
-        let deployed = |key| self.deployed_config.get(&[key]).ok().flatten();
+        let deployed = |key| self.deployed_config.text(&[key]);
         let subject = HaSubject {
-            storage_dir: deployed("high-availability.storageDir"),
+            storage_dir: self.deployed_config.text(&HA_DIRECTORY),
             ha_cluster_id: deployed("high-availability.cluster-id").or(Some(self.job.cluster())),
             job_result_store: deployed("job-result-store.storage-path"),
+            application_result_store: deployed("application-result-store.storage-path"),
             ..self.subject()
         };
         if self.facts.is_incomplete() {

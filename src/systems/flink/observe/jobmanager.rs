@@ -7,7 +7,7 @@ use serde::Deserialize;
 
 use crate::model::{Fact, Facts, RestorePoint, RestoreSource, ServiceCall, Verified, time};
 use crate::systems::flink::resource::error::{STATE_REJECTIONS, is_state_rejection};
-use crate::systems::flink::resource::job::Job;
+use crate::systems::flink::resource::job::{Job, ResourceType};
 use crate::systems::flink::resource::status::{JobManagerState, JobState};
 
 /// The JobManager caches its statistics for three seconds.
@@ -24,7 +24,7 @@ pub enum RestError {
     NoJobId,
     #[error("the JobManager could not be asked ({0})")]
     Unreachable(String),
-    #[error("the JobManager's answer is not Flink's checkpoint statistics")]
+    #[error("the JobManager's answer is not one of Flink's")]
     Unreadable,
     #[error("not asked yet")]
     Pending,
@@ -112,8 +112,19 @@ impl Exception {
 #[serde(rename_all = "kebab-case")]
 pub struct JobSummary {
     pub jid: String,
+    #[serde(default)]
+    pub name: String,
     pub state: JobState,
     pub start_time: i64,
+}
+
+/// A chain of operators in a running job.
+#[derive(Debug, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Vertex {
+    pub id: String,
+    pub parallelism: i64,
+    pub max_parallelism: i64,
 }
 
 impl Checkpoint {
@@ -310,14 +321,29 @@ fn exceptions_text<'f>(job: &Job, facts: &'f Facts) -> Option<&'f [u8]> {
 }
 
 /// Every job that the JobManager knows, whatever the operator thinks.
-pub fn overview(job: &Job, facts: &Facts) -> Option<Vec<JobSummary>> {
+pub fn overview(job: &Job, facts: &Facts) -> Result<Vec<JobSummary>, RestError> {
     #[derive(Deserialize)]
     struct Reply {
         jobs: Vec<JobSummary>,
     }
-    let reply: Reply =
-        serde_json::from_slice(call(job, &["jobs", "overview"], &[], facts).ok()?).ok()?;
-    Some(reply.jobs)
+    let body = call(job, &["jobs", "overview"], &[], facts)?;
+    let reply: Reply = serde_json::from_slice(body).map_err(|_| RestError::Unreadable)?;
+    Ok(reply.jobs)
+}
+
+/// The vertices of a running job. There are none when the JobManager does not say.
+pub fn vertices(job: &Job, facts: &Facts) -> Vec<Vertex> {
+    #[derive(Deserialize)]
+    struct Reply {
+        vertices: Vec<Vertex>,
+    }
+    if job.is_stopped() || job.state() != JobState::Running {
+        return Vec::new();
+    }
+    let body = call_about(job, &[], &[], facts).unwrap_or_default();
+    serde_json::from_slice(body)
+        .map(|reply: Reply| reply.vertices)
+        .unwrap_or_default()
 }
 
 fn call_about<'f>(
@@ -345,7 +371,9 @@ fn call<'f>(
         port: "rest",
         path: path.iter().map(|segment| (*segment).to_owned()).collect(),
         searched_for,
-        on_suspicion: job.is_suspect(facts.now),
+        // Only its JobManager knows which jobs a session cluster runs.
+        on_suspicion: job.is_suspect(facts.now)
+            || job.resource_type == ResourceType::SessionCluster,
     };
     match facts.call(call) {
         Fact::Present(body) => Ok(body),

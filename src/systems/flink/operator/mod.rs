@@ -1,8 +1,13 @@
 //! What the operator would do with a spec, and what that would mean for the job's state.
 
+pub mod deployment;
+mod memory;
 pub mod pod_disk;
 pub mod predict;
 pub mod recovery;
 pub mod session_jobs;
 pub mod state;
 pub mod validate;
+
+#[cfg(test)]
+mod tests;

@@ -4,13 +4,15 @@
 use serde_json::Value;
 
 use crate::model::{RestorePoint, UpgradeMode};
-use crate::systems::flink::observe::config::{HaKind, SAVEPOINT_DIRECTORY};
+use crate::systems::flink::observe::config::{Config, HaKind, SAVEPOINT_DIRECTORY};
 use crate::systems::flink::observe::context::ResourceContext;
 use crate::systems::flink::observe::workloads;
 use crate::systems::flink::resource::diff::DiffType;
 use crate::systems::flink::resource::job::{PLACEHOLDER, ResourceType};
-use crate::systems::flink::resource::spec::{self, ParsedSpec, Spec};
+use crate::systems::flink::resource::settings;
+use crate::systems::flink::resource::spec::{self, ParsedSpec, Process, Spec};
 use crate::systems::flink::resource::status::{JobManagerState, JobState, ReconciliationState};
+use crate::systems::flink::resource::version::FlinkVersion;
 
 /// How the job is stopped, and what the next one starts from.
 #[derive(Clone, Debug, PartialEq)]
@@ -76,19 +78,75 @@ pub fn for_spec(context: &ResourceContext, wanted: &ParsedSpec) -> JobUpgrade {
         (true, true) => JobUpgrade::OnResume,
         (true, false) => for_stopped_job(context),
         (false, false) if change == DiffType::Ignore => JobUpgrade::Nothing,
-        (false, false) if change == DiffType::Scale && can_scale_in_place(context) => {
+        (false, false)
+            if change == DiffType::Scale
+                && can_scale_in_place(context, &reconciled.parsed.spec) =>
+        {
             JobUpgrade::InPlace
         }
         _ => for_running_job(context),
     }
 }
 
-fn can_scale_in_place(context: &ResourceContext) -> bool {
-    context.job.state() == JobState::Running
-        && (context.wanted.is_standalone()
-            || context
-                .deployed_config()
-                .option("job.upgrade.inplace-scaling.enabled", true))
+fn can_scale_in_place(context: &ResourceContext, recorded: &Spec) -> bool {
+    let (job, wanted, deployed) = (context.job, context.wanted, context.deployed_config());
+    if job.state() != JobState::Running {
+        return false;
+    }
+    if wanted.is_standalone() {
+        return deployed.is(&["scheduler-mode"], "reactive");
+    }
+    // An override that goes away leaves the operator without a parallelism to ask for.
+    let before = if clears_autoscaler(context, recorded, "enabled") {
+        recorded
+    } else {
+        &job.live.spec
+    };
+    let after = settings::parallelism_overrides(&wanted.settings);
+    settings::parallelism_overrides(&before.settings)
+        .keys()
+        .all(|vertex| after.contains_key(vertex))
+        && deployed.flink_version() >= Some(FlinkVersion(1, 18))
+        && deployed.is(&["jobmanager.scheduler"], "adaptive")
+        && deployed.option("job.upgrade.inplace-scaling.enabled", true)
+}
+
+/// Whether the change makes the autoscaler forget what it has done under this `switch`.
+fn clears_autoscaler(context: &ResourceContext, recorded: &Spec, switch: &str) -> bool {
+    let reset_nonce = |spec: &Spec| spec.job.as_ref()?.autoscaler_reset_nonce;
+    let is_reset =
+        reset_nonce(context.wanted).is_some_and(|nonce| Some(nonce) != reset_nonce(recorded));
+    let live = Config::new(context.job, &context.job.live.spec, context.facts);
+    let is_on = |value: &str| value.eq_ignore_ascii_case("true");
+    let turns_off = |switch| match (live.autoscaler(switch), context.config.autoscaler(switch)) {
+        (_, Some(wanted)) => !is_on(wanted),
+        (before, None) => before.is_some_and(is_on),
+    };
+    is_reset || turns_off("enabled") || turns_off(switch)
+}
+
+/// The autoscaler's work is in the `recorded` spec alone. Once it is cleared, the operator finds a
+/// difference that nobody wrote.
+fn by_autoscaler(context: &ResourceContext, recorded: &Spec) -> DiffType {
+    let wanted = context.wanted;
+    let tuning = |spec: &Spec| {
+        let mut tuned = spec.settings.clone();
+        tuned.retain(|key, _| settings::is_tuned(key));
+        (tuned, spec.memory(Process::TaskManager).map(str::to_owned))
+    };
+    let has_scaled = settings::parallelism_overrides(&recorded.settings)
+        != settings::parallelism_overrides(&wanted.settings);
+    if tuning(recorded) != tuning(wanted)
+        && clears_autoscaler(context, recorded, "memory.tuning.enabled")
+    {
+        DiffType::Upgrade
+    } else if !has_scaled || !clears_autoscaler(context, recorded, "enabled") {
+        DiffType::Ignore
+    } else if wanted.is_standalone() {
+        DiffType::Upgrade
+    } else {
+        DiffType::Scale
+    }
 }
 
 /// How this release of the operator classes the step from its `recorded` spec to the `wanted` one.
@@ -105,6 +163,7 @@ fn diff_type(context: &ResourceContext, recorded: &ParsedSpec, wanted: &ParsedSp
     } else {
         recorded.change_to(wanted)
     };
+    let change = change.max(by_autoscaler(context, &recorded.spec));
     // Before 1.2, every change restarts the job.
     let any_counts = job.release() < 2 && job.live.raw != wanted.raw;
     if nonce_dropped || any_counts {

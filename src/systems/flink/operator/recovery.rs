@@ -81,8 +81,27 @@ pub fn is_bad_release(job: &Job) -> bool {
             .is_some_and(|stable| program(&stable.parsed.raw) != program(&job.live.raw))
 }
 
-/// The blocker for a job that only a person can bring back, with the command to begin with.
-pub fn manual_restore(job: &Job, why: &str) -> Finding {
+/// The blocker for a job that the operator will not bring back, with the command to begin with.
+pub fn way_out(context: &ResourceContext, why: &str) -> Finding {
+    let job = context.job;
+    if context.config.is_stateless() {
+        let message = format!("{why}; it keeps no state, so a restart brings it back");
+        return Finding::hard_blocker(codes::RESTART_REQUIRED, message)
+            .next(job.suggest("restart"));
+    }
+    if job.stable.is_none()
+        && job.real_status_path().is_none()
+        && job.live.spec.initial_path().is_none()
+    {
+        let message = format!(
+            "{why}; it was never seen to run, so unless its storage holds a checkpoint, deploy it \
+             once as stateless, and then set the mode back"
+        );
+        let once = job
+            .suggest("upgrade")
+            .args(["--set", "spec.job.upgradeMode=stateless"]);
+        return Finding::hard_blocker(codes::MANUAL_RESTORE_REQUIRED, message).next(once);
+    }
     let bad_release = is_bad_release(job);
     let find_one = job.suggest_storage_search();
     let (how, next) = match job.real_status_path() {

@@ -5,8 +5,45 @@ use crate::model::{Finding, Object, Verdict};
 use crate::systems::evidence;
 use crate::systems::flink::observe::config::HaKind;
 use crate::systems::flink::observe::context::{HaState, ResourceContext};
+use crate::systems::flink::observe::jobmanager::{self, JobSummary, RestError};
 use crate::systems::flink::resource::job::Job;
+use crate::systems::flink::resource::status::JobManagerState;
 use crate::systems::flink::{codes, ha};
+
+/// The names of the jobs that a session cluster's restart stops, as far as they can be seen.
+pub fn names(context: &ResourceContext) -> Vec<String> {
+    let managed = context.session_jobs(true).unwrap_or_default();
+    let direct = submitted_directly(context).unwrap_or_default();
+    let direct = direct
+        .into_iter()
+        .map(|job| format!("{} with the ID {}", job.name, job.jid));
+    managed
+        .iter()
+        .map(|job| job.name().to_owned())
+        .chain(direct)
+        .collect()
+}
+
+/// The running jobs that came through the REST API or an SQL client. No resource stands for them,
+/// and the operator does not look for them.
+fn submitted_directly(context: &ResourceContext) -> Result<Vec<JobSummary>, RestError> {
+    let cluster = context.job;
+    if !cluster.job_manager_is(JobManagerState::Ready)
+        && !cluster.job_manager_is(JobManagerState::DeployedNotReady)
+    {
+        return Ok(Vec::new());
+    }
+    let managed = context.session_jobs(false).unwrap_or_default();
+    let managed: Vec<_> = managed
+        .into_iter()
+        .filter_map(|object| Job::read(object).ok())
+        .collect();
+    let mut jobs = jobmanager::overview(cluster, context.facts)?;
+    jobs.retain(|job| {
+        !job.state.is_terminal() && managed.iter().all(|known| known.id() != Some(&job.jid))
+    });
+    Ok(jobs)
+}
 
 /// What becomes of the state of a session cluster's running jobs when the cluster is created again.
 pub fn after_restart(context: &ResourceContext) -> StateRecovery {
@@ -14,7 +51,7 @@ pub fn after_restart(context: &ResourceContext) -> StateRecovery {
         Ok(jobs) => jobs,
         Err(why) => return StateRecovery::unknown(evidence::unreadable("its session jobs", &why)),
     };
-    let names: Vec<_> = jobs.iter().map(|job| job.name()).collect();
+    let names = names(context);
     let listed = if names.is_empty() {
         "its session jobs (none)".to_owned()
     } else {
@@ -31,8 +68,18 @@ pub fn after_restart(context: &ResourceContext) -> StateRecovery {
         HaState::Seen(metadata) if names.is_empty() && metadata.job_ids.is_empty() => {
             StateRecovery::of(Verdict::Stateless, [])
         }
-        HaState::Off if names.is_empty() => StateRecovery::of(Verdict::Stateless, []),
-        HaState::Off => stopped("there is no HA to bring them back; suspend them first"),
+        HaState::Off if names.is_empty() => match submitted_directly(context) {
+            Ok(_) => StateRecovery::of(Verdict::Stateless, []),
+            Err(why) => StateRecovery::unknown(Finding::acceptable_blocker(
+                codes::STATE_UNKNOWN,
+                format!(
+                    "there is no HA, and jobs from the REST API or an SQL client may run on it: {why}"
+                ),
+            )),
+        },
+        HaState::Off => {
+            stopped("there is no HA to bring them back; stop each with a savepoint first")
+        }
         _ if context.config.ha() == HaKind::Off => {
             stopped("the new spec has no HA to bring them back")
         }

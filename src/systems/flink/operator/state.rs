@@ -6,7 +6,9 @@ use super::{pod_disk, session_jobs};
 use crate::model::{Finding, RestorePoint, RestoreSource, Verdict};
 use crate::systems::flink::checkpoints::paths;
 use crate::systems::flink::codes;
-use crate::systems::flink::observe::config::{CHECKPOINT_DIRECTORY, SAVEPOINT_DIRECTORY};
+use crate::systems::flink::observe::config::{
+    CHECKPOINT_DIRECTORY, HA_DIRECTORY, SAVEPOINT_DIRECTORY,
+};
 use crate::systems::flink::observe::context::{HaState, ResourceContext};
 use crate::systems::flink::observe::jobmanager;
 use crate::systems::flink::resource::job::Job;
@@ -28,15 +30,12 @@ pub fn unless_on_pod_disk(
         return recovery;
     }
     let under = |what, uri: Option<&str>| pod_disk::lost_with_pods(context, what, uri?);
-    let deployed = |keys| context.deployed_config().get(keys).ok().flatten();
+    let deployed = |keys| context.deployed_config().text(keys);
     let checkpoints = || under("checkpoints", deployed(&CHECKPOINT_DIRECTORY));
     let lost = match upgrade {
-        JobUpgrade::Savepoint => under(
-            "savepoints",
-            context.config.get(&SAVEPOINT_DIRECTORY).ok().flatten(),
-        ),
+        JobUpgrade::Savepoint => under("savepoints", context.config.text(&SAVEPOINT_DIRECTORY)),
         JobUpgrade::HaState | JobUpgrade::SessionRestart => {
-            checkpoints().or_else(|| under("HA files", deployed(&["high-availability.storageDir"])))
+            checkpoints().or_else(|| under("HA files", deployed(&HA_DIRECTORY)))
         }
         JobUpgrade::Cancel => checkpoints(),
         // A path from the spec is left alone: the image or an init container may bring it.
@@ -99,9 +98,7 @@ fn if_storage_lasts(context: &ResourceContext, upgrade: &JobUpgrade) -> StateRec
                     .next(job.suggest("restore-points")),
             )
         }
-        JobUpgrade::Savepoint => {
-            StateRecovery::safe("a new savepoint, taken as the job stops", None)
-        }
+        JobUpgrade::Savepoint => stopped_with_savepoint(context),
         JobUpgrade::HaState => recovery::through_ha(context),
         JobUpgrade::Cancel => cancelled(context),
         JobUpgrade::Path(point) => from_path(job, point.as_ref()),
@@ -113,7 +110,7 @@ fn if_storage_lasts(context: &ResourceContext, upgrade: &JobUpgrade) -> StateRec
             StateRecovery::unknown(finding.next(job.suggest("status")))
         }
         JobUpgrade::Stuck(why) => {
-            StateRecovery::of(Verdict::Unsafe, [recovery::manual_restore(job, why)])
+            StateRecovery::of(Verdict::Unsafe, [recovery::way_out(context, why)])
         }
         JobUpgrade::Unknown(why) => StateRecovery::unknown(Finding::acceptable_blocker(
             codes::STATE_UNKNOWN,
@@ -138,6 +135,26 @@ fn stateless(context: &ResourceContext) -> StateRecovery {
             codes::STATE_DISCARDED,
             "the upgrade mode is stateless, so the job starts empty",
         ),
+    )
+}
+
+fn stopped_with_savepoint(context: &ResourceContext) -> StateRecovery {
+    const OPTION: &str = "job.drain-on-savepoint-deletion";
+    let recovery = StateRecovery::safe("a new savepoint, taken as the job stops", None);
+    if !context.config.option(OPTION, false) {
+        return recovery;
+    }
+    let message = format!(
+        "kubernetes.operator.{OPTION} drains the job at every stop with a savepoint: all \
+         event-time timers fire, and the job that carries on can give wrong results"
+    );
+    let turn_off = context.job.suggest("upgrade").args([
+        "--set",
+        &format!("spec.flinkConfiguration.kubernetes.operator.{OPTION}=false"),
+    ]);
+    recovery.with(
+        Verdict::Unsafe,
+        Finding::acceptable_blocker(codes::JOB_DRAINED, message).next(turn_off),
     )
 }
 

@@ -3,12 +3,18 @@
 
 use serde_json::Value;
 
+use crate::health::quota;
+use crate::model::image::Version;
 use crate::model::{Finding, UpgradeMode, json};
 use crate::systems::flink::codes::INVALID_SPEC;
 use crate::systems::flink::observe::config::{CHECKPOINT_DIRECTORY, HaKind, SAVEPOINT_DIRECTORY};
 use crate::systems::flink::observe::context::ResourceContext;
 use crate::systems::flink::resource::job::ResourceType;
+use crate::systems::flink::resource::spec::Process;
 use crate::systems::flink::resource::version::FlinkVersion;
+
+/// The first operator that checks a session job's `jarURI`.
+pub const CHECKS_JARS: Version = Version(1, 15, 0);
 
 const RESERVED: [&str; 3] = [
     "kubernetes.namespace",
@@ -33,9 +39,13 @@ pub fn rejections_of_new(context: &ResourceContext, raw: &Value) -> Vec<Finding>
     let mut reasons = Vec::new();
     state_settings(context, &mut reasons);
     if context.job.resource_type != ResourceType::SessionJob {
-        cluster_settings(context, raw, &mut reasons);
+        cluster_settings(context, &mut reasons);
         pod_settings(context, raw, &mut reasons);
+        named_values(raw, &mut reasons);
+    } else if context.config.operator_version() >= Some(CHECKS_JARS) {
+        reasons.extend(forbidden_jar(context));
     }
+    autoscaler_settings(context, &mut reasons);
     reasons.into_iter().map(refusal).collect()
 }
 
@@ -99,16 +109,12 @@ fn transitions(context: &ResourceContext, reasons: &mut Vec<String>) {
 fn state_settings(context: &ResourceContext, reasons: &mut Vec<String>) {
     let (job, wanted, config) = (context.job, context.wanted, &context.config);
     let mode = wanted.upgrade_mode();
-    if wanted.is_stateful() && config.lacks(&CHECKPOINT_DIRECTORY) {
+    if wanted.is_stateful() && config.surely_lacks(&CHECKPOINT_DIRECTORY) {
         reasons.push(format!(
             "upgradeMode {mode} needs a checkpoint directory (state.checkpoints.dir)"
         ));
     }
-    let set = |option: &str| {
-        wanted
-            .settings
-            .contains_key(&format!("kubernetes.operator.{option}"))
-    };
+    let set = |option| wanted.job.is_some() && config.option_text(option).is_some();
     let old = job.reconciled.is_some() && !job.is_modern();
     let turns_last_state =
         old && mode == UpgradeMode::LastState && job.live.spec.upgrade_mode() != mode;
@@ -126,27 +132,30 @@ fn state_settings(context: &ResourceContext, reasons: &mut Vec<String>) {
         ),
     ];
     if let Some((_, what)) = needs_savepoints.into_iter().find(|(needs, _)| *needs)
-        && config.lacks(&SAVEPOINT_DIRECTORY)
+        && config.surely_lacks(&SAVEPOINT_DIRECTORY)
     {
         reasons.push(format!(
             "{what} needs a savepoint directory (state.savepoints.dir)"
         ));
     }
+    if let Some(job) = &wanted.job
+        && job.parallelism < Some(1)
+        && wanted.replicas(Process::TaskManager).is_none()
+    {
+        reasons.push("parallelism must be at least 1".to_owned());
+    }
     if old && mode == UpgradeMode::LastState {
         if job.resource_type == ResourceType::SessionJob {
             reasons.push("before operator 1.10 a session job cannot be last-state".to_owned());
-        } else if config.ha() == HaKind::Off {
+        } else if config.surely_lacks_ha() {
             reasons.push("before operator 1.10, last-state needs HA".to_owned());
         }
     }
 }
 
 /// The rules that apply only to a FlinkDeployment.
-fn cluster_settings(context: &ResourceContext, raw: &Value, reasons: &mut Vec<String>) {
+fn cluster_settings(context: &ResourceContext, reasons: &mut Vec<String>) {
     let (wanted, config) = (context.wanted, &context.config);
-    let option_is = |option: &str, value: &str| {
-        wanted.setting_is(&format!("kubernetes.operator.{option}"), value)
-    };
     reasons.extend(
         RESERVED
             .iter()
@@ -155,67 +164,151 @@ fn cluster_settings(context: &ResourceContext, raw: &Value, reasons: &mut Vec<St
     );
     let needs_ha = [
         (
-            option_is("deployment.rollback.enabled", "true"),
+            config.option("deployment.rollback.enabled", false),
             "automatic rollback",
         ),
         (
-            number(raw, &["jobManager", "replicas"]) > Some(1),
+            wanted.replicas(Process::JobManager) > Some(1),
             "a standby JobManager",
         ),
     ];
     reasons.extend(
         needs_ha
             .into_iter()
-            .filter(|(wants, _)| *wants && config.ha() == HaKind::Off)
+            .filter(|(wants, _)| *wants && config.surely_lacks_ha())
             .map(|(_, what)| format!("{what} needs HA")),
     );
-    if option_is("cluster.health-check.enabled", "true")
-        && option_is("jm-deployment-recovery.enabled", "false")
+    if config.option("cluster.health-check.enabled", false)
+        && !config.option("jm-deployment-recovery.enabled", true)
     {
         reasons.push("the cluster health check needs JobManager recovery".to_owned());
     }
 }
 
-/// The rules on a FlinkDeployment's service account, memory and replicas.
+/// The rules on a FlinkDeployment's version, service account, memory and replicas.
 fn pod_settings(context: &ResourceContext, raw: &Value, reasons: &mut Vec<String>) {
     let wanted = context.wanted;
     // Releases differ in what they require. A field that the deployed spec does without cannot be
     // required by this one.
-    let deployed = context.job.deployed().map(|deployed| &deployed.parsed.raw);
-    let was_set =
-        |path: &[&str]| deployed.is_none_or(|deployed| json::get(deployed, path).is_some());
-    if wanted.service_account.is_none() && was_set(&["serviceAccount"]) {
-        reasons.push("serviceAccount is missing".to_owned());
+    let deployed = context.job.deployed().map(|deployed| &deployed.parsed);
+    for field in ["serviceAccount", "flinkVersion"] {
+        let was_set = deployed.is_none_or(|deployed| json::get(&deployed.raw, &[field]).is_some());
+        if was_set && json::get(raw, &[field]).is_none() {
+            reasons.push(format!("{field} is missing"));
+        }
     }
-    for (component, settings) in [
-        ("jobManager", "jobmanager.memory."),
-        ("taskManager", "taskmanager.memory."),
-    ] {
-        let path = [component, "resource", "memory"];
-        let set_elsewhere = wanted.settings.keys().any(|key| key.starts_with(settings))
-            || json::get(raw, &[component, "resources"]).is_some();
-        match json::get(raw, &path).and_then(Value::as_str) {
+    for process in Process::BOTH {
+        let component = process.field();
+        let has_no_total = || {
+            let totals = ["process.size", "flink.size", "heap.size", "task.heap.size"]
+                .map(|name| process.memory_key(name));
+            deployed.is_some_and(|deployed| deployed.spec.memory(process).is_some())
+                && json::get(raw, &[component, "resources"]).is_none()
+                && context
+                    .config
+                    .surely_lacks(&totals.each_ref().map(String::as_str))
+        };
+        match wanted.memory(process) {
             Some(memory) if !is_memory_size(memory) => reasons.push(format!(
                 "{component} memory {memory:?} is not a size such as 2048m or 2Gi"
             )),
-            None if !set_elsewhere && deployed.is_some() && was_set(&path) => {
-                reasons.push(format!("{component} memory is missing"))
-            }
+            None if has_no_total() => reasons.push(format!("{component} memory is missing")),
             _ => {}
         }
-        if number(raw, &[component, "replicas"]).is_some_and(|replicas| replicas < 1) {
+        if let Some(resources) = wanted.resources(process)
+            && let Some(storage) = &resources.ephemeral_storage
+            && quota::quantity(storage).is_none()
+        {
+            reasons.push(format!(
+                "{component} ephemeralStorage {storage:?} is not a size such as 2Gi"
+            ));
+        }
+        if wanted
+            .replicas(process)
+            .is_some_and(|replicas| replicas < 1)
+        {
             reasons.push(format!("{component} replicas must be at least 1"));
         }
     }
-    if number(raw, &["job", "parallelism"]).is_some_and(|parallelism| parallelism < 1)
-        && number(raw, &["taskManager", "replicas"]).is_none()
+}
+
+/// The rules on fields that take only certain names.
+fn named_values(raw: &Value, reasons: &mut Vec<String>) {
+    const LOG_FILES: [&str; 2] = ["log4j-console.properties", "logback-console.xml"];
+    const PULL_POLICIES: [&str; 4] = ["", "Always", "IfNotPresent", "Never"];
+    let files = raw["logConfiguration"]
+        .as_object()
+        .into_iter()
+        .flat_map(serde_json::Map::keys);
+    for file in files.filter(|file| !LOG_FILES.contains(&file.as_str())) {
+        reasons.push(format!(
+            "logConfiguration takes {}, not {file:?}",
+            LOG_FILES.join(" and ")
+        ));
+    }
+    if let Some(policy) = raw["imagePullPolicy"].as_str()
+        && !PULL_POLICIES.contains(&policy)
     {
-        reasons.push("parallelism must be at least 1".to_owned());
+        reasons.push(format!(
+            "imagePullPolicy {policy:?} is not Always, IfNotPresent or Never"
+        ));
+    }
+    if raw["ingress"].is_object() && raw["ingress"]["template"].is_null() {
+        reasons.push("ingress.template is missing".to_owned());
     }
 }
 
-fn number(spec: &Value, path: &[&str]) -> Option<i64> {
-    json::get(spec, path)?.as_i64()
+/// The ranges of the autoscaler's settings, which count only while it is on.
+fn autoscaler_settings(context: &ResourceContext, reasons: &mut Vec<String>) {
+    let config = &context.config;
+    if !config
+        .autoscaler("enabled")
+        .is_some_and(|value| value.eq_ignore_ascii_case("true"))
+    {
+        return;
+    }
+    let target = config
+        .autoscaler("utilization.target")
+        .or(config.autoscaler("target.utilization"));
+    let target = target.and_then(|text| text.parse().ok()).unwrap_or(0.7);
+    for (name, range) in [
+        ("scale-down.max-factor", 0.0..=f64::INFINITY),
+        ("scale-up.max-factor", 0.0..=f64::INFINITY),
+        ("utilization.target", 0.0..=1.0),
+        ("target.utilization", 0.0..=1.0),
+        ("target.utilization.boundary", 0.0..=f64::INFINITY),
+        ("utilization.max", target..=1.0),
+        ("utilization.min", 0.0..=target),
+    ] {
+        if let Some(text) = config.autoscaler(name)
+            && !text.parse().is_ok_and(|value: f64| range.contains(&value))
+        {
+            let (least, most) = range.into_inner();
+            reasons.push(format!(
+                "job.autoscaler.{name} must be a number from {least} to {most}"
+            ));
+        }
+    }
+}
+
+/// Why an operator that checks a session job's `jarURI` would turn it down. `None` also where its
+/// settings cannot be read.
+pub fn forbidden_jar(context: &ResourceContext) -> Option<String> {
+    const ALLOWED: &str = "kubernetes.operator.user.artifacts.allowed-schemes";
+    let jar = context.wanted.job.as_ref()?.jar_uri.as_deref()?;
+    let scheme = jar.split_once(':').map_or("", |(scheme, _)| scheme);
+    // Only the operator's own setting counts, and not one in the spec.
+    let allowed = context
+        .config
+        .operator_defaults()?
+        .get(ALLOWED)
+        .map_or("https", String::as_str);
+    let is_allowed = allowed
+        .split(';')
+        .any(|allowed| allowed.trim().eq_ignore_ascii_case(scheme));
+    (!is_allowed).then(|| {
+        format!("the scheme of jarURI, {scheme:?}, is not in the operator's {ALLOWED} ({allowed})")
+    })
 }
 
 /// Whether `text` is a size in Flink's units or in Kubernetes'.

@@ -13,7 +13,7 @@ use crate::systems::flink::observe::context::ResourceContext;
 use crate::systems::flink::observe::jobmanager;
 use crate::systems::flink::operator::predict::{self, JobUpgrade};
 use crate::systems::flink::operator::recovery::{StateRecovery, is_for_pod_restart};
-use crate::systems::flink::operator::{state, validate};
+use crate::systems::flink::operator::{deployment, session_jobs, state, validate};
 use crate::systems::flink::resource::job::{GUARDS, Job};
 use crate::systems::flink::resource::snapshot;
 use crate::systems::flink::resource::spec::ParsedSpec;
@@ -61,22 +61,11 @@ pub fn change(job: &Job, wanted: Value, step: &str, facts: &Facts) -> Plan {
             facts,
         ));
     }
-    if upgrade == JobUpgrade::InPlace {
-        // When rescaling fails, the operator makes an ordinary upgrade of it.
-        let otherwise = state::after(&context, &predict::for_running_job(&context));
-        if otherwise.verdict != Verdict::Stateless {
-            notes.expects = Some(expected(job, &upgrade, None, facts));
-        }
-        findings.extend(
-            otherwise
-                .findings
-                .into_iter()
-                .filter_map(if_rescaling_fails),
-        );
+    if matches!(upgrade, JobUpgrade::Nothing | JobUpgrade::InPlace) {
+        findings.extend(prepare_for_restart(&context, &mut notes));
     }
     if upgrade == JobUpgrade::SessionRestart {
-        let jobs = context.session_jobs(true).unwrap_or_default();
-        notes.session_jobs = jobs.iter().map(|job| job.name().to_owned()).collect();
+        notes.session_jobs = session_jobs::names(&context);
     }
     // An operator that is still busy with an earlier change shows the old job, healthy, until it
     // gets to ours.
@@ -86,6 +75,9 @@ pub fn change(job: &Job, wanted: Value, step: &str, facts: &Facts) -> Plan {
     }
     plan.findings = validate::rejections(&context, &wanted.raw);
     plan.findings.extend(findings);
+    if upgrade.deploys() {
+        plan.findings.extend(deployment::failures(&context));
+    }
     plan.findings
         .extend(risks::of_spec(&context, &wanted, &upgrade));
     plan.findings
@@ -120,16 +112,27 @@ fn time_of_snapshot(job: &Job, path: &str, facts: &Facts) -> Option<Timestamp> {
         .time
 }
 
-/// Makes a warning of what would block the restart that the operator falls back on.
-fn if_rescaling_fails(risk: Finding) -> Option<Finding> {
-    if !risk.blocks() || is_for_pod_restart(&risk) {
-        return None;
+/// A job can restart although the plan says that it will not: rescaling can fail, and our model of
+/// the operator can be wrong. This notes the state that it must then restore, and warns of what
+/// would block such a restart.
+fn prepare_for_restart(context: &ResourceContext, notes: &mut FlinkNotes) -> Vec<Finding> {
+    let job = context.job;
+    let restart = predict::for_running_job(context);
+    let recovery = state::after(context, &restart);
+    notes.keeps = Some(JobRun::of(job));
+    if recovery.verdict != Verdict::Stateless && context.wanted.job.is_some() {
+        notes.expects = Some(expected(job, &JobUpgrade::Nothing, None, context.facts));
     }
-    let message = format!(
-        "should rescaling fail, the operator restarts the job, and {}",
-        risk.message
-    );
-    Some(Finding { message, ..risk }.softened(Severity::Warning))
+    let mut risks = recovery.findings;
+    risks.retain(|risk| risk.blocks() && !is_for_pod_restart(risk));
+    let as_warning = |risk: Finding| Finding {
+        message: format!(
+            "should the operator restart it all the same: {}",
+            risk.message
+        ),
+        ..risk.softened(Severity::Warning)
+    };
+    risks.into_iter().map(as_warning).collect()
 }
 
 /// The state that the job must restore after `upgrade`, for which the plan names `point`.

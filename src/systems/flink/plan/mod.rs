@@ -3,7 +3,9 @@
 mod change;
 mod earlier_spec;
 mod earlier_state;
+mod first_start;
 mod nonce;
+mod parallelism;
 mod redeploy;
 mod restore;
 mod risks;
@@ -18,8 +20,9 @@ use super::codes;
 use super::observe::context::ResourceContext;
 use super::resource::job::{Job, ResourceType};
 use super::resource::kinds::BLUE_GREEN;
+use super::resource::spec::Spec;
 use super::resource::status::JobState;
-use crate::model::{Facts, Finding, Object, Plan, Request, codes as general, json};
+use crate::model::{Facts, Finding, FirstStep, Object, Plan, Request, codes as general, json};
 use crate::systems::Planning;
 
 /// The plan for a request, with every blocker that Flink's operator gives cause for.
@@ -37,10 +40,24 @@ pub fn plan(planning: &Planning, facts: &Facts) -> Plan {
             )]);
         }
     };
+    let mut plan = of_request(&job, planning, facts);
+    if matches!(plan.first, FirstStep::Write(_))
+        && let Some(wanted) = plan.spec.as_ref().and_then(Spec::of)
+    {
+        let context = ResourceContext::new(&job, &wanted, facts);
+        plan.findings.extend(first_start::leaves_state_behind(
+            &context,
+            planning.past.timeline,
+        ));
+    }
+    plan
+}
+
+fn of_request(job: &Job, planning: &Planning, facts: &Facts) -> Plan {
     match planning.request {
-        Request::Rollback(options) => rollback::plan(&job, planning, options, facts),
-        Request::Upgrade { wanted } => change(&job, wanted.clone(), "update the spec", facts),
-        Request::Restart => restart(&job, planning, facts),
+        Request::Rollback(options) => rollback::plan(job, planning, options, facts),
+        Request::Upgrade { wanted } => change(job, wanted.clone(), "update the spec", facts),
+        Request::Restart => restart(job, planning, facts),
         Request::MigrateMeta(_) => planning.unsupported(),
         _ if job.resource_type == ResourceType::SessionCluster => {
             Plan::refused([Finding::hard_blocker(
@@ -55,15 +72,15 @@ pub fn plan(planning: &Planning, facts: &Facts) -> Plan {
             from,
             allow_non_restored_state,
         } => restore::plan(
-            &job,
+            job,
             planning,
             from.as_deref(),
             *allow_non_restored_state,
             facts,
         ),
-        Request::Savepoint => savepoint::plan(&job, planning, facts),
-        Request::Suspend => suspend(&job, facts),
-        Request::Resume => resume(&job, facts),
+        Request::Savepoint => savepoint::plan(job, planning, facts),
+        Request::Suspend => suspend(job, facts),
+        Request::Resume => resume(job, facts),
     }
 }
 

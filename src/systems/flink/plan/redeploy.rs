@@ -4,6 +4,7 @@
 use serde_json::Value;
 
 use super::nonce::fresh_nonce;
+use super::risks;
 use crate::model::{Finding, FirstStep, Next, Plan, RestorePoint, StateSource, Step, Target, json};
 use crate::systems::flink::codes;
 use crate::systems::flink::continuity::ExpectedState;
@@ -12,7 +13,7 @@ use crate::systems::flink::follow::recreate;
 use crate::systems::flink::observe::config::HaKind;
 use crate::systems::flink::observe::context::ResourceContext;
 use crate::systems::flink::operator::predict::JobUpgrade;
-use crate::systems::flink::operator::validate;
+use crate::systems::flink::operator::{deployment, validate};
 use crate::systems::flink::resource::job::{GUARDS, Job, ResourceType};
 use crate::systems::flink::resource::spec::Spec;
 use crate::systems::flink::resource::status::ReconciliationState;
@@ -63,6 +64,7 @@ pub fn plan(
         }),
         ..FlinkNotes::before(job)
     };
+    let wanted_spec = Spec::of(&wanted).unwrap_or_default();
     let mut plan = if !planning.past.exists {
         create_again(context, wanted)
     } else if let Some(why) = against_nonce(job) {
@@ -71,6 +73,9 @@ pub fn plan(
         notes.replaces = Some(JobRun::of(job));
         by_nonce(context, planning, wanted)
     };
+    let afterwards = ResourceContext::new(job, &wanted_spec, context.facts);
+    plan.findings.extend(deployment::failures(&afterwards));
+    plan.findings.extend(risks::of_claiming(&afterwards));
     let ha_backup = context.ha_backup();
     plan.discards
         .push("whatever the job has done since that state was written".to_owned());

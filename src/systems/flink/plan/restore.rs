@@ -1,6 +1,6 @@
 //! `restore`: the manual recovery that the operator asks for.
 
-use super::{redeploy, risks};
+use super::{parallelism, redeploy, risks};
 use crate::model::{Facts, Finding, Plan, RestorePoint, RestoreSource, Severity, json};
 use crate::systems::Planning;
 use crate::systems::flink::checkpoints::paths;
@@ -42,7 +42,7 @@ pub fn plan(
     {
         return Plan::refused(findings);
     }
-    let point = validated(job, point, &mut findings, facts);
+    let point = validated(&context, point, &mut findings);
     findings.extend(objections::against_ha(&context, &point));
     if from.is_none() {
         findings.extend(objections::against_latest(&context, timeline, &point));
@@ -52,7 +52,7 @@ pub fn plan(
     if allow_non_restored_state {
         json::set(&mut wanted, &["job", "allowNonRestoredState"], true.into());
     }
-    if allow_non_restored_state || job.live.spec.drops_unclaimed_state() {
+    if allow_non_restored_state || context.config.drops_unclaimed_state() {
         findings.push(risks::drops_unclaimed_state());
     }
     if job.reconciliation_is(ReconciliationState::RolledBack) {
@@ -109,17 +109,16 @@ fn doubt_about_latest(finding: Finding) -> Finding {
 /// Checks the point's files in storage. Returns it with what they tell, and adds to `findings` what
 /// is wrong with them.
 fn validated(
-    job: &Job,
+    context: &ResourceContext,
     point: RestorePoint,
     findings: &mut Vec<Finding>,
-    facts: &Facts,
 ) -> RestorePoint {
-    match stored::validate(point.path.as_deref().unwrap_or_default(), facts) {
+    match stored::validate(point.path.as_deref().unwrap_or_default(), context.facts) {
         PathCheck::Whole {
             point: whole,
             max_parallelism,
         } => {
-            let parallelism = job.live.spec.job.as_ref().and_then(|job| job.parallelism);
+            let parallelism = parallelism::of(context.wanted, &context.config);
             if let (Some(wanted), Some(most)) = (parallelism, max_parallelism)
                 && wanted > i64::from(most)
             {

@@ -1,12 +1,15 @@
 //! What speaks against a change of the spec, beyond where its state would come from.
 
+use super::parallelism;
+use crate::model::image::Version;
 use crate::model::{Finding, codes as general};
-use crate::systems::flink::observe::config::HaKind;
+use crate::systems::flink::observe::config::{Config, HaKind};
 use crate::systems::flink::observe::context::ResourceContext;
 use crate::systems::flink::operator::predict::JobUpgrade;
 use crate::systems::flink::resource::job::Job;
-use crate::systems::flink::resource::spec::{self, ParsedSpec};
+use crate::systems::flink::resource::spec::{self, ParsedSpec, Spec};
 use crate::systems::flink::resource::status::{JobState, ReconciliationState};
+use crate::systems::flink::resource::version::FlinkVersion;
 use crate::systems::flink::{check, codes};
 
 /// What the new spec could cost, now or at a later restart.
@@ -44,6 +47,7 @@ pub fn of_spec(
     }
     if *upgrade == JobUpgrade::HaState {
         findings.extend(of_changing_ha(context));
+        findings.extend(of_stale_plan(context, wanted));
     }
     if job.reconciliation_is(ReconciliationState::RolledBack)
         && upgrade.deploys()
@@ -56,24 +60,76 @@ pub fn of_spec(
                 .next(job.suggest("rollback")),
         );
     }
-    findings.extend(of_unclaimed_state(job, wanted, upgrade));
-    let written_by = job
-        .deployed()
-        .and_then(|deployed| deployed.parsed.spec.flink_version());
-    if let (Some(old), Some(lower)) = (written_by, new.flink_version())
-        && lower < old
-        && new.is_stateful()
-    {
-        findings.push(Finding::acceptable_blocker(
-            codes::LOWER_FLINK_VERSION,
-            format!("Flink {lower} may be unable to read what Flink {old} wrote"),
-        ));
+    findings.extend(of_unclaimed_state(context, wanted, upgrade));
+    findings.extend(of_flink_version(job, new));
+    findings.extend(parallelism::findings(context, upgrade));
+    let starts_from_path = match upgrade {
+        JobUpgrade::Savepoint | JobUpgrade::Path(Some(_)) | JobUpgrade::Redeploy => true,
+        JobUpgrade::First => new.initial_path().is_some(),
+        _ => false,
+    };
+    if starts_from_path && !new.is_suspended() {
+        findings.extend(of_claiming(context));
     }
     let key = "kubernetes.operator.job.restart.failed";
     if !upgrade.deploys() && live.settings.get(key) != new.settings.get(key) {
         findings.extend(check::restart_failed_hazard(job, context));
     }
     findings
+}
+
+/// What speaks against giving the state to another Flink than wrote it.
+fn of_flink_version(job: &Job, new: &Spec) -> Option<Finding> {
+    // A release whose job was never submitted has written nothing.
+    let has_run = job.is_stable() || job.started() >= job.reconciled_at();
+    let writer = if has_run {
+        job.deployed()
+    } else {
+        job.stable.as_ref().or(job.deployed())
+    };
+    let (old, next) = (writer?.parsed.spec.flink_version()?, new.flink_version()?);
+    if !new.is_stateful() {
+        None
+    } else if next < old {
+        let message = format!("Flink {next} may be unable to read what Flink {old} wrote");
+        Some(Finding::acceptable_blocker(
+            codes::LOWER_FLINK_VERSION,
+            message,
+        ))
+    } else if next.0 > old.0 {
+        let message = format!(
+            "Flink does not promise that {next} reads what {old} wrote, and state that Kryo \
+             serialized does not carry over; keep a savepoint to go back to"
+        );
+        Some(Finding::warning(codes::MAJOR_FLINK_VERSION, message).next(job.suggest("savepoint")))
+    } else {
+        None
+    }
+}
+
+/// The warning for a job that will delete the snapshot that it starts from.
+pub fn of_claiming(context: &ResourceContext) -> Option<Finding> {
+    let key = context.config.claims_snapshots()?;
+    let message = format!(
+        "{key} is CLAIM, so Flink deletes the snapshot that the job starts from once newer ones \
+         replace it, and it is no way back"
+    );
+    Some(Finding::warning(codes::SNAPSHOT_CLAIMED, message))
+}
+
+/// Operator 1.11 leaves the execution plan of Flink 2 in the HA metadata, where it wins over the
+/// new one.
+fn of_stale_plan(context: &ResourceContext, wanted: &ParsedSpec) -> Option<Finding> {
+    let (job, config) = (context.job, &context.config);
+    let is_affected = config.flink_version() >= Some(FlinkVersion(2, 0))
+        && spec::canonical(&job.deployed()?.parsed.raw) != spec::canonical(&wanted.raw)
+        && matches!(config.operator_version(), Some(Version(1, 11, _)));
+    let message = "operator 1.11 leaves Flink 2's old plan in the HA metadata, so the job would run \
+                   without this change; go through a savepoint";
+    is_affected.then(|| {
+        Finding::acceptable_blocker(codes::OLD_PLAN_KEPT, message)
+            .next(job.suggest_savepoint_mode())
+    })
 }
 
 /// The blocker for a restart through HA metadata that the new spec would not find.
@@ -93,8 +149,13 @@ fn of_changing_ha(context: &ResourceContext) -> Option<Finding> {
 }
 
 /// The warnings for `allowNonRestoredState`, when it is turned on or meets a new program.
-fn of_unclaimed_state(job: &Job, wanted: &ParsedSpec, upgrade: &JobUpgrade) -> Vec<Finding> {
-    let new = &wanted.spec;
+fn of_unclaimed_state(
+    context: &ResourceContext,
+    wanted: &ParsedSpec,
+    upgrade: &JobUpgrade,
+) -> Vec<Finding> {
+    let (job, new) = (context.job, &wanted.spec);
+    let was_on = || Config::new(job, &job.live.spec, context.facts).drops_unclaimed_state();
     let restores = new.is_stateful() && upgrade.deploys() && !new.is_suspended();
     let is_new_program = || {
         job.deployed().is_some_and(|deployed| {
@@ -102,9 +163,7 @@ fn of_unclaimed_state(job: &Job, wanted: &ParsedSpec, upgrade: &JobUpgrade) -> V
         })
     };
     let mut findings = Vec::new();
-    if new.drops_unclaimed_state()
-        && (!job.live.spec.drops_unclaimed_state() || (restores && is_new_program()))
-    {
+    if context.config.drops_unclaimed_state() && (!was_on() || (restores && is_new_program())) {
         findings.push(drops_unclaimed_state());
         if *upgrade == JobUpgrade::HaState && restores {
             let message = "many Flink versions ignore allowNonRestoredState on a restore from HA \
@@ -173,7 +232,7 @@ pub fn of_timing(job: &Job, context: &ResourceContext, upgrade: &JobUpgrade) -> 
 
 /// The warning for a spec that has `allowNonRestoredState`.
 pub fn drops_unclaimed_state() -> Finding {
-    let message = "allowNonRestoredState drops the state of any operator that the program lacks, \
-                   and stays on for later upgrades";
+    let message = "allowNonRestoredState (or ignore-unclaimed-state) drops the state of any \
+                   operator that the program lacks, and stays on for later upgrades";
     Finding::warning(codes::NON_RESTORED_STATE, message)
 }

@@ -254,7 +254,8 @@ fn newly_dropping_state(
     earlier: &Spec,
     options: &RollbackOptions,
 ) -> Option<Finding> {
-    let was_turned_on = job.live.spec.drops_unclaimed_state() && !earlier.drops_unclaimed_state();
+    let was_turned_on =
+        job.live.spec.allows_non_restored_state() && !earlier.allows_non_restored_state();
     if !was_turned_on || options.allow_non_restored_state {
         return None;
     }

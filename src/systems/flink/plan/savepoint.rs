@@ -30,7 +30,12 @@ pub fn plan(job: &Job, planning: &Planning, facts: &Facts) -> Plan {
             let first = Step::create(
                 format!("create flinkstatesnapshot/{name}"),
                 SNAPSHOTS,
-                snapshot::request(job, &name),
+                snapshot::request(
+                    job,
+                    &name,
+                    context.config.text(&SAVEPOINT_DIRECTORY),
+                    context.config.option_text("savepoint.format.type"),
+                ),
             );
             notes.snapshot = Some(name);
             Plan {
@@ -80,7 +85,7 @@ fn blockers(context: &ResourceContext) -> Vec<Finding> {
             .next(job.suggest("wait")),
         );
     }
-    if context.config.lacks(&SAVEPOINT_DIRECTORY) {
+    if context.config.surely_lacks(&SAVEPOINT_DIRECTORY) {
         findings.push(Finding::hard_blocker(
             codes::INVALID_SPEC,
             "the job has no savepoint directory (state.savepoints.dir)",

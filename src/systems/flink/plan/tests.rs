@@ -43,7 +43,7 @@ fn a_change_that_could_cost_state_is_named() {
         (
             "a newer Flink",
             against(savepoint(), json!({"flinkVersion": "v2_0"})),
-            "",
+            "major-flink-version",
         ),
         (
             "allowNonRestoredState is turned on",

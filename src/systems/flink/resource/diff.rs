@@ -1,12 +1,12 @@
 //! What the operator makes of the difference between two specs.
 
-use std::collections::BTreeSet;
-
 use serde_json::Value;
 
 use super::settings::{self, PARALLELISM_OVERRIDES};
-use super::spec::{ParsedSpec, STEERING, Spec, TASK_MANAGER_MEMORY, canonical, program};
-use super::version::FlinkVersion;
+use super::spec::{
+    POD_TEMPLATES, ParsedSpec, Process, STEERING, Spec, canonical, program, quantities_as_text,
+    remove_defaults,
+};
 use crate::model::json;
 
 /// What the operator makes of a difference between two specs, `job.state` aside. The strongest
@@ -67,72 +67,110 @@ impl ParsedSpec {
         content.max(self.nonce_change(&to.spec))
     }
 
-    /// Like `change_to`, for two specs that a user wrote. It also counts the fields that the
-    /// autoscaler or the operator may have rewritten in a recorded spec.
+    /// What the operator's own diff makes of `to`, for two specs that a user wrote. Unlike
+    /// `change_to` it overlooks nothing: even an empty map differs from none.
     pub fn edit_to(&self, to: &ParsedSpec) -> DiffType {
-        let rewritten = if self.rewritten() == to.rewritten() {
+        let (mut old, mut new) = (self.as_compared(), to.as_compared());
+        let content = if old == new {
             DiffType::Ignore
         } else {
-            DiffType::Upgrade
+            let scale: &[&[&str]] = if to.spec.is_standalone() {
+                &[&["job", "parallelism"], &["taskManager", "replicas"]]
+            } else {
+                &[&["flinkConfiguration", PARALLELISM_OVERRIDES]]
+            };
+            for path in scale {
+                json::remove(&mut old, path);
+                json::remove(&mut new, path);
+            }
+            if old == new {
+                DiffType::Scale
+            } else {
+                DiffType::Upgrade
+            }
         };
-        self.change_to(to)
-            .max(self.overrides_change(to))
-            .max(rewritten)
+        content.max(self.nonce_change(&to.spec))
     }
 
-    /// What the operator makes of a change in the parallelism of single vertices.
-    fn overrides_change(&self, to: &ParsedSpec) -> DiffType {
-        if self.spec.settings.get(PARALLELISM_OVERRIDES)
-            == to.spec.settings.get(PARALLELISM_OVERRIDES)
-        {
-            return DiffType::Ignore;
-        }
-        let scales_in_place = to.spec.setting_is("jobmanager.scheduler", "adaptive")
-            && !to.spec.is_standalone()
-            && to.spec.flink_version() >= Some(FlinkVersion(1, 18));
-        if scales_in_place
-            && self
-                .overridden_vertices()
-                .is_subset(&to.overridden_vertices())
-        {
-            DiffType::Scale
-        } else {
-            DiffType::Upgrade
-        }
+    /// Whether two specs ask for the same deployment. Empty maps do not count here, since webhooks
+    /// and old operators add them to what was written.
+    pub fn asks_the_same_as(&self, other: &ParsedSpec) -> bool {
+        let (mut own, mut others) = (self.as_compared(), other.as_compared());
+        json::simplify(&mut own);
+        json::simplify(&mut others);
+        let nonces = self
+            .nonce_change(&other.spec)
+            .max(other.nonce_change(&self.spec));
+        own == others && nonces == DiffType::Ignore
     }
 
-    /// The fields that the canonical form leaves out because a recorded spec may differ in them.
-    /// When a user edits one, the operator upgrades the job.
-    fn rewritten(&self) -> impl PartialEq + '_ {
-        let tuned: Vec<_> = self
+    /// The spec as the operator's classes hold it, without the fields that its diff passes over.
+    fn as_compared(&self) -> Value {
+        let mut spec = self.raw.clone();
+        json::strip_nulls(&mut spec);
+        json::remove(&mut spec, &["restartNonce"]);
+        for field in STEERING {
+            json::remove(&mut spec, &["job", field]);
+        }
+        remove_defaults(&mut spec);
+        let compared = self
             .spec
             .settings
             .iter()
-            .filter(|(key, _)| settings::is_tuned(key))
-            .collect();
-        (
-            tuned,
-            json::get(&self.raw, TASK_MANAGER_MEMORY),
-            &self.spec.mode,
-        )
-    }
-
-    /// The overrides read `VERTEX:PARALLELISM,…`.
-    fn overridden_vertices(&self) -> BTreeSet<&str> {
-        let entries = self
-            .spec
-            .settings
-            .get(PARALLELISM_OVERRIDES)
-            .into_iter()
-            .flat_map(|list| list.split(','));
-        entries
-            .filter_map(|entry| Some(entry.split_once(':')?.0.trim_matches([' ', '{', '\'', '"'])))
-            .collect()
+            .filter(|(key, _)| !settings::is_ignored(key));
+        let compared = compared.map(|(key, value)| (key.clone(), Value::from(value.as_str())));
+        json::set(
+            &mut spec,
+            &["flinkConfiguration"],
+            Value::Object(compared.collect()),
+        );
+        for template in POD_TEMPLATES {
+            if let Some(mut pod) = json::remove(&mut spec, template) {
+                json::remove(&mut pod, &["apiVersion"]);
+                json::remove(&mut pod, &["kind"]);
+                quantities_as_text(&mut pod, false);
+                remove_empty_collections(&mut pod);
+                json::set(&mut spec, template, pod);
+            }
+        }
+        for process in Process::BOTH {
+            let cpu = [process.field(), "resource", "cpu"];
+            if let Some(cores) = json::get(&spec, &cpu).and_then(Value::as_f64) {
+                json::set(&mut spec, &cpu, cores.into());
+            }
+        }
+        spec
     }
 
     fn job_managers(&self) -> i64 {
-        json::get(&self.raw, &["jobManager", "replicas"])
-            .and_then(Value::as_i64)
-            .unwrap_or(1)
+        self.spec.replicas(Process::JobManager).unwrap_or(1)
+    }
+}
+
+/// The operator's Kubernetes client reads an absent list or map of a pod as an empty one. That does
+/// not hold for a structure, such as `securityContext`.
+fn remove_empty_collections(value: &mut Value) {
+    const MAPS: [&str; 9] = [
+        "annotations",
+        "labels",
+        "limits",
+        "matchLabels",
+        "nodeSelector",
+        "options",
+        "overhead",
+        "requests",
+        "volumeAttributes",
+    ];
+    match value {
+        Value::Object(fields) => {
+            fields.retain(|name, field| match field {
+                Value::Array(items) => !items.is_empty(),
+                Value::Object(entries) => !entries.is_empty() || !MAPS.contains(&name.as_str()),
+                _ => true,
+            });
+            fields.values_mut().for_each(remove_empty_collections);
+        }
+        Value::Array(items) => items.iter_mut().for_each(remove_empty_collections),
+        _ => {}
     }
 }

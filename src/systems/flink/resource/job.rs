@@ -48,7 +48,7 @@ impl<'o> Job<'o> {
     pub fn read(object: &'o Object) -> Result<Self, String> {
         let live = ParsedSpec::of(object.spec().clone())
             .ok_or("the spec has a field of the wrong type")?;
-        let status: FlinkStatus = object.view("/status")?;
+        let mut status: FlinkStatus = object.view("/status")?;
         let parse = |text: &Option<String>, name| {
             let text = text.as_deref().filter(|text| !text.is_empty());
             text.map(|text| {
@@ -72,6 +72,10 @@ impl<'o> Job<'o> {
         } else {
             ResourceType::SessionCluster
         };
+        if resource_type == ResourceType::SessionCluster {
+            // The operator writes FINISHED whenever it deletes a cluster, and leaves it there.
+            status.job.state = None;
+        }
         let error = status
             .error
             .as_deref()

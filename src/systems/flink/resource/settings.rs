@@ -5,6 +5,8 @@ use std::time::Duration;
 
 use serde_json::Value;
 
+use crate::model::StoragePath;
+
 /// Values by their dotted keys.
 pub type Settings = BTreeMap<String, String>;
 
@@ -98,6 +100,33 @@ fn number_and_unit(text: &str) -> Option<(u64, String)> {
     ))
 }
 
+/// Flink replaces the entropy `marker` in the paths of state files, and leaves it out of the path of
+/// `_metadata`.
+pub fn without_entropy(directory: &str, marker: Option<&str>) -> String {
+    let Some(marker) = marker else {
+        return directory.to_owned();
+    };
+    let plain = directory.replace(marker, "");
+    StoragePath::parse(&plain).map_or(plain, |path| path.to_string())
+}
+
+/// The parallelism of single vertices, by their IDs. The setting reads `VERTEX:PARALLELISM,…`.
+pub fn parallelism_overrides(settings: &Settings) -> BTreeMap<&str, i64> {
+    const AROUND: [char; 5] = [' ', '{', '}', '\'', '"'];
+    let list = settings
+        .get(PARALLELISM_OVERRIDES)
+        .map_or("", String::as_str);
+    list.split(',')
+        .filter_map(|entry| {
+            let (vertex, parallelism) = entry.split_once(':')?;
+            Some((
+                vertex.trim_matches(AROUND),
+                parallelism.trim_matches(AROUND).parse().ok()?,
+            ))
+        })
+        .collect()
+}
+
 /// Whether the operator takes a change of this setting without a deployment. Its recorded specs
 /// hold stale values of such settings.
 pub fn is_ignored(key: &str) -> bool {
@@ -115,13 +144,16 @@ pub fn is_tuned(key: &str) -> bool {
     key.starts_with("taskmanager.memory.") || key == "taskmanager.heap.size"
 }
 
+/// The names of one of the autoscaler's settings: the present one, and the older.
+pub fn autoscaler_keys(name: &str) -> [String; 2] {
+    ["", "kubernetes.operator."].map(|prefix| format!("{prefix}job.autoscaler.{name}"))
+}
+
 fn autoscaler_has(settings: &Settings, switch: &str) -> bool {
-    let on = |prefix| {
-        settings
-            .get(&format!("{prefix}job.autoscaler.{switch}"))
-            .is_some_and(|value| value.eq_ignore_ascii_case("true"))
-    };
-    on("") || on("kubernetes.operator.")
+    let mut values = autoscaler_keys(switch)
+        .into_iter()
+        .filter_map(|key| settings.get(&key));
+    values.any(|value| value.eq_ignore_ascii_case("true"))
 }
 
 /// Whether the settings turn the autoscaler on.

@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 
 use super::job::Job;
 use super::kinds::SNAPSHOTS;
-use crate::model::{Fact, Facts, Object, RestorePoint, RestoreSource, Selection};
+use crate::model::{Fact, Facts, Object, RestorePoint, RestoreSource, Selection, json};
 
 /// The status of a FlinkStateSnapshot.
 #[derive(Debug, Default, Deserialize)]
@@ -66,16 +66,23 @@ pub fn of_job<'f>(job: &Job, facts: &'f Facts) -> Fact<Vec<&'f Object>> {
         .map(|all| all.iter().filter(ours).collect())
 }
 
-/// The manifest of a FlinkStateSnapshot that asks for a savepoint whose files outlive it.
-pub fn request(job: &Job, name: &str) -> Value {
-    json!({
+/// The manifest of a FlinkStateSnapshot that asks for a savepoint whose files outlive it. Left to
+/// itself, a snapshot is canonical, and goes to the directory of a session job's cluster.
+pub fn request(job: &Job, name: &str, directory: Option<&str>, format: Option<&str>) -> Value {
+    let mut manifest = json!({
         "apiVersion": SNAPSHOTS.api_version(),
         "kind": SNAPSHOTS.kind,
         "metadata": {"name": name, "namespace": job.object.namespace()},
         "spec": {
             "jobReference": {"kind": job.object.resource.kind, "name": job.object.name()},
             "backoffLimit": 0,
-            "savepoint": {"disposeOnDelete": false},
+            "savepoint": {
+                "disposeOnDelete": false,
+                "path": directory,
+                "formatType": format.map(str::to_ascii_uppercase),
+            },
         },
-    })
+    });
+    json::strip_nulls(&mut manifest);
+    manifest
 }

@@ -50,12 +50,48 @@ pub struct Spec {
 #[serde(default, rename_all = "camelCase")]
 pub struct ComponentSpec {
     pub pod_template: Option<PodTemplate>,
+    pub replicas: Option<i64>,
+    pub resource: Option<Resources>,
+}
+
+/// The `resource` of a JobManager or TaskManager.
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub struct Resources {
+    pub memory: Option<String>,
+    pub ephemeral_storage: Option<String>,
+}
+
+/// The two kinds of process in a Flink cluster.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Process {
+    JobManager,
+    TaskManager,
+}
+
+impl Process {
+    pub const BOTH: [Process; 2] = [Process::JobManager, Process::TaskManager];
+
+    /// Its field in the spec.
+    pub fn field(self) -> &'static str {
+        match self {
+            Process::JobManager => "jobManager",
+            Process::TaskManager => "taskManager",
+        }
+    }
+
+    /// The full name of one of its memory settings.
+    pub fn memory_key(self, name: &str) -> String {
+        format!("{}.memory.{name}", self.field().to_ascii_lowercase())
+    }
 }
 
 /// `spec.job`.
 #[derive(Clone, Debug, Default, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
 pub struct JobSpec {
+    #[serde(rename = "jarURI")]
+    pub jar_uri: Option<String>,
     pub parallelism: Option<i64>,
     state: Option<String>,
     pub upgrade_mode: Option<UpgradeMode>,
@@ -63,6 +99,7 @@ pub struct JobSpec {
     pub allow_non_restored_state: Option<bool>,
     pub savepoint_redeploy_nonce: Option<i64>,
     pub savepoint_trigger_nonce: Option<i64>,
+    pub autoscaler_reset_nonce: Option<i64>,
 }
 
 fn flattened<'de, D: serde::Deserializer<'de>>(deserializer: D) -> Result<Settings, D::Error> {
@@ -88,6 +125,25 @@ impl Spec {
         self.settings
             .get(key)
             .is_some_and(|set| set.eq_ignore_ascii_case(value))
+    }
+
+    fn component(&self, process: Process) -> Option<&ComponentSpec> {
+        match process {
+            Process::JobManager => self.job_manager.as_ref(),
+            Process::TaskManager => self.task_manager.as_ref(),
+        }
+    }
+
+    pub fn replicas(&self, process: Process) -> Option<i64> {
+        self.component(process)?.replicas
+    }
+
+    pub fn resources(&self, process: Process) -> Option<&Resources> {
+        self.component(process)?.resource.as_ref()
+    }
+
+    pub fn memory(&self, process: Process) -> Option<&str> {
+        self.resources(process)?.memory.as_deref()
     }
 
     pub fn is_standalone(&self) -> bool {
@@ -133,7 +189,7 @@ impl Spec {
     }
 
     /// Whether `allowNonRestoredState` is on.
-    pub fn drops_unclaimed_state(&self) -> bool {
+    pub fn allows_non_restored_state(&self) -> bool {
         self.job
             .as_ref()
             .is_some_and(|job| job.allow_non_restored_state == Some(true))
@@ -223,7 +279,7 @@ pub fn remove_defaults(spec: &mut Value) {
 }
 
 /// The operator writes `cpu: 1` in a pod template back as `"1"`.
-fn quantities_as_text(value: &mut Value, is_quantity: bool) {
+pub fn quantities_as_text(value: &mut Value, is_quantity: bool) {
     match value {
         Value::Object(map) => {
             for (key, member) in map {

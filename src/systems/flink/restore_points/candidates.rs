@@ -4,7 +4,8 @@ use jiff::Timestamp;
 
 use super::other_jobs::OtherJobs;
 use crate::model::{
-    Facts, Finding, Outcome, RestorePoint, RestoreSource, Revision, Severity, Verb, Verified,
+    Facts, Finding, Health, Outcome, RestorePoint, RestoreSource, Revision, Severity, Verb,
+    Verified,
 };
 use crate::systems::evidence;
 use crate::systems::flink::checkpoints::paths::{checkpoint_number, is_at, same_path, writer_of};
@@ -62,8 +63,7 @@ pub fn job_ids<'j>(job: &'j Job, timeline: &'j [Revision]) -> Vec<&'j str> {
 pub fn directories(context: &ResourceContext) -> Vec<String> {
     [CHECKPOINT_DIRECTORY, SAVEPOINT_DIRECTORY]
         .iter()
-        .filter_map(|keys| context.config.get(keys).ok().flatten())
-        .map(str::to_owned)
+        .filter_map(|keys| context.config.directory(keys))
         .collect()
 }
 
@@ -105,6 +105,8 @@ pub fn gather(context: &ResourceContext, timeline: &[Revision], deep: bool) -> C
         points.add_stored(context, timeline, &of_this_life);
     }
     points.findings.extend(earlier_ids(context, timeline));
+    points.distrust_failed_restores(timeline);
+    points.mark_claimed(context, timeline);
     points.rank_by_checkpoint_id();
     points.candidates.sort_by_key(|candidate| {
         std::cmp::Reverse((candidate.rank, candidate.point.checkpoint_id))
@@ -114,12 +116,8 @@ pub fn gather(context: &ResourceContext, timeline: &[Revision], deep: bool) -> C
 
 /// The finding that says where to search by hand. Only a listing can tell which `chk-N` is there.
 fn earlier_ids(context: &ResourceContext, timeline: &[Revision]) -> Option<Finding> {
-    let directory = context
-        .config
-        .get(&CHECKPOINT_DIRECTORY)
-        .ok()
-        .flatten()?
-        .trim_end_matches('/');
+    let directory = context.config.directory(&CHECKPOINT_DIRECTORY)?;
+    let directory = directory.trim_end_matches('/');
     let places: Vec<_> = job_ids(context.job, timeline)
         .iter()
         .map(|id| format!("{directory}/{id}/"))
@@ -138,6 +136,61 @@ impl Candidates {
         trusted
             .map(|known| &known.point)
             .find(|point| point.path.is_some())
+    }
+
+    /// `--from latest` never picks a path whose last restore failed, wherever else it is written down.
+    fn distrust_failed_restores(&mut self, timeline: &[Revision]) {
+        let restores = || {
+            timeline
+                .iter()
+                .filter(|revision| revision.applied && revision.verb == Some(Verb::Restore))
+        };
+        for candidate in &mut self.candidates {
+            let tried_it = |revision: &&Revision| {
+                let path = revision
+                    .started_from
+                    .as_ref()
+                    .and_then(|point| point.path.as_deref());
+                path.is_some_and(|path| is_at(&candidate.point, path))
+            };
+            if restores()
+                .rfind(tried_it)
+                .is_some_and(|last| last.seen.health == Health::Failed)
+            {
+                candidate.trusted = false;
+            }
+        }
+    }
+
+    /// In `CLAIM` mode, Flink disposes of every snapshot that the job has started from.
+    fn mark_claimed(&mut self, context: &ResourceContext, timeline: &[Revision]) {
+        let job = context.job;
+        if context.deployed_config().claims_snapshots().is_none() {
+            return;
+        }
+        let starts = timeline
+            .iter()
+            .filter(|revision| !matches!(revision.verb, Some(Verb::Savepoint | Verb::Suspend)));
+        let recorded = starts.flat_map(|revision| {
+            revision
+                .started_from
+                .iter()
+                .chain(&revision.seen.restore_points)
+        });
+        let present = if job.is_stopped() {
+            None
+        } else {
+            job.real_status_path()
+        };
+        let claimed: Vec<&str> = recorded
+            .chain(&present)
+            .filter_map(|point| point.path.as_deref())
+            .chain(job.live.spec.initial_path())
+            .collect();
+        for candidate in &mut self.candidates {
+            candidate.point.may_be_deleted |=
+                claimed.iter().any(|path| is_at(&candidate.point, path));
+        }
     }
 
     /// Among one job's checkpoints, ranks a higher id no lower than those before it. Times alone

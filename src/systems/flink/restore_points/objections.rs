@@ -76,8 +76,9 @@ fn already_restored(job: &Job, timeline: &[Revision], path: &str) -> Option<Find
     let last = timeline.iter().rfind(|revision| {
         revision.is_in_line() && matches!(revision.verb, Some(Verb::Restore | Verb::Rollback))
     })?;
-    let went_well = matches!(last.outcome, Some(Outcome::Succeeded | Outcome::Submitted))
-        && last.seen.health != Health::Failed;
+    let was_made = last.outcome == Some(Outcome::Succeeded)
+        || (last.outcome == Some(Outcome::Submitted) && job.has_picked_up());
+    let went_well = was_made && last.seen.health != Health::Failed;
     // The command that made that write may have given up before the job came up.
     let came_up = is_checkpointing(job)
         && job.has_picked_up()

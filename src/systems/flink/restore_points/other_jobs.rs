@@ -4,10 +4,13 @@ use std::cmp::Reverse;
 
 use crate::model::{Fact, Selection, StoragePath, Target};
 use crate::systems::flink::checkpoints::paths::{is_at, writer_of};
-use crate::systems::flink::observe::config::{CHECKPOINT_DIRECTORY, SAVEPOINT_DIRECTORY};
+use crate::systems::flink::observe::config::{
+    CHECKPOINT_DIRECTORY, ENTROPY_KEY, SAVEPOINT_DIRECTORY,
+};
 use crate::systems::flink::observe::context::ResourceContext;
 use crate::systems::flink::resource::job::{Job, ResourceType};
 use crate::systems::flink::resource::kinds::{DEPLOYMENTS, SESSION_JOBS};
+use crate::systems::flink::resource::settings;
 
 /// The jobs that a path could belong to, apart from ours.
 pub struct OtherJobs<'s> {
@@ -20,21 +23,20 @@ pub struct OtherJobs<'s> {
 
 /// How close `path` lies below the closest of `directories`; greater is closer. `None` if it lies
 /// in none of them.
-fn closeness<'d>(
-    path: &str,
-    directories: impl Iterator<Item = &'d String>,
-) -> Option<Reverse<usize>> {
+fn closeness(path: &str, directories: &[String]) -> Option<Reverse<usize>> {
     let path = StoragePath::parse(path)?;
     directories
+        .iter()
         .filter_map(|directory| Some(Reverse(path.below(&StoragePath::parse(directory)?)?.len())))
         .max()
 }
 
-fn stated_directories<'j>(job: &'j Job) -> impl Iterator<Item = &'j String> {
-    CHECKPOINT_DIRECTORY
-        .iter()
-        .chain(&SAVEPOINT_DIRECTORY)
-        .filter_map(|key| job.live.spec.settings.get(*key))
+fn stated_directories(job: &Job) -> Vec<String> {
+    let stated = &job.live.spec.settings;
+    let marker = stated.get(ENTROPY_KEY).map(String::as_str);
+    let keys = CHECKPOINT_DIRECTORY.iter().chain(&SAVEPOINT_DIRECTORY);
+    keys.filter_map(|key| Some(settings::without_entropy(stated.get(*key)?, marker)))
+        .collect()
 }
 
 impl<'s> OtherJobs<'s> {
@@ -84,13 +86,13 @@ impl<'s> OtherJobs<'s> {
                 || path.split('/').any(|segment| segment == id)
         };
         let by_our_id = self.own_ids.iter().any(|id| wrote(id));
-        let own_depth = closeness(path, self.own_directories.iter());
+        let own_depth = closeness(path, self.own_directories);
         self.others.iter().find_map(|other| {
             let names_it = other
                 .real_status_path()
                 .is_some_and(|theirs| is_at(&theirs, path));
             // Old operators give every job the same ID, so a directory counts for more than an ID.
-            let sign = if closeness(path, stated_directories(other)) > own_depth {
+            let sign = if closeness(path, &stated_directories(other)) > own_depth {
                 "it lies in that job's directory"
             } else if by_our_id {
                 return None;
@@ -109,8 +111,8 @@ impl<'s> OtherJobs<'s> {
     pub fn is_exclusive(&self, path: &str) -> bool {
         // A job that states no directory has the operator's default, which may be ours too.
         let may_share = |other: &Job| {
-            stated_directories(other).next().is_none()
-                || closeness(path, stated_directories(other)).is_some()
+            stated_directories(other).is_empty()
+                || closeness(path, &stated_directories(other)).is_some()
         };
         self.unseen.is_none() && !self.others.iter().any(may_share)
     }

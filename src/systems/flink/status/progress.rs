@@ -203,9 +203,7 @@ fn longest_gap(
     let setting = |key| {
         context
             .deployed_config()
-            .get(&[key])
-            .ok()
-            .flatten()
+            .text(&[key])
             .and_then(settings::duration)
     };
     let gap = |interval: Duration, timeout: Duration| {
@@ -300,7 +298,7 @@ pub fn runs_while_suspended(job: &Job, facts: &Facts) -> Option<Assessment> {
     }
     // A job that started before the stop is only the JobManager's cached answer.
     let stopped = job.state_changed().max(job.reconciled_at());
-    let mut jobs = jobmanager::overview(job, facts)?.into_iter();
+    let mut jobs = jobmanager::overview(job, facts).ok()?.into_iter();
     let running = jobs.find(|found| {
         !found.state.is_terminal() && time::from_millis(found.start_time) > stopped
     })?;

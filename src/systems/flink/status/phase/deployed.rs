@@ -109,7 +109,7 @@ fn unsettled(context: &ResourceContext) -> Assessment {
         && context.has_metadata() == Some(false)
     {
         let mut assessment = stuck(
-            job,
+            context,
             "the job has ended unseen, and Flink has deleted its HA metadata",
         );
         if !job.is_stable() {

@@ -1,10 +1,11 @@
 //! A job that has failed, and whether the operator will do anything about that.
 
 use super::operator_error::stuck;
-use crate::model::{Finding, Phase, Severity, UpgradeMode};
+use crate::model::{Finding, Phase, Severity, Suggestion, UpgradeMode};
 use crate::systems::flink::codes;
 use crate::systems::flink::observe::context::ResourceContext;
 use crate::systems::flink::observe::workloads;
+use crate::systems::flink::operator::recovery;
 use crate::systems::flink::resource::error::is_state_rejection;
 use crate::systems::flink::resource::job::{Job, ResourceType};
 use crate::systems::flink::resource::status::{JobState, ReconciliationState};
@@ -18,13 +19,10 @@ pub fn failed(context: &ResourceContext, summary: &str) -> Assessment {
         .current_error()
         .map(|error| format!(": {}", error.text()))
         .unwrap_or_default();
-    let next = if job.is_stable() || job.stable.is_none() {
-        "check"
-    } else {
-        "rollback"
+    let failure = Finding {
+        next: what_helps(job),
+        ..Finding::hard_blocker(codes::JOB_FAILED, format!("{summary}{cause}"))
     };
-    let failure = Finding::hard_blocker(codes::JOB_FAILED, format!("{summary}{cause}"))
-        .next(job.suggest(next));
     let rejection = job
         .status
         .error
@@ -42,7 +40,7 @@ pub fn failed(context: &ResourceContext, summary: &str) -> Assessment {
     } else if !job.is_stable() && !job.reconciliation_is(ReconciliationState::RolledBack) {
         Phase::UpgradeFailed
     } else if job.has_fatal_error() {
-        return stuck(job, summary);
+        return stuck(context, summary);
     } else if restarts_by_itself() {
         Phase::Degraded
     } else {
@@ -60,6 +58,18 @@ pub fn failed(context: &ResourceContext, summary: &str) -> Assessment {
             summary,
             [failure].into_iter().chain(rejection).chain(rollback),
         )
+    }
+}
+
+/// The command that brings a failed job back. No command does for a first deployment that has never
+/// worked, or for a job that Flink itself keeps trying: there, the cause has to be mended.
+fn what_helps(job: &Job) -> Option<Suggestion> {
+    if recovery::is_bad_release(job) {
+        Some(job.suggest("rollback"))
+    } else if job.is_stable() && job.state().is_terminal() {
+        Some(job.suggest("restart"))
+    } else {
+        None
     }
 }
 

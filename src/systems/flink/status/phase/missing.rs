@@ -82,7 +82,7 @@ fn deployment_missing(context: &ResourceContext) -> Assessment {
         }
         _ => {
             return stuck(
-                job,
+                context,
                 "the JobManager is missing, and there is no HA metadata",
             );
         }

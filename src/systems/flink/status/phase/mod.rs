@@ -38,7 +38,7 @@ pub fn assess(context: &ResourceContext, error_before: Option<&str>) -> Assessme
     } else if job.reconciled.is_none() {
         undeployed(context, error_is_new)
     } else if job.reconciliation_is(ReconciliationState::RollingBack) {
-        rolling_back(job)
+        rolling_back(context)
     } else if job.is_stopped() && job.live.spec.is_suspended() && !redeploying {
         suspended(job)
     } else if !job.has_picked_up() || has_yet_to_stop_or_start {
@@ -69,9 +69,10 @@ fn complained_since_write(context: &ResourceContext, reasons: &[&str]) -> bool {
             .any(|event| reasons.contains(&event.reason.as_str()) && event.time() > written)
 }
 
-fn rolling_back(job: &Job) -> Assessment {
+fn rolling_back(context: &ResourceContext) -> Assessment {
+    let job = context.job;
     if job.has_fatal_error() {
-        return given_up(job);
+        return given_up(context);
     }
     Assessment::new(
         Phase::RollingBack,
@@ -187,12 +188,12 @@ fn held_up(context: &ResourceContext, error_is_new: bool) -> Option<Assessment> 
     // one.
     match predict::for_spec(context, &job.live) {
         JobUpgrade::Stuck(why) if fatal || job.job_manager_is(JobManagerState::Missing) => {
-            Some(stuck(job, why))
+            Some(stuck(context, why))
         }
         // A redeploy gets past most fatal errors.
         JobUpgrade::Redeploy if !job.error_blocks_redeploy() => None,
         _ if fatal && (error_is_new || complained_since_write(context, &FAILURE_EVENTS)) => {
-            Some(given_up(job))
+            Some(given_up(context))
         }
         JobUpgrade::Waits(why) => {
             let finding = Finding::warning(
@@ -221,7 +222,7 @@ fn deploying(context: &ResourceContext, error_is_new: bool) -> Assessment {
         !error_is_new && job.is_stopped() && predict::for_stopped_job(context) == JobUpgrade::Empty
     };
     if job.has_fatal_error() && !gets_past_error() {
-        given_up(job)
+        given_up(context)
     } else {
         progressing(job, "deploying the new spec")
     }

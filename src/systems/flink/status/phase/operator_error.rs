@@ -2,6 +2,7 @@
 
 use crate::model::{Finding, Phase};
 use crate::systems::flink::codes;
+use crate::systems::flink::observe::context::ResourceContext;
 use crate::systems::flink::operator::recovery;
 use crate::systems::flink::resource::job::Job;
 use crate::systems::flink::status::assessment::Assessment;
@@ -20,14 +21,20 @@ pub fn progressing(job: &Job, summary: &str) -> Assessment {
     Assessment::new(Phase::Progressing, summary, operator_error(job))
 }
 
-pub fn given_up(job: &Job) -> Assessment {
-    stuck(job, "the operator has given up")
+pub fn given_up(context: &ResourceContext) -> Assessment {
+    stuck(context, "the operator has given up")
 }
 
-pub fn stuck(job: &Job, why: &str) -> Assessment {
+pub fn stuck(context: &ResourceContext, why: &str) -> Assessment {
+    let way_out = recovery::way_out(context, why);
+    let summary = if way_out.code == codes::RESTART_REQUIRED {
+        format!("restart required: {why}")
+    } else {
+        format!("manual restore required: {why}")
+    };
     Assessment::new(
         Phase::Stuck,
-        format!("manual restore required: {why}"),
-        std::iter::once(recovery::manual_restore(job, why)).chain(operator_error(job)),
+        summary,
+        std::iter::once(way_out).chain(operator_error(context.job)),
     )
 }

@@ -36,8 +36,11 @@ fn reported(fixture: &Fixture) -> Status {
 
 /// The command that the first finding suggests, without the plugin's name and the namespace.
 fn next_command(findings: &[Finding]) -> String {
-    let command = findings[0].next.as_ref().unwrap().to_string();
+    let Some(command) = &findings[0].next else {
+        return "none".to_owned();
+    };
     command
+        .to_string()
         .replace("kubectl streamops ", "")
         .replace(" flinkdeployment/orders -n shop", "")
 }
@@ -234,7 +237,7 @@ fn a_rejection_counts_only_if_it_is_about_the_live_spec() {
     assert_phases([
         (
             "we see the fault too",
-            rejected(setting("state.checkpoints.dir", Value::Null)),
+            rejected(setting("state.checkpoints.dir", Value::Null)).with_defaults("1.15.0", ""),
             REJECTED,
         ),
         ("it may be about an earlier spec", valid(), OLD_ERROR),
@@ -599,12 +602,12 @@ fn the_next_command_goes_back_only_from_a_bad_release() {
         (
             "a stable spec that failed",
             next(job("savepoint").job_is("FAILED")),
-            "check",
+            "restart",
         ),
         (
             "a first one that failed",
             next(bad_release(job("savepoint")).never_stable()),
-            "check",
+            "none",
         ),
         (
             "a bad release that is lost",

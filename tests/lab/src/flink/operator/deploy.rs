@@ -161,6 +161,7 @@ impl Turn<'_> {
             Submission {
                 resource: name.into(),
                 id,
+                parallelism: spec.job("parallelism").as_i64().unwrap_or(1),
                 program: Program(
                     spec.0
                         .text(if self.is_session_job() {

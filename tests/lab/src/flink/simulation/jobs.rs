@@ -121,6 +121,7 @@ pub struct Submission {
     pub program: Program,
     pub savepoint: Option<String>,
     pub allows_non_restored_state: bool,
+    pub parallelism: i64,
     pub config: Config,
 }
 

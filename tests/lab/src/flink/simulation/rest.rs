@@ -57,8 +57,7 @@ fn summary(job: &Job) -> Value {
 }
 
 fn details(job: &Job) -> Value {
-    let vertex =
-        json!({"id": "b71731f1c0df9c3076c4a455334d0ad6", "name": "count", "maxParallelism": 128});
+    let vertex = json!({"id": "b71731f1c0df9c3076c4a455334d0ad6", "name": "count", "parallelism": job.submission.parallelism, "maxParallelism": 128});
     let more = json!({"now": now_millis(), "timestamps": {job.state.to_string(): job.start_time}, "vertices": [vertex]});
     crate::object::merged(summary(job), more)
 }
