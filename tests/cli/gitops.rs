@@ -460,3 +460,74 @@ fn a_change_that_is_unsafe_in_itself_is_not_printed_for_git() {
         .exits(2)
         .writes_nothing();
 }
+
+#[test]
+fn an_application_that_lists_only_other_resources_is_a_namesake() {
+    let Site { ns, .. } = &under_argo();
+    create(ns, kind::ARGO_APPLICATION, ns.name(), self_healing());
+    let listing = |name: &str| {
+        let deployed = json!({"group": "flink.apache.org", "kind": "FlinkDeployment", "namespace": ns.name(), "name": name});
+        ns.set_status(
+            kind::ARGO_APPLICATION,
+            ns.name(),
+            json!({"resources": [deployed]}),
+        );
+        ns.streamops(UPGRADE).exits(3)
+    };
+    listing("other")
+        .finds("gitops-may-revert")
+        .never_says("kubectl patch");
+    listing("job")
+        .finds("gitops-will-revert")
+        .says("kubectl patch");
+}
+
+#[test]
+fn an_application_without_self_heal_still_syncs_a_new_source_or_for_its_set() {
+    let Site { ns, .. } = &under_argo();
+    let spec = json!({"source": {"path": "new"}, "syncPolicy": {"automated": {}}});
+    create(ns, kind::ARGO_APPLICATION, ns.name(), json!({"spec": spec}));
+    for (synced, code) in [("old", "gitops-will-revert"), ("new", "gitops-owned")] {
+        let result = json!({"revision": "a", "source": {"path": synced}});
+        let status = json!({"sync": {"revision": "a"}, "operationState": {"syncResult": result}});
+        ns.set_status(kind::ARGO_APPLICATION, ns.name(), status);
+        assert_eq!(owner_codes(&ns.streamops(UPGRADE)), [code]);
+    }
+    for (strategy, code) in [
+        ("RollingSync", "gitops-may-revert"),
+        ("AllAtOnce", "gitops-owned"),
+    ] {
+        let set = create(
+            ns,
+            kind::ARGO_APPLICATION_SET,
+            "jobs",
+            json!({"spec": {"strategy": {"type": strategy}}}),
+        );
+        let generated = json!({"metadata": {"ownerReferences": [set.owner_reference()]}, "spec": {"project": "p"}});
+        create(ns, kind::ARGO_APPLICATION, ns.name(), generated);
+        assert_eq!(owner_codes(&ns.streamops(UPGRADE))[0], code);
+    }
+}
+
+#[test]
+fn a_mark_that_flux_reads_from_its_source_counts_only_if_flux_applied_it() {
+    let Site { ns, manifest, .. } = &deploy(
+        among_neighbours(),
+        "kustomize-controller",
+        flux_labels("kustomize"),
+    );
+    create(
+        ns,
+        kind::FLUX_KUSTOMIZATION,
+        "shop",
+        json!({"spec": {"interval": "10m"}}),
+    );
+    let mark =
+        json!({"metadata": {"annotations": {"kustomize.toolkit.fluxcd.io/ssa": "IfNotPresent"}}});
+    ns.patch(kind::FLINK_DEPLOYMENT, "job", mark.clone());
+    assert_eq!(owner_codes(&ns.streamops(UPGRADE)), ["gitops-will-revert"]);
+    ns.api()
+        .apply_as("kustomize-controller", &merged(manifest.clone(), mark))
+        .unwrap();
+    assert_eq!(owner_codes(&ns.streamops(UPGRADE)), ["gitops-owned"]);
+}

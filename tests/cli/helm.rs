@@ -14,6 +14,11 @@ use crate::support::*;
 /// `helm upgrade --install` of a chart with this manifest, a Secret and a ConfigMap that holds
 /// `note`.
 pub fn install(ns: &Namespace, manifest: &Value, note: &str) {
+    write_chart(ns, manifest, note);
+    helm(ns, "upgrade --install shop ./chart");
+}
+
+fn write_chart(ns: &Namespace, manifest: &Value, note: &str) {
     let chart = ns.folder().join("chart");
     std::fs::create_dir_all(chart.join("templates")).unwrap();
     let write = |file: &str, text: &str| std::fs::write(chart.join(file), text).unwrap();
@@ -28,10 +33,22 @@ pub fn install(ns: &Namespace, manifest: &Value, note: &str) {
         ),
     );
     write("values.yaml", &json!({"resource": manifest}).to_string());
-    helm(ns, "upgrade --install shop ./chart");
 }
 
-/// Client-side, as Helm 3 does, so that it overwrites a live change instead of conflicting with it.
+/// Whether Helm succeeds with this manifest in the chart. `flags` choose how it applies.
+fn tries(ns: &Namespace, manifest: &Value, flags: &str) -> bool {
+    write_chart(ns, manifest, "");
+    let mut helm = std::process::Command::new(tools::find_or_install("helm").unwrap());
+    helm.args(["upgrade", "--install", "shop", "./chart"])
+        .args(flags.split(' '))
+        .env_clear()
+        .env("HOME", ns.folder())
+        .env("KUBECONFIG", ns.kubeconfig())
+        .current_dir(ns.folder());
+    helm.output().unwrap().status.success()
+}
+
+/// Client-side, as Helm 3 does.
 fn helm(ns: &Namespace, words: &str) {
     let helm = tools::find_or_install("helm").unwrap();
     let is_helm_3 = run_tool(ns, &helm, &["version", "--short"]).starts_with("v3");
@@ -209,4 +226,60 @@ fn releases_that_cannot_be_read_are_skipped() {
         !requests.iter().any(|request| request.uri.contains("helm")),
         "{requests:#?}"
     );
+}
+
+#[test]
+fn what_is_said_of_helms_next_upgrade_is_what_helm_does() {
+    let job = |image| application("job", image, "savepoint");
+    let changed_by_us = |flags| {
+        let ns = namespace();
+        let running = (ns.kubelet(), ns.run(FlinkOperator::new(Release::V1_15)));
+        assert!(tries(&ns, &job("app:1"), flags), "this test needs Helm 4");
+        running.1.settled("job");
+        let run = ns
+            .streamops("upgrade job --image app:2 --yes -o json")
+            .succeeds();
+        (ns, run)
+    };
+    let image = |ns: &Namespace| ns.get(kind::FLINK_DEPLOYMENT, "job")["spec"]["image"].take();
+
+    let (ns, run) = changed_by_us("--server-side=false");
+    run.says("stays until the chart changes");
+    assert!(tries(&ns, &job("app:1"), "--server-side=false"));
+    helm(&ns, "rollback shop 1");
+    assert_eq!(image(&ns), "app:2");
+
+    let (ns, run) = changed_by_us("--server-side=true");
+    run.says("--force-conflicts");
+    assert!(!tries(&ns, &job("app:1"), "--server-side=true"));
+    assert!(tries(&ns, &job("app:2"), "--server-side=true"));
+    assert!(!tries(&ns, &job("app:3"), "--server-side=true"));
+    ns.streamops("history job").succeeds().never_says("app:3");
+    assert!(tries(
+        &ns,
+        &job("app:3"),
+        "--server-side=true --force-conflicts"
+    ));
+    assert_eq!(image(&ns), "app:3");
+}
+
+#[test]
+fn a_revision_that_the_server_turned_down_is_not_history() {
+    for flags in ["--server-side=false", "--server-side=true"] {
+        let ns = namespace();
+        let job = |image| application("job", image, "savepoint");
+        let rejected = merged(
+            job("app:2"),
+            json!({"spec": {"job": {"upgradeMode": "sideways"}}}),
+        );
+        assert!(tries(&ns, &job("app:1"), flags));
+        assert!(!tries(&ns, &rejected, flags));
+        assert!(tries(&ns, &job("app:3"), flags));
+        let history = ns.streamops("history job -o json");
+        assert_eq!(
+            timeline(&history),
+            ["1 app:1 helm", "2 app:3 helm"],
+            "{flags}"
+        );
+    }
 }

@@ -232,18 +232,26 @@ fn a_folder_stands_for_the_manifests_in_it() {
     let ns = with_job();
     let folder = ns.folder().join("deploy");
     std::fs::create_dir_all(folder.join("nested.yaml")).unwrap();
-    let kustomization = "resources: [job.yml]\n";
+
     for (name, text) in [
         ("job.yml", JOB),
         ("a.yaml", OTHER_KIND),
         ("README.md", "# Jobs: all"),
-        ("kustomization.yaml", kustomization),
     ] {
         std::fs::write(folder.join(name), text).unwrap();
     }
     ns.plugin("diff -o json -f")
-        .arg(folder)
+        .arg(&folder)
         .run()
         .succeeds()
         .item_has("/changes/0/to", "app:2");
+
+    // Its patches would be left out.
+    std::fs::write(folder.join("kustomization.yaml"), "resources: [job.yml]\n").unwrap();
+    ns.plugin("upgrade --yes -f")
+        .arg(&folder)
+        .run()
+        .exits(1)
+        .says("kubectl kustomize")
+        .writes_nothing();
 }

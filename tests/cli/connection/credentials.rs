@@ -229,3 +229,11 @@ fn no_credential_is_sent_unencrypted() {
         server.heads()
     );
 }
+
+#[test]
+fn a_credential_may_expire_at_the_end_of_time() {
+    let desk = Desk::new();
+    let status = json!({"token": desk.token(), "expirationTimestamp": "9999-12-31T23:59:59Z"});
+    desk.use_credential_plugin(&vec![status; 2], json!({}));
+    desk.both_connect("");
+}

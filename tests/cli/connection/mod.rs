@@ -3,7 +3,7 @@
 
 mod credentials;
 mod kubeconfig;
-mod servers;
+pub mod servers;
 mod transport;
 
 use std::{fs, os::unix::fs::PermissionsExt, path::PathBuf, process::Command};

@@ -84,6 +84,29 @@ impl Server {
         })
     }
 
+    /// Answers each JSON request with JSON, over TLS with the lab's certificate.
+    pub fn answering(reply: impl Fn(Value) -> Value + Send + Sync + 'static) -> Self {
+        let tls = tls_config(Lab::shared().server_certificate());
+        Self::start(move |stream, heads| {
+            let stream = StreamOwned::new(ServerConnection::new(tls.clone()).unwrap(), stream);
+            let mut stream = BufReader::new(stream);
+            loop {
+                let (head, body) = read_request(&mut stream)?;
+                heads.lock().unwrap().push(head);
+                let body = reply(serde_json::from_slice(&body)?).to_string();
+                write_ok(stream.get_mut(), body.as_bytes())?;
+            }
+        })
+    }
+
+    /// Answers any request with these bytes, without TLS.
+    pub fn serving(file: Vec<u8>) -> Self {
+        Self::start(move |mut stream, _| {
+            read_head(&mut BufReader::new(&stream))?;
+            write_ok(&mut stream, &file)
+        })
+    }
+
     pub fn unencrypted() -> Self {
         Self::start(|stream, heads| answer(stream, heads, &|_, _| OK))
     }
@@ -156,6 +179,26 @@ fn read_head(reader: &mut impl BufRead) -> io::Result<String> {
     Ok(head.to_lowercase())
 }
 
+fn read_request(reader: &mut impl BufRead) -> io::Result<(String, Vec<u8>)> {
+    let head = read_head(reader)?;
+    let length = head
+        .lines()
+        .find_map(|line| line.strip_prefix("content-length: ")?.parse().ok());
+    let mut body = vec![0; length.unwrap_or(0)];
+    reader.read_exact(&mut body)?;
+    Ok((head, body))
+}
+
+fn write_ok(stream: &mut impl Write, body: &[u8]) -> io::Result<()> {
+    let length = body.len();
+    write!(
+        stream,
+        "HTTP/1.1 200 OK\r\nContent-Type: application/json\r\nContent-Length: {length}\r\n\r\n"
+    )?;
+    stream.write_all(body)?;
+    stream.flush()
+}
+
 fn answer(
     stream: impl Read + Write,
     heads: &Mutex<Vec<String>>,
@@ -163,11 +206,7 @@ fn answer(
 ) -> io::Result<()> {
     let mut stream = BufReader::new(stream);
     loop {
-        let head = read_head(&mut stream)?;
-        let length = head
-            .lines()
-            .find_map(|line| line.strip_prefix("content-length: ")?.parse().ok());
-        stream.read_exact(&mut vec![0; length.unwrap_or(0)])?;
+        let (head, _) = read_request(&mut stream)?;
         let earlier = {
             let mut heads = heads.lock().unwrap();
             heads.push(head.clone());

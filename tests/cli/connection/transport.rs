@@ -258,3 +258,30 @@ fn a_dead_server_is_named_at_once() {
         &format!("cannot connect to {server}: connection refused"),
     );
 }
+
+#[test]
+fn a_redirect_is_followed_only_within_the_server() {
+    let desk = Desk::new();
+    let near = Server::scripted(|head, _| {
+        if head.starts_with("get /moved") {
+            OK
+        } else {
+            Reply::With(307, "Location: /moved\r\n")
+        }
+    });
+    desk.configure(
+        json!({"server": near.url("https")}),
+        json!({"token": desk.token()}),
+    );
+    desk.both_connect("");
+
+    let elsewhere = Server::scripted(|_, _| OK);
+    let location: &str = format!("Location: {}/moved\r\n", elsewhere.url("https")).leak();
+    let far = Server::scripted(move |_, _| Reply::With(307, location));
+    desk.configure(
+        json!({"server": far.url("https")}),
+        json!({"token": desk.token()}),
+    );
+    desk.status("").exits(1).stderr_has(&elsewhere.url("https"));
+    assert_eq!(elsewhere.heads(), [""; 0]);
+}

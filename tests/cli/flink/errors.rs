@@ -150,3 +150,9 @@ fn every_example_can_be_applied_and_read() {
         }
     }
 }
+
+#[test]
+fn a_dump_that_fails_gives_a_document_that_fits_the_schema() {
+    let run = namespace().streamops("dump absent -o json").exits(1);
+    assert!(run.json()["error"].is_object(), "{run}");
+}

@@ -275,3 +275,40 @@ fn more_jobs_are_watched_than_one_connection_can_carry() {
         "{table}"
     );
 }
+
+#[test]
+fn record_reads_each_target_of_a_set_at_its_turn() {
+    let site = Site::new();
+    site.job("a", "savepoint");
+    site.job("b", "savepoint");
+    site.flink.set_job_state("a", JobState::Created);
+    site.flink.wait_for("a", JOB_STATE, "CREATED");
+    let mut record = site
+        .ns
+        .plugin("record flink --all --max-in-flight 1")
+        .spawn();
+    record.wait_for_request("create", "secrets");
+    site.flink.change("b", json!({"image": "app:2"}));
+    site.flink.settled("b");
+    site.flink.set_job_state("a", JobState::Running);
+    record.finish().succeeds();
+    assert_eq!(site.history("b"), ["1* app:2 good"]);
+}
+
+#[test]
+fn the_operators_own_health_probe_is_no_target() {
+    let site = Site::new();
+    site.job("job", "savepoint");
+    site.flink.pause();
+    let metadata = json!({"name": "probe", "labels": {"flink.apache.org/canary": "true"}});
+    site.ns.apply(&json!({"apiVersion": "flink.apache.org/v1beta1", "kind": "FlinkDeployment", "metadata": metadata}));
+    for words in [
+        "status flink",
+        "check flink --all",
+        "wait flink --all",
+        "restart flink --all --dry-run",
+    ] {
+        site.read(words).succeeds().item_has("/name", "job");
+    }
+    site.read("status probe").exits(1).says("health");
+}

@@ -157,3 +157,32 @@ fn the_operators_savepoints_are_possibly_deleted_and_ours_are_kept() {
         .find(|found| found["spec"]["savepoint"]["alreadyExists"] != true);
     assert_eq!(ours.unwrap()["spec"]["savepoint"]["disposeOnDelete"], false);
 }
+
+#[test]
+fn a_change_on_top_of_one_that_the_operator_has_not_seen_adds_one_revision() {
+    let site = Site::new();
+    site.job("job", "savepoint");
+    site.flink.pause();
+    site.write("upgrade job --set spec.job.parallelism=4 --wait=false")
+        .succeeds();
+    site.flink.change("job", json!({"image": "app:2"}));
+    assert_eq!(
+        site.history("job"),
+        ["1 app:1 good", "2 app:1 unknown", "3* app:2 unknown"]
+    );
+}
+
+#[test]
+fn diff_does_not_vouch_for_history_that_it_may_not_read() {
+    let site = Site::new();
+    site.job("job", "savepoint");
+    site.read("diff job --exit-code").succeeds();
+    site.write("upgrade job --image app:2").succeeds();
+    site.read("diff job --exit-code").exits(3);
+    let reader = site.ns.user(&[("get list", "*.flink.apache.org")]);
+    site.ns
+        .plugin("diff job --exit-code")
+        .user(&reader)
+        .run()
+        .exits(6);
+}

@@ -82,3 +82,19 @@ fn a_finished_request_is_done_anew_unless_its_id_is_named() {
     site.refuses("suspend job --request-id a", "request-id-reused");
     assert_eq!((ledger.deployments, ledger.savepoints.len()), (3, 2));
 }
+
+#[test]
+fn a_savepoint_is_asked_for_in_the_jobs_own_directory_and_format() {
+    let site = Site::new();
+    site.flink.deploy(&session_cluster("session", "flink:1"));
+    let own = json!({"state.savepoints.dir": "file:///flink-data/own", "kubernetes.operator.savepoint.format.type": "NATIVE"});
+    let job = session_job("job", "session", "job-1.jar", "savepoint");
+    site.flink
+        .deploy(&merged(job, json!({"spec": settings(own)})));
+    site.write("savepoint job").succeeds();
+    let asked = site.ns.list(kind::FLINK_SNAPSHOT, "").remove(0)["spec"]["savepoint"].take();
+    assert_eq!(
+        (asked.text("/path"), asked.text("/formatType")),
+        ("file:///flink-data/own", "NATIVE")
+    );
+}

@@ -1,16 +1,19 @@
 //! Flink, under the operator's stand-in. `real_flink` runs the same ground with the real one.
 
+mod advice;
 mod check;
 mod errors;
 mod fleet;
 mod history;
 mod jobs;
+mod prediction;
 mod proof;
 mod restore;
 mod retries;
 mod rollback;
 mod state_loss;
 mod status;
+mod stored;
 mod upgrade;
 
 use streamops_lab::Running;

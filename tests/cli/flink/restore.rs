@@ -328,3 +328,44 @@ fn latest_does_not_rewind_a_running_job_that_cannot_be_asked() {
         .says("services/proxy")
         .writes_nothing();
 }
+
+#[test]
+fn a_restore_that_was_only_submitted_is_neither_repeated_nor_refused() {
+    let site = Site::new();
+    let path = stuck(&site, "job");
+    site.flink.pause();
+    let restore = format!("restore job --from {path} --wait=false");
+    site.write(&restore).succeeds();
+    let generation = site.ns.get(kind::FLINK_DEPLOYMENT, "job").generation();
+    site.write(&restore)
+        .succeeds()
+        .never_says("already restored");
+    assert_eq!(
+        site.ns.get(kind::FLINK_DEPLOYMENT, "job").generation(),
+        generation
+    );
+}
+
+#[test]
+fn latest_is_never_a_path_whose_restore_failed() {
+    let site = Site::new();
+    site.job("job", "last-state");
+    site.flink.lose_cluster("job");
+    site.flink.wait_for("job", JOB_MANAGER, "MISSING");
+    site.write("restore job --from file:/flink-data/job/savepoints/typo")
+        .exits(4);
+    site.write("restore job --from latest")
+        .exits(3)
+        .writes_nothing();
+}
+
+#[test]
+fn checkpoints_are_looked_for_where_entropy_injection_puts_their_metadata() {
+    let site = Site::new();
+    let entropy =
+        json!({"state.checkpoints.dir": "s3://b/_entropy_/c", "s3.entropy.key": "_entropy_"});
+    let id =
+        site.job_with("job", "savepoint", settings(entropy))["status"]["jobStatus"]["jobId"].take();
+    site.read("restore-points job")
+        .says(&format!("s3://b/c/{}/", id.as_str().unwrap()));
+}

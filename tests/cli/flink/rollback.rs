@@ -397,3 +397,14 @@ fn aligning_the_spec_after_the_operators_rollback_is_a_restart_unless_every_fiel
     );
     site.refuses("rollback job", "state-discarded");
 }
+
+#[test]
+fn a_refused_rollback_names_the_version_that_it_would_go_back_to() {
+    let site = Site::new();
+    site.job("job", "last-state");
+    site.write("upgrade job --image app:2").succeeds();
+    site.ns
+        .streamops("rollback job --with-state --dry-run")
+        .exits(3)
+        .says("revision 1 (app:1)");
+}

@@ -257,7 +257,7 @@ fn rescaling_that_the_operator_would_make_a_restart_of_is_planned_as_one() {
     scaled
         .succeeds()
         .says("in place")
-        .says("should rescaling fail");
+        .says("should the operator restart it");
     site.refuses(
         &format!("upgrade job --set {OVERRIDES}=aa:2"),
         "state-discarded",
@@ -270,4 +270,78 @@ fn rescaling_that_the_operator_would_make_a_restart_of_is_planned_as_one() {
         &format!("upgrade off --set {OVERRIDES}=aa:2,bb:2"),
         "state-discarded",
     );
+}
+
+#[test]
+fn a_resource_from_a_backup_without_its_status_is_not_resumed_empty() {
+    let site = Site::new();
+    site.job("job", "savepoint");
+    site.write("suspend job").succeeds();
+    let savepoint = site.flink.ledger("job").savepoints.pop().unwrap().path;
+    let backup = merged(
+        application("job", "app:1", "savepoint"),
+        json!({"spec": site.spec("job")}),
+    );
+    site.ns.delete(kind::FLINK_DEPLOYMENT, "job");
+    site.ns.wait_until_gone(kind::FLINK_DEPLOYMENT, "job");
+    site.ns.apply(&backup);
+
+    let refused = site.refuses("resume job", "earlier-state").says(&savepoint);
+    site.write("resume job --accept earlier-state --dry-run")
+        .succeeds();
+    pasted_plugin(&site.ns, &refused.findings_of("earlier-state")[0])
+        .arg("--yes")
+        .run()
+        .succeeds();
+    assert_eq!(site.flink.ledger("job").restored().unwrap().path, savepoint);
+}
+
+#[test]
+fn a_restart_that_the_plan_ruled_out_is_reported_and_must_prove_its_state() {
+    for (loses_state, exit) in [(false, 0), (true, 7)] {
+        let site = Site::new();
+        site.job("job", "savepoint");
+        site.flink.checkpoint("job");
+        let words =
+            "upgrade job --set spec.flinkConfiguration.kubernetes.operator.reconcile.interval=9s";
+        site.write(&format!("{words} --wait=false"))
+            .succeeds()
+            .says("no restart");
+        if loses_state {
+            site.flink.lose_state_at_next_start("job");
+        }
+        site.flink.set_job_state("job", JobState::Failed);
+        site.flink.change("job", json!({"restartNonce": 1}));
+        site.flink.settled("job");
+        site.write(words).exits(exit).finds("unplanned-restart");
+    }
+}
+
+#[test]
+fn a_savepoint_that_flink_has_claimed_is_no_sure_way_back() {
+    for (mode, may_be_deleted) in [("CLAIM", true), ("NO_CLAIM", false)] {
+        let site = Site::new();
+        site.job_with(
+            "job",
+            "savepoint",
+            settings(json!({"execution.savepoint-restore-mode": mode})),
+        );
+        let path = site
+            .write("savepoint job")
+            .item()
+            .text("/restorePoint/path")
+            .to_owned();
+        let restore = site
+            .write(&format!("restore job --from {path} --accept older-than-ha"))
+            .succeeds();
+        assert_eq!(
+            restore
+                .finding_codes()
+                .contains(&"snapshot-claimed".to_owned()),
+            may_be_deleted
+        );
+        let points = site.read("restore-points job").items();
+        let point = points.iter().find(|point| point["path"] == *path).unwrap();
+        assert_eq!(point["mayBeDeleted"], may_be_deleted, "{mode}");
+    }
 }

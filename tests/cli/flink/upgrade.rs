@@ -72,6 +72,12 @@ fn a_job_that_starts_empty_is_exit_7_and_one_that_cannot_be_asked_is_not_verifie
 fn what_the_operator_would_reject_is_refused_before_it_is_written() {
     let site = Site::new();
     site.job("job", "savepoint");
+    // Defaults that are not found may hold the directory.
+    site.write("upgrade job --set spec.flinkConfiguration.state.savepoints.dir=null --dry-run")
+        .succeeds()
+        .finds("invalid-spec");
+    let file = format!("kubernetes.operator.watched.namespaces: {}", site.ns.name());
+    site.ns.apply(&json!({"apiVersion": "v1", "kind": "ConfigMap", "metadata": {"name": "flink-operator-config"}, "data": {"flink-conf.yaml": file}}));
     for change in [
         "spec.flinkConfiguration.state.savepoints.dir=null",
         "spec.flinkConfiguration.state.checkpoints.dir=null",

@@ -249,3 +249,84 @@ fn a_wait_for_a_checkpoint_needs_one_since_the_last_restore() {
         .exits(3)
         .finds("unsupported");
 }
+
+fn diff(manifest: &str, case: &str) -> Outcome {
+    Plugin::offline("diff -o json -f")
+        .arg(fixture("health").join(format!("{manifest}.yaml")))
+        .arg("--from-dump")
+        .arg(fixture("health").join(format!("{case}.yaml")))
+        .run()
+        .succeeds()
+}
+
+#[test]
+fn a_change_that_the_job_could_not_come_back_from_is_named() {
+    for (manifest, code, severity) in [
+        (
+            "plan-parallelism-above-max",
+            "parallelism-too-high",
+            "blocker",
+        ),
+        ("plan-taskmanager-memory", "memory-does-not-fit", "blocker"),
+        ("plan-flink-1-to-2", "major-flink-version", "warning"),
+    ] {
+        diff(manifest, "healthy-job")
+            .item_has("/findings/0/code", code)
+            .item_has("/findings/0/severity", severity);
+    }
+    diff("healthy-change", "healthy-job").item_has("/findings", json!([]));
+}
+
+#[test]
+fn a_session_cluster_is_judged_by_the_jobs_that_its_job_manager_runs() {
+    let busy = "session-jobs-without-resources";
+    run("check sql -o json", busy)
+        .exits(3)
+        .says("hourly-totals")
+        .says("late-parcels");
+    diff("healthy-session-change", busy)
+        .item_has("/findings/0/code", "session-jobs")
+        .item_has("/findings/0/severity", "blocker");
+    for idle in ["healthy-session", "session-state-finished"] {
+        diff("healthy-session-change", idle).item_has("/findings", json!([]));
+    }
+}
+
+#[test]
+fn a_blue_green_pair_is_judged_by_the_side_that_exists() {
+    for (case, phase) in [
+        ("bluegreen-only-green", "Progressing"),
+        ("healthy-bluegreen", "Ready"),
+    ] {
+        run("status routes -o json", case)
+            .item_has("/phase", phase)
+            .says("routes:1.5");
+    }
+}
+
+#[test]
+fn an_operator_upgrade_is_judged_only_as_far_as_the_rules_go() {
+    for (case, release, verdict) in [
+        ("operator-upgrade-jar-scheme", "1.15.0", "unsafe"),
+        ("operator-upgrade-jar-scheme", "1.14.0", "safe"),
+        ("healthy-session-job", "1.15.0", "safe"),
+        ("healthy-session-job", "1.15.9", "safe"),
+        ("healthy-session-job", "1.16.0", "unknown"),
+    ] {
+        let words = format!("check totals --for upgrade --operator-version {release} -o json");
+        run(&words, case).item_has("/verdict", verdict);
+    }
+    let check = |release| {
+        let words = format!("check views --operator-version {release} -o json");
+        run(&words, "operator-upgrade-old-crd")
+    };
+    check("0.13.0").finds("crd-outdated");
+    check("0.6.0").never_says("crd-outdated");
+    check("0.99.0").exits(6).finds("newer-than-rules");
+}
+
+#[test]
+fn the_name_of_a_column_is_no_secret() {
+    run("status visits", "masking-plain-words").never_says("<masked>");
+    run("status visits", "healthy-secret-masked").says("login with <masked> was refused");
+}

@@ -137,11 +137,36 @@ fn bookies_keep_their_directories_and_their_volumes() {
         "--set spec.options.journalDirectories=/other",
         "fixed-option",
     );
+    // With one directory of a kind, there are no subfolders to name.
+    site.plugin(
+        "upgrade",
+        "--set spec.options.ledgerSubPath=other --dry-run",
+    )
+    .run()
+    .succeeds();
     site.refuses("upgrade", "--set spec.replicas=3", "bookies-removed")
         .says("1 of the 4 bookies");
     site.write("upgrade", "--set spec.replicas=3 --accept bookies-removed")
         .succeeds();
     assert_eq!(site.pods().len(), 3);
+}
+
+#[test]
+fn bookies_with_several_directories_keep_their_subfolders() {
+    let mut cluster = pravega::cluster(kind::BOOKKEEPER, NAME, OLD);
+    cluster["spec"]["options"]["ledgerDirectories"] = json!("/bk/ledgers/l0,/bk/ledgers/l1");
+    let site = Site::of(cluster);
+    site.refuses(
+        "upgrade",
+        "--set spec.options.ledgerSubPath=other",
+        "fixed-option",
+    );
+    site.plugin(
+        "upgrade",
+        "--set spec.options.ledgerSubPath=ledger --dry-run",
+    )
+    .run()
+    .succeeds();
 }
 
 #[test]

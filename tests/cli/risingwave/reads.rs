@@ -144,7 +144,7 @@ fn the_operators_breaking_steps_are_named() {
         .finds("meta-migration-needed")
         .says("v0.4.1 first")
         .says("deletes and recreates");
-    check("1.15").succeeds();
+    check("1.15").exits(6).finds("operator-unknown");
 }
 
 /// The operator's own examples where `STREAMOPS_UPSTREAM` names them, and otherwise ours.

@@ -240,3 +240,16 @@ fn stores_in_memory_block_a_rollback() {
     rig.streamops("rollback rw/db --yes --accept memory-meta-store --accept memory-state-store")
         .succeeds();
 }
+
+#[test]
+fn going_back_within_patches_of_the_same_migrations_is_only_warned_of() {
+    let rig = Rig::newest();
+    rig.install(cluster("db", "v2.4.2"), json!({}));
+    let back_to = |version| {
+        rig.streamops(&format!(
+            "upgrade rw/db --to-version {version} --dry-run -o json"
+        ))
+    };
+    back_to("v2.4.1").succeeds().finds("meta-store-migrated");
+    back_to("v2.4.0").exits(3).finds("meta-store-migrated");
+}

@@ -244,3 +244,24 @@ fn a_store_of_files_stays_on_its_volume() {
         );
     }
 }
+
+#[test]
+fn a_store_is_judged_by_what_meta_would_really_be_given() {
+    let rig = Rig::newest();
+    let key =
+        json!({"secretStore": {"privateKey": {"secretRef": {"name": "keys", "key": "first"}}}});
+    rig.install(cluster("db", "v2.3.0"), key);
+    let upgrade = |flags: &str| rig.streamops(&format!("upgrade rw/db --dry-run -o json {flags}"));
+    let variable = |name: &str| {
+        let first = "--set spec.components.meta.nodeGroups[0].template.spec.env[0]";
+        upgrade(&format!("{first}.name={name} {first}.value=other"))
+    };
+    variable("RW_SQL_DATABASE")
+        .exits(3)
+        .finds("store-immutable")
+        .says("RW_SQL_DATABASE");
+    variable("RUST_LOG").succeeds();
+    upgrade("--set spec.secretStore.privateKey.secretRef.key=second")
+        .exits(3)
+        .finds("store-immutable");
+}

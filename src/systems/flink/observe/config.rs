@@ -104,6 +104,10 @@ impl<'c> Config<'c> {
         if let Some(value) = find(&self.spec.settings, keys) {
             return Ok(Some(value));
         }
+        // A key that the spec sets to nothing hides that key in every other source.
+        let mut keys = keys.to_vec();
+        keys.retain(|key| !self.spec.settings.contains_key(*key));
+        let keys = keys.as_slice();
         if self.job.resource_type == ResourceType::SessionJob {
             let session = self
                 .session()

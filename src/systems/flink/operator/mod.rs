@@ -8,6 +8,3 @@ pub mod recovery;
 pub mod session_jobs;
 pub mod state;
 pub mod validate;
-
-#[cfg(test)]
-mod tests;

@@ -68,6 +68,15 @@ fn if_storage_lasts(context: &ResourceContext, upgrade: &JobUpgrade) -> StateRec
             ),
             None => StateRecovery::of(Verdict::Stateless, []),
         },
+        // Only for a FlinkDeployment does the operator insist on a path.
+        JobUpgrade::Redeploy if context.wanted.initial_path().is_none() => {
+            let message = "savepointRedeployNonce differs from the one last deployed, and with no \
+                           initialSavepointPath the job would start empty";
+            StateRecovery::empty(
+                Verdict::Unsafe,
+                Finding::acceptable_blocker(codes::REDEPLOY_NONCE, message),
+            )
+        }
         JobUpgrade::Redeploy => {
             let path = context.wanted.initial_path().unwrap_or_default();
             let message = format!(

@@ -23,7 +23,7 @@ const RESERVED: [&str; 3] = [
 ];
 
 /// Why the operator would reject `raw`, which is the context's wanted spec as JSON. Only what is
-/// certain is listed.
+/// certain is a blocker.
 pub fn rejections(context: &ResourceContext, raw: &Value) -> Vec<Finding> {
     let mut reasons = Vec::new();
     transitions(context, &mut reasons);
@@ -31,7 +31,29 @@ pub fn rejections(context: &ResourceContext, raw: &Value) -> Vec<Finding> {
         .into_iter()
         .map(refusal)
         .chain(rejections_of_new(context, raw))
+        .chain(removed_directories(context))
         .collect()
+}
+
+/// The warnings for taking a directory out of the spec, where only defaults that were not found
+/// could make up for it.
+fn removed_directories(context: &ResourceContext) -> Vec<Finding> {
+    let (live, config) = (&context.job.live.spec, &context.config);
+    let mut findings = Vec::new();
+    for keys in [CHECKPOINT_DIRECTORY, SAVEPOINT_DIRECTORY] {
+        if let Some(key) = keys.iter().find(|key| live.settings.contains_key(**key))
+            && context.wanted.is_stateful()
+            && config.text(&keys).is_none()
+            && config.operator_defaults().is_none()
+        {
+            let message = format!(
+                "without {key} the operator may reject the spec, unless its defaults set that, and \
+                 they were not found"
+            );
+            findings.push(Finding::warning(INVALID_SPEC, message));
+        }
+    }
+    findings
 }
 
 /// The same for a resource that is created anew, which has no earlier spec to conflict with.
@@ -84,7 +106,8 @@ fn transitions(context: &ResourceContext, reasons: &mut Vec<String>) {
             "deploymentName cannot change",
         ),
         (
-            wanted.redeploy_nonce().is_some()
+            job.resource_type != ResourceType::SessionJob
+                && wanted.redeploy_nonce().is_some()
                 && wanted.redeploy_nonce() != recorded.redeploy_nonce()
                 && wanted.initial_path().is_none(),
             "a new savepointRedeployNonce needs initialSavepointPath",
@@ -178,6 +201,10 @@ fn cluster_settings(context: &ResourceContext, reasons: &mut Vec<String>) {
             .filter(|(wants, _)| *wants && config.surely_lacks_ha())
             .map(|(_, what)| format!("{what} needs HA")),
     );
+    let jar = wanted.job.as_ref().and_then(|job| job.jar_uri.as_deref());
+    if wanted.is_standalone() && jar.is_some_and(|jar| !jar.contains(':')) {
+        reasons.push("in standalone mode jarURI needs a scheme, such as local://".to_owned());
+    }
     if config.option("cluster.health-check.enabled", false)
         && !config.option("jm-deployment-recovery.enabled", true)
     {
@@ -200,18 +227,21 @@ fn pod_settings(context: &ResourceContext, raw: &Value, reasons: &mut Vec<String
     for process in Process::BOTH {
         let component = process.field();
         let has_no_total = || {
-            let totals = ["process.size", "flink.size", "heap.size", "task.heap.size"]
-                .map(|name| process.memory_key(name));
+            // A TaskManager's heap gives a total only together with its managed memory.
+            let lacks = |name| context.config.surely_lacks(&[&process.memory_key(name)]);
             deployed.is_some_and(|deployed| deployed.spec.memory(process).is_some())
                 && json::get(raw, &[component, "resources"]).is_none()
-                && context
-                    .config
-                    .surely_lacks(&totals.each_ref().map(String::as_str))
+                && ["process.size", "flink.size", "heap.size"]
+                    .into_iter()
+                    .all(lacks)
+                && (lacks("task.heap.size") || lacks("managed.size"))
         };
+        let has_run_with =
+            |memory| deployed.is_some_and(|deployed| deployed.spec.memory(process) == Some(memory));
         match wanted.memory(process) {
-            Some(memory) if !is_memory_size(memory) => reasons.push(format!(
-                "{component} memory {memory:?} is not a size such as 2048m or 2Gi"
-            )),
+            Some(memory) if !is_memory_size(memory) && !has_run_with(memory) => reasons.push(
+                format!("{component} memory {memory:?} is not a whole size such as 1536m or 2Gi"),
+            ),
             None if has_no_total() => reasons.push(format!("{component} memory is missing")),
             _ => {}
         }
@@ -311,11 +341,9 @@ pub fn forbidden_jar(context: &ResourceContext) -> Option<String> {
     })
 }
 
-/// Whether `text` is a size in Flink's units or in Kubernetes'.
+/// Whether `text` is a size in Flink's units or in Kubernetes'. The operator takes no fraction.
 fn is_memory_size(text: &str) -> bool {
-    let unit = text
-        .trim()
-        .trim_start_matches(|c: char| c.is_ascii_digit() || c == '.');
+    let unit = text.trim().trim_start_matches(|c: char| c.is_ascii_digit());
     let known = [
         "",
         "b",

@@ -4,11 +4,13 @@ use std::fs;
 use std::net::Ipv4Addr;
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Context, Result, bail, ensure};
+use serde_json::Value;
 
 use super::images::class_path;
+use super::jvm;
 use super::site::Site;
-use crate::process::{Supervised, tail};
+use crate::process::{Scratch, Supervised, tail};
 use crate::{Crds, Namespace};
 
 /// Names a directory with the operator's jars and those it depends on, which load in the order of
@@ -61,6 +63,27 @@ impl RealOperator {
             release,
             crds,
         }))
+    }
+
+    /// What its own diff and validation make of each edit, in the words of `Judge.java`.
+    pub fn judge(&self, edits: &[Value]) -> Result<Vec<String>> {
+        let scratch = Scratch::new()?;
+        let file = |name: &str| scratch.path().join(name);
+        let lines: Vec<_> = edits.iter().map(Value::to_string).collect();
+        fs::write(file("edits"), lines.join("\n"))?;
+        fs::write(file("Judge.java"), include_str!("Judge.java"))?;
+        fs::write(file("hosts"), "127.0.0.1 localhost\n")?;
+        let mut java = jvm::java(scratch.path(), &file("no-kubeconfig"))?;
+        java.args(["-cp", &class_path(&self.jars)?]);
+        java.args(["Judge.java", "edits", "answers"]);
+        let status = Supervised::spawn_logged(&mut java, &file("log"))?.wait()?;
+        ensure!(
+            status.success(),
+            "the judge failed:\n{}",
+            tail(&file("log"), 30)
+        );
+        let answers = fs::read_to_string(file("answers"))?;
+        Ok(answers.lines().map(str::to_owned).collect())
     }
 
     /// Starts it on one namespace, and returns once it is watching.

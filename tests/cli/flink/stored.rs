@@ -1,0 +1,141 @@
+//! A write counts as made only if the server stored it. A real API server calls our webhook.
+
+use base64::prelude::{BASE64_STANDARD, Engine};
+
+use super::*;
+use crate::connection::servers::Server;
+
+/// Has a webhook apply this JSON patch to each FlinkDeployment that is written in the namespace.
+/// Unless it `sees_trials`, it lets a dry run pass as it is.
+fn mutate(site: &Site, patch: Value, sees_trials: bool) {
+    let server = Server::answering(move |review| {
+        let request = &review["request"];
+        let mut response = json!({"uid": request["uid"], "allowed": true});
+        if sees_trials || request["dryRun"] != true {
+            response["patchType"] = "JSONPatch".into();
+            response["patch"] = BASE64_STANDARD.encode(patch.to_string()).into();
+        }
+        json!({"apiVersion": "admission.k8s.io/v1", "kind": "AdmissionReview", "response": response})
+    });
+    let ns = &site.ns;
+    let authority = BASE64_STANDARD.encode(ns.lab().authority_pem());
+    let rule = json!({"apiGroups": ["flink.apache.org"], "apiVersions": ["*"], "operations": ["UPDATE"], "resources": ["flinkdeployments"]});
+    ns.apply(&json!({
+        "apiVersion": "admissionregistration.k8s.io/v1", "kind": "MutatingWebhookConfiguration",
+        "metadata": {"name": ns.name()},
+        "webhooks": [{
+            "name": "mutate.lab.invalid", "admissionReviewVersions": ["v1"], "sideEffects": "None", "rules": [rule],
+            "clientConfig": {"url": server.url("https"), "caBundle": authority},
+            "namespaceSelector": {"matchLabels": {"kubernetes.io/metadata.name": ns.name()}},
+        }],
+    }));
+    eventually("the server to call the webhook", || {
+        ns.api()
+            .patch(kind::FLINK_DEPLOYMENT, "job?dryRun=All", &json!({}))
+            .unwrap();
+        !server.heads().is_empty()
+    });
+}
+
+fn setting_image(image: &str) -> Value {
+    json!([{"op": "add", "path": "/spec/image", "value": image}])
+}
+
+fn at_second_release() -> Site {
+    let site = Site::new();
+    site.job("job", "savepoint");
+    site.write("upgrade job --image app:2").succeeds();
+    site
+}
+
+#[test]
+fn a_change_that_a_webhook_undoes_is_refused_and_is_no_success_in_history() {
+    let site = at_second_release();
+    mutate(&site, setting_image("app:2"), true);
+    site.write("upgrade job --image app:3")
+        .exits(3)
+        .finds("not-stored")
+        .says("spec.image")
+        .never_says("already as wanted");
+    site.write("rollback job").exits(3).finds("not-stored");
+    assert_eq!(site.history("job"), ["1 app:1 good", "2* app:2 good"]);
+}
+
+#[test]
+fn a_trial_that_passed_does_not_vouch_for_the_write() {
+    let site = at_second_release();
+    mutate(&site, setting_image("app:2"), false);
+    site.write("upgrade job --image app:3")
+        .exits(3)
+        .finds("not-stored");
+    site.write("upgrade job --image app:3 --set spec.job.parallelism=3")
+        .exits(4)
+        .finds("not-stored")
+        .item_has("/changed", true)
+        .item_has("/version", "app:2");
+    let history = site.read("history job").items();
+    let claims_success =
+        |revision: &Value| revision["version"] == "app:3" && revision["applied"] == true;
+    assert!(!history.iter().any(claims_success), "{history:#?}");
+}
+
+#[test]
+fn a_nonce_that_a_webhook_removes_restarts_nothing() {
+    let site = at_second_release();
+    let path = "/spec/restartNonce";
+    mutate(
+        &site,
+        json!([{"op": "add", "path": path, "value": 0}, {"op": "remove", "path": path}]),
+        true,
+    );
+    site.write("restart job").exits(3).finds("not-stored");
+}
+
+#[test]
+fn a_webhook_that_adds_a_default_or_names_a_mirror_is_no_failure() {
+    let site = at_second_release();
+    let mut patch = setting_image("mirror.example/app:1");
+    let default = json!({"op": "add", "path": "/spec/imagePullPolicy", "value": "Always"});
+    patch.as_array_mut().unwrap().push(default);
+    // The first mutation would restart the job by itself, so it meets our write.
+    mutate(&site, patch, true);
+    site.write("rollback job")
+        .succeeds()
+        .item_has("/version", "mirror.example/app:1")
+        .item_has("/proof", "restored")
+        .never_says("not-stored");
+}
+
+#[test]
+fn a_manifest_that_was_saved_before_another_change_does_not_undo_it() {
+    let site = Site::new();
+    let save = |image: &str| {
+        let live = site.ns.get(kind::FLINK_DEPLOYMENT, "job");
+        merged(live, json!({"spec": {"image": image}})).to_string()
+    };
+    let apply = |file: &str| {
+        site.ns
+            .plugin("upgrade -f - --yes -o json")
+            .stdin(file)
+            .run()
+    };
+    site.job("job", "savepoint");
+    let stale = save("app:2");
+    site.flink.change("job", json!({"job": {"parallelism": 8}}));
+    site.flink.settled("job");
+    apply(&stale)
+        .exits(3)
+        .finds("stale-manifest")
+        .writes_nothing();
+
+    let fresh = save("app:2");
+    site.ns.patch_status(
+        kind::FLINK_DEPLOYMENT,
+        "job",
+        json!({"clusterInfo": {"seen": "later"}}),
+    );
+    apply(&fresh).succeeds();
+    assert_eq!(site.spec("job")["job"]["parallelism"], 8);
+    // Its own write has moved the generation, and that is no reason to refuse a rerun.
+    apply(&fresh).succeeds().writes_nothing();
+}
