@@ -9,7 +9,9 @@ pub fn keeps_field(crd: &Object, path: &[&str]) -> bool {
         .pointer("/spec/versions/0/schema/openAPIV3Schema");
     for field in path {
         schema = schema.and_then(|schema| {
-            let keeps_any = schema["x-kubernetes-preserve-unknown-fields"] == true;
+            // An empty schema is one that was cut short when it was saved.
+            let keeps_any = schema["x-kubernetes-preserve-unknown-fields"] == true
+                || schema.as_object().is_some_and(serde_json::Map::is_empty);
             schema["properties"]
                 .get(field)
                 .or(keeps_any.then_some(schema))

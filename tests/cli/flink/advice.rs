@@ -58,31 +58,32 @@ fn follow(site: &Site) -> String {
     verbs.chain([end]).collect::<Vec<_>>().join(", ")
 }
 
-/// Breaks a job in `mode` that has state and a savepoint, under a new operator and an old one.
+/// Breaks a job in `mode` that has state and a savepoint, and follows the advice.
+fn trail(operator: Release, mode: &str, damage: impl Fn(&Site)) -> String {
+    let site = Site::of(operator);
+    site.job("job", mode);
+    site.write("restart job").succeeds();
+    if mode != "stateless" {
+        site.write("savepoint job").succeeds();
+    }
+    damage(&site);
+    eventually("the job to be called unwell", || {
+        let phase = site.read("status job").item()["phase"].take();
+        phase == "Stuck" || phase == "UpgradeFailed" || phase == "Degraded"
+    });
+    let trail = follow(&site);
+    if trail.ends_with("healthy") && mode != "stateless" {
+        let restored = site.flink.ledger("job").restored().is_some();
+        assert!(restored, "it came back empty: {trail}");
+    }
+    trail
+}
+
+/// `expected` has the trail under a new operator, and under an old one.
 #[track_caller]
 fn assert_leads_to(mode: &str, damage: impl Fn(&Site), expected: [&str; 2]) {
-    let trails = [Release::V1_15, Release::V1_6].map(|release| {
-        let site = Site::of(release);
-        site.job("job", mode);
-        site.write("restart job").succeeds();
-        if mode != "stateless" {
-            site.write("savepoint job").succeeds();
-        }
-        damage(&site);
-        eventually("the job to be called unwell", || {
-            let phase = site.read("status job").item()["phase"].take();
-            phase == "Stuck" || phase == "UpgradeFailed" || phase == "Degraded"
-        });
-        let trail = follow(&site);
-        if trail.ends_with("healthy") && mode != "stateless" {
-            assert!(
-                site.flink.ledger("job").restored().is_some(),
-                "it came back empty: {trail}"
-            );
-        }
-        trail
-    });
-    assert_eq!(trails, expected);
+    let trails = [Release::V1_15, Release::V1_6].map(|operator| trail(operator, mode, &damage));
+    assert_eq!(trails, expected, "{mode}");
 }
 
 fn release(image: &'static str) -> impl Fn(&Site) {
@@ -123,7 +124,8 @@ fn a_program_that_throws_is_rolled_back_from_its_savepoint() {
 
 #[test]
 fn a_program_that_throws_is_rolled_back_from_its_last_state() {
-    assert_leads_to("last-state", release("app:2-broken"), ROLLED_BACK);
+    let expected = ["restore-points, rollback, healthy", "rollback, healthy"];
+    assert_leads_to("last-state", release("app:2-broken"), expected);
 }
 
 #[test]
@@ -154,7 +156,11 @@ fn a_stable_job_that_failed_is_restarted() {
 #[test]
 fn a_job_that_was_cancelled_from_outside_is_restarted() {
     let cancelling = |site: &Site| site.flink.set_job_state("job", JobState::Canceled);
-    assert_leads_to("savepoint", cancelling, RESTARTED);
+    // A new operator starts it again by itself.
+    assert_eq!(
+        trail(Release::V1_6, "savepoint", cancelling),
+        "restart, healthy"
+    );
 }
 
 #[test]

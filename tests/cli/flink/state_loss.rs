@@ -300,20 +300,29 @@ fn a_resource_from_a_backup_without_its_status_is_not_resumed_empty() {
 fn a_restart_that_the_plan_ruled_out_is_reported_and_must_prove_its_state() {
     for (loses_state, exit) in [(false, 0), (true, 7)] {
         let site = Site::new();
-        site.job("job", "savepoint");
+        let job = site.job("job", "savepoint");
         site.flink.checkpoint("job");
-        let words =
-            "upgrade job --set spec.flinkConfiguration.kubernetes.operator.reconcile.interval=9s";
-        site.write(&format!("{words} --wait=false"))
-            .succeeds()
-            .says("no restart");
         if loses_state {
             site.flink.lose_state_at_next_start("job");
         }
-        site.flink.set_job_state("job", JobState::Failed);
-        site.flink.change("job", json!({"restartNonce": 1}));
-        site.flink.settled("job");
-        site.write(words).exits(exit).finds("unplanned-restart");
+        site.flink.pause();
+        let option = "spec.flinkConfiguration.kubernetes.operator.reconcile.interval=9s";
+        let mut upgrade = site
+            .ns
+            .plugin(&format!("upgrade job --set {option} --yes -o json"))
+            .spawn();
+        upgrade.wait_for_output("waiting for the operator");
+        // The operator now finds a difference that we know nothing of.
+        let recorded = job.text("/status/reconciliationStatus/lastReconciledSpec");
+        let status =
+            json!({"reconciliationStatus": {"lastReconciledSpec": recorded.replace("60s", "61s")}});
+        site.ns.patch_status(kind::FLINK_DEPLOYMENT, "job", status);
+        site.flink.resume();
+        upgrade
+            .finish()
+            .says("no restart")
+            .exits(exit)
+            .finds("unplanned-restart");
     }
 }
 

@@ -58,7 +58,10 @@ fn a_change_that_a_webhook_undoes_is_refused_and_is_no_success_in_history() {
         .says("spec.image")
         .never_says("already as wanted");
     site.write("rollback job").exits(3).finds("not-stored");
-    assert_eq!(site.history("job"), ["1 app:1 good", "2* app:2 good"]);
+    assert_eq!(site.history("job")[..2], ["1 app:1 good", "2* app:2 good"]);
+    site.read("history job --revision 3")
+        .item_has("/applied", false)
+        .item_has("/outcome", "refused");
 }
 
 #[test]

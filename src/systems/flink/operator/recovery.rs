@@ -6,8 +6,10 @@ use crate::systems::flink::codes;
 use crate::systems::flink::ha::HaMetadata;
 use crate::systems::flink::observe::context::{HaState, ResourceContext};
 use crate::systems::flink::observe::jobmanager;
+use crate::systems::flink::resource::error::is_state_rejection;
 use crate::systems::flink::resource::job::Job;
 use crate::systems::flink::resource::spec;
+use crate::systems::flink::resource::status::JobState;
 
 /// What becomes of a job's state in one restart or upgrade.
 #[derive(Debug, Default)]
@@ -79,6 +81,15 @@ pub fn is_bad_release(job: &Job) -> bool {
             .stable
             .as_ref()
             .is_some_and(|stable| program(&stable.parsed.raw) != program(&job.live.raw))
+}
+
+/// Whether the job could not read its `initialSavepointPath`. A restart would only try that again.
+pub fn has_failed_on_its_path(job: &Job) -> bool {
+    let (path, error) = (job.live.spec.initial_path(), job.status.error.as_deref());
+    job.state() != JobState::Running
+        && path
+            .zip(error)
+            .is_some_and(|(path, error)| error.contains(path) && !is_state_rejection(error))
 }
 
 /// The blocker for a job that the operator will not bring back, with the command to begin with.

@@ -6,7 +6,7 @@ mod other_jobs;
 
 use super::observe::context::ResourceContext;
 use super::operator::predict::{self, JobUpgrade};
-use super::operator::recovery::is_bad_release;
+use super::operator::recovery::{has_failed_on_its_path, is_bad_release};
 use super::resource::job::Job;
 use super::status::phase::assess;
 use super::{codes, status};
@@ -48,7 +48,7 @@ fn restore_advice(context: &ResourceContext, path: &str) -> Option<Finding> {
             && !job.is_stopped()
             && matches!(predict::for_running_job(context), JobUpgrade::Stuck(_))
     };
-    if !has_given_up && !would_give_up() {
+    if !has_given_up && !has_failed_on_its_path(job) && !would_give_up() {
         return None;
     }
     let command = if is_bad_release(job) {

@@ -5,6 +5,7 @@ use crate::model::{Finding, Phase, Severity, Suggestion, UpgradeMode};
 use crate::systems::flink::codes;
 use crate::systems::flink::observe::context::ResourceContext;
 use crate::systems::flink::observe::workloads;
+use crate::systems::flink::operator::predict::{self, JobUpgrade};
 use crate::systems::flink::operator::recovery;
 use crate::systems::flink::resource::error::is_state_rejection;
 use crate::systems::flink::resource::job::{Job, ResourceType};
@@ -20,7 +21,7 @@ pub fn failed(context: &ResourceContext, summary: &str) -> Assessment {
         .map(|error| format!(": {}", error.text()))
         .unwrap_or_default();
     let failure = Finding {
-        next: what_helps(job),
+        next: what_helps(context),
         ..Finding::hard_blocker(codes::JOB_FAILED, format!("{summary}{cause}"))
     };
     let rejection = job
@@ -63,8 +64,16 @@ pub fn failed(context: &ResourceContext, summary: &str) -> Assessment {
 
 /// The command that brings a failed job back. No command does for a first deployment that has never
 /// worked, or for a job that Flink itself keeps trying: there, the cause has to be mended.
-fn what_helps(job: &Job) -> Option<Suggestion> {
-    if recovery::is_bad_release(job) {
+fn what_helps(context: &ResourceContext) -> Option<Suggestion> {
+    let job = context.job;
+    if recovery::has_failed_on_its_path(job) {
+        Some(job.suggest_storage_search())
+    } else if job.stable.is_some()
+        && let JobUpgrade::Stuck(why) = predict::for_running_job(context)
+    {
+        // The operator would give up on an ordinary change.
+        recovery::way_out(context, why).next
+    } else if recovery::is_bad_release(job) {
         Some(job.suggest("rollback"))
     } else if job.is_stable() && job.state().is_terminal() {
         Some(job.suggest("restart"))
