@@ -285,7 +285,7 @@ fn record_reads_each_target_of_a_set_at_its_turn() {
     site.flink.wait_for("a", JOB_STATE, "CREATED");
     let mut record = site
         .ns
-        .plugin("record flink --all --max-in-flight 1")
+        .plugin("record flink --all --max-in-flight 1 --yes")
         .spawn();
     record.wait_for_request("create", "secrets");
     site.flink.change("b", json!({"image": "app:2"}));

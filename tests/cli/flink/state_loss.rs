@@ -299,27 +299,14 @@ fn a_resource_from_a_backup_without_its_status_is_not_resumed_empty() {
 #[test]
 fn a_restart_that_the_plan_ruled_out_is_reported_and_must_prove_its_state() {
     for (loses_state, exit) in [(false, 0), (true, 7)] {
-        let site = Site::new();
-        let job = site.job("job", "savepoint");
+        // It restarts for this key and 1.7 does not, and their statuses look alike.
+        let site = Site::of(Release::V1_6);
+        site.job("job", "savepoint");
         site.flink.checkpoint("job");
         if loses_state {
             site.flink.lose_state_at_next_start("job");
         }
-        site.flink.pause();
-        let option = "spec.flinkConfiguration.kubernetes.operator.reconcile.interval=9s";
-        let mut upgrade = site
-            .ns
-            .plugin(&format!("upgrade job --set {option} --yes -o json"))
-            .spawn();
-        upgrade.wait_for_output("waiting for the operator");
-        // The operator now finds a difference that we know nothing of.
-        let recorded = job.text("/status/reconciliationStatus/lastReconciledSpec");
-        let status =
-            json!({"reconciliationStatus": {"lastReconciledSpec": recorded.replace("60s", "61s")}});
-        site.ns.patch_status(kind::FLINK_DEPLOYMENT, "job", status);
-        site.flink.resume();
-        upgrade
-            .finish()
+        site.write("upgrade job --set spec.flinkConfiguration.job.autoscaler.metrics.window=5m")
             .says("no restart")
             .exits(exit)
             .finds("unplanned-restart");

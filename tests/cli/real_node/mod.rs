@@ -8,6 +8,7 @@ mod job;
 mod lost_state;
 mod pods;
 mod pravega;
+mod predictions;
 pub mod recording;
 mod risingwave;
 mod site;
