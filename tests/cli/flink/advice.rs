@@ -147,6 +147,17 @@ fn a_spec_that_the_operator_rejects_is_rolled_back() {
 }
 
 #[test]
+fn a_change_of_scale_is_undone_and_the_program_stays() {
+    let invalid = |site: &Site| {
+        drop(
+            site.flink
+                .change("job", json!({"jobManager": {"replicas": 0}})),
+        )
+    };
+    assert_leads_to("savepoint", invalid, ["upgrade, healthy"; 2]);
+}
+
+#[test]
 fn a_stable_job_that_failed_is_restarted() {
     for mode in ["savepoint", "last-state", "stateless"] {
         assert_leads_to(mode, failing, RESTARTED);

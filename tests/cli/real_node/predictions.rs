@@ -19,7 +19,7 @@ fn fails_as_foretold(job: &mut Job, change: &str, code: &str, cause: &str) {
     )
     .exits(4)
     .says(cause);
-    let verbs = job.follow_advice("status");
+    let verbs = job.follow_advice("wait");
     let count = job.carries_on(Release::V1);
     report(&format!(
         "foretold: {code}; {verbs:?} brought it back from {count}"
@@ -119,7 +119,12 @@ fn a_backup_without_its_status_and_a_mistyped_path() {
     ns.delete(kind::FLINK_DEPLOYMENT, NAME);
     ns.wait_until_gone(kind::FLINK_DEPLOYMENT, NAME);
     ns.apply(&backup);
-    job.run("resume", "--yes").exits(3).finds("earlier-state");
+    let refused = job.run("resume", "--yes").exits(3);
+    super::finish(pasted_plugin(ns, &refused.findings_of("earlier-state")[0]).arg("--yes"))
+        .succeeds();
+    job.carries_on(Release::V1);
+
+    job.run("suspend", "--yes").succeeds();
 
     job.run(
         "restore",
@@ -137,11 +142,13 @@ fn a_backup_without_its_status_and_a_mistyped_path() {
 #[ignore = "needs a real node: cargo lab node --all"]
 fn a_stateless_job_that_lost_its_job_manager() {
     let stage = Stage::new();
-    let without_ha = json!({"high-availability.type": null, "high-availability.storageDir": null});
-    let job = Job::running(
-        &stage,
-        json!({"job": {"upgradeMode": "stateless"}, "flinkConfiguration": without_ha}),
-    );
+    let job = Job::running(&stage, json!({"job": {"upgradeMode": "stateless"}}));
+    for map in stage
+        .ns
+        .list(kind::CONFIG_MAP, "configmap-type=high-availability")
+    {
+        stage.ns.delete(kind::CONFIG_MAP, map.name());
+    }
     stage.ns.delete(kind::DEPLOYMENT, NAME);
     let mut status = job.run("status", "");
     until("the loss to show", || {
@@ -169,7 +176,9 @@ fn a_session_job_that_no_resource_stands_for() {
     super::finish(ns.plugin("wait session")).succeeds();
     ns.streamops("restart session --dry-run").succeeds();
 
-    let submit = "exec deployment/session -- flink run -d -m localhost:8081 -t remote /opt/flink/usrlib/counter.jar by-hand";
+    let flink =
+        "flink run -d -t remote -Drest.address=localhost /opt/flink/usrlib/counter.jar by-hand";
+    let submit = format!("exec -n {} deployment/session -- {flink}", ns.name());
     run_tool(ns, &ns.lab().kubectl(), &Vec::from_iter(submit.split(' ')));
     until("the JobManager to list the job", || {
         ns.streamops("check session").code == Some(3)

@@ -1,7 +1,9 @@
 //! The verdict on whether a job's state comes back, and the two kinds of recovery that several
 //! upgrades share: through HA metadata, and by hand.
 
-use crate::model::{Finding, RestorePoint, Severity, StateSource, Verdict};
+use serde_json::Value;
+
+use crate::model::{Finding, RestorePoint, Severity, StateSource, Suggestion, Verdict, json};
 use crate::systems::flink::codes;
 use crate::systems::flink::ha::HaMetadata;
 use crate::systems::flink::observe::context::{HaState, ResourceContext};
@@ -81,6 +83,42 @@ pub fn is_bad_release(job: &Job) -> bool {
             .stable
             .as_ref()
             .is_some_and(|stable| program(&stable.parsed.raw) != program(&job.live.raw))
+}
+
+/// The flags of `upgrade` that undo a change of scale which has not become stable. There are none for
+/// any other change.
+pub fn back_to_stable_scale(job: &Job) -> Vec<String> {
+    let Some(stable) = job.stable.as_ref().map(|stable| &stable.parsed.raw) else {
+        return Vec::new();
+    };
+    if spec::program(stable) != spec::program(&job.live.raw) {
+        return Vec::new();
+    }
+    let [old, new] = [stable, &job.live.raw].map(spec::canonical);
+    let mut flags = Vec::new();
+    for path in spec::SCALE {
+        let before = json::get(&old, &path);
+        if before != json::get(&new, &path) {
+            let value = before.unwrap_or(&Value::Null);
+            flags.extend([
+                "--set".to_owned(),
+                format!("spec.{}={value}", path.join(".")),
+            ]);
+        }
+    }
+    flags
+}
+
+/// The command that undoes a change which failed. A bare `rollback` passes over changes of scale, to
+/// the program before.
+pub fn undo(job: &Job) -> Suggestion {
+    let flags = back_to_stable_scale(job);
+    if flags.is_empty() {
+        job.suggest("rollback")
+    } else {
+        job.suggest("upgrade")
+            .args(flags.iter().map(String::as_str))
+    }
 }
 
 /// Whether the job could not read its `initialSavepointPath`. A restart would only try that again.

@@ -27,6 +27,13 @@ pub const STEERING: [&str; 8] = [
     "autoscalerResetNonce",
 ];
 
+/// The fields that say how large a job is, and not what it runs.
+pub const SCALE: [[&str; 2]; 3] = [
+    ["job", "parallelism"],
+    ["taskManager", "replicas"],
+    ["jobManager", "replicas"],
+];
+
 /// The fields that we rely on in the spec of a FlinkDeployment or FlinkSessionJob.
 #[derive(Clone, Debug, Default, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
@@ -301,11 +308,7 @@ pub fn quantities_as_text(value: &mut Value, is_quantity: bool) {
 /// The canonical spec without its scale. This is what a rollback goes back on.
 pub fn program(spec: &Value) -> Value {
     let mut program = canonical(spec);
-    for path in [
-        ["job", "parallelism"],
-        ["taskManager", "replicas"],
-        ["jobManager", "replicas"],
-    ] {
+    for path in SCALE {
         json::remove(&mut program, &path);
     }
     json::simplify(&mut program);

@@ -6,11 +6,11 @@ mod other_jobs;
 
 use super::observe::context::ResourceContext;
 use super::operator::predict::{self, JobUpgrade};
-use super::operator::recovery::{has_failed_on_its_path, is_bad_release};
+use super::operator::recovery::{back_to_stable_scale, has_failed_on_its_path, is_bad_release};
 use super::resource::job::Job;
 use super::status::phase::assess;
 use super::{codes, status};
-use crate::model::{Facts, Finding, RestorePoint};
+use crate::model::{Facts, Finding, RestorePoint, Revision};
 use crate::systems::Past;
 
 /// The answer of `restore-points`, the newest first.
@@ -21,11 +21,11 @@ pub fn list(past: &Past, deep: bool, facts: &Facts) -> (Vec<RestorePoint>, Vec<F
     };
     let context = ResourceContext::live(&job, facts);
     let mut found = candidates::gather(&context, past.timeline, deep);
-    if let Some(path) = found
-        .newest_trusted()
-        .and_then(|point| point.path.as_deref())
-        && let Some(advice) = restore_advice(&context, path)
-    {
+    if needs_restore(&context) {
+        let path = found
+            .newest_trusted()
+            .and_then(|point| point.path.as_deref());
+        let advice = restore_advice(&job, past.timeline, path);
         found.findings.push(advice);
     }
     let points = found
@@ -35,8 +35,8 @@ pub fn list(past: &Past, deep: bool, facts: &Facts) -> (Vec<RestorePoint>, Vec<F
     (points.collect(), found.findings)
 }
 
-/// For a job that only a restore brings back: the command that does it from `path`.
-fn restore_advice(context: &ResourceContext, path: &str) -> Option<Finding> {
+/// Whether only a restore brings the job back.
+fn needs_restore(context: &ResourceContext) -> bool {
     let job = context.job;
     let findings = assess(context, None).findings;
     let has_given_up = findings
@@ -48,18 +48,26 @@ fn restore_advice(context: &ResourceContext, path: &str) -> Option<Finding> {
             && !job.is_stopped()
             && matches!(predict::for_running_job(context), JobUpgrade::Stuck(_))
     };
-    if !has_given_up && !has_failed_on_its_path(job) && !would_give_up() {
-        return None;
-    }
-    let command = if is_bad_release(job) {
-        job.suggest("rollback").args(["--with-state"])
-    } else {
-        job.suggest("restore")
+    has_given_up || has_failed_on_its_path(job) || would_give_up()
+}
+
+/// The command that restores the job from `path`, with the spec that last ran.
+fn restore_advice(job: &Job, timeline: &[Revision], path: Option<&str>) -> Finding {
+    let Some(path) = path else {
+        let message = "the job must be restored by hand, and no state is known to be both its own \
+                       and whole; choose a path for `restore --from PATH`";
+        return Finding::warning(codes::MANUAL_RESTORE_REQUIRED, message);
+    };
+    let last_good = timeline.iter().rfind(|revision| revision.seen.last_good);
+    let command = match last_good {
+        _ if is_bad_release(job) => job.suggest("rollback").args(["--with-state"]),
+        Some(revision) if !back_to_stable_scale(job).is_empty() => {
+            job.suggest("rollback")
+                .args(["--to-revision", &revision.id, "--with-state"])
+        }
+        _ => job.suggest("restore"),
     };
     let message = "the job must be restored by hand, and this is the newest state that is known \
                    to be its own";
-    Some(
-        Finding::warning(codes::MANUAL_RESTORE_REQUIRED, message)
-            .next(command.args(["--from", path])),
-    )
+    Finding::warning(codes::MANUAL_RESTORE_REQUIRED, message).next(command.args(["--from", path]))
 }

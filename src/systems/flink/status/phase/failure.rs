@@ -73,8 +73,8 @@ fn what_helps(context: &ResourceContext) -> Option<Suggestion> {
     {
         // The operator would give up on an ordinary change.
         recovery::way_out(context, why).next
-    } else if recovery::is_bad_release(job) {
-        Some(job.suggest("rollback"))
+    } else if recovery::is_bad_release(job) || !recovery::back_to_stable_scale(job).is_empty() {
+        Some(recovery::undo(job))
     } else if job.is_stable() && job.state().is_terminal() {
         Some(job.suggest("restart"))
     } else {

@@ -53,8 +53,18 @@ fn deployment_missing(context: &ResourceContext) -> Assessment {
             format!("the JobManager's Deployment is missing; {detail}"),
         )
     };
+    let recovers = || {
+        context
+            .config
+            .option("jm-deployment-recovery.enabled", true)
+    };
     let finding = match context.ha() {
         _ if !job.live.spec.is_stateful() && context.deployed_config().ha() == HaKind::Off => {
+            if !recovers() {
+                let finding = missing("automatic recovery is off, so it takes a restart");
+                let finding = finding.next(job.suggest("restart"));
+                return Assessment::new(Phase::Stuck, "the JobManager is missing", [finding]);
+            }
             missing("the operator will start it again, empty")
         }
         _ if job.resource_type == ResourceType::SessionCluster => {
@@ -64,12 +74,7 @@ fn deployment_missing(context: &ResourceContext) -> Assessment {
             "whether it can be recovered is not known: {}",
             why.message
         )),
-        HaState::Seen(metadata)
-            if metadata.operator_sees
-                && context
-                    .config
-                    .option("jm-deployment-recovery.enabled", true) =>
-        {
+        HaState::Seen(metadata) if metadata.operator_sees && recovers() => {
             missing("HA metadata is there, so the operator can recover it")
                 .next(job.suggest("check"))
         }

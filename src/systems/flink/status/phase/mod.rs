@@ -16,7 +16,7 @@ use crate::model::{Finding, Phase, codes as general};
 use crate::systems::flink::codes;
 use crate::systems::flink::observe::context::ResourceContext;
 use crate::systems::flink::operator::predict::{self, JobUpgrade};
-use crate::systems::flink::operator::validate;
+use crate::systems::flink::operator::{recovery, validate};
 use crate::systems::flink::resource::diff::DiffType;
 use crate::systems::flink::resource::job::{Job, ResourceType};
 use crate::systems::flink::resource::status::{JobManagerState, JobState, ReconciliationState};
@@ -152,7 +152,7 @@ fn not_picked_up(context: &ResourceContext, error_is_new: bool) -> Assessment {
         return Assessment::new(
             Phase::UpgradeFailed,
             "the operator rejects the spec, and carries on with the one before",
-            [rejection.next(job.suggest("rollback"))],
+            [rejection.next(recovery::undo(job))],
         );
     }
     if let Some(assessment) = held_up(context, error_is_new) {
