@@ -49,6 +49,8 @@ fn follow(site: &Site) -> String {
             !matches!(run.code, Some(1 | 2)),
             "the advice is no command\n{run}"
         );
+        // Shown only if the test fails.
+        println!("{run}");
         if !only_reads && run.code == Some(0) {
             site.read("wait job").succeeds();
             break "healthy";

@@ -41,7 +41,9 @@ pub fn follow(
     } else if live.is_deleting() || is_overwritten(operation, &ours, &job) {
         Next::Done(RolloutResult::superseded())
     } else {
-        rollout(&ResourceContext::live(&job, facts), &notes, operation)
+        let written = operation.taken.first().map(|step| step.at);
+        let context = ResourceContext::live(&job, facts).after_write(written);
+        rollout(&context, &notes, operation)
     };
     if let Next::Done(result) = &mut next
         && result.outcome != Outcome::Superseded

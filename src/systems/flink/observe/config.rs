@@ -2,8 +2,9 @@
 
 use std::cell::OnceCell;
 
+use super::defaults;
 use crate::model::image::Version;
-use crate::model::{Fact, Facts, Key, Selection, resources};
+use crate::model::{Fact, Facts, Selection, resources};
 use crate::systems::flink::ha;
 use crate::systems::flink::resource::job::{Job, ResourceType};
 use crate::systems::flink::resource::kinds::DEPLOYMENTS;
@@ -43,7 +44,6 @@ const IGNORE_UNCLAIMED_STATE: [&str; 2] = [
 ];
 pub const ENTROPY_KEY: &str = "s3.entropy.key";
 const RETENTION: &str = "execution.checkpointing.externalized-checkpoint-retention";
-const DEFAULTS: &str = "kubernetes.operator.default-configuration.";
 
 /// Where a job keeps its HA metadata.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -173,10 +173,7 @@ impl<'c> Config<'c> {
 
     /// The operator's release, which its Helm chart puts on the ConfigMap of its defaults.
     pub fn operator_version(&self) -> Option<Version> {
-        let [map] = self.facts.list(&operator_config()).present()? else {
-            return None;
-        };
-        map.label("app.kubernetes.io/version")?.parse().ok()
+        defaults::operator_version(self.facts)
     }
 
     /// The directory in which the `_metadata` files are, for a checkpoint or savepoint directory.
@@ -333,69 +330,11 @@ impl<'c> Config<'c> {
     /// The default configuration of the operator that watches the job's namespace.
     fn defaults(&self) -> &Fact<Settings> {
         self.defaults.get_or_init(|| {
-            let namespace = self.job.object.namespace();
-            self.facts.list(&operator_config()).and_then(|maps| {
-                let mut files: Vec<_> = maps
-                    .iter()
-                    .map(|map| settings::of_config_map(&map.value()["data"]))
-                    .filter(|file| watches(file, namespace))
-                    .collect();
-                files.dedup();
-                match files.pop() {
-                    None => Fact::Absent,
-                    Some(file) if files.is_empty() => {
-                        Fact::Present(defaults_for(file, namespace, self.flink_version()))
-                    }
-                    Some(_) => Fact::Unknown(
-                        "several operators are installed, with different defaults".to_owned(),
-                    ),
-                }
-            })
+            defaults::read(
+                self.job.object.namespace(),
+                || self.flink_version(),
+                self.facts,
+            )
         })
     }
-}
-
-fn operator_config() -> Selection {
-    Selection {
-        key: Some(Key::Name("flink-operator-config".to_owned())),
-        ..Selection::everywhere(resources::CONFIG_MAPS)
-    }
-}
-
-/// Lays the defaults for this namespace and Flink version over the general ones, the most specific
-/// last.
-fn defaults_for(mut file: Settings, namespace: &str, flink: Option<FlinkVersion>) -> Settings {
-    let mut layered: Vec<_> = file
-        .iter()
-        .filter_map(|(key, value)| {
-            let (scope, rest) = key.strip_prefix(DEFAULTS)?.split_once('.')?;
-            let (name, key) = rest.split_once('.')?;
-            let version = FlinkVersion::parse(name.trim_end_matches('+'));
-            let strength = match scope {
-                "namespace" if name == namespace => (0, None),
-                "flink-version" if name.ends_with('+') && version.is_some() && version <= flink => {
-                    (1, version)
-                }
-                "flink-version"
-                    if !name.ends_with('+') && version.is_some() && version == flink =>
-                {
-                    (2, None)
-                }
-                _ => return None,
-            };
-            Some((strength, key.to_owned(), value.clone()))
-        })
-        .collect();
-    layered.sort();
-    file.extend(layered.into_iter().map(|(_, key, value)| (key, value)));
-    file
-}
-
-/// Whether the operator with this configuration watches `namespace`.
-fn watches(file: &Settings, namespace: &str) -> bool {
-    file.get("kubernetes.operator.watched.namespaces")
-        .is_none_or(|list| {
-            list.split(',')
-                .any(|watched| [namespace, "JOSDK_ALL_NAMESPACES", ""].contains(&watched.trim()))
-        })
 }

@@ -2,6 +2,8 @@
 
 use std::cell::OnceCell;
 
+use jiff::Timestamp;
+
 use super::config::{Config, HA_DIRECTORY, HaKind};
 use crate::model::{Fact, Facts, Finding, Object, Selection};
 use crate::systems::evidence;
@@ -33,6 +35,7 @@ pub struct ResourceContext<'s> {
     pub config: Config<'s>,
     deployed_config: Config<'s>,
     ha: OnceCell<HaState>,
+    our_write: Option<Timestamp>,
 }
 
 impl<'s> ResourceContext<'s> {
@@ -48,12 +51,25 @@ impl<'s> ResourceContext<'s> {
             config: Config::new(job, wanted, facts),
             deployed_config: Config::as_deployed(job, deployed, facts),
             ha: OnceCell::new(),
+            our_write: None,
         }
     }
 
     /// The context for the live spec.
     pub fn live(job: &'s Job<'s>, facts: &'s Facts) -> Self {
         Self::new(job, &job.live.spec, facts)
+    }
+
+    /// The same, while a write is followed that we made at this time.
+    pub fn after_write(self, our_write: Option<Timestamp>) -> Self {
+        Self { our_write, ..self }
+    }
+
+    /// When the spec was last written, by the API server's clock. A write that only removes fields
+    /// leaves no time on the object, so we know of one only if it was ours.
+    pub fn written_at(&self) -> Option<Timestamp> {
+        let last = self.job.object.spec_writers().pop();
+        last.and_then(|writer| writer.time).max(self.our_write)
     }
 
     /// The configuration of the spec that runs, or last ran.

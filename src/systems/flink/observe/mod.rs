@@ -3,5 +3,6 @@
 
 pub mod config;
 pub mod context;
+mod defaults;
 pub mod jobmanager;
 pub mod workloads;

@@ -17,6 +17,7 @@ use crate::systems::flink::operator::{deployment, session_jobs, state, validate}
 use crate::systems::flink::resource::job::{GUARDS, Job};
 use crate::systems::flink::resource::snapshot;
 use crate::systems::flink::resource::spec::ParsedSpec;
+use crate::systems::flink::resource::status::JobManagerState;
 
 /// Plans to replace the live spec with `wanted`. `step` describes that write.
 pub fn change(job: &Job, wanted: Value, step: &str, facts: &Facts) -> Plan {
@@ -85,7 +86,9 @@ pub fn change(job: &Job, wanted: Value, step: &str, facts: &Facts) -> Plan {
     // As the operator picks the change up, it asks the JobManager for an ended job's path once
     // more. Just after the end, the cached answer names an earlier checkpoint, and the job would
     // start from that.
-    let asks_again = matches!(upgrade, JobUpgrade::Path(_)) && job.state().is_terminal();
+    let asks_again = matches!(upgrade, JobUpgrade::Path(_))
+        && job.state().is_terminal()
+        && !job.job_manager_is(JobManagerState::Missing);
     let settles_at = if asks_again {
         jobmanager::stale_until(job.state_changed().max(job.reconciled_at()), facts.now)
     } else {

@@ -406,3 +406,24 @@ fn turning_the_autoscaler_off_restarts_a_job_that_it_has_scaled() {
         ),
     ]);
 }
+
+#[test]
+fn a_write_waits_for_fresh_statistics_only_while_there_is_a_job_manager_to_ask() {
+    // Each failed attempt at a deployment renews this time.
+    let just_now = json!({"reconciliationTimestamp": seconds_ago(1).as_millisecond()});
+    let waits = |job_manager| {
+        let job = job("savepoint")
+            .suspended()
+            .with_path(OLD_PATH)
+            .with_status(json!({"reconciliationStatus": just_now}))
+            .job_manager_is(job_manager);
+        let plan = job.decide_on(&job_field("state", "running"), |context, wanted| {
+            change(context.job, wanted.raw.clone(), "resume", context.facts)
+        });
+        plan.settles_at.is_some()
+    };
+    assert_rows([
+        ("it is there", waits("READY"), true),
+        ("it is gone", waits("MISSING"), false),
+    ]);
+}

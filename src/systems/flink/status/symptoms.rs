@@ -1,8 +1,6 @@
 //! Corrects the phase that the operator's status gives, by what the pods, the JobManager and the
 //! passing of time show.
 
-use jiff::Timestamp;
-
 use super::assessment::Assessment;
 use super::phase::failure::failed;
 use super::{pods, progress};
@@ -42,7 +40,7 @@ pub fn judge(context: &ResourceContext, mut assessment: Assessment) -> Assessmen
         let changes = [
             job.reconciled_at(),
             job.state_changed(),
-            written_at(job),
+            context.written_at(),
             report.last_change,
         ];
         sample.last_change = changes.into_iter().max().flatten();
@@ -162,7 +160,7 @@ fn failing_deployment(context: &ResourceContext, assessment: &Assessment) -> Opt
         return None;
     }
     // Each attempt renews the status, so only the event tells how long this has gone on.
-    let written = written_at(job);
+    let written = context.written_at();
     let events = events::about(job.object, facts);
     let complaint = events.iter().rfind(|event| {
         ["Error", "ValidationError"].contains(&event.reason.as_str()) && event.time() > written
@@ -190,9 +188,4 @@ fn failing_deployment(context: &ResourceContext, assessment: &Assessment) -> Opt
         finding: None,
         log: None,
     })
-}
-
-/// When the spec was last written, by the API server's clock.
-pub fn written_at(job: &Job) -> Option<Timestamp> {
-    job.object.spec_writers().pop()?.time
 }

@@ -3,6 +3,7 @@
 use super::failure::failed;
 use super::missing::job_manager_missing;
 use super::operator_error::{operator_error, progressing, stuck};
+use crate::health::events;
 use crate::model::{Finding, Phase, UpgradeMode, codes as general};
 use crate::systems::flink::codes;
 use crate::systems::flink::observe::context::ResourceContext;
@@ -169,5 +170,16 @@ fn has_vanished(context: &ResourceContext, has_run: bool) -> bool {
         .as_ref()
         .is_some_and(|error| error.mentions(JOB_NOT_FOUND));
     let from_ha = job.status.job.upgrade_savepoint_path.as_deref() == Some(PLACEHOLDER);
-    is_not_found && (has_run || from_ha || has_crashed())
+    // Under a stable spec, as that of a restore is from the start, the operator clears that error at
+    // once. Only its event is left.
+    let was_not_found = || {
+        let since = job.reconciled_at().max(job.state_changed());
+        let events = events::about(job.object, context.facts);
+        job.is_stable()
+            && job.job_manager_is(JobManagerState::Ready)
+            && events
+                .iter()
+                .any(|event| event.message == JOB_NOT_FOUND && event.time() > since)
+    };
+    (is_not_found || was_not_found()) && (has_run || from_ha || has_crashed())
 }

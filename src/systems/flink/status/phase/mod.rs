@@ -60,9 +60,8 @@ pub fn assess(context: &ResourceContext, error_before: Option<&str>) -> Assessme
 /// Whether the operator has posted an event with one of `reasons` since the spec was last written.
 /// Both times are in whole seconds, so an event from the same second does not count.
 fn complained_since_write(context: &ResourceContext, reasons: &[&str]) -> bool {
-    let object = context.job.object;
-    let written = object.spec_writers().pop().and_then(|writer| writer.time);
-    let events = events::about(object, context.facts);
+    let written = context.written_at();
+    let events = events::about(context.job.object, context.facts);
     written.is_some()
         && events
             .iter()

@@ -465,6 +465,29 @@ fn a_missing_job_manager_is_stuck_only_if_nothing_will_bring_it_back() {
 }
 
 #[test]
+fn under_a_stable_spec_only_an_event_says_that_the_job_is_not_found() {
+    let not_found = |ago| {
+        let event = json!({
+            "metadata": {"name": "event"},
+            "involvedObject": {"kind": "FlinkDeployment", "name": NAME, "uid": UID},
+            "message": "Job Not Found",
+            "lastTimestamp": seconds_ago(ago),
+        });
+        job("savepoint")
+            .job_is("RECONCILING")
+            .with_object(resources::EVENTS, event)
+    };
+    assert_phases([
+        (
+            "since the job was lost from sight",
+            not_found(5),
+            NEEDS_RESTORE,
+        ),
+        ("while it first started", not_found(3595), "Degraded"),
+    ]);
+}
+
+#[test]
 fn a_job_that_is_not_found_is_stuck_only_if_it_was_there_and_has_no_metadata() {
     const VANISHED: &str =
         "Stuck, blocker manual-restore-required, warning operator-error, warning state-rejected";
