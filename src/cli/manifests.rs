@@ -108,10 +108,16 @@ fn files(path: &Path) -> Result<Vec<PathBuf>, Failure> {
             format!("cannot read {}: {error}", path.display()),
         )
     })?;
-    if files
-        .iter()
-        .any(|file| KUSTOMIZATIONS.iter().any(|name| file.ends_with(name)))
-    {
+    let is_kustomization = |file: &PathBuf| KUSTOMIZATIONS.iter().any(|name| file.ends_with(name));
+    let kustomization = files.iter().find(|file| is_kustomization(file)).cloned();
+    files.retain(|file| {
+        let is_manifest = file
+            .extension()
+            .is_some_and(|it| it == "yaml" || it == "yml" || it == "json");
+        is_manifest && !file.is_dir() && !is_kustomization(file)
+    });
+    files.sort();
+    if kustomization.is_some_and(|kustomization| !only_lists(&kustomization, &files)) {
         let message = format!(
             "{0} holds a kustomization, whose patches would be left out; use `kubectl kustomize {0} \
              | kubectl streamops upgrade -f -`, or the same with `diff`",
@@ -119,14 +125,27 @@ fn files(path: &Path) -> Result<Vec<PathBuf>, Failure> {
         );
         return Err(Failure::new(FailureReason::Input, message));
     }
-    files.retain(|file| {
-        let is_manifest = file
-            .extension()
-            .is_some_and(|it| it == "yaml" || it == "yml" || it == "json");
-        is_manifest && !file.is_dir()
-    });
-    files.sort();
     Ok(files)
+}
+
+/// Whether a kustomization does nothing but name these files, so that they read the same without it.
+fn only_lists(kustomization: &Path, files: &[PathBuf]) -> bool {
+    let documents = input::read(kustomization).unwrap_or_default();
+    let [document] = &documents[..] else {
+        return false;
+    };
+    let mut fields = document
+        .value
+        .as_object()
+        .into_iter()
+        .flat_map(|fields| fields.keys());
+    let resources = document.value["resources"].as_array().into_iter().flatten();
+    let mut listed: Vec<_> = resources
+        .map(|name| kustomization.with_file_name(name.as_str().unwrap_or_default()))
+        .collect();
+    listed.sort();
+    listed == files
+        && fields.all(|field| ["apiVersion", "kind", "resources"].contains(&field.as_str()))
 }
 
 /// The supported kind of a manifest, or `None` for any other object. A manifest that is malformed,

@@ -8,7 +8,7 @@ use jiff::Timestamp;
 use super::verdict::{Course, STALL};
 use crate::model::{Facts, time};
 
-/// How long a run that has no checkpoint to show yet must hold before it counts as running.
+/// How long a run that has no checkpoints to show yet must hold before it counts as running.
 pub const SETTLING: Duration = Duration::from_secs(15);
 /// This many failures in a row make a loop.
 const LOOP: u64 = 3;

@@ -108,6 +108,11 @@ fn compare(
             }
         }
         _ if means_the_same(sent, stored) => {}
+        // With the old value still there, this cannot be told from a change that was undone.
+        _ if is_amended(sent, stored, path) && stored == before => {
+            found.push((Departure::Rewritten, path.to_owned()));
+        }
+        _ if is_amended(sent, stored, path) => {}
         _ if stored.is_null() => found.push((Departure::Dropped, path.to_owned())),
         _ if stored == before => found.push((Departure::Kept, path.to_owned())),
         _ => found.push((Departure::Rewritten, path.to_owned())),
@@ -137,8 +142,24 @@ fn counterpart<'v>(item: &Value, index: usize, list: &'v Value) -> &'v Value {
         .unwrap_or(&Value::Null)
 }
 
-/// Whether `stored` is only another spelling: webhooks leave out empty values, rewrite quantities,
-/// and point an image at a mirror or pin it to its digest.
+/// Whether a webhook has only added to a list, or pointed an image at a mirror or at its digest.
+fn is_amended(sent: &Value, stored: &Value, path: &str) -> bool {
+    fn name_and_tag(image: &str) -> Option<&str> {
+        image.split('@').next()?.rsplit('/').next()
+    }
+    match (sent, stored) {
+        (Value::Array(sent), Value::Array(stored)) => sent.iter().all(|item| stored.contains(item)),
+        (Value::String(sent), Value::String(stored)) => {
+            let keeps_digest = sent
+                .split_once('@')
+                .is_none_or(|(_, digest)| stored.ends_with(digest));
+            path.ends_with(".image") && keeps_digest && name_and_tag(sent) == name_and_tag(stored)
+        }
+        _ => false,
+    }
+}
+
+/// Whether `stored` is only another spelling: webhooks leave out empty values, and rewrite quantities.
 fn means_the_same(sent: &Value, stored: &Value) -> bool {
     if sent.is_null() || stored.is_null() {
         return is_empty(sent);
@@ -153,8 +174,6 @@ fn means_the_same(sent: &Value, stored: &Value) -> bool {
         sent.contains('.') && stored.contains('.') && !stored.ends_with(char::is_alphabetic);
     sent == stored
         || (!are_versions && quantity(&sent).is_some_and(|sent| Some(sent) == quantity(&stored)))
-        || stored.ends_with(&format!("/{sent}"))
-        || stored.starts_with(&format!("{sent}@"))
 }
 
 fn is_empty(value: &Value) -> bool {

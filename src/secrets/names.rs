@@ -28,12 +28,10 @@ const SECRET_PARTS: [&str; 22] = [
 /// These mark a secret only as the last word of a name.
 const SECRET_ENDINGS: [&str; 8] = ["pass", "pwd", "pw", "auth", "sas", "sig", "dsn", "cookie"];
 /// A key of one of these kinds names a column, a label or a place in a path, and unlocks nothing.
-const KEYS_OF_DATA: [&str; 8] = [
+const KEYS_OF_DATA: [&str; 6] = [
     "entropy",
     "foreign",
-    "join",
     "partition",
-    "routing",
     "shard",
     "sort",
     "topology",

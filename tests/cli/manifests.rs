@@ -246,8 +246,11 @@ fn a_folder_stands_for_the_manifests_in_it() {
         .succeeds()
         .item_has("/changes/0/to", "app:2");
 
-    // Its patches would be left out.
-    std::fs::write(folder.join("kustomization.yaml"), "resources: [job.yml]\n").unwrap();
+    let list = "resources: [job.yml, ./a.yaml]\n";
+    std::fs::write(folder.join("kustomization.yaml"), list).unwrap();
+    ns.plugin("diff -f").arg(&folder).run().succeeds();
+    let patching = format!("{list}images: [{{name: app, newTag: '3'}}]\n");
+    std::fs::write(folder.join("kustomization.yaml"), patching).unwrap();
     ns.plugin("upgrade --yes -f")
         .arg(&folder)
         .run()

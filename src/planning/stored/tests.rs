@@ -81,6 +81,24 @@ fn a_field_that_is_kept_or_dropped_was_not_stored() {
             "not-stored",
         ),
         (
+            "another registry",
+            stored(
+                image("ghcr.io/a/app:2"),
+                image("mirror.example/a/app:2@sha256:abc"),
+            ),
+            "",
+        ),
+        (
+            "only the registry was to change",
+            stored(image("ghcr.io/app:1"), image("app:1")),
+            "stored-differently",
+        ),
+        (
+            "an argument is added",
+            stored(json!({"args": ["a"]}), json!({"args": ["a", "b"]})),
+            "",
+        ),
+        (
             "versions that are one number",
             stored(json!({"version": "1.10"}), json!({"version": "1.1"})),
             "stored-differently",

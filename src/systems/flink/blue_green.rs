@@ -25,7 +25,7 @@ struct BlueGreenStatus {
 struct Pair<'f> {
     /// The one that serves, or the only one.
     active: &'f Object,
-    /// The incoming one during a transition, or one that an aborted transition has left.
+    /// The incoming one during a transition, or the outgoing one just after it.
     other: Option<&'f Object>,
 }
 
@@ -46,11 +46,14 @@ fn children<'f>(live: &Object, state: &str, facts: &'f Facts) -> Result<Pair<'f>
             .known()
             .map_err(|why| format!("flinkdeployment/{name} could not be read ({why})"))
     });
+    // The operator suspends the child of an aborted transition, and leaves it until the next one.
+    let is_in_use =
+        |other: &&Object| Job::read(other).is_ok_and(|job| !job.live.spec.is_suspended());
     // A dump may hold the serving child alone.
     match (first?, second) {
         (Some(active), other) => Ok(Pair {
             active,
-            other: other.unwrap_or_default(),
+            other: other.unwrap_or_default().filter(is_in_use),
         }),
         (None, only) => Ok(Pair {
             active: only?.ok_or("neither of its FlinkDeployments exists")?,

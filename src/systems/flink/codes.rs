@@ -36,6 +36,7 @@ crate::finding_codes! {
     MEMORY_DOES_NOT_FIT = "memory-does-not-fit": "The parts of a JobManager's or TaskManager's memory do not fit in its total. The operator stops the job before it finds that out.";
     OVERLAPPING_KEYS = "overlapping-keys": "One setting's key is the start of another's, which Flink 2 cannot store. The operator stops the job before it finds that out.";
     MAX_PARALLELISM_CHANGED = "max-parallelism-changed": "`pipeline.max-parallelism` is set to another value than the state was written with, so the state cannot be restored.";
+        SNAPSHOT_DISPOSED = "snapshot-disposed": "Under `savepoint.dispose-on-delete`, the operator's savepoint goes when its FlinkStateSnapshot is deleted or cleaned up, even if a suspended job still needs it.";
     SNAPSHOT_CLAIMED = "snapshot-claimed": "In `CLAIM` mode Flink deletes the savepoint or checkpoint that the job starts from, so it cannot be gone back to.";
     JOB_DRAINED = "job-drained": "`job.drain-on-savepoint-deletion` drains the job at every stop with a savepoint, and not only when it is deleted. All event-time timers fire.";
     OLD_PLAN_KEPT = "old-plan-kept": "Operator 1.11 leaves the execution plan of Flink 2 in the HA metadata, so a `last-state` upgrade runs the old plan.";

@@ -78,7 +78,7 @@ fn a_stop_that_falls_back_to_ha_metadata_has_lost_nothing() {
     site.write("upgrade job --image app:2")
         .succeeds()
         .item_has("/proof", "restored")
-        .says("/chk-1");
+        .says("/chk-2");
 }
 
 #[test]

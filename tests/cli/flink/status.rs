@@ -159,6 +159,21 @@ fn a_blue_green_deployment_is_read_through_its_child_and_never_written() {
     site.read("check shop").succeeds();
     assert_eq!(site.history("shop"), ["1* app:1 unknown"]);
     site.refuses("restart shop", "unsupported");
+
+    // The incoming side counts, and one that an aborted transition has left does not.
+    let metadata = json!({"metadata": {"ownerReferences": [owner]}});
+    site.ns.apply(&merged(
+        application("shop-green", "app:2-missing", "savepoint"),
+        metadata,
+    ));
+    let transition = json!({"blueGreenState": "TRANSITIONING_TO_GREEN"});
+    site.ns
+        .set_status(kind::FLINK_BLUE_GREEN, "shop", transition);
+    site.read("wait shop").exits(4).says("shop-green");
+    site.flink
+        .change("shop-green", json!({"job": {"state": "suspended"}}));
+    site.read("status shop").item_has("/phase", "Progressing");
+
     site.refuses("upgrade shop-blue --image app:2", "unsupported");
 }
 

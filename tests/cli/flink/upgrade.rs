@@ -438,3 +438,19 @@ fn a_release_that_never_started_is_rolled_back_even_where_the_operator_cannot_te
     assert_eq!(site.spec("job")["job"]["savepointRedeployNonce"], 1);
     site.assert_carried_on("job");
 }
+
+#[test]
+fn an_option_that_is_set_while_a_job_first_starts_is_no_loss_of_state() {
+    let site = Site::new();
+    site.kubelet.set_fate_where(|_| true, Fate::Pending);
+    site.ns.apply(&application("job", "app:1", "savepoint"));
+    site.flink.wait_for("job", JOB_MANAGER, "DEPLOYING");
+    let option = "spec.flinkConfiguration.kubernetes.operator.periodic.savepoint.interval=6h";
+    let mut upgrade = site
+        .ns
+        .plugin(&format!("upgrade job --set {option} --yes"))
+        .spawn();
+    upgrade.wait_for_output("starting the JobManager");
+    site.kubelet.clear_fates();
+    upgrade.finish().succeeds().never_says("unplanned-restart");
+}

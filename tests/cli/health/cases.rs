@@ -330,3 +330,53 @@ fn the_name_of_a_column_is_no_secret() {
     run("status visits", "masking-plain-words").never_says("<masked>");
     run("status visits", "healthy-secret-masked").says("login with <masked> was refused");
 }
+
+/// Runs on a case in which one text stands for another.
+fn run_altered(words: &str, case: &str, old: &str, new: &str) -> Outcome {
+    let text = std::fs::read_to_string(fixture("health").join(format!("{case}.yaml"))).unwrap();
+    assert!(text.contains(old), "{case} lacks {old}");
+    Plugin::offline(&format!("{words} -o json --from-dump -"))
+        .stdin(text.replace(old, new))
+        .run()
+}
+
+#[test]
+fn a_job_manager_that_answers_is_believed_over_the_operators_error() {
+    let (ready, error) = ("DeploymentStatus: READY", "DeploymentStatus: ERROR");
+    run_altered("check sql", "session-jobs-without-resources", ready, error).finds("session-jobs");
+}
+
+#[test]
+fn a_jar_at_a_private_address_stands_in_the_way_of_operator_1_15() {
+    let words = "check totals --for upgrade --operator-version 1.15.0";
+    for (host, verdict) in [
+        ("10.0.3.7", "unsafe"),
+        ("nexus.tools.svc", "unknown"),
+        ("repo.example.com", "safe"),
+    ] {
+        run_altered(
+            words,
+            "healthy-session-job",
+            "https://",
+            &format!("https://{host}/"),
+        )
+        .item_has("/verdict", verdict);
+    }
+}
+
+#[test]
+fn a_key_that_routes_alerts_is_a_secret_and_one_that_sorts_rows_is_not() {
+    for (flag, is_masked) in [("--pagerduty-routing-key", true), ("--sort-key", false)] {
+        let run = run_altered(
+            "history visits --revision 2",
+            "masking-plain-words",
+            "--sort-key",
+            flag,
+        );
+        assert_eq!(
+            run.succeeds().stdout.contains("<masked>"),
+            is_masked,
+            "{flag}"
+        );
+    }
+}

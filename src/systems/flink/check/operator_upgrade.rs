@@ -1,5 +1,7 @@
 //! What an upgrade of the operator itself would do to a job.
 
+use url::Host;
+
 use crate::model::image::Version;
 use crate::model::{Facts, Finding, Phase, Resource, Selection, Verdict, codes as general};
 use crate::systems::flink::codes;
@@ -108,6 +110,19 @@ fn unwelcome_jar(context: &ResourceContext, release: Version) -> Option<(Verdict
         return Some((
             Verdict::Unsafe,
             Finding::hard_blocker(codes::INVALID_SPEC, message),
+        ));
+    }
+    if let Some(Host::Domain(name)) = validate::restricted_host(context)
+        && (!name.contains('.') || name.ends_with(".svc") || name.ends_with(".local"))
+    {
+        let message = format!(
+            "operator {release} rejects a jarURI whose host has a private address, as {name} is \
+             likely to have, unless {} is false",
+            validate::RESTRICTS_HOSTS
+        );
+        return Some((
+            Verdict::Unknown,
+            Finding::warning(codes::INVALID_SPEC, message),
         ));
     }
     let jar = context.wanted.job.as_ref()?.jar_uri.as_deref()?;

@@ -120,9 +120,8 @@ impl<'c> Config<'c> {
         }
         if !self.is_deployed
             && let Fact::Present(defaults) = self.defaults()
-            && let Some(value) = find(defaults, keys)
         {
-            return Ok(Some(value));
+            return Ok(find(defaults, keys));
         }
         // The deployed configuration shows a default only where the deployed spec did not set the
         // key itself.

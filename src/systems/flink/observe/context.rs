@@ -35,7 +35,8 @@ pub struct ResourceContext<'s> {
     pub config: Config<'s>,
     deployed_config: Config<'s>,
     ha: OnceCell<HaState>,
-    our_write: Option<Timestamp>,
+    /// When we made the write that is being followed.
+    pub our_write: Option<Timestamp>,
 }
 
 impl<'s> ResourceContext<'s> {

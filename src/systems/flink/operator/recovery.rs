@@ -146,9 +146,12 @@ pub fn way_out(context: &ResourceContext, why: &str) -> Finding {
             "{why}; it was never seen to run, so unless its storage holds a checkpoint, deploy it \
              once as stateless, and then set the mode back"
         );
+        // The mode alone would deploy nothing.
+        let nonce = job.live.spec.restart_nonce.unwrap_or(0).wrapping_add(1);
         let once = job
             .suggest("upgrade")
-            .args(["--set", "spec.job.upgradeMode=stateless"]);
+            .args(["--set", "spec.job.upgradeMode=stateless"])
+            .args(["--set", &format!("spec.restartNonce={nonce}")]);
         return Finding::hard_blocker(codes::MANUAL_RESTORE_REQUIRED, message).next(once);
     }
     let bad_release = is_bad_release(job);

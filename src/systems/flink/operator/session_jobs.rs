@@ -28,9 +28,7 @@ pub fn names(context: &ResourceContext) -> Vec<String> {
 /// and the operator does not look for them.
 fn submitted_directly(context: &ResourceContext) -> Result<Vec<JobSummary>, RestError> {
     let cluster = context.job;
-    if !cluster.job_manager_is(JobManagerState::Ready)
-        && !cluster.job_manager_is(JobManagerState::DeployedNotReady)
-    {
+    if cluster.job_manager_is(JobManagerState::Missing) {
         return Ok(Vec::new());
     }
     let managed = context.session_jobs(false).unwrap_or_default();
@@ -38,7 +36,13 @@ fn submitted_directly(context: &ResourceContext) -> Result<Vec<JobSummary>, Rest
         .into_iter()
         .filter_map(|object| Job::read(object).ok())
         .collect();
-    let mut jobs = jobmanager::overview(cluster, context.facts)?;
+    let is_up = cluster.job_manager_is(JobManagerState::Ready)
+        || cluster.job_manager_is(JobManagerState::DeployedNotReady);
+    let mut jobs = match jobmanager::overview(cluster, context.facts) {
+        // The operator's ERROR can outlast its cause, but silence bears it out.
+        Err(_) if !is_up => Vec::new(),
+        answer => answer?,
+    };
     jobs.retain(|job| {
         !job.state.is_terminal() && managed.iter().all(|known| known.id() != Some(&job.jid))
     });

@@ -2,6 +2,7 @@
 //! spec, and the operator rejects it only afterwards.
 
 use serde_json::Value;
+use url::{Host, Url};
 
 use crate::health::quota;
 use crate::model::image::Version;
@@ -15,6 +16,8 @@ use crate::systems::flink::resource::version::FlinkVersion;
 
 /// The first operator that checks a session job's `jarURI`.
 pub const CHECKS_JARS: Version = Version(1, 15, 0);
+
+pub const RESTRICTS_HOSTS: &str = "kubernetes.operator.user.artifacts.disallow-restricted-hosts";
 
 const RESERVED: [&str; 3] = [
     "kubernetes.namespace",
@@ -327,18 +330,39 @@ pub fn forbidden_jar(context: &ResourceContext) -> Option<String> {
     const ALLOWED: &str = "kubernetes.operator.user.artifacts.allowed-schemes";
     let jar = context.wanted.job.as_ref()?.jar_uri.as_deref()?;
     let scheme = jar.split_once(':').map_or("", |(scheme, _)| scheme);
-    // Only the operator's own setting counts, and not one in the spec.
-    let allowed = context
-        .config
-        .operator_defaults()?
-        .get(ALLOWED)
-        .map_or("https", String::as_str);
+    // Only the operator's own settings count, and not those in the spec.
+    let defaults = context.config.operator_defaults()?;
+    let allowed = defaults.get(ALLOWED).map_or("https", String::as_str);
     let is_allowed = allowed
         .split(';')
         .any(|allowed| allowed.trim().eq_ignore_ascii_case(scheme));
-    (!is_allowed).then(|| {
-        format!("the scheme of jarURI, {scheme:?}, is not in the operator's {ALLOWED} ({allowed})")
-    })
+    if !is_allowed {
+        return Some(format!(
+            "the scheme of jarURI, {scheme:?}, is not in the operator's {ALLOWED} ({allowed})"
+        ));
+    }
+    let is_private = match restricted_host(context)? {
+        Host::Ipv4(address) => {
+            address.is_private() || address.is_loopback() || address.is_link_local()
+        }
+        Host::Ipv6(address) => address.is_loopback() || address.is_unicast_link_local(),
+        Host::Domain(name) => name == "localhost",
+    };
+    is_private.then(|| format!("jarURI has a private address, and {RESTRICTS_HOSTS} is on"))
+}
+
+/// The host of a session job's jar, if the operator turns down one that has a private address.
+pub fn restricted_host(context: &ResourceContext) -> Option<Host> {
+    let setting = context
+        .config
+        .operator_defaults()
+        .and_then(|defaults| defaults.get(RESTRICTS_HOSTS));
+    let jar = Url::parse(context.wanted.job.as_ref()?.jar_uri.as_deref()?).ok()?;
+    let is_off = setting.is_some_and(|value| value.eq_ignore_ascii_case("false"));
+    if is_off || !matches!(jar.scheme(), "http" | "https") {
+        return None;
+    }
+    Some(jar.host()?.to_owned())
 }
 
 /// Whether `text` is a size in Flink's units or in Kubernetes'. The operator takes no fraction.

@@ -14,10 +14,10 @@ use crate::systems::flink::observe::jobmanager;
 use crate::systems::flink::operator::predict::{self, JobUpgrade};
 use crate::systems::flink::operator::recovery::{StateRecovery, is_for_pod_restart};
 use crate::systems::flink::operator::{deployment, session_jobs, state, validate};
-use crate::systems::flink::resource::job::{GUARDS, Job};
+use crate::systems::flink::resource::job::{GUARDS, Job, ResourceType};
 use crate::systems::flink::resource::snapshot;
 use crate::systems::flink::resource::spec::ParsedSpec;
-use crate::systems::flink::resource::status::JobManagerState;
+use crate::systems::flink::resource::status::{JobManagerState, JobState};
 
 /// Plans to replace the live spec with `wanted`. `step` describes that write.
 pub fn change(job: &Job, wanted: Value, step: &str, facts: &Facts) -> Plan {
@@ -62,7 +62,10 @@ pub fn change(job: &Job, wanted: Value, step: &str, facts: &Facts) -> Plan {
             facts,
         ));
     }
-    if matches!(upgrade, JobUpgrade::Nothing | JobUpgrade::InPlace) {
+    // A job that is still starting is about to begin a new run, whatever this write does.
+    let is_up =
+        job.state() == JobState::Running || job.resource_type == ResourceType::SessionCluster;
+    if is_up && matches!(upgrade, JobUpgrade::Nothing | JobUpgrade::InPlace) {
         findings.extend(prepare_for_restart(&context, &mut notes));
     }
     if upgrade == JobUpgrade::SessionRestart {

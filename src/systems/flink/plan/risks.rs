@@ -12,6 +12,8 @@ use crate::systems::flink::resource::status::{JobState, ReconciliationState};
 use crate::systems::flink::resource::version::FlinkVersion;
 use crate::systems::flink::{check, codes};
 
+const DISPOSES: &str = "savepoint.dispose-on-delete";
+
 /// What the new spec could cost, now or at a later restart.
 pub fn of_spec(
     context: &ResourceContext,
@@ -70,6 +72,15 @@ pub fn of_spec(
     };
     if starts_from_path && !new.is_suspended() {
         findings.extend(of_claiming(context));
+    }
+    if *upgrade == JobUpgrade::Savepoint && context.config.option(DISPOSES, false) {
+        let message = format!(
+            "kubernetes.operator.{DISPOSES} is on, so the savepoint of this stop is deleted with its \
+             FlinkStateSnapshot; take one that stays"
+        );
+        findings.push(
+            Finding::warning(codes::SNAPSHOT_DISPOSED, message).next(job.suggest("savepoint")),
+        );
     }
     let key = "kubernetes.operator.job.restart.failed";
     if !upgrade.deploys() && live.settings.get(key) != new.settings.get(key) {

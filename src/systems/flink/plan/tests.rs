@@ -265,6 +265,16 @@ fn a_setting_counts_wherever_it_is_set_and_however_it_is_spelt() {
         (DRAIN, "true", "job-drained"),
         (DRAIN, "false", ""),
         (
+            "kubernetes.operator.savepoint.dispose-on-delete",
+            "true",
+            "snapshot-disposed",
+        ),
+        (
+            "kubernetes.operator.savepoint.dispose-on-delete",
+            "false",
+            "",
+        ),
+        (
             "execution.state-recovery.claim-mode",
             "CLAIM",
             "snapshot-claimed",
@@ -301,6 +311,9 @@ fn a_spec_is_refused_only_for_what_the_operators_present_defaults_lack_too() {
     let no_memory = || json!({"taskManager": {"resource": {"memory": null}}});
     let defaults = |file| job("savepoint").with_defaults("1.15.0", file);
     let unseen = job("savepoint").with_spec(no_savepoints());
+    let lost_since = defaults("")
+        .with_spec(no_savepoints())
+        .with_deployed_config("state.savepoints.dir: s3://state/savepoints");
     let gained_since = defaults("state.savepoints.dir: s3://state/savepoints")
         .with_spec(merged(
             no_savepoints(),
@@ -317,6 +330,11 @@ fn a_spec_is_refused_only_for_what_the_operators_present_defaults_lack_too() {
             "the defaults are not found",
             against(unseen, job_field("parallelism", 2)),
             "",
+        ),
+        (
+            "removed since the deployment",
+            against(lost_since, new_image()),
+            "invalid-spec",
         ),
         (
             "added since the deployment",

@@ -242,20 +242,27 @@ fn longest_gap(
     }
 }
 
-/// Whether the job has only just begun to run, with no checkpoint to show for it. A release that
-/// fails on its first records is `RUNNING` for a moment too.
+/// Whether the job has only just begun to run, with too little to show for it. A release that
+/// fails on its first records is `RUNNING` for a moment too, and can complete a checkpoint in it.
 pub fn is_settling(context: &ResourceContext) -> bool {
     let (job, facts) = (context.job, context.facts);
     let Some(statistics) = statistics_if_running(job, facts) else {
         return false;
     };
-    if statistics.has_completed_since_restore() {
+    let has_checkpointed = statistics.has_completed_since_restore();
+    let has_kept_going = statistics.counts.completed > 1 && statistics.counts.restored <= 1;
+    // A write is about to say that its release is good, and so asks for more than a look does.
+    if has_checkpointed && (has_kept_going || context.our_write.is_none()) {
         return false;
     }
     let after_start = job
         .state_changed()
         .map(|changed| time::after(changed, SETTLING));
-    let after_failure = failures(job, facts).map(|failures| failures.outlived_at());
+    let after_failure = if has_checkpointed {
+        None
+    } else {
+        failures(job, facts).map(|failures| failures.outlived_at())
+    };
     let is_settling = after_start
         .max(after_failure)
         .is_some_and(|settled| !facts.has_passed(settled));

@@ -4,6 +4,8 @@ use serde_json::{Value, json};
 
 use super::assess;
 use crate::model::{Finding, Phase, Status, resources};
+use crate::systems::flink::observe::context::ResourceContext;
+use crate::systems::flink::status::progress::is_settling;
 use crate::systems::flink::status::status;
 use crate::systems::flink::testing::*;
 use crate::testing::{NAME, UID, seconds_ago};
@@ -647,5 +649,29 @@ fn the_next_command_goes_back_only_from_a_bad_release() {
             next(lost(job("savepoint").with_path(OLD_PATH))),
             "restore-points --deep",
         ),
+    ]);
+}
+
+#[test]
+fn one_checkpoint_does_not_show_a_write_that_its_new_run_will_last() {
+    let settles = |completed: u64, restored: u64, ago: i64, is_our_write: bool| {
+        let counts = json!({"restored": restored, "completed": completed});
+        let statistics = json!({"counts": counts, "latest": {"completed": {"id": 7}}});
+        let began =
+            json!({"jobStatus": {"updateTime": seconds_ago(ago).as_millisecond().to_string()}});
+        let job = job("savepoint")
+            .with_status(began)
+            .with_statistics(statistics);
+        job.decide(|context| {
+            let context = ResourceContext::live(context.job, context.facts);
+            is_settling(&context.after_write(is_our_write.then(|| seconds_ago(30))))
+        })
+    };
+    assert_rows([
+        ("one checkpoint", settles(1, 1, 5, true), true),
+        ("two, with a failover", settles(2, 2, 5, true), true),
+        ("two", settles(2, 1, 5, true), false),
+        ("one, and it has lasted", settles(1, 1, 20, true), false),
+        ("one, for a look", settles(1, 1, 5, false), false),
     ]);
 }

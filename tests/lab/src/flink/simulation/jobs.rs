@@ -237,6 +237,8 @@ impl Flink {
         self.store(cluster, job);
         self.set_job_state(cx, &resource, program.fate())?;
         if program.fate() == JobState::Running && config.takes_checkpoints() {
+            // It takes two to show that a job gets work done.
+            self.checkpoint(cx, &resource)?;
             self.checkpoint(cx, &resource)?;
         }
         Ok(())
