@@ -369,3 +369,15 @@ fn only_the_job_results_of_the_present_deployment_count() {
     capture.write(&format!("{store}/present/{JOB}.json"), result.as_bytes());
     is_unsafe(capture.check_deep(), "ha-job-result").says("FAILED");
 }
+
+/// No such entry has been captured, so this one is made up.
+#[test]
+fn a_dirty_application_result_would_leave_flink_2_3_without_a_job() {
+    let capture = Capture::load("2.3/running-killed");
+    let storage = capture.truth["config"].text("/high-availability.storageDir");
+    let store = format!("{storage}/application-result-store/default");
+    capture.write(&format!("{store}/{JOB}.json"), b"{}");
+    capture.check_deep().succeeds();
+    capture.write(&format!("{store}/{JOB}_DIRTY.json"), b"{}");
+    is_unsafe(capture.check_deep(), "ha-application-result");
+}

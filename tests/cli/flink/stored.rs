@@ -1,39 +1,15 @@
 //! A write counts as made only if the server stored it. A real API server calls our webhook.
 
-use base64::prelude::{BASE64_STANDARD, Engine};
-
 use super::*;
-use crate::connection::servers::Server;
 
-/// Has a webhook apply this JSON patch to each FlinkDeployment that is written in the namespace.
-/// Unless it `sees_trials`, it lets a dry run pass as it is.
-fn mutate(site: &Site, patch: Value, sees_trials: bool) {
-    let server = Server::answering(move |review| {
-        let request = &review["request"];
-        let mut response = json!({"uid": request["uid"], "allowed": true});
+/// Has a webhook apply this JSON patch to the job. Unless it `sees_trials`, a dry run passes as it is.
+fn mutate_job(site: &Site, patch: Value, sees_trials: bool) {
+    mutate(&site.ns, (kind::FLINK_DEPLOYMENT, "job"), move |request| {
         if sees_trials || request["dryRun"] != true {
-            response["patchType"] = "JSONPatch".into();
-            response["patch"] = BASE64_STANDARD.encode(patch.to_string()).into();
+            patch.clone()
+        } else {
+            json!([])
         }
-        json!({"apiVersion": "admission.k8s.io/v1", "kind": "AdmissionReview", "response": response})
-    });
-    let ns = &site.ns;
-    let authority = BASE64_STANDARD.encode(ns.lab().authority_pem());
-    let rule = json!({"apiGroups": ["flink.apache.org"], "apiVersions": ["*"], "operations": ["UPDATE"], "resources": ["flinkdeployments"]});
-    ns.apply(&json!({
-        "apiVersion": "admissionregistration.k8s.io/v1", "kind": "MutatingWebhookConfiguration",
-        "metadata": {"name": ns.name()},
-        "webhooks": [{
-            "name": "mutate.lab.invalid", "admissionReviewVersions": ["v1"], "sideEffects": "None", "rules": [rule],
-            "clientConfig": {"url": server.url("https"), "caBundle": authority},
-            "namespaceSelector": {"matchLabels": {"kubernetes.io/metadata.name": ns.name()}},
-        }],
-    }));
-    eventually("the server to call the webhook", || {
-        ns.api()
-            .patch(kind::FLINK_DEPLOYMENT, "job?dryRun=All", &json!({}))
-            .unwrap();
-        !server.heads().is_empty()
     });
 }
 
@@ -51,7 +27,7 @@ fn at_second_release() -> Site {
 #[test]
 fn a_change_that_a_webhook_undoes_is_refused_and_is_no_success_in_history() {
     let site = at_second_release();
-    mutate(&site, setting_image("app:2"), true);
+    mutate_job(&site, setting_image("app:2"), true);
     site.write("upgrade job --image app:3")
         .exits(3)
         .finds("not-stored")
@@ -67,7 +43,7 @@ fn a_change_that_a_webhook_undoes_is_refused_and_is_no_success_in_history() {
 #[test]
 fn a_trial_that_passed_does_not_vouch_for_the_write() {
     let site = at_second_release();
-    mutate(&site, setting_image("app:2"), false);
+    mutate_job(&site, setting_image("app:2"), false);
     site.write("upgrade job --image app:3")
         .exits(3)
         .finds("not-stored");
@@ -86,7 +62,7 @@ fn a_trial_that_passed_does_not_vouch_for_the_write() {
 fn a_nonce_that_a_webhook_removes_restarts_nothing() {
     let site = at_second_release();
     let path = "/spec/restartNonce";
-    mutate(
+    mutate_job(
         &site,
         json!([{"op": "add", "path": path, "value": 0}, {"op": "remove", "path": path}]),
         true,
@@ -100,8 +76,7 @@ fn a_webhook_that_adds_a_default_or_names_a_mirror_is_no_failure() {
     let mut patch = setting_image("mirror.example/app:1");
     let default = json!({"op": "add", "path": "/spec/imagePullPolicy", "value": "Always"});
     patch.as_array_mut().unwrap().push(default);
-    // The first mutation would restart the job by itself, so it meets our write.
-    mutate(&site, patch, true);
+    mutate_job(&site, patch, true);
     site.write("rollback job")
         .succeeds()
         .item_has("/version", "mirror.example/app:1")

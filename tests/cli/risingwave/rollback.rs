@@ -253,3 +253,24 @@ fn going_back_within_patches_of_the_same_migrations_is_only_warned_of() {
     back_to("v2.4.1").succeeds().finds("meta-store-migrated");
     back_to("v2.4.0").exits(3).finds("meta-store-migrated");
 }
+
+#[test]
+fn a_mesh_proxy_in_first_place_is_not_taken_for_meta() {
+    let rig = Rig::newest();
+    rig.install(cluster("db", "v2.3.0"), json!({}));
+    mutate(&rig, (kind::POD, "db-meta-0"), |request| {
+        let proxy = json!({"name": "linkerd-proxy", "image": "proxy:2.11"});
+        if request["operation"] == "CREATE" {
+            json!([{"op": "add", "path": "/spec/containers/0", "value": proxy}])
+        } else {
+            json!([])
+        }
+    });
+    rig.change(json!({"image": image("v2.4.0-missing")}));
+    rig.reaches("UpgradeFailed").says("db-meta-0");
+    assert_eq!(
+        rig.get(kind::POD, "db-meta-0")["spec"]["containers"][0]["name"],
+        "linkerd-proxy"
+    );
+    rig.streamops(ROLLBACK).succeeds();
+}

@@ -5,6 +5,7 @@ mod outcome;
 mod pasting;
 mod plugin;
 mod schema;
+mod webhook;
 
 use std::path::{Path, PathBuf};
 
@@ -14,6 +15,7 @@ pub use pasting::{paste_kubectl, pasted_plugin, run_tool};
 pub use plugin::{BINARY, Plugin, RunsPlugin, Spawned};
 pub use serde_json::{Value, json};
 pub use streamops_lab::{Crds, Fate, Kubelet, Lab, Namespace, Object, eventually, kind, wait_for};
+pub use webhook::mutate;
 
 /// A fresh namespace in the shared lab.
 pub fn namespace() -> Namespace {
