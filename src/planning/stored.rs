@@ -67,7 +67,8 @@ fn finding(kind: Departure, departures: &[(Departure, String)]) -> Option<Findin
         Departure::Dropped => Finding::acceptable_blocker(
             codes::NOT_STORED,
             format!(
-                "the server drops {fields}: it is misspelt, the installed CRD is too old for it, or a webhook removes it"
+                "the server drops {fields}: it is misspelt, the installed CRD is too old for it, \
+                 or a webhook removes it"
             ),
         ),
         Departure::Rewritten => Finding::warning(

@@ -53,7 +53,8 @@ pub fn is_secret_name(name: &str) -> bool {
     }
     let joined = words.concat();
     // `ssl.keystore.key` and `SIGNING_KEY`, but not Kubernetes' own `key`.
-    let is_key = matches!(&words[..], [.., kind, _] if last == "key" && !KEYS_OF_DATA.contains(&kind.as_str()));
+    let is_key = last == "key"
+        && matches!(&words[..], [.., kind, _] if !KEYS_OF_DATA.contains(&kind.as_str()));
     is_key
         || SECRET_ENDINGS.contains(&last)
         || SECRET_PARTS.iter().any(|part| joined.contains(part))

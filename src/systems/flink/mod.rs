@@ -52,7 +52,8 @@ impl Kinds for Flink {
     }
 
     fn why_not_a_target(&self, object: &Object) -> Option<&'static str> {
-        let what = "the Flink operator's probe of its own health (flink.apache.org/canary), which is never deployed";
+        let what = "the Flink operator's probe of its own health (flink.apache.org/canary), \
+                    which is never deployed";
         (object.label("flink.apache.org/canary") == Some("true")).then_some(what)
     }
 

@@ -199,7 +199,8 @@ fn moved_stores(wanted: Spec, cluster: &Cluster) -> Vec<Finding> {
         )));
     }
     if stores::changes_private_key(live, wanted) {
-        let message = "the change alters secretStore.privateKey, without which the stored secrets cannot be read";
+        let message = "the change alters secretStore.privateKey, without which the stored \
+                       secrets cannot be read";
         findings.push(forbidden(message.to_owned()));
     }
     let variables = stores::changed_variables(live, wanted);

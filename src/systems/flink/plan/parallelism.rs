@@ -137,13 +137,15 @@ fn changed_maximum(
         Some(maximum) => Finding::acceptable_blocker(
             codes::MAX_PARALLELISM_CHANGED,
             format!(
-                "the state was written with a maximum parallelism of {maximum}, and cannot be restored with {MAXIMUM} at {wanted}"
+                "the state was written with a maximum parallelism of {maximum}, and cannot be \
+                 restored with {MAXIMUM} at {wanted}"
             ),
         ),
         None => Finding::warning(
             codes::MAX_PARALLELISM_CHANGED,
             format!(
-                "the state can be restored only if {wanted} is the maximum parallelism that it was written with"
+                "the state can be restored only if {wanted} is the maximum parallelism that it was \
+                 written with"
             ),
         ),
     })
