@@ -1,5 +1,6 @@
 //! `-f`: the supported resources in the user's files, and their live counterparts.
 
+use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
@@ -38,6 +39,8 @@ pub struct Manifests {
     supported: Vec<(&'static Kind, Rc<Document>)>,
     /// Objects of other kinds, which are left alone.
     pub skipped: Vec<Skipped>,
+    /// Those of them that are jobs of an operator which is not supported.
+    pub foreign: Vec<Skipped>,
 }
 
 fn text<'d>(document: &'d Document, path: &[&str]) -> Option<&'d str> {
@@ -54,9 +57,26 @@ fn fault(document: &Document, path: &[&str], message: impl std::fmt::Display) ->
 
 /// Reads the files and folders. It is an error if they hold no supported resource.
 pub fn read(paths: &[PathBuf]) -> Result<Manifests, Failure> {
+    let manifests = read_any(paths)?;
+    if manifests.supported.is_empty() {
+        let files: Vec<_> = paths
+            .iter()
+            .map(|path| path.display().to_string())
+            .collect();
+        return Err(Failure::new(
+            FailureReason::Input,
+            format!("{}: no resource of a supported kind", files.join(", ")),
+        ));
+    }
+    Ok(manifests)
+}
+
+/// The same, whatever they hold.
+pub fn read_any(paths: &[PathBuf]) -> Result<Manifests, Failure> {
     let mut manifests = Manifests {
         supported: Vec::new(),
         skipped: Vec::new(),
+        foreign: Vec::new(),
     };
     for path in paths
         .iter()
@@ -67,29 +87,27 @@ pub fn read(paths: &[PathBuf]) -> Result<Manifests, Failure> {
         for document in
             input::read(&path).map_err(|error| Failure::new(FailureReason::Input, error))?
         {
-            match kind_of(&document)? {
-                Some(kind) => manifests.supported.push((kind, Rc::new(document))),
-                None => manifests.skipped.push(Skipped {
-                    kind: text(&document, &["kind"]).unwrap_or_default().to_owned(),
-                    namespace: text(&document, &["metadata", "namespace"]).map(str::to_owned),
-                    name: text(&document, &["metadata", "name"]).map(str::to_owned),
-                    reason: format!(
-                        "not a supported kind ({}); apply it with kubectl",
-                        document.origin
-                    ),
-                }),
+            if let Some(kind) = kind_of(&document)? {
+                manifests.supported.push((kind, Rc::new(document)));
+                continue;
             }
+            let skipped = Skipped {
+                kind: text(&document, &["kind"]).unwrap_or_default().to_owned(),
+                namespace: text(&document, &["metadata", "namespace"]).map(str::to_owned),
+                name: text(&document, &["metadata", "name"]).map(str::to_owned),
+                reason: format!(
+                    "not a supported kind ({}); apply it with kubectl",
+                    document.origin
+                ),
+            };
+            let mut foreign = systems::SYSTEMS
+                .iter()
+                .flat_map(|system| system.foreign_resources());
+            if foreign.any(|resource| resource.kind == skipped.kind) {
+                manifests.foreign.push(skipped.clone());
+            }
+            manifests.skipped.push(skipped);
         }
-    }
-    if manifests.supported.is_empty() {
-        let files: Vec<_> = paths
-            .iter()
-            .map(|path| path.display().to_string())
-            .collect();
-        return Err(Failure::new(
-            FailureReason::Input,
-            format!("{}: no resource of a supported kind", files.join(", ")),
-        ));
     }
     Ok(manifests)
 }
@@ -119,8 +137,8 @@ fn files(path: &Path) -> Result<Vec<PathBuf>, Failure> {
     files.sort();
     if kustomization.is_some_and(|kustomization| !only_lists(&kustomization, &files)) {
         let message = format!(
-            "{0} holds a kustomization, whose patches would be left out; use `kubectl kustomize {0} \
-             | kubectl streamops upgrade -f -`, or the same with `diff`",
+            "{0} holds a kustomization, whose patches would be left out; render it, as in `kubectl kustomize {0} \
+             | kubectl streamops upgrade -f -`, or the same with `diff` or `check`",
             path.display()
         );
         return Err(Failure::new(FailureReason::Input, message));
@@ -225,7 +243,56 @@ fn kind_of(document: &Document) -> Result<Option<&'static Kind>, Failure> {
     Ok(Some(kind))
 }
 
+/// The namespace that a manifest goes to.
+fn namespace_of<'d>(
+    document: &'d Document,
+    driver: &'d Driver<'_>,
+    context: &Context,
+) -> Result<&'d str, Failure> {
+    let place = ["metadata", "namespace"];
+    let stated = text(document, &place).filter(|namespace| !namespace.is_empty());
+    let namespace = stated.unwrap_or(&driver.namespace);
+    let flag = context.connection.namespace.as_deref();
+    if flag.is_some_and(|flag| flag != namespace) || !crate::model::is_namespace_name(namespace) {
+        let message = format!(
+            "the namespace {namespace:?} does not match {:?}",
+            driver.namespace
+        );
+        return Err(fault(document, &place, message));
+    }
+    Ok(namespace)
+}
+
 impl Manifests {
+    /// Each manifest as the object that it would be, whether or not that exists.
+    pub fn objects(
+        &self,
+        driver: &Driver<'_>,
+        context: &Context,
+    ) -> Result<Vec<(Object, Rc<Document>)>, Failure> {
+        let (mut objects, mut origins) = (Vec::new(), HashMap::new());
+        for (kind, document) in &self.supported {
+            let api_version = text(document, &["apiVersion"]);
+            let mut versions = kind.versions();
+            let resource = versions.find(|it| api_version == Some(&it.api_version()));
+            let mut value = document.value.clone();
+            let namespace = namespace_of(document, driver, context)?;
+            json::set(&mut value, &["metadata", "namespace"], namespace.into());
+            // The server takes no status with a new object, and these keys only hold anchors.
+            if let Some(fields) = value.as_object_mut() {
+                fields.retain(|field, _| field != "status" && TOP_LEVEL.contains(&field.as_str()));
+            }
+            let object = Object::new(resource.unwrap_or(kind.resource), value)
+                .map_err(|why| fault(document, &["metadata"], why))?;
+            let target = Target::of(&object);
+            if let Some(first) = origins.insert(target.clone(), &document.origin) {
+                return Err(fault(document, &[], format!("{target} is also at {first}")));
+            }
+            objects.push((object, Rc::clone(document)));
+        }
+        Ok(objects)
+    }
+
     /// Pairs each manifest with the live resource that it describes.
     pub async fn find(
         &self,
@@ -234,22 +301,7 @@ impl Manifests {
     ) -> Result<Vec<(Object, Rc<Document>)>, Failure> {
         let mut found: Vec<(Object, Rc<Document>)> = Vec::new();
         for (kind, document) in &self.supported {
-            let place = ["metadata", "namespace"];
-            let namespace = text(document, &place)
-                .filter(|namespace| !namespace.is_empty())
-                .unwrap_or(&driver.namespace);
-            let flag = context.connection.namespace.as_deref();
-            let contradicts_flag = flag.is_some_and(|flag| flag != namespace);
-            if contradicts_flag || !crate::model::is_namespace_name(namespace) {
-                return Err(fault(
-                    document,
-                    &place,
-                    format!(
-                        "the namespace {namespace:?} does not match {:?}",
-                        driver.namespace
-                    ),
-                ));
-            }
+            let namespace = namespace_of(document, driver, context)?;
             let name = text(document, &["metadata", "name"]).unwrap_or_default();
             let (name, namespace) = (Some(name.to_owned()), Some(namespace.to_owned()));
             let scope = Scope {

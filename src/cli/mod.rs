@@ -17,12 +17,13 @@ use std::ffi::OsString;
 use clap::Parser;
 
 use self::commands::{
-    check, completion, diff, dump, history, jobs, migrate, record, restore, restore_points,
+    check, completion, diff, dump, export, history, jobs, migrate, record, restore, restore_points,
     rollback, status, upgrade, version, wait,
 };
 use self::context::Context;
 use self::parser::Command;
 use crate::model::{Failure, FailureReason};
+use crate::output::Format;
 pub use exit::Exit;
 pub use flags::codes::finding_codes;
 pub use parser::Cli;
@@ -51,6 +52,10 @@ pub fn main(arguments: Vec<OsString>) -> Exit {
 }
 
 async fn run(command: Command, context: &Context) -> Exit {
+    let is_release = matches!(&command, Command::Check(args) if args.is_of_release());
+    if context.ui.format == Format::Markdown && !is_release {
+        return context.fail(&Failure::usage("-o markdown goes with `check -f`"));
+    }
     match command {
         Command::Status(args) => context.answer(status::run(args, context)).await,
         Command::History(args) => context.answer(history::run(args, context)).await,
@@ -58,6 +63,7 @@ async fn run(command: Command, context: &Context) -> Exit {
         Command::Check(args) => context.answer(check::run(args, context)).await,
         Command::Wait(args) => context.answer(wait::run(args, context)).await,
         Command::RestorePoints(args) => context.answer(restore_points::run(args, context)).await,
+        Command::Export(args) => context.answer(export::run(args, context)).await,
         Command::Dump(args) => context.answer(dump::run(args, context)).await,
         Command::Rollback(args) => context.answer(rollback::run(args, context)).await,
         Command::Upgrade(args) => context.answer(upgrade::run(args, context)).await,

@@ -3,7 +3,7 @@
 use clap::{Parser, Subcommand};
 
 use super::commands::{
-    check, completion, diff, dump, history, jobs, migrate, record, restore, restore_points,
+    check, completion, diff, dump, export, history, jobs, migrate, record, restore, restore_points,
     rollback, status, upgrade, version, wait,
 };
 use super::flags::connection::ConnectionFlags;
@@ -13,7 +13,7 @@ use crate::output::Format;
 /// History, upgrade and rollback for Flink, Pravega, BookKeeper and RisingWave.
 ///
 /// It never loses state, and never reports a success that it did not see. A TARGET is KIND/NAME,
-/// KIND NAME, or a bare NAME; a SET is a TARGET, or [KIND] with -l SELECTOR or --all.
+/// KIND NAME, or a bare NAME; a SET is a TARGET, several KIND/NAME, or [KIND] with -l SELECTOR or --all.
 #[derive(Parser)]
 #[command(
     name = "kubectl-streamops",
@@ -26,7 +26,8 @@ pub struct Cli {
     #[command(subcommand)]
     pub(super) command: Command,
 
-    /// wide, json, yaml, name or jsonpath=TEMPLATE; with --dry-run also patch or manifest
+    /// wide, json, yaml, name or jsonpath=TEMPLATE; with --dry-run also patch or manifest; with check -f
+    /// also markdown
     #[arg(
         short,
         long,
@@ -61,6 +62,7 @@ pub enum Command {
     Check(check::Args),
     Wait(wait::Args),
     RestorePoints(restore_points::Args),
+    Export(export::Args),
     Dump(dump::Args),
     Rollback(rollback::Args),
     Upgrade(upgrade::Args),

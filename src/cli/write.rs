@@ -10,10 +10,10 @@ use super::flags::duration::parse_duration;
 use super::flags::storage::StorageFlags;
 use super::flags::switch::Switch;
 use super::flags::tolerance::ToleranceFlags;
-use crate::driver::{Batch, Driver, Scope};
+use crate::driver::{Batch, Driver, Found, Scope};
 use crate::history::Store;
 use crate::model::{
-    Failure, FailureReason, Outcome, ResultItem, RevisionRef, Skipped, Target, Verb, codes,
+    Failure, FailureReason, Object, Outcome, ResultItem, RevisionRef, Skipped, Target, Verb, codes,
 };
 use crate::output::{Document, Stream, Ui, views};
 use crate::planning::options::{DryRun, WriteOptions};
@@ -109,6 +109,9 @@ pub struct WaveFlags {
     /// Begin no more once this many have failed; 0 means the same as 1
     #[arg(long, value_name = "COUNT", default_value = "1")]
     pub max_failures: usize,
+    /// Leave out the targets that are refused, change the others, and exit 4
+    #[arg(long, switch = false)]
+    pub skip_blocked: bool,
 }
 
 /// A write whose flags have been found to make sense, with its connection.
@@ -155,6 +158,7 @@ impl WriteFlags {
             request_id: self.request_id,
             field_manager: self.field_manager.unwrap_or(FIELD_MANAGER.to_owned()),
             max_in_flight: waves.as_ref().map_or(1, |waves| waves.max_in_flight.get()),
+            skip_blocked: waves.as_ref().is_some_and(|waves| waves.skip_blocked),
             max_failures: waves.map_or(1, |waves| waves.max_failures.max(1)),
             again: context.again.clone(),
             began: jiff::Timestamp::now(),
@@ -177,6 +181,17 @@ impl Writer<'_> {
         done: &str,
     ) -> Answer<ResultItem> {
         let found = self.driver.targets(scope).await?;
+        self.write_found(scope, found, request, done).await
+    }
+
+    /// The same, for resources that have been looked up already.
+    pub async fn write_found(
+        &self,
+        scope: &Scope,
+        found: Found<Object>,
+        request: WriteRequest,
+        done: &str,
+    ) -> Answer<ResultItem> {
         let unseen = Exit::of_skipped(&found.skipped);
         let tasks = found
             .items
@@ -185,7 +200,7 @@ impl Writer<'_> {
             .collect();
         let batch = Batch {
             tasks,
-            selected: scope.name.is_none(),
+            selected: scope.is_selection(),
             skipped: found.skipped,
         };
         let exit = self.write_batch(batch, done).await?;

@@ -30,7 +30,8 @@ impl ApiServer {
     /// error.
     pub async fn objects(&self, selection: &Selection) -> Result<Vec<Object>, ApiError> {
         let (resource, namespace) = (selection.resource, selection.namespace.as_deref());
-        let name_is_unique = namespace.is_some() || resource == resources::CRDS;
+        let name_is_unique =
+            namespace.is_some() || [resources::CRDS, resources::NODES].contains(&resource);
         if let Some(Key::Name(name)) = &selection.key
             && name_is_unique
             && selection.can_match()

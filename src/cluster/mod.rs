@@ -1,6 +1,7 @@
 //! All that knows the API server, and the saved objects that can stand in for it.
 
 mod api;
+mod changes;
 pub mod connect;
 pub mod dump;
 mod error;
@@ -11,6 +12,7 @@ mod shared_list;
 mod watch;
 
 pub use api::ApiServer;
+pub use changes::Change;
 pub use error::ApiError;
 pub use saved::Saved;
 pub use shared_list::SharedList;

@@ -10,10 +10,10 @@ use kube::runtime::watcher::{self, Event};
 
 use super::requests::{api_resource, selectors};
 use super::{ApiError, ApiServer};
-use crate::model::{Object, Selection};
+use crate::model::{Object, Resource, Selection};
 
-const FIRST_PAUSE: Duration = Duration::from_millis(200);
-const LONGEST_PAUSE: Duration = Duration::from_secs(5);
+pub(super) const FIRST_PAUSE: Duration = Duration::from_millis(200);
+pub(super) const LONGEST_PAUSE: Duration = Duration::from_secs(5);
 
 struct Watch {
     api: ApiServer,
@@ -45,6 +45,27 @@ impl ApiServer {
         })
         .boxed_local()
     }
+
+    /// The events of a list and a watch, as kube gives them.
+    pub(super) fn events(
+        &self,
+        selection: &Selection,
+        page_size: Option<u32>,
+    ) -> BoxStream<'static, watcher::Result<Event<DynamicObject>>> {
+        let (resource, client) = (api_resource(selection.resource), self.client.clone());
+        let api = match &selection.namespace {
+            Some(namespace) => Api::namespaced_with(client, namespace, &resource),
+            None => Api::all_with(client, &resource),
+        };
+        let (selectors, usual) = (selectors(selection), watcher::Config::default());
+        let config = watcher::Config {
+            label_selector: selectors.label_selector,
+            field_selector: selectors.field_selector,
+            page_size: page_size.or(usual.page_size),
+            ..usual
+        };
+        watcher::watcher(api, config).boxed()
+    }
 }
 
 impl Watch {
@@ -55,7 +76,7 @@ impl Watch {
                 None => {
                     tokio::time::sleep(self.pause).await;
                     self.pause = (self.pause * 2).clamp(FIRST_PAUSE, LONGEST_PAUSE);
-                    self.start()
+                    self.api.events(&self.selection, None)
                 }
             };
             let event = match events.next().await {
@@ -89,28 +110,16 @@ impl Watch {
     }
 
     fn keep(&mut self, object: DynamicObject) -> Result<(), ApiError> {
-        let value = serde_json::to_value(object).map_err(|_| ApiError::garbled())?;
-        let object = Object::new(self.selection.resource, value).map_err(ApiError::Unavailable)?;
+        let object = object_of(self.selection.resource, object)?;
         self.objects.insert(
             (object.namespace().to_owned(), object.name().to_owned()),
             object,
         );
         Ok(())
     }
+}
 
-    fn start(&self) -> BoxStream<'static, watcher::Result<Event<DynamicObject>>> {
-        let resource = api_resource(self.selection.resource);
-        let client = self.api.client.clone();
-        let api = match &self.selection.namespace {
-            Some(namespace) => Api::namespaced_with(client, namespace, &resource),
-            None => Api::all_with(client, &resource),
-        };
-        let selectors = selectors(&self.selection);
-        let config = watcher::Config {
-            label_selector: selectors.label_selector,
-            field_selector: selectors.field_selector,
-            ..watcher::Config::default()
-        };
-        watcher::watcher(api, config).boxed()
-    }
+pub(super) fn object_of(resource: Resource, object: DynamicObject) -> Result<Object, ApiError> {
+    let value = serde_json::to_value(object).map_err(|_| ApiError::garbled())?;
+    Object::new(resource, value).map_err(ApiError::Unavailable)
 }

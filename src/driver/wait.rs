@@ -1,5 +1,6 @@
 //! The one loop that waits for a condition: behind `wait`, `record` and `--stable-for`.
 
+use std::cell::OnceCell;
 use std::time::Duration;
 
 use futures::{StreamExt, stream};
@@ -13,7 +14,9 @@ use crate::model::{
     Target, codes,
 };
 use crate::output::Tracker;
+use crate::planning::outcome;
 use crate::planning::resource::{read_target, supported_system};
+use crate::planning::status::status;
 use crate::planning::wait::{Goal, WaitCondition, WaitStep, Waiting, needs_soak};
 
 const CONCURRENT_WAITS: usize = 100;
@@ -42,7 +45,7 @@ impl Driver<'_> {
                 .await
             {
                 Ok((rollout, live)) => {
-                    (result.outcome, result.findings) = (rollout.outcome, rollout.findings);
+                    outcome::report(&mut result, rollout);
                     result.version = live.and_then(|live| {
                         supported_system(live.resource).ok()?.version(live.spec())
                     });
@@ -92,15 +95,21 @@ impl Driver<'_> {
         };
         match self.wait_until(target, start, deadline, tracker).await? {
             (result, Some(live)) if needs_soak(&result, stable_for) => {
-                self.soak(
-                    target,
-                    live.spec(),
-                    start.goal,
-                    stable_for,
-                    deadline,
-                    tracker,
-                )
-                .await
+                let (mut soaked, live) = self
+                    .soak(
+                        target,
+                        live.spec(),
+                        start.goal,
+                        stable_for,
+                        deadline,
+                        tracker,
+                    )
+                    .await?;
+                (soaked.proof, soaked.state) = (result.proof, result.state);
+                let mut of_start = result.findings;
+                of_start.retain(|finding| !soaked.findings.contains(finding));
+                soaked.findings.extend(of_start);
+                Ok((soaked, live))
             }
             waited => Ok(waited),
         }
@@ -134,8 +143,22 @@ impl Driver<'_> {
         tracker: &mut Tracker<'_>,
     ) -> Result<Waited, Failure> {
         let system = supported_system(target.resource)?;
+        let first_seen = OnceCell::new();
         let look = |facts: &Facts| -> Result<_, Failure> {
-            Ok(read_target(target, facts)?.map(|live| (live.clone(), system.status(live, facts))))
+            let Some(live) = read_target(target, facts)? else {
+                return Ok(None);
+            };
+            let status = match condition.started {
+                // A soak is of a start that has been judged already.
+                Some(_) => system.status(live, facts),
+                None => status(
+                    system,
+                    live,
+                    Some(first_seen.get_or_init(|| live.clone())),
+                    facts,
+                ),
+            };
+            Ok(Some((live.clone(), status)))
         };
         // Saved objects never change, so there is nothing to wait for after the first look.
         let is_offline = self.cluster.api().is_none();

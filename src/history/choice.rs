@@ -1,5 +1,6 @@
 //! Where a rollback goes back to.
 
+use jiff::Timestamp;
 use serde_json::Value;
 
 use super::record::Record;
@@ -58,6 +59,56 @@ pub fn choose<'h>(
     Choice {
         revision: Some(revision),
         explicit: false,
+        findings,
+    }
+}
+
+/// The revision that ran at `time`, or if that one failed, the last good one before it. There is none,
+/// and no finding either, if the live spec has that program.
+pub fn choose_at<'h>(
+    history: &'h History,
+    time: Timestamp,
+    live: &Object,
+    system: &dyn SpecRules,
+) -> Choice<'h> {
+    // A revision with no time of its own is known only to have come before the next.
+    let line = history.timeline.iter().filter(|it| it.is_in_line());
+    let until_then: Vec<_> = line.take_while(|it| it.seen.time <= Some(time)).collect();
+    let has_failed = |it: &Revision| matches!(it.seen.health, Health::Failed | Health::RolledBack);
+    let is_live = |it: &Revision| system.program(it.spec()) == system.program(live.spec());
+    let revision = match until_then.last() {
+        Some(last) if is_live(last) => return Choice::default(),
+        Some(last) if !has_failed(last) => Some(*last),
+        _ => until_then
+            .into_iter()
+            .rfind(|it| it.seen.health == Health::Good),
+    };
+    let Some(revision) = revision else {
+        if live.last_written().is_some_and(|written| written <= time) {
+            return Choice::default();
+        }
+        let message = format!("history knows no version that ran at {time:.0}");
+        let finding = Finding::hard_blocker(codes::NO_ROLLBACK_TARGET, message);
+        return Choice {
+            findings: vec![finding.next(Suggestion::plugin("history", &Target::of(live)))],
+            ..Choice::default()
+        };
+    };
+    if is_live(revision) {
+        return Choice::default();
+    }
+    let mut findings = doubts_about(revision);
+    if may_miss_later(history, revision) {
+        let message = format!(
+            "revision {} is the last that history knows from before {time:.0}, but the spec has \
+             changed since in ways that it never saw",
+            revision.number
+        );
+        findings.push(Finding::acceptable_blocker(codes::HISTORY_GAP, message));
+    }
+    Choice {
+        revision: Some(revision),
+        explicit: true,
         findings,
     }
 }

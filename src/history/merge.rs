@@ -238,6 +238,7 @@ fn append(
             accepted: Vec::new(),
             follows_gap: unseen_changes && !vouched_for,
             started_from: None,
+            run: None,
             seen,
         });
     }

@@ -5,15 +5,16 @@ mod compare;
 mod helm;
 mod merge;
 mod record;
+pub mod runs;
 mod store;
 mod timeline;
 mod unpack;
 mod upkeep;
 mod weave;
 
-pub use choice::{choose, last_rollback, rolled_back_from};
+pub use choice::{choose, choose_at, last_rollback, rolled_back_from};
 pub use compare::revision_id;
 pub use record::{Record, Write};
-pub use store::{FORMAT, Plain, Store, Stored};
+pub use store::{FORMAT, Plain, RESOURCE_LABEL, Store, Stored, resource_hash};
 pub use timeline::History;
 pub use unpack::{plain, renew_id};

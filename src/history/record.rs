@@ -9,7 +9,7 @@ use serde_json::Value;
 
 use crate::model::{
     Health, KnownSpec, Notes, Object, ObservedRevision, Operation, Outcome, RestorePoint, Revision,
-    Source, StateProof, Target, Verb,
+    Run, Source, StateProof, Target, Verb,
 };
 use crate::systems::SpecRules;
 
@@ -37,6 +37,8 @@ pub struct Record {
     pub cause: Option<String>,
     pub job_id: Option<String>,
     pub restore_points: Vec<RestorePoint>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub run: Option<Run>,
     /// Present when the revision is a write of ours.
     pub write: Option<Write>,
 }
@@ -96,6 +98,7 @@ impl Record {
             cause: seen.cause,
             job_id: seen.job_id,
             restore_points: seen.restore_points,
+            run: revision.run.clone(),
             write: None,
         }
     }
@@ -119,6 +122,7 @@ impl Record {
                 .unwrap_or_default(),
             follows_gap: self.follows_gap,
             started_from: write.and_then(|write| write.started_from.clone()),
+            run: self.run.clone(),
             seen: ObservedRevision {
                 time: self.time,
                 user: self.user.clone(),

@@ -15,10 +15,11 @@ use crate::model::{Action, Address, Object, Resource, Selection, Target, json, r
 /// The version of the format in which records are written.
 pub const FORMAT: u32 = 1;
 const SECRET_TYPE: &str = "streamops/revision";
-const RESOURCE_LABEL: &str = "streamops/resource";
+pub const RESOURCE_LABEL: &str = "streamops/resource";
 const REVISION_LABEL: &str = "streamops/revision";
 const FORMAT_LABEL: &str = "streamops/format";
 const STAGE_LABEL: &str = "streamops/stage";
+const STATE_LABEL: &str = "streamops/state";
 const DATA_KEY: &str = "record";
 /// The limit on an unpacked record. The API server keeps no object anywhere near this size, so only
 /// damage or mischief reaches it.
@@ -96,6 +97,25 @@ impl Store {
             .keyed(RESOURCE_LABEL, &resource_hash(target))
     }
 
+    /// Those of the resource's records whose run is without its state. A set can afford this list.
+    pub fn losses(self, target: &Target) -> Selection {
+        self.selection(target).label(STATE_LABEL, "lost")
+    }
+
+    /// A list that is short or empty, to learn whether records may be listed at all.
+    pub fn all_losses(self, namespace: Option<String>) -> Selection {
+        self.all_records(namespace).label(STATE_LABEL, "lost")
+    }
+
+    /// The records of every resource, in one namespace or in all.
+    pub fn all_records(self, namespace: Option<String>) -> Selection {
+        let everywhere = Selection::everywhere(self.resource()).having_label(RESOURCE_LABEL);
+        Selection {
+            namespace,
+            ..everywhere
+        }
+    }
+
     /// Decodes a record's object. `None` for an object that only happens to carry our label.
     pub fn open(self, object: &Object) -> Option<Stored> {
         let number = object.label(REVISION_LABEL)?.parse().ok()?;
@@ -151,6 +171,7 @@ impl Store {
             REVISION_LABEL: record.revision.to_string(),
             FORMAT_LABEL: FORMAT.to_string(),
             STAGE_LABEL: stage(record),
+            STATE_LABEL: state(record),
         });
         let mut body = json!({
             "apiVersion": "v1",
@@ -175,6 +196,8 @@ impl Store {
             was.map(|was| json!({"op": "test", "path": stage_path, "value": stage(was)})),
         );
         operations.push(json!({"op": "add", "path": stage_path, "value": stage(record)}));
+        let state_path = json::pointer(&["metadata", "labels", STATE_LABEL]);
+        operations.push(json!({"op": "add", "path": state_path, "value": state(record)}));
         let data_path = json::pointer(&[self.data_field(), DATA_KEY]);
         operations.push(json!({"op": "add", "path": data_path, "value": encode(record)}));
         Action::Patch {
@@ -204,7 +227,7 @@ impl Store {
 
 /// What labels a resource's records. Its name will not do, since that can be four times as long as
 /// a label's value.
-fn resource_hash(target: &Target) -> String {
+pub fn resource_hash(target: &Target) -> String {
     json::hash_text(
         &format!("{}/{}", target.resource.qualified_plural(), target.name),
         32,
@@ -216,6 +239,13 @@ fn stage(record: &Record) -> &'static str {
         Some(write) if write.outcome.is_none() && write.applied => "applied",
         Some(write) if write.outcome.is_none() => "intended",
         _ => "closed",
+    }
+}
+
+fn state(record: &Record) -> &'static str {
+    match &record.run {
+        Some(run) if run.is_lost() => "lost",
+        _ => "not-lost",
     }
 }
 

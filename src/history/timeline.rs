@@ -5,9 +5,11 @@ use std::collections::btree_map::Entry;
 
 use super::record::Record;
 use super::store::{Store, Stored};
-use super::{helm, merge};
-use crate::model::{Facts, KnownSpec, Object, Revision, RevisionRef, Skipped, Target, Verb, json};
-use crate::systems::System;
+use super::{helm, merge, runs};
+use crate::model::{
+    Facts, KnownSpec, Object, Revision, RevisionRef, Run, Skipped, Target, Verb, json,
+};
+use crate::systems::{Predecessors, System};
 
 /// Our records of one resource, and the timeline that they make with what others remember.
 #[derive(Clone, Debug, Default)]
@@ -16,6 +18,8 @@ pub struct History {
     pub stored: Vec<Stored>,
     /// Oldest first.
     pub timeline: Vec<Revision>,
+    /// The job's present run, where it could be told. The current revision has it too.
+    pub run: Option<Run>,
     /// The stores that could not be listed, and why.
     pub unlisted: Vec<(Store, String)>,
     /// Records that share their number with one in the other store, because their writer could not
@@ -34,11 +38,63 @@ impl History {
         system: &dyn System,
         facts: &Facts,
     ) -> Self {
+        let releases = live.and_then(|live| helm::Releases::list(live, facts));
+        let run = live.and_then(|live| system.run(live, facts));
+        let mut history = Self::without_run(target, live, releases, system, facts);
+        if let Some((live, run)) = live.zip(run) {
+            history.add_run(run, live, None, system, facts);
+        }
+        history
+    }
+
+    /// As much history as it takes to judge `run`. Helm knows nothing of runs, and is left out.
+    /// `first_seen` is the resource as this command first saw it.
+    pub fn of_run(
+        run: Run,
+        live: &Object,
+        first_seen: Option<&Object>,
+        system: &dyn System,
+        facts: &Facts,
+    ) -> Self {
+        let mut history = Self::without_run(&Target::of(live), Some(live), None, system, facts);
+        history.add_run(run, live, first_seen, system, facts);
+        history
+    }
+
+    fn add_run(
+        &mut self,
+        run: Run,
+        live: &Object,
+        first_seen: Option<&Object>,
+        system: &dyn System,
+        facts: &Facts,
+    ) {
+        if facts.is_incomplete() {
+            return;
+        }
+        let before = Predecessors {
+            timeline: &self.timeline,
+            first_seen,
+        };
+        self.run = system.judge_run(run, live, &before, facts);
+        if let Some(run) = self.run.clone() {
+            let number = self.next_number();
+            runs::place(&mut self.timeline, run, live, number);
+            runs::mark_losses(&mut self.timeline);
+        }
+    }
+
+    fn without_run(
+        target: &Target,
+        live: Option<&Object>,
+        releases: Option<helm::Releases>,
+        system: &dyn System,
+        facts: &Facts,
+    ) -> Self {
         let lists = Store::ALL.map(|store| (store, facts.list(&store.selection(target))));
         let observed = live
             .map(|live| system.observed_revisions(live, facts))
             .unwrap_or_default();
-        let releases = live.and_then(|live| helm::Releases::list(live, facts));
         let mut history = Self::default();
         if facts.is_incomplete() {
             return history;
@@ -65,6 +121,7 @@ impl History {
             .unwrap_or_default();
         history.unread_releases = unread;
         history.timeline = merge::timeline(&history.stored, observed, released, live, system);
+        runs::mark_losses(&mut history.timeline);
         history
     }
 
@@ -88,6 +145,13 @@ impl History {
             .iter()
             .rfind(|revision| revision.is_in_line() && revision.verb != Some(Verb::Savepoint))?;
         self.record(last.number)
+    }
+
+    /// Whether a record is of a later generation than `live`, which was then read too early.
+    pub fn is_ahead_of(&self, live: &Object) -> bool {
+        self.records().any(|record| {
+            record.uid == live.meta.uid && record.generation > Some(live.meta.generation)
+        })
     }
 
     /// The resource as its newest record has it, for when it is gone.

@@ -4,7 +4,7 @@ use super::choice::{last_rollback, previous_good};
 use super::record::Record;
 use super::store::Store;
 use super::timeline::History;
-use crate::model::{Action, KnownSpec, Object, Outcome, Revision, Target, Verb};
+use crate::model::{Action, KnownSpec, Object, Outcome, Revision, Target, Verb, standing_loss};
 use crate::systems::SpecRules;
 
 impl History {
@@ -25,6 +25,21 @@ impl History {
             (record != *was).then(|| store.update(&Target::of(live), &record, Some(was)))
         };
         self.timeline.iter().filter_map(update).collect()
+    }
+
+    /// Whether the timeline has a revision, an outcome or a run that the records lack.
+    pub fn has_news(&self) -> bool {
+        let is_news = |revision: &Revision| {
+            let Some(was) = self.record(revision.number) else {
+                return true;
+            };
+            let has_same_run = match (&was.run, &revision.run) {
+                (Some(was), Some(run)) => was.is_same_as(run) && was.continuity == run.continuity,
+                (was, run) => was.is_none() && run.is_none(),
+            };
+            !has_same_run || was.health != revision.seen.health
+        };
+        self.timeline.iter().any(is_news)
     }
 
     /// Deletes records beyond `keep`: first those that only repeat the program before them, such as
@@ -97,6 +112,12 @@ impl History {
         .into_iter()
         .flatten()
         .collect();
+        if let Some(loss) = standing_loss(&self.timeline) {
+            // The revision before the loss has the job ID under which the lost state is stored.
+            let mut earlier = self.timeline.iter().filter(|it| it.number < loss.number);
+            let before = earlier.rfind(|it| it.seen.job_id.is_some());
+            needed.extend(before.into_iter().chain([loss]).map(|it| it.number));
+        }
         if let Some(target) = previous_good(&self.timeline, live.spec(), system) {
             needed.push(target.number);
             // The write that left the rollback target names the savepoint that `--with-state` goes
@@ -120,6 +141,7 @@ fn brought_up_to_date(was: &Record, revision: &Revision, live: &Object) -> Recor
         health: revision.seen.health,
         generation: revision.seen.generation,
         job_id: revision.seen.job_id.clone(),
+        run: revision.run.clone(),
         ..was.clone()
     };
     if let Some(write) = &mut record.write {

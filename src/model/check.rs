@@ -45,6 +45,8 @@ pub struct CheckOptions {
     pub deep: bool,
     /// The release that the operator is about to be upgraded to.
     pub operator_version: Option<super::image::Version>,
+    /// Only the pods on this node are lost in the restart.
+    pub node: Option<String>,
 }
 
 impl CheckOptions {

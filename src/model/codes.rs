@@ -39,11 +39,13 @@ crate::finding_codes! {
     NOT_STORED = "not-stored": "The server takes the write, but keeps or drops a field that it was to set: a webhook undoes it, or an old server leaves out what its CRD lacks.";
     STORED_DIFFERENTLY = "stored-differently": "A webhook gives a field another value than was sent. What is followed and recorded is the stored spec.";
     STALE_MANIFEST = "stale-manifest": "The manifest was saved from the cluster, and the spec has changed since.";
-    MASKED_VALUE = "masked-value": "The wanted spec holds the mask that this tool prints in place of a secret.";
+    MASKED_VALUE = "masked-value": "The wanted spec holds the mask that this tool prints in place of a secret, or an exported one would.";
     RECORD_REQUIRED = "record-required": "The write deletes the resource on the way, and only a record can bring it back after a kill, so `--no-record` is refused.";
     CANNOT_RECREATE = "cannot-recreate": "The write deletes the resource on the way, and the server would not, or may not, let it be created again.";
     REQUEST_ID_NOT_KEPT = "request-id-not-kept": "With `--no-record` nothing remembers the `--request-id`, so a retry can repeat the write.";
-    NO_PROOF = "no-proof": "No recorded write made the change, so what state the job should have started from is not known. `--require-proof` makes this exit 6.";
+    NO_PROOF = "no-proof": "Nothing says what state the job should have started from. `--require-proof` makes this exit 6.";
+    STATE_LOST = "state-lost": "The job started empty or from older state, though the run before had state and nobody asked for that. This is exit 7. `restore` mends it, and `record --accept state-lost` does without. As a warning: the job has carried on from such a start.";
+    STATE_GIVEN_UP = "state-given-up": "The job started empty or from older state, because its spec says `stateless` or has a new `savepointRedeployNonce`, or the loss was accepted.";
     RECORD_NOT_UPDATED = "record-not-updated": "The write was made, but its record could not be brought up to date.";
     SECRETS_IN_CONFIG_MAP = "secrets-in-configmap": "The spec holds credentials, and `--history-store configmap` would copy them to where more people can read them.";
     FIELD_OWNER_CONFLICT = "field-owner-conflict": "Another tool writes this spec by server-side apply. Its next apply will conflict on the changed fields.";
@@ -54,6 +56,8 @@ crate::finding_codes! {
     TIMED_OUT = "timed-out": "The outcome was not certain within `--timeout`. The rollout may still finish; the same command follows it again.";
     AUTOMATIC_ROLLBACK = "automatic-rollback": "What `--rollback-on-failure` did, or why it did not go back.";
     NOT_SUSPENDED_BY_US = "not-suspended-by-us": "`resume` on a set leaves alone what `suspend` did not stop, unless `--include-foreign` is given.";
+    WOULD_BE_DELETED = "would-be-deleted": "The manifests no longer hold the resource, so a deploy that prunes would delete it. The message says what becomes of its state.";
+    DELETED = "deleted": "The resource has been deleted. Its records stay, and `history --deleted` lists it.";
     STOPPED_EARLY = "stopped-early": "The target was left alone, since the set was refused, its canary failed or `--max-failures` was reached.";
     ERROR = "error": "A request failed, so this target's outcome is not known or nothing was done to it.";
 }

@@ -16,6 +16,7 @@ mod report;
 mod request;
 pub mod resources;
 mod revision;
+mod run;
 mod selection;
 mod spelling;
 mod status;
@@ -40,11 +41,15 @@ pub use operation::{
 };
 pub use plan::{FirstStep, Plan, StateSource};
 pub use report::{
-    Change, CheckItem, DiffItem, RestorePointItem, ResultItem, RevisionItem, Skipped, StatusItem,
+    Change, CheckItem, Deploy, DeployAction, DiffItem, ExportItem, RestorePointItem, ResultItem,
+    RevisionItem, Skipped, StatusItem,
 };
 pub use request::{MigrationStage, Request, RollbackOptions, UpgradeMode, Verb, VersionChange};
 pub use resources::Resource;
-pub use revision::{Health, KnownSpec, ObservedRevision, Revision, RevisionRef, Source};
+pub use revision::{
+    Health, KnownSpec, ObservedRevision, Revision, RevisionRef, Source, standing_loss,
+};
+pub use run::{Continuity, Run, StartingState};
 pub use selection::{Key, Selection, Selector};
 pub use spelling::{is_namespace_name, nearest};
 pub use status::{

@@ -106,6 +106,12 @@ impl Object {
         self.meta.deletion_timestamp.is_some()
     }
 
+    /// Whether this is a pod that has been placed on `node`, and has not ended.
+    pub fn runs_on(&self, node: &str) -> bool {
+        let phase = self.value["status"]["phase"].as_str();
+        self.spec()["nodeName"] == node && !matches!(phase, Some("Succeeded" | "Failed"))
+    }
+
     pub fn is_controlled_by(&self, owner: &Object) -> bool {
         self.meta
             .owner_references

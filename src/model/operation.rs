@@ -6,7 +6,10 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use super::display::display_as_serialized;
-use super::{Component, Finding, RestorePoint, Status, Step, StepId, Target, Verb, codes, json};
+use super::{
+    Component, Finding, RestorePoint, Run, StartingState, Status, Step, StepId, Target, Verb,
+    codes, json,
+};
 
 /// All that is needed to follow a write. After a kill it is rebuilt from the open record, except
 /// for `taken`.
@@ -169,6 +172,10 @@ pub struct RolloutResult {
     /// The savepoint that the write produced, or the state that the job restored.
     pub restore_point: Option<RestorePoint>,
     pub job_id: Option<String>,
+    /// What the job started from, if it was asked.
+    pub state: Option<StartingState>,
+    /// The run that the write began.
+    pub run: Option<Box<Run>>,
     /// The outcome says whether the spec works: not so for a savepoint, or for a job that stays
     /// suspended.
     pub tried_spec: bool,
@@ -182,6 +189,8 @@ impl RolloutResult {
             proof: None,
             restore_point: None,
             job_id: None,
+            state: None,
+            run: None,
             tried_spec: true,
         }
     }

@@ -3,7 +3,7 @@
 use jiff::Timestamp;
 use serde_json::Value;
 
-use super::{Action, Edit, Finding, Notes, Object, RestorePoint, Step};
+use super::{Action, Edit, Finding, Notes, Object, RestorePoint, Step, Verdict};
 
 /// A system's answer to a request: what it would write, what that would do, and what speaks against
 /// it.
@@ -16,6 +16,10 @@ pub struct Plan {
     pub later: Vec<String>,
     /// What the operator will do about it, without times that tick: plans are compared by it.
     pub effect: String,
+    /// Whether the write restarts what runs, where the system can say so in a word.
+    pub restarts: Option<bool>,
+    /// Whether the state would come through, where the findings alone do not say.
+    pub verdict: Option<Verdict>,
     pub state: Option<StateSource>,
     /// What will be gone afterwards.
     pub discards: Vec<String>,

@@ -4,9 +4,10 @@ use jiff::Timestamp;
 use serde::Serialize;
 use serde_json::Value;
 
+use super::display::display_as_serialized;
 use super::{
-    Check, Finding, Health, Outcome, RestorePoint, Revision, Source, StateProof, Status, Target,
-    Verb,
+    Check, Finding, Health, Outcome, RestorePoint, Revision, Source, StartingState, StateProof,
+    Status, Target, Verb,
 };
 
 /// One resource in the answer of `status`.
@@ -25,6 +26,43 @@ pub struct CheckItem {
     pub target: Target,
     #[serde(flatten)]
     pub check: Check,
+    /// Only for `check -f`.
+    #[serde(flatten)]
+    pub deploy: Option<Box<Deploy>>,
+}
+
+/// What deploying a release would do to one resource.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+pub struct Deploy {
+    pub action: DeployAction,
+    /// `None` where only `effect` tells.
+    pub restarts: Option<bool>,
+    pub effect: String,
+    pub changes: Vec<Change>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum DeployAction {
+    Create,
+    Update,
+    Delete,
+    None,
+    Unknown,
+}
+
+display_as_serialized!(DeployAction);
+
+/// One resource in the answer of `export`.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct ExportItem {
+    #[serde(flatten)]
+    pub target: Target,
+    /// `None` if the export is refused.
+    pub manifest: Option<Value>,
+    pub restore_point: Option<RestorePoint>,
+    pub findings: Vec<Finding>,
 }
 
 /// One row of `restore-points`.
@@ -47,6 +85,7 @@ pub struct RevisionItem {
     pub stored: bool,
     pub version: Option<String>,
     pub health: Health,
+    pub state: StartingState,
     pub source: Source,
     pub current: bool,
     pub time: Option<Timestamp>,
@@ -54,6 +93,8 @@ pub struct RevisionItem {
     pub cause: Option<String>,
     pub applied: bool,
     pub earlier_life: bool,
+    /// The resource does not exist any more.
+    pub deleted: bool,
     pub verb: Option<Verb>,
     pub outcome: Option<Outcome>,
     pub accepted: Vec<String>,
@@ -64,7 +105,7 @@ pub struct RevisionItem {
 }
 
 impl RevisionItem {
-    pub fn new(target: &Target, revision: &Revision) -> Self {
+    pub fn new(target: &Target, revision: &Revision, state: StartingState) -> Self {
         let seen = &revision.seen;
         Self {
             target: target.clone(),
@@ -73,6 +114,7 @@ impl RevisionItem {
             stored: revision.stored,
             version: revision.version.clone(),
             health: seen.health,
+            state,
             source: seen.source,
             current: revision.current,
             time: seen.time,
@@ -80,6 +122,7 @@ impl RevisionItem {
             cause: seen.cause.clone(),
             applied: revision.applied,
             earlier_life: revision.earlier_life,
+            deleted: false,
             verb: revision.verb,
             outcome: revision.outcome,
             accepted: revision.accepted.clone(),
@@ -129,6 +172,7 @@ pub struct ResultItem {
     pub effect: Option<String>,
     pub restore_point: Option<RestorePoint>,
     pub proof: Option<StateProof>,
+    pub state: Option<StartingState>,
 }
 
 impl ResultItem {
@@ -145,6 +189,7 @@ impl ResultItem {
             effect: None,
             restore_point: None,
             proof: None,
+            state: None,
         }
     }
 

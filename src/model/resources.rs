@@ -46,6 +46,7 @@ impl Resource {
 pub const CONFIG_MAPS: Resource = Resource::new("", "v1", "configmaps", "ConfigMap");
 pub const EVENTS: Resource = Resource::new("", "v1", "events", "Event");
 pub const NAMESPACES: Resource = Resource::new("", "v1", "namespaces", "Namespace");
+pub const NODES: Resource = Resource::new("", "v1", "nodes", "Node");
 pub const PODS: Resource = Resource::new("", "v1", "pods", "Pod");
 pub const RESOURCE_QUOTAS: Resource = Resource::new("", "v1", "resourcequotas", "ResourceQuota");
 pub const SECRETS: Resource = Resource::new("", "v1", "secrets", "Secret");

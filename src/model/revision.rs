@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use super::display::display_as_serialized;
-use super::{Outcome, RestorePoint, StateProof, Verb};
+use super::{Continuity, Outcome, RestorePoint, Run, StateProof, Verb};
 
 /// How a revision fared when it ran.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -107,6 +107,8 @@ pub struct Revision {
     pub follows_gap: bool,
     /// The restore point that this write of ours was to start the job from.
     pub started_from: Option<RestorePoint>,
+    /// The job's latest run under this revision.
+    pub run: Option<Run>,
     pub seen: ObservedRevision,
 }
 
@@ -119,6 +121,27 @@ impl Revision {
     pub fn is_in_line(&self) -> bool {
         self.applied && !self.earlier_life
     }
+
+    /// Whether its run is without the state that it should have had. Older records have no run, and
+    /// say so only of a write of ours.
+    pub fn lacks_state(&self) -> bool {
+        match &self.run {
+            Some(run) => run.is_lost(),
+            None => self.proof == Some(StateProof::Lost),
+        }
+    }
+}
+
+/// The revision that lost the job's state, unless somebody has since restored it or done without.
+pub fn standing_loss(timeline: &[Revision]) -> Option<&Revision> {
+    let settles = |revision: &Revision| match &revision.run {
+        Some(run) => run.continuity == Continuity::Chosen,
+        None => {
+            revision.verb == Some(Verb::Restore) && revision.outcome == Some(Outcome::Succeeded)
+        }
+    };
+    let since_settled = timeline.rsplit(settles).next()?;
+    since_settled.iter().find(|revision| revision.lacks_state())
 }
 
 /// A revision as the user names it.

@@ -6,7 +6,7 @@ use jiff::Timestamp;
 use serde::Serialize;
 
 use super::display::display_as_serialized;
-use super::{Finding, RestorePoint};
+use super::{Finding, RestorePoint, Run, StartingState};
 
 /// The state of a resource in one word, the same for every system. Ordered worst first.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize)]
@@ -52,6 +52,8 @@ impl Phase {
 #[serde(rename_all = "camelCase")]
 pub struct Status {
     pub phase: Phase,
+    /// When the phase began, as far as the resource tells.
+    pub since: Option<Timestamp>,
     /// What runs.
     pub version: Option<String>,
     pub wanted_version: Option<String>,
@@ -59,7 +61,12 @@ pub struct Status {
     pub summary: String,
     pub components: Vec<Component>,
     pub last_checkpoint: Option<RestorePoint>,
+    /// What the present run started from. `None` if no job runs, or it was not asked.
+    pub state: Option<StartingState>,
     pub findings: Vec<Finding>,
+    /// The present run as its system sees it, before history has had its say.
+    #[serde(skip)]
+    pub run: Option<Box<Run>>,
     /// Labelled lines for the view of one target.
     #[serde(skip)]
     pub details: Vec<(&'static str, String)>,

@@ -3,8 +3,8 @@
 use serde::Serialize;
 
 use crate::model::{
-    CheckItem, DiffItem, Failure, Finding, RestorePointItem, ResultItem, RevisionItem, Skipped,
-    StatusItem, Target,
+    CheckItem, DiffItem, ExportItem, Failure, Finding, RestorePointItem, ResultItem, RevisionItem,
+    Skipped, StatusItem, Target,
 };
 use crate::secrets::mask::Secrets;
 
@@ -95,6 +95,10 @@ item!(StatusItem, "StatusList", |item| {
 });
 item!(CheckItem, "CheckList", |item| (
     &mut item.check.findings,
+    item.deploy.iter_mut().map(|it| &mut it.effect).collect()
+));
+item!(ExportItem, "ExportList", |item| (
+    &mut item.findings,
     Vec::new()
 ));
 item!(RevisionItem, "RevisionList", |item| (

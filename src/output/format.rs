@@ -17,6 +17,8 @@ pub enum Format {
     JsonPath(String),
     Patch,
     Manifest,
+    /// A comment for a pull request.
+    Markdown,
 }
 
 impl Format {
@@ -47,6 +49,7 @@ impl FromStr for Format {
             ("name", None) => Ok(Format::Name),
             ("patch", None) => Ok(Format::Patch),
             ("manifest", None) => Ok(Format::Manifest),
+            ("markdown", None) => Ok(Format::Markdown),
             ("jsonpath", None | Some("")) => {
                 Err("jsonpath needs a template, as in jsonpath='{.items[0].phase}'".to_owned())
             }

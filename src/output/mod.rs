@@ -1,6 +1,7 @@
 //! Tables, JSON, progress and prompts. Nothing else prints.
 
 mod document;
+mod export;
 mod format;
 mod json;
 pub mod jsonpath;

@@ -258,6 +258,11 @@ impl Ui {
         self.show_frame(document, false, human);
     }
 
+    /// From now on each document is one line, or one of a YAML stream.
+    pub fn begin_stream(&self) {
+        self.has_watched.set(true);
+    }
+
     /// With `watching`, a document is one line, and a table replaces the last one.
     pub fn show_frame<T: Item>(
         &self,
@@ -359,7 +364,7 @@ impl Ui {
     }
 
     /// Sorts the findings, masks the known secrets, and completes the suggested commands.
-    fn tidy<T: Item>(&self, document: &mut Document<T>) {
+    pub(super) fn tidy<T: Item>(&self, document: &mut Document<T>) {
         let secrets = self.secrets.borrow();
         let tidy_findings = |findings: &mut [Finding]| {
             findings.sort_by_key(|finding| finding.severity);

@@ -46,13 +46,7 @@ fn refusal(intent: &Intent, answer: Fact<&Admission>) -> Option<Finding> {
         Fact::Present(Admission::UnknownFields(fields)) => {
             Some(unknown_fields(intent.request, fields))
         }
-        Fact::Forbidden => {
-            let message = format!(
-                "you may not make this write to {} (forbidden)",
-                intent.target
-            );
-            Some(error_unless_dry_run(intent.options, message))
-        }
+        Fact::Forbidden => Some(may_not_write(intent)),
         Fact::Unknown(ref reason) | Fact::Present(&Admission::WebhookDown(ref reason))
             if intent.options.dry_run == DryRun::Server =>
         {
@@ -63,6 +57,15 @@ fn refusal(intent: &Intent, answer: Fact<&Admission>) -> Option<Finding> {
         }
         _ => None,
     }
+}
+
+/// The finding for a user who may not even try the write.
+pub fn may_not_write(intent: &Intent) -> Finding {
+    let message = format!(
+        "you may not make this write to {} (forbidden)",
+        intent.target
+    );
+    error_unless_dry_run(intent.options, message)
 }
 
 /// The blocker can be accepted, since a quota that is full now has room once the resource is gone.

@@ -28,6 +28,12 @@ pub fn findings(intent: &Intent, proposal: &Proposal, facts: &Facts) -> Vec<Find
     if live.is_deleting() && !proposal.recreates() {
         findings.push(evidence::being_deleted(live));
     }
+    if let Some(run) = &history.run
+        && run.is_lost()
+        && intent.request.verb() != Verb::Restore
+    {
+        findings.push(history::runs::loss(run, intent.target).softened(Severity::Warning));
+    }
     findings.extend(owners(intent, proposal, facts));
     findings.extend(erased_annotations(intent, proposal, facts));
     let Some(step) = plan.step() else {

@@ -7,7 +7,7 @@ use super::proposal::Proposal;
 use super::request::{Intent, WriteRequest};
 use super::rerun;
 use crate::history::{History, Record, Store, Write, revision_id};
-use crate::model::{Health, KnownSpec, Object, Outcome, RolloutResult, Source, StateProof};
+use crate::model::{Health, KnownSpec, Object, Outcome, RolloutResult, Source};
 use crate::systems::SpecRules;
 
 /// A record of ours, and where it is kept.
@@ -57,6 +57,7 @@ pub fn new_record(
         ),
         job_id: None,
         restore_points: Vec::new(),
+        run: None,
         write: Some(Write {
             verb: intent.request.verb(),
             arguments: intent.request.arguments(),
@@ -108,7 +109,7 @@ impl Entry {
     pub fn close(&mut self, result: &RolloutResult, live: Option<&Object>) {
         let record = &mut self.record;
         record.health = match result.outcome {
-            _ if !result.tried_spec || result.proof == Some(StateProof::Lost) => record.health,
+            _ if !result.tried_spec => record.health,
             Outcome::Succeeded => Health::Good,
             Outcome::Failed | Outcome::TimedOut => Health::Failed,
             Outcome::RolledBack => Health::RolledBack,
@@ -116,6 +117,7 @@ impl Entry {
         };
         record.relapsed = result.has_relapsed();
         record.job_id = result.job_id.clone().or(record.job_id.take());
+        record.run = result.run.as_deref().cloned().or(record.run.take());
         record.restore_points = result
             .restore_point
             .iter()

@@ -39,6 +39,8 @@ pub struct WriteOptions {
     pub field_manager: String,
     pub max_in_flight: usize,
     pub max_failures: usize,
+    /// A target that is refused does not hold up the rest of its set.
+    pub skip_blocked: bool,
     /// The command as typed, for suggestions that add a flag to it.
     pub again: Suggestion,
     /// When the command started.
@@ -65,6 +67,7 @@ impl WriteOptions {
             field_manager: String::new(),
             max_in_flight: 1,
             max_failures: 1,
+            skip_blocked: false,
             again: Suggestion::again(Vec::new()),
             began,
         }

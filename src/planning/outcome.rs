@@ -8,7 +8,7 @@ use crate::model::{Finding, Outcome, ResultItem, RolloutResult, StateProof, code
 /// Takes how a rollout ended into the result.
 pub fn report(result: &mut ResultItem, rollout: RolloutResult) {
     result.outcome = rollout.outcome;
-    result.proof = rollout.proof;
+    (result.proof, result.state) = (rollout.proof, rollout.state);
     result.restore_point = rollout.restore_point.or(result.restore_point.take());
     let news: Vec<_> = rollout
         .findings

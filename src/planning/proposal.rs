@@ -60,12 +60,7 @@ impl Proposal {
 
     /// Another run's write landed between our reads of the resource and of its records.
     pub fn is_behind_its_records(&self) -> bool {
-        let live = &self.live.meta;
-        self.exists
-            && self
-                .history
-                .records()
-                .any(|record| record.uid == live.uid && record.generation > Some(live.generation))
+        self.exists && self.history.is_ahead_of(&self.live)
     }
 
     /// The record of the earlier run that this one carries on or repeats.

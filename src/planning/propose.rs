@@ -1,12 +1,15 @@
 //! Makes the proposal for a request, from the facts.
 
+use jiff::Timestamp;
+
 use super::proposal::{Proposal, Rerun};
 use super::request::{Intent, SpecChange, WriteRequest};
 use super::resource::{ResourceWithHistory, not_found};
 use super::{admission, guards, rerun};
 use crate::history::{self, History};
 use crate::model::{
-    Facts, Failure, Finding, Object, Plan, Request, RollbackOptions, Suggestion, Verb, codes,
+    Facts, Failure, Finding, FirstStep, Object, Plan, Request, RollbackOptions, Suggestion, Verb,
+    codes,
 };
 use crate::systems::{Choice, Past, Planning, SpecRules};
 
@@ -68,6 +71,16 @@ fn plan(intent: &Intent, proposal: &Proposal, facts: &Facts) -> Plan {
             Request::Rollback(options.clone()),
             history::choose(history, to.as_ref(), live, *system),
         ),
+        WriteRequest::RollbackToTime { time, options, .. } => {
+            let choice = history::choose_at(history, *time, live, *system);
+            if choice.revision.is_none() && choice.findings.is_empty() {
+                return as_it_was(intent, proposal, *time);
+            }
+            if choice.revision.is_none() {
+                return Plan::refused(choice.findings);
+            }
+            (Request::Rollback(options.clone()), choice)
+        }
         WriteRequest::Undo { failed, .. } => {
             if let Some(why) = why_not_undo(failed, live, *system) {
                 return Plan::refused([Finding::hard_blocker(codes::AUTOMATIC_ROLLBACK, why)]);
@@ -116,6 +129,17 @@ fn plan(intent: &Intent, proposal: &Proposal, facts: &Facts) -> Plan {
         plan.effect.clear();
     }
     plan.findings.extend(objections);
+    plan
+}
+
+/// The plan for a resource that runs what it ran at `time`. If this same request brought that about,
+/// how it fares is seen again, or a retry would take a failed rollback for nothing to do.
+fn as_it_was(intent: &Intent, proposal: &Proposal, time: Timestamp) -> Plan {
+    let message = format!("its spec has the program that it had at {time:.0}");
+    let mut plan = Plan::nothing(Finding::info(codes::NOTHING_TO_DO, message));
+    if proposal.standing(intent.request).is_some() {
+        plan.first = FirstStep::Follow;
+    }
     plan
 }
 

@@ -3,8 +3,10 @@
 use super::guards;
 use super::options::{DryRun, WriteOptions};
 use super::resource::ResourceWithHistory;
-use crate::history::Record;
-use crate::model::{Failure, Finding, Health, Outcome, ResultItem, RolloutResult, codes};
+use crate::history::{Record, runs};
+use crate::model::{
+    Failure, Finding, Health, Outcome, ResultItem, RolloutResult, StateProof, codes,
+};
 
 /// Fills in what would be stored and what speaks against it. Returns whether to go on and store it.
 pub fn plan(
@@ -12,6 +14,9 @@ pub fn plan(
     options: &WriteOptions,
     result: &mut ResultItem,
 ) -> Result<bool, Failure> {
+    if accepts_loss(options) {
+        runs::accept_losses(&mut resource.history);
+    }
     let live = resource.existing()?;
     let unstored = resource
         .history
@@ -51,6 +56,36 @@ pub fn plan(
     Ok(true)
 }
 
+/// Whether the user has said to do without state that was lost.
+pub fn accepts_loss(options: &WriteOptions) -> bool {
+    options
+        .accept
+        .iter()
+        .any(|code| code == codes::STATE_LOST.name)
+}
+
+/// Reports a loss that history knows of already, for a `record` that does not wait.
+pub fn report_loss(resource: &ResourceWithHistory, result: &mut ResultItem) {
+    if let Some(run) = resource.history.run.as_ref().filter(|run| run.is_lost()) {
+        result.outcome = Outcome::Failed;
+        (result.proof, result.state) = (Some(StateProof::Lost), Some(run.state));
+        result.findings.push(runs::loss(run, &resource.target));
+    }
+}
+
+/// With `--require-proof`, a job that keeps state must say that it restored some.
+pub fn require_proof(resource: &ResourceWithHistory, result: &mut ResultItem) {
+    let live = resource.live.as_ref();
+    let keeps_state = live.is_some_and(|live| resource.system.restores_state(live.spec()));
+    if keeps_state && result.went_well() && result.proof.is_none() {
+        let message = "the job does not confirm that it restored any state";
+        result
+            .findings
+            .push(Finding::warning(codes::NO_PROOF, message));
+        result.proof = Some(StateProof::NotVerified);
+    }
+}
+
 /// Takes the end of the wait into the result. Returns the health that it shows of the recorded
 /// spec, which is none unless that spec `is_still_live`.
 pub fn conclude(
@@ -63,6 +98,7 @@ pub fn conclude(
         Outcome::Succeeded if !result.changed => Outcome::Unchanged,
         outcome => outcome,
     };
+    (result.proof, result.state) = (rollout.proof, rollout.state);
     result.findings.extend(rollout.findings);
     if result.outcome == Outcome::Superseded {
         let message = "the spec was changed again before its outcome was seen";
@@ -75,6 +111,8 @@ pub fn conclude(
     }
     match rollout.outcome {
         Outcome::Succeeded if rollout.tried_spec => Some(Health::Good),
+        // History tells of a loss by the run, which may be a restart of a good revision.
+        _ if rollout.proof == Some(StateProof::Lost) => None,
         Outcome::Failed => Some(Health::Failed),
         Outcome::RolledBack => Some(Health::RolledBack),
         _ => None,

@@ -2,6 +2,7 @@
 
 use std::rc::Rc;
 
+use jiff::Timestamp;
 use serde_json::{Value, json};
 
 use super::assignment::Assignment;
@@ -34,6 +35,13 @@ pub struct SpecChange {
 pub enum WriteRequest {
     Rollback {
         to: Option<RevisionRef>,
+        options: RollbackOptions,
+    },
+    /// `rollback --to-time`.
+    RollbackToTime {
+        time: Timestamp,
+        /// As it was typed, since an age means another time on a rerun.
+        typed: String,
         options: RollbackOptions,
     },
     /// The rollback of `--rollback-on-failure`.
@@ -97,7 +105,9 @@ impl Changes {
 impl WriteRequest {
     pub fn verb(&self) -> Verb {
         match self {
-            WriteRequest::Rollback { .. } | WriteRequest::Undo { .. } => Verb::Rollback,
+            WriteRequest::Rollback { .. }
+            | WriteRequest::RollbackToTime { .. }
+            | WriteRequest::Undo { .. } => Verb::Rollback,
             WriteRequest::Upgrade(_) => Verb::Upgrade,
             WriteRequest::ResumeOurs => Verb::Resume,
             WriteRequest::Plain(request) => request.verb(),
@@ -123,14 +133,22 @@ impl WriteRequest {
     /// What tells this request from another of the same verb. Stored in records, to recognise a
     /// rerun.
     pub fn arguments(&self) -> Value {
-        let mut arguments = match self {
-            WriteRequest::Rollback { to, options } => json!({
-                "toRevision": to.as_ref().map(ToString::to_string),
+        let of_rollback = |key: &str, to: Option<String>, options: &RollbackOptions| {
+            json!({
+                key: to,
                 "withState": options.with_state.then_some(true),
                 "from": options.from,
                 "upgradeMode": options.upgrade_mode,
                 "allowNonRestoredState": options.allow_non_restored_state.then_some(true),
-            }),
+            })
+        };
+        let mut arguments = match self {
+            WriteRequest::Rollback { to, options } => {
+                of_rollback("toRevision", to.as_ref().map(ToString::to_string), options)
+            }
+            WriteRequest::RollbackToTime { typed, options, .. } => {
+                of_rollback("toTime", Some(typed.clone()), options)
+            }
             WriteRequest::Undo { upgrade, .. } => json!({"afterFailureOf": upgrade}),
             WriteRequest::Upgrade(changes) => changes.arguments(),
             WriteRequest::Plain(Request::Restore {
@@ -157,10 +175,15 @@ impl WriteRequest {
             .map(|number| format!(" to {number}"))
             .unwrap_or_default();
         match self {
-            WriteRequest::Rollback { options, .. } if options.with_state => {
+            WriteRequest::Rollback { options, .. }
+            | WriteRequest::RollbackToTime { options, .. }
+                if options.with_state =>
+            {
                 format!("rollback{back_to}, with state")
             }
-            WriteRequest::Rollback { .. } => format!("rollback{back_to}"),
+            WriteRequest::Rollback { .. } | WriteRequest::RollbackToTime { .. } => {
+                format!("rollback{back_to}")
+            }
             WriteRequest::Undo { .. } => format!("automatic rollback{back_to}"),
             WriteRequest::Upgrade(changes) => {
                 let file = changes

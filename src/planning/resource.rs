@@ -1,9 +1,9 @@
 //! Loads a resource with its history. Every command that needs both gets them here.
 
-use crate::history::History;
+use crate::history::{History, runs};
 use crate::model::{
-    Fact, Facts, Failure, FailureReason, Object, Resource, Revision, RevisionRef, Skipped,
-    Suggestion, Target,
+    Fact, Facts, Failure, FailureReason, Object, Resource, Revision, RevisionItem, RevisionRef,
+    Skipped, Suggestion, Target,
 };
 use crate::systems::{self, Past, System};
 
@@ -60,6 +60,15 @@ impl ResourceWithHistory {
             )
             .next(Suggestion::plugin("history", &self.target))
         })
+    }
+
+    /// One of its revisions as `history` shows it.
+    pub fn item(&self, revision: &Revision) -> RevisionItem {
+        let state = runs::starting_state(&self.history.timeline, revision);
+        RevisionItem {
+            deleted: self.live.is_none(),
+            ..RevisionItem::new(&self.target, revision, state)
+        }
     }
 
     /// What an answer that rests on this history may lack.

@@ -6,8 +6,8 @@ use jiff::Timestamp;
 use serde_json::Value;
 
 use crate::model::{
-    Checkpointing, Finding, Object, Outcome, Phase, Progress, RestartMarks, RolloutResult, Status,
-    codes, time,
+    Checkpointing, Finding, Object, Outcome, Phase, Progress, RestartMarks, RolloutResult,
+    StartingState, StateProof, Status, codes, time,
 };
 use crate::systems::SpecRules;
 
@@ -134,8 +134,17 @@ impl<'w> Waiting<'w> {
         if started.is_some_and(|spec| self.rules.program(spec) != self.rules.program(live.spec())) {
             return WaitStep::Done(RolloutResult::superseded());
         }
-        if status.phase.has_failed() && !is_fresh {
+        let is_loss = |finding: &Finding| finding.code == codes::STATE_LOST && finding.blocks();
+        let lacks_state = goal != Goal::Suspended && status.findings.iter().any(is_loss);
+        if (status.phase.has_failed() || lacks_state) && !is_fresh {
             return WaitStep::ReadAgain;
+        }
+        if lacks_state {
+            return WaitStep::Done(RolloutResult {
+                proof: Some(StateProof::Lost),
+                state: status.state,
+                ..RolloutResult::new(Outcome::Failed, status.findings)
+            });
         }
         let (is_met, generation) = (goal.is_met(&status), live.meta.generation);
         self.ready.take_if(|ready| ready.generation != generation);
@@ -215,7 +224,13 @@ pub fn needs_soak(result: &RolloutResult, stable_for: Duration) -> bool {
 /// `was_blind` says that `--stable-for` had no way to see a restart.
 fn passed(status: Status, was_blind: bool) -> RolloutResult {
     let mut findings = status.findings;
-    findings.retain(|finding| finding.code == codes::NOT_READABLE);
+    let worth_saying = [
+        codes::NOT_READABLE,
+        codes::NO_PROOF,
+        codes::STATE_GIVEN_UP,
+        codes::STATE_LOST,
+    ];
+    findings.retain(|finding| worth_saying.contains(&finding.code));
     if status.phase == Phase::Ready && was_blind {
         let message = "no restart could have been seen, so --stable-for proved nothing: it needs \
                        to list pods, or for a Flink job to get services/proxy";
@@ -223,6 +238,8 @@ fn passed(status: Status, was_blind: bool) -> RolloutResult {
     }
     RolloutResult {
         tried_spec: status.phase.is_healthy(),
+        state: status.state,
+        proof: (status.state == Some(StartingState::Carried)).then_some(StateProof::Restored),
         ..RolloutResult::new(Outcome::Succeeded, findings)
     }
 }

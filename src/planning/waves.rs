@@ -3,7 +3,7 @@
 use super::options::{DryRun, WriteOptions};
 use super::proposal::{Proposal, Rerun};
 use super::request::WriteRequest;
-use crate::model::{Finding, Outcome, ResultItem, Verb, codes};
+use crate::model::{Finding, Outcome, ResultItem, Skipped, Verb, codes};
 
 /// How far one target of a set has come.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -95,6 +95,9 @@ pub struct Tally {
 
 impl Tally {
     pub fn add(&mut self, result: &ResultItem, options: &WriteOptions) {
+        if options.skip_blocked && result.outcome == Outcome::Refused && !result.changed {
+            return;
+        }
         let is_in_doubt =
             result.went_unobserved() || (options.require_proof && result.lacks_proof());
         if result.went_well() && !is_in_doubt {
@@ -132,6 +135,16 @@ pub fn held_back(preview: ResultItem, is_set_blocked: bool, dry_run: DryRun) -> 
         },
         _ => preview,
     }
+}
+
+/// Names a target that `--skip-blocked` left out, with its blockers.
+pub fn skipped(preview: &ResultItem) -> Skipped {
+    let blockers = preview.findings.iter().filter(|finding| finding.blocks());
+    let codes: Vec<_> = blockers.map(|blocker| blocker.code.name).collect();
+    Skipped::of(
+        &preview.target,
+        format!("it is blocked by {}", codes.join(", ")),
+    )
 }
 
 /// The result of a target whose plan is not carried out.

@@ -10,6 +10,6 @@ mod registry;
 pub mod risingwave;
 mod traits;
 
-pub use planning::{Choice, Past, Planning};
+pub use planning::{Choice, Past, Planning, Predecessors};
 pub use registry::{SYSTEMS, kinds, system_of, why_not_a_target};
 pub use traits::{Inspector, Kinds, Planner, SpecRules, System};

@@ -12,6 +12,14 @@ pub struct Past<'p> {
     pub timeline: &'p [Revision],
 }
 
+/// What is known of the runs before a job's present one.
+pub struct Predecessors<'p> {
+    /// Oldest first.
+    pub timeline: &'p [Revision],
+    /// The resource as this command first saw it. Operators forget a run once the next is stable.
+    pub first_seen: Option<&'p Object>,
+}
+
 /// One request, with all that history knows about its target.
 pub struct Planning<'p> {
     pub past: Past<'p>,

@@ -2,10 +2,11 @@
 
 use serde_json::Value;
 
-use super::planning::{Past, Planning};
+use super::planning::{Past, Planning, Predecessors};
 use crate::model::{
     Check, CheckOptions, Code, Facts, Finding, Kind, Next, Object, ObservedRevision, Operation,
-    Plan, Resource, RestorePoint, RolloutResult, Status, UnreadableNotes, VersionChange, json,
+    Plan, Resource, RestorePoint, RolloutResult, Run, Selection, Status, UnreadableNotes, Verdict,
+    VersionChange, codes, json,
 };
 
 /// A supported system. Any type with the four parts is one.
@@ -23,6 +24,11 @@ pub trait Kinds {
 
     /// The codes of the findings that only this system gives.
     fn codes(&self) -> &'static [Code];
+
+    /// Those of its blockers which say that we cannot tell, and not that something is unsafe.
+    fn doubts(&self) -> &'static [Code] {
+        &[]
+    }
 
     /// Resources of other operators for this system, which `check` over a set lists as not checked.
     fn foreign_resources(&self) -> &'static [Resource] {
@@ -78,6 +84,54 @@ pub trait Inspector {
     /// otherwise.
     fn observed_revisions(&self, live: &Object, facts: &Facts) -> Vec<ObservedRevision>;
 
+    /// The pods that run it. `None` for a resource whose children answer for them.
+    fn pods(&self, live: &Object) -> Option<Selection>;
+
+    /// The fields of the status that move while nothing happens.
+    fn gauges(&self) -> &'static [&'static str] {
+        &[]
+    }
+
+    /// What is wrong with the way in which `wanted` keeps state, whatever runs now. For a resource
+    /// that does not exist, `past.live` is its manifest, and its first start is judged too.
+    fn check_spec(&self, _past: &Past, _wanted: &Value, _facts: &Facts) -> Check {
+        Check {
+            verdict: Verdict::Safe,
+            ..Check::default()
+        }
+    }
+
+    /// What deleting it would do to its state, if a release with these manifests were deployed.
+    fn check_deletion(&self, _live: &Object, _release: &[Object], _facts: &Facts) -> Check {
+        let message = "the manifests no longer hold it, so it would be deleted with all of its pods, \
+                       and possibly its volumes";
+        Check {
+            verdict: Verdict::Unsafe,
+            findings: vec![Finding::acceptable_blocker(
+                codes::WOULD_BE_DELETED,
+                message,
+            )],
+            ..Check::default()
+        }
+    }
+
+    /// The run of the live spec, as the job itself tells it. `None` while there is none, and for a
+    /// system whose state does not pass from one run to the next.
+    fn run(&self, _live: &Object, _facts: &Facts) -> Option<Run> {
+        None
+    }
+
+    /// That run, with whether its start cost any state. `None` when that cannot be told now.
+    fn judge_run(
+        &self,
+        _run: Run,
+        _live: &Object,
+        _before: &Predecessors,
+        _facts: &Facts,
+    ) -> Option<Run> {
+        None
+    }
+
     /// The known checkpoints and savepoints, the newest first. `None` for a system that has no such
     /// things.
     fn restore_points(
@@ -126,6 +180,13 @@ pub trait Planner {
     /// adds those that hold for all systems: ownership, deletion, the server's own rejection, and a
     /// spec that was rolled back from.
     fn plan(&self, planning: &Planning, facts: &Facts) -> Plan;
+
+    /// The spec that starts it anywhere from the state at which it stopped, as a plan with no step.
+    fn export(&self, past: &Past, _deep: bool, _facts: &Facts) -> Plan {
+        let kind = past.live.resource.kind;
+        let message = format!("the state of a {kind} is not in a path that a manifest could name");
+        Plan::refused([Finding::hard_blocker(codes::UNSUPPORTED, message)])
+    }
 
     /// Judges the resource that was written to. The caller has seen to it that `live` is that same
     /// resource, not being deleted and no older than the write, unless the operation recreates it.

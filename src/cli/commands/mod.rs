@@ -4,6 +4,7 @@ pub mod check;
 pub mod completion;
 pub mod diff;
 pub mod dump;
+pub mod export;
 pub mod history;
 pub mod jobs;
 pub mod migrate;

@@ -3,6 +3,7 @@
 pub mod codes;
 pub mod connection;
 pub mod duration;
+pub mod moment;
 pub mod storage;
 pub mod switch;
 pub mod targets;

@@ -18,8 +18,8 @@ pub struct TargetArgs {
 
 #[derive(clap::Args)]
 pub struct SetArgs {
-    /// KIND/NAME, KIND NAME or NAME; or a KIND for -l and --all to choose from
-    #[arg(value_name = "TARGET", num_args = 0..=2)]
+    /// KIND/NAME, KIND NAME or NAME; several KIND/NAME; or a KIND for -l and --all to choose from
+    #[arg(value_name = "TARGET", num_args = 0..)]
     words: Vec<String>,
 
     /// Choose by label, as in -l team=payments
@@ -30,6 +30,9 @@ pub struct SetArgs {
     #[arg(long, switch = false)]
     all: bool,
 
+    /// Leave this NAME or KIND/NAME out of the set (repeatable)
+    #[arg(long, value_name = "NAME", value_delimiter = ',')]
+    exclude: Vec<String>,
     /// Look in every namespace
     #[arg(short = 'A', long, switch = false)]
     all_namespaces: bool,
@@ -46,11 +49,26 @@ impl TargetArgs {
 
 impl SetArgs {
     pub fn is_empty(&self) -> bool {
-        !self.is_given() && !self.all_namespaces
+        !self.is_given() && !self.all_namespaces && self.exclude.is_empty()
+    }
+
+    /// Whether -l or --all is given.
+    pub fn selects(&self) -> bool {
+        self.selector.is_some() || self.all
+    }
+
+    /// The one name that a lone word could be, though it is a kind too.
+    pub fn as_lone_name(&self) -> Option<Scope> {
+        let is_lone = self.words.len() == 1 && !self.selects() && self.exclude.is_empty();
+        if is_lone {
+            self.scope(false).ok()
+        } else {
+            None
+        }
     }
 
     fn is_given(&self) -> bool {
-        !self.words.is_empty() || self.selector.is_some() || self.all
+        !self.words.is_empty() || self.selects()
     }
 
     /// For a read: a lone word is a kind if it can be, and nothing at all means everything.
@@ -79,7 +97,7 @@ impl SetArgs {
 
     fn scope(&self, whole_kind: bool) -> Result<Scope, Failure> {
         let scope = match self.words.as_slice() {
-            words if !whole_kind && !self.all && self.selector.is_none() => named(words)?,
+            words if !whole_kind && !self.selects() => all_named(words)?,
             [] => Scope {
                 kinds: systems::kinds().collect(),
                 ..Scope::default()
@@ -91,12 +109,41 @@ impl SetArgs {
             },
             _ => return Err(Failure::usage("a name does not go with -l or --all")),
         };
+        if scope.name.is_some() && !self.exclude.is_empty() {
+            return Err(Failure::usage(
+                "--exclude goes with a set, and not with one name",
+            ));
+        }
+        let excluded = self.exclude.iter().map(std::slice::from_ref).map(named);
         Ok(Scope {
+            excluded: excluded.collect::<Result<_, _>>()?,
             labels: self.selector.clone().unwrap_or_default(),
             all_namespaces: self.all_namespaces,
             ..scope
         })
     }
+}
+
+/// One resource, or several: `KIND/NAME KIND/NAME…` or `KIND NAME NAME…`.
+fn all_named(words: &[String]) -> Result<Scope, Failure> {
+    let members: Result<Vec<_>, _> = match words {
+        [_, _, ..] if words.iter().all(|word| word.contains('/')) => {
+            words.iter().map(std::slice::from_ref).map(named).collect()
+        }
+        [kind, names @ ..] if names.len() > 1 && !kind.contains('/') => names
+            .iter()
+            .map(|name| named(&[kind.clone(), name.clone()]))
+            .collect(),
+        _ => return named(words),
+    };
+    let members = members?;
+    let is_named = |kind: &&Kind| members.iter().any(|member| member.kinds.contains(kind));
+    Ok(Scope {
+        kinds: systems::kinds().filter(is_named).collect(),
+        kinds_named: true,
+        members,
+        ..Scope::default()
+    })
 }
 
 /// The one resource that `KIND/NAME`, `KIND NAME` or `NAME` stands for.

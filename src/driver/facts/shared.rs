@@ -97,6 +97,13 @@ impl<'d> SharedReads<'d> {
         objects_fact(self.driver.cluster.objects(selection).await)
     }
 
+    /// Any decision about one target of the set. `facts` holds what has been read already.
+    pub async fn look<T>(&self, mut facts: Facts, decide: impl Fn(&Facts) -> T) -> T {
+        facts.in_set = true;
+        let read = async |query: &Query| self.read(query).await;
+        fetch_facts(self.driver, &mut facts, read, decide).await.0
+    }
+
     pub async fn decide<T: Item>(
         &self,
         object: &Object,

@@ -16,12 +16,16 @@ impl Driver<'_> {
         let check = |system: &dyn System, object: &Object, facts: &Facts| CheckItem {
             target: Target::of(object),
             check: system.check(object, options, facts),
+            deploy: None,
         };
-        let mut found = self.inspect_each(scope, check).await?;
+        let mut found = match &options.node {
+            Some(node) => self.inspect_node(scope, node, check).await?,
+            None => self.inspect_each(scope, check).await?,
+        };
         found
             .items
             .sort_by_cached_key(|item| (item.check.verdict, sort_key(&item.target)));
-        if scope.name.is_none() {
+        if scope.is_selection() {
             found.skipped.extend(self.foreign(scope).await);
             found.skipped.extend(self.not_saved(scope));
         }
@@ -30,7 +34,7 @@ impl Driver<'_> {
 
     /// The kinds of a set about which saved objects leave a doubt: a check of the rest is no
     /// all-clear.
-    fn not_saved(&self, scope: &Scope) -> Vec<Skipped> {
+    pub(super) fn not_saved(&self, scope: &Scope) -> Vec<Skipped> {
         let Some(saved) = self.cluster.saved() else {
             return Vec::new();
         };

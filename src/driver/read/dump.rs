@@ -22,6 +22,7 @@ use crate::model::{
     Resource, Selection, Target, VersionChange, json, resources,
 };
 use crate::planning::resource::ResourceWithHistory;
+use crate::planning::status::status;
 use crate::secrets::mask;
 use crate::secrets::redact::Redactor;
 use crate::systems::{self, Choice, Planning, SYSTEMS};
@@ -266,7 +267,7 @@ fn decide_all(target: &Target, facts: &Facts) {
     let (system, past) = (resource.system, resource.past(&last));
     system.restore_points(&past, false, facts);
     let Some(live) = &resource.live else { return };
-    system.status(live, facts);
+    status(system, live, None, facts);
     let of_operators = LATE_RELEASES.map(|release| (None, Some(release)));
     let of_events = [Purpose::Restart, Purpose::Upgrade].map(|purpose| (Some(purpose), None));
     for (purpose, operator_version) in of_operators.into_iter().chain(of_events) {
@@ -276,6 +277,7 @@ fn decide_all(target: &Target, facts: &Facts) {
                 purpose,
                 deep: false,
                 operator_version,
+                node: None,
             },
             facts,
         );

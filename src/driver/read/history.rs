@@ -40,7 +40,7 @@ impl Driver<'_> {
         only: Option<&RevisionRef>,
     ) -> Result<Found<RevisionItem>, Failure> {
         let list = |resource: &ResourceWithHistory, _: &Facts| {
-            let item = |revision| RevisionItem::new(&resource.target, revision);
+            let item = |revision| resource.item(revision);
             let Some(wanted) = only else {
                 return Ok(resource.history.timeline.iter().map(item).collect());
             };

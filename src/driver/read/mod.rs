@@ -3,6 +3,9 @@
 mod check;
 mod diff;
 mod dump;
+mod export;
 mod history;
+mod release;
 mod status;
+mod timeline;
 mod watch;

@@ -4,6 +4,7 @@ use crate::driver::handle::Driver;
 use crate::driver::targets::inspect::{Found, sort_key};
 use crate::driver::targets::scope::Scope;
 use crate::model::{Facts, Failure, Object, StatusItem, Target};
+use crate::planning::status::status;
 use crate::systems::System;
 
 impl Driver<'_> {
@@ -17,7 +18,7 @@ impl Driver<'_> {
 pub(super) fn status_item(system: &dyn System, object: &Object, facts: &Facts) -> StatusItem {
     StatusItem {
         target: Target::of(object),
-        status: system.status(object, facts),
+        status: status(system, object, None, facts),
     }
 }
 

@@ -11,7 +11,6 @@ use crate::driver::targets::inspect::Found;
 use crate::driver::targets::scope::Scope;
 use crate::model::{Fact, Facts, Failure, FailureReason, StatusItem, Target};
 use crate::planning::resource::{not_found, read_target, supported_system};
-use crate::systems;
 
 /// A set under churn is drawn no more often than this.
 const REDRAW_PAUSE: Duration = Duration::from_millis(250);
@@ -110,7 +109,7 @@ impl Driver<'_> {
         };
         let mut items = Vec::new();
         for object in observer.look(listed).await? {
-            if systems::why_not_a_target(&object).is_none() {
+            if scope.admits(&object) {
                 items.extend(shared.decide(&object, status_item).await);
             }
         }

@@ -53,10 +53,26 @@ impl Driver<'_> {
                 skipped: Vec::new(),
             });
         }
+        let whole = Scope {
+            excluded: Vec::new(),
+            ..scope.clone()
+        };
         let mut items = Vec::new();
         let skipped = self
-            .list_targets(&self.cluster, scope, async |object| items.push(object))
+            .list_targets(&self.cluster, &whole, async |object| items.push(object))
             .await?;
+        // With a slip of the pen, the very resource that was to be spared would be changed.
+        let is_unknown = |name: &&Scope| !items.iter().any(|object| name.names(object));
+        if let Some(name) = scope
+            .excluded
+            .iter()
+            .find(is_unknown)
+            .and_then(|it| it.name.as_ref())
+        {
+            let message = format!("--exclude names {name:?}, which is not in the set");
+            return Err(Failure::new(FailureReason::NotFound, message));
+        }
+        items.retain(|object| scope.admits(object));
         if items.is_empty() {
             return Err(self.empty_set(scope));
         }
@@ -65,6 +81,19 @@ impl Driver<'_> {
             .for_each(|object| self.ui.learn(object, object.value()));
         items.sort_by_cached_key(|object| sort_key(&Target::of(object)));
         Ok(Found { items, skipped })
+    }
+
+    /// Visits the one resource that the scope names, or each of its set. Returns what was skipped.
+    pub async fn each_target(
+        &self,
+        scope: &Scope,
+        mut visit: impl AsyncFnMut(Object),
+    ) -> Result<Vec<Skipped>, Failure> {
+        if scope.name.is_none() {
+            return self.list_targets(&self.cluster, scope, visit).await;
+        }
+        visit(self.find(scope).await?).await;
+        Ok(Vec::new())
     }
 
     pub fn empty_set(&self, scope: &Scope) -> Failure {

@@ -3,8 +3,7 @@
 use super::scope::Scope;
 use crate::cluster::{ApiError, Cluster};
 use crate::driver::handle::Driver;
-use crate::model::{Failure, Object, Resource, Selection, Skipped, resources};
-use crate::systems;
+use crate::model::{Failure, FailureReason, Object, Resource, Selection, Skipped, resources};
 
 /// Where the lists of a set come from. A dump puts itself in between, so that it holds just what a
 /// later read will ask.
@@ -35,8 +34,10 @@ impl Driver<'_> {
         scope: &Scope,
         mut visit: impl AsyncFnMut(Object),
     ) -> Result<Vec<Skipped>, Failure> {
+        let mut missing: Vec<&Scope> = scope.members.iter().collect();
         let mut visit = async |object: Object| {
-            if systems::why_not_a_target(&object).is_none() {
+            missing.retain(|member| !member.names(&object));
+            if scope.admits(&object) {
                 visit(object).await;
             }
         };
@@ -69,7 +70,12 @@ impl Driver<'_> {
                 break;
             }
         }
+        let missing = missing.first().and_then(|member| member.name.as_ref());
         match first_error {
+            None if answered && let Some(name) = missing => Err(Failure::new(
+                FailureReason::NotFound,
+                format!("{name:?} not found {}", self.place(scope)),
+            )),
             _ if answered => Ok(skipped),
             Some(error) => Err(error.into_failure(format!("list anything {}", self.place(scope)))),
             None => Err(self.not_served(scope)),

@@ -3,4 +3,5 @@
 mod find;
 pub mod inspect;
 pub mod list;
+mod node;
 pub mod scope;

@@ -1,7 +1,8 @@
 //! What the user's words and flags select.
 
 use crate::driver::handle::Driver;
-use crate::model::{Key, Kind, Resource, Selection, Selector};
+use crate::model::{Key, Kind, Object, Resource, Selection, Selector};
+use crate::systems;
 
 /// One named resource, or a set.
 #[derive(Clone, Debug, Default)]
@@ -14,6 +15,31 @@ pub struct Scope {
     pub all_namespaces: bool,
     /// Where a manifest puts it, when that is not the driver's namespace.
     pub namespace: Option<String>,
+    /// For a set that is several names: each of them.
+    pub members: Vec<Scope>,
+    /// What `--exclude` names.
+    pub excluded: Vec<Scope>,
+}
+
+impl Scope {
+    /// Whether the resources were chosen by kind or label, and not by name.
+    pub fn is_selection(&self) -> bool {
+        self.name.is_none() && self.members.is_empty()
+    }
+
+    /// Whether this is the scope of one name, and that is the object's.
+    pub fn names(&self, object: &Object) -> bool {
+        let is_its_kind = |kind: &&Kind| kind.versions().any(|it| it == object.resource);
+        self.name.as_deref() == Some(object.name()) && self.kinds.iter().any(is_its_kind)
+    }
+
+    /// Whether an object that the scope's selection found belongs to the set.
+    pub fn admits(&self, object: &Object) -> bool {
+        let is_among = |scopes: &[Scope]| scopes.iter().any(|scope| scope.names(object));
+        systems::why_not_a_target(object).is_none()
+            && (self.members.is_empty() || is_among(&self.members))
+            && !is_among(&self.excluded)
+    }
 }
 
 impl Driver<'_> {

@@ -10,7 +10,8 @@ use crate::driver::facts::fetch::facts_with;
 use crate::driver::handle::Driver;
 use crate::history::{Record, Store};
 use crate::model::{
-    Facts, Failure, FailureReason, Finding, Health, Object, Outcome, ResultItem, Target, codes,
+    Facts, Failure, FailureReason, Finding, Health, Object, Outcome, ResultItem, StateProof,
+    Target, codes,
 };
 use crate::planning::ledger::Entry;
 use crate::planning::options::WriteOptions;
@@ -78,16 +79,33 @@ impl Driver<'_> {
         if options.wait {
             let mut tracker = self.ui.tracker(target.to_string());
             tracker.compact = is_in_set;
-            let (rollout, last) = self
-                .wait_as_specified(target, options.stable_for, deadline, &mut tracker)
-                .await?;
+            let mut wait = async || {
+                self.wait_as_specified(target, options.stable_for, deadline, &mut tracker)
+                    .await
+            };
+            let (mut rollout, mut last) = wait().await?;
+            if rollout.proof == Some(StateProof::Lost) && record::accepts_loss(options) {
+                // The loss came to light only in the wait, which goes on once it is accepted.
+                self.store_live(target, None, options, store, result)
+                    .await?;
+                (rollout, last) = wait().await?;
+            }
             let (system, recorded) = (stored.system, stored.existing()?.spec());
             let is_still_live = last
                 .is_some_and(|last| system.canonical(last.spec()) == system.canonical(recorded));
+            // The wait has seen how the job started, which the record lacks so far.
+            if is_still_live && rollout.state.is_some() {
+                self.store_run(target, options, store, result).await?;
+            }
             let relapsed = rollout.has_relapsed();
             if let Some(health) = record::conclude(result, rollout, is_still_live) {
                 self.store_health(target, health, relapsed, result).await?;
             }
+            if options.require_proof {
+                record::require_proof(&stored, result);
+            }
+        } else {
+            record::report_loss(&stored, result);
         }
         if result.changed {
             self.prune(target, options.history_max).await;
@@ -113,14 +131,15 @@ impl Driver<'_> {
             let mut resource = self
                 .decide(facts, |facts| ResourceWithHistory::load(target, facts))
                 .await?;
+            // A write has landed between the two reads, so the spec that we hold is not a new one.
+            if attempt == 0 && resource.history.is_ahead_of(resource.existing()?) {
+                continue;
+            }
             if !record::plan(&mut resource, options, result)? {
                 return Ok(None);
             }
             result.changed |= !result.steps.is_empty();
-            if self
-                .store_timeline(&resource.history, resource.existing()?, store, options)
-                .await?
-            {
+            if self.store_history(&resource, store, options).await? {
                 return Ok(Some(resource));
             }
             if deadline.has_passed() {
@@ -134,7 +153,31 @@ impl Driver<'_> {
         ))
     }
 
-    async fn store_health(
+    /// Stores the timeline again, for the sake of the run that has begun since.
+    async fn store_run(
+        &self,
+        target: &Target,
+        options: &WriteOptions,
+        store: Store,
+        result: &mut ResultItem,
+    ) -> Result<(), Failure> {
+        // Storing the first revision has made another one current.
+        let options = WriteOptions {
+            if_current: None,
+            ..options.clone()
+        };
+        let mut again = ResultItem::new(target.clone(), Outcome::NotAttempted);
+        self.store_live(target, None, &options, store, &mut again)
+            .await?;
+        if again.version == result.version {
+            result.revision = again.revision;
+        }
+        result.changed |= again.changed;
+        result.steps.append(&mut again.steps);
+        Ok(())
+    }
+
+    pub(super) async fn store_health(
         &self,
         target: &Target,
         health: Health,

@@ -37,6 +37,35 @@ impl Driver<'_> {
                 .map(|update| api.act(update, false)),
         )
         .await;
+        self.create_records(history, live, store, options).await
+    }
+
+    /// The same for `record`, to which an update that is lost matters as much as a new record.
+    pub(super) async fn store_history(
+        &self,
+        resource: &ResourceWithHistory,
+        store: Store,
+        options: &WriteOptions,
+    ) -> Result<bool, Failure> {
+        let (history, live) = (&resource.history, resource.existing()?);
+        for update in history.outdated(live) {
+            match self.api()?.act(&update, false).await {
+                Ok(_) => {}
+                Err(ApiError::Stale | ApiError::NotFound) => return Ok(false),
+                Err(error) if error.may_pass() => return Ok(false),
+                Err(error) => return Err(error.into_failure("update a record")),
+            }
+        }
+        self.create_records(history, live, store, options).await
+    }
+
+    async fn create_records(
+        &self,
+        history: &History,
+        live: &Object,
+        store: Store,
+        options: &WriteOptions,
+    ) -> Result<bool, Failure> {
         for creation in history.unstored(live, store) {
             if !self.create_record(&creation, options).await? {
                 return Ok(false);

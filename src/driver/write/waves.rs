@@ -83,12 +83,17 @@ impl Driver<'_> {
                  fare.",
             );
         }
-        let is_blocked = plans.iter().any(|planned| !planned.preview.went_well());
+        let is_blocked = if options.skip_blocked {
+            plans.iter().all(|planned| !planned.preview.went_well())
+        } else {
+            plans.iter().any(|planned| !planned.preview.went_well())
+        };
         // A pipe into kubectl or Git does not see the exit code, so a refused change is not
         // printed.
         if options.for_git && !is_blocked {
             plans
                 .iter()
+                .filter(|planned| planned.preview.went_well())
                 .for_each(|planned| self.show_for_git(&planned.proposal));
         }
         self.offer_to_accept(&mut plans, options);
@@ -108,7 +113,15 @@ impl Driver<'_> {
             };
             return Ok(plans.into_iter().map(declined).collect());
         }
-        Ok(self.run_waves(plans, options, must_ask).await)
+        let (plans, blocked): (Vec<_>, Vec<_>) = plans
+            .into_iter()
+            .partition(|planned| planned.preview.went_well());
+        let mut results = self.run_waves(plans, options, must_ask).await;
+        for planned in blocked {
+            batch.skipped.push(waves::skipped(&planned.preview));
+            results.push(waves::held_back(planned.preview, false, DryRun::None));
+        }
+        Ok(results)
     }
 
     async fn plan_all<'p>(

@@ -9,7 +9,7 @@ use crate::model::{Check, CheckItem, RecreatedFrom, Verdict};
 use crate::output::table::Row;
 use crate::output::{Stream, Ui};
 
-fn verdict_style(verdict: Verdict) -> Style {
+pub(super) fn verdict_style(verdict: Verdict) -> Style {
     traffic_light(verdict == Verdict::Safe, verdict == Verdict::Unsafe)
 }
 

@@ -1,7 +1,7 @@
 //! The answer of `history`.
 
-use super::parts::{field, heading, traffic_light, version_cell};
-use crate::model::{Health, RevisionItem, time};
+use super::parts::{field, heading, target_table, traffic_light, version_cell};
+use crate::model::{Health, RevisionItem, StartingState, time};
 use crate::output::table::{Row, Table};
 use crate::output::{Stream, Ui};
 
@@ -10,17 +10,8 @@ const UNNAMED_CLIENT: &str = "unknown";
 
 /// The revisions, with those of an earlier resource of the same name in a table of their own.
 pub fn history_table(ui: &Ui, items: &[RevisionItem]) -> Vec<String> {
-    let wide = if ui.is_wide() {
-        &["ID", "STORED", "USER", "STATE"][..]
-    } else {
-        &[]
-    };
     let table = |earlier_life: bool| {
-        let headers = ["REVISION", "AGE", "VERSION", "HEALTH", "SOURCE"]
-            .iter()
-            .chain(wide)
-            .chain(&["CAUSE"]);
-        let mut table = Table::new(ui, headers.copied());
+        let mut table = Table::new(ui, headers(ui));
         for item in items
             .iter()
             .filter(|item| item.earlier_life == earlier_life)
@@ -42,6 +33,27 @@ pub fn history_table(ui: &Ui, items: &[RevisionItem]) -> Vec<String> {
     .concat()
 }
 
+/// The revisions of several resources, in one table.
+pub fn timeline_table(ui: &Ui, items: &[RevisionItem], all_namespaces: bool) -> Vec<String> {
+    target_table(ui, items, all_namespaces, &headers(ui), |item| {
+        revision_row(ui, item)
+    })
+}
+
+fn headers(ui: &Ui) -> Vec<&'static str> {
+    let mut headers = vec!["REVISION", "AGE", "VERSION", "HEALTH", "STATE", "SOURCE"];
+    if ui.is_wide() {
+        headers.extend(["ID", "STORED", "USER", "RESTORE-POINT"]);
+    }
+    headers.push("CAUSE");
+    headers
+}
+
+/// What the revision's run started from. A resource that has no job has no such thing.
+fn state_cell(item: &RevisionItem) -> Option<String> {
+    (item.state != StartingState::Unknown || item.job_id.is_some()).then(|| item.state.to_string())
+}
+
 fn revision_row(ui: &Ui, item: &RevisionItem) -> Row {
     let now = ui.now();
     let mark = if item.current { "*" } else { "" };
@@ -55,6 +67,7 @@ fn revision_row(ui: &Ui, item: &RevisionItem) -> Row {
         item.time.map(|time| time::age(time, now)),
         version_cell(ui, item.version.as_deref()),
         Some(health),
+        state_cell(item),
         Some(item.source.to_string()),
     ];
     let mut cause = Vec::from_iter(item.cause.clone());
@@ -100,6 +113,7 @@ pub fn revision_detail(ui: &Ui, item: &RevisionItem) -> Vec<String> {
         ),
         ("Version", item.version.clone()),
         ("Health", Some(item.health.to_string())),
+        ("Started", state_cell(item)),
         ("Outcome", item.outcome.map(|outcome| outcome.to_string())),
         ("Source", Some(item.source.to_string())),
         (

@@ -8,7 +8,7 @@ use super::parts::{
     codes_cell, field, findings_block, heading, point_field, target_table, traffic_light,
     version_cell, without_reason,
 };
-use crate::model::{Component, Phase, StatusItem, Target};
+use crate::model::{Component, Phase, StatusItem, Target, time};
 use crate::output::progress::{name_width, replicas, timestamp, with_news};
 use crate::output::table::Row;
 use crate::output::{Stream, Ui};
@@ -67,9 +67,9 @@ pub fn status_detail(ui: &Ui, item: &StatusItem) -> Vec<String> {
 /// One row for each resource.
 pub fn status_table(ui: &Ui, items: &[StatusItem], all_namespaces: bool) -> Vec<String> {
     let headers: &[_] = if ui.is_wide() {
-        &["PHASE", "VERSION", "WANTED", "FINDINGS", "SUMMARY"]
+        &["PHASE", "SINCE", "VERSION", "WANTED", "FINDINGS", "SUMMARY"]
     } else {
-        &["PHASE", "VERSION", "SUMMARY"]
+        &["PHASE", "SINCE", "VERSION", "SUMMARY"]
     };
     target_table(
         ui,
@@ -79,6 +79,7 @@ pub fn status_table(ui: &Ui, items: &[StatusItem], all_namespaces: bool) -> Vec<
         |StatusItem { status, .. }| {
             let mut cells = vec![
                 Some(status.phase.to_string()),
+                status.since.map(|since| time::age(since, ui.now())),
                 version_cell(ui, status.version.as_deref()),
             ];
             if ui.is_wide() {

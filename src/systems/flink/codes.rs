@@ -11,6 +11,9 @@ crate::finding_codes! {
     STATE_UNKNOWN = "state-unknown": "Where the state would come from cannot be told from here.";
     ZOOKEEPER_HA = "zookeeper-ha": "HA metadata is in ZooKeeper, which cannot be seen through the API server. It is unverified, not missing.";
     NO_HA = "no-ha": "High availability is off, so a lost JobManager takes the pointer to the latest checkpoint with it.";
+    NO_CHECKPOINTS = "no-checkpoints": "No checkpoint interval is configured. Unless the program sets one, a failure takes the job back to where it started.";
+    NOT_SUSPENDED = "not-suspended": "`export` needs the job to be suspended, or a copy would start from state that the original goes on from.";
+    NEEDS_SAME_VOLUME = "needs-same-volume": "The exported path is on a volume of the old pods, which the new ones must mount too.";
     MANUAL_RESTORE_REQUIRED = "manual-restore-required": "The operator has neither a usable JobManager nor HA metadata, and stops. `restore`, or `rollback --with-state`, is the way out.";
     OPERATOR_WOULD_WAIT = "operator-would-wait": "The operator would hold the change back, with no error and no time limit, until the job or its session cluster runs.";
     INVALID_SPEC = "invalid-spec": "The operator's validation rejects the spec, and it carries on with the one before.";
@@ -36,7 +39,7 @@ crate::finding_codes! {
     MEMORY_DOES_NOT_FIT = "memory-does-not-fit": "The parts of a JobManager's or TaskManager's memory do not fit in its total. The operator stops the job before it finds that out.";
     OVERLAPPING_KEYS = "overlapping-keys": "One setting's key is the start of another's, which Flink 2 cannot store. The operator stops the job before it finds that out.";
     MAX_PARALLELISM_CHANGED = "max-parallelism-changed": "`pipeline.max-parallelism` is set to another value than the state was written with, so the state cannot be restored.";
-        SNAPSHOT_DISPOSED = "snapshot-disposed": "Under `savepoint.dispose-on-delete`, the operator's savepoint goes when its FlinkStateSnapshot is deleted or cleaned up, even if a suspended job still needs it.";
+    SNAPSHOT_DISPOSED = "snapshot-disposed": "Under `savepoint.dispose-on-delete`, the operator's savepoint goes when its FlinkStateSnapshot is deleted or cleaned up, even if a suspended job still needs it.";
     SNAPSHOT_CLAIMED = "snapshot-claimed": "In `CLAIM` mode Flink deletes the savepoint or checkpoint that the job starts from, so it cannot be gone back to.";
     JOB_DRAINED = "job-drained": "`job.drain-on-savepoint-deletion` drains the job at every stop with a savepoint, and not only when it is deleted. All event-time timers fire.";
     OLD_PLAN_KEPT = "old-plan-kept": "Operator 1.11 leaves the execution plan of Flink 2 in the HA metadata, so a `last-state` upgrade runs the old plan.";
@@ -45,7 +48,7 @@ crate::finding_codes! {
     RESTART_REQUIRED = "restart-required": "The operator will not bring the job back by itself. It keeps no state, so `restart` is the way out.";
     REDEPLOY_NONCE = "redeploy-nonce": "The spec changes `savepointRedeployNonce`, which discards the running state and starts from `initialSavepointPath`.";
     RESTART_FAILED_STATELESS = "restart-failed-stateless": "Up to operator 1.9, `job.restart.failed` restarts a job that was never upgraded without its state.";
-    STALE_RESTORE_PATH = "stale-restore-path": "If the resource were created again from this spec, the job would start from `initialSavepointPath`, however old.";
+    STALE_RESTORE_PATH = "stale-restore-path": "If the resource were created from this spec, the job would start from `initialSavepointPath`, however old. A blocker of `check -f` where an earlier job has gone on from that path.";
     RECREATED_EMPTY = "recreated-empty": "If the resource were created again from this spec, the job would start empty. Deleting it also deletes its HA metadata.";
     SESSION_JOBS = "session-jobs": "The jobs of a session cluster, those from its REST API or an SQL client too, which its restart stops. Only HA brings them back.";
     FLINK_VERSION_DROPPED = "flink-version-dropped": "The operator release asked about no longer runs this Flink version.";
@@ -63,7 +66,6 @@ crate::finding_codes! {
     SAVEPOINT_EXPIRES = "savepoint-expires": "The operator may delete this savepoint's files once it leaves its savepoint history.";
     STATE_RESTORED = "state-restored": "The JobManager confirms that the job restored the planned state, or a later checkpoint of it.";
     STATE_NOT_VERIFIED = "state-not-verified": "The job runs, but what it restored could not be confirmed. `--require-proof` makes this exit 6.";
-    STATE_LOST = "state-lost": "The job runs without the state that it should have restored. This is exit 7. As a blocker of `restore`: the latest restore point is from such a run.";
     HA_METADATA_MISSING = "ha-metadata-missing": "The job has no HA ConfigMap of its own, so nothing points to its checkpoints. The cluster's ConfigMap alone holds no state. `restore` starts it from a stored checkpoint or savepoint.";
     HA_BEING_DELETED = "ha-being-deleted": "The job's HA ConfigMap is being deleted. The operator already counts it as gone.";
     HA_NO_CHECKPOINT = "ha-no-checkpoint": "The job's HA ConfigMap has no usable checkpoint key. The operator's own test passes, but Flink would find nothing to restore.";

@@ -28,7 +28,7 @@ pub fn prove(job: &Job, expected: &ExpectedState, facts: &Facts) -> Next {
     let answer = jobmanager::checkpoints(job, facts);
     // An empty answer, or an error, may be from before the job started.
     let tells_nothing = match &answer {
-        Ok(checkpoints) => checkpoints.latest.restored.is_none() && checkpoints.counts.total == 0,
+        Ok(checkpoints) => jobmanager::may_predate_start(checkpoints, job, facts),
         Err(why) => *why != RestError::Forbidden,
     };
     let until = jobmanager::stale_until(job.state_changed(), facts.now);
@@ -79,8 +79,6 @@ fn judge(job: &Job, expected: &ExpectedState, checkpoints: &Checkpoints) -> Roll
             "it started empty, and has since failed over to a checkpoint of its own",
         );
     }
-    let failed_over =
-        is_own || (checkpoints.counts.restored > 1 && checkpoints.counts.completed > 0);
     let follows_on = match expected.least_checkpoint {
         Some(least) if restored.id < least => {
             return lost(
@@ -89,7 +87,7 @@ fn judge(job: &Job, expected: &ExpectedState, checkpoints: &Checkpoints) -> Roll
             );
         }
         // A run that starts empty counts its checkpoints from 1 again.
-        Some(least) if failed_over => checkpoints.took_only_after(least),
+        Some(least) if checkpoints.has_failed_over() => checkpoints.took_only_after(least),
         Some(_) => expected.path.is_none(),
         None => false,
     };
@@ -161,7 +159,7 @@ fn unproven(why: Finding) -> RolloutResult {
 
 fn lost(job: &Job, how: &str) -> RolloutResult {
     let finding = Finding::hard_blocker(
-        codes::STATE_LOST,
+        general::STATE_LOST,
         format!("THE JOB IS RUNNING WITHOUT ITS STATE: {how}"),
     )
     .next(job.suggest_storage_search());

@@ -8,6 +8,7 @@ mod check;
 mod checkpoints;
 mod codes;
 mod continuity;
+mod export;
 mod follow;
 mod formats;
 mod ha;
@@ -17,22 +18,24 @@ mod operator;
 mod plan;
 mod resource;
 mod restore_points;
+mod runs;
 mod status;
 #[cfg(test)]
 mod testing;
 
 use serde_json::Value;
 
+use self::observe::workloads;
 use self::operator::predict;
 use self::resource::edit;
 use self::resource::job::Job;
 use self::resource::kinds::{BLUE_GREEN, FOREIGN, KINDS};
 use self::resource::spec::{self, Spec};
-use super::planning::{Past, Planning};
+use super::planning::{Past, Planning, Predecessors};
 use super::traits::{Inspector, Kinds, Planner, SpecRules};
 use crate::model::{
     Check, CheckOptions, Code, Facts, Finding, Kind, Next, Object, ObservedRevision, Operation,
-    Plan, Resource, RestorePoint, Status, UnreadableNotes, VersionChange,
+    Plan, Resource, RestorePoint, Run, Selection, Status, UnreadableNotes, VersionChange,
 };
 
 /// FlinkDeployments, FlinkSessionJobs and FlinkBlueGreenDeployments.
@@ -49,6 +52,14 @@ impl Kinds for Flink {
 
     fn codes(&self) -> &'static [Code] {
         codes::ALL
+    }
+
+    fn doubts(&self) -> &'static [Code] {
+        &[
+            codes::STATE_UNKNOWN,
+            codes::ZOOKEEPER_HA,
+            codes::OPERATOR_WOULD_WAIT,
+        ]
     }
 
     fn why_not_a_target(&self, object: &Object) -> Option<&'static str> {
@@ -104,6 +115,42 @@ impl Inspector for Flink {
         }
     }
 
+    fn pods(&self, live: &Object) -> Option<Selection> {
+        if live.resource == BLUE_GREEN {
+            return None;
+        }
+        let cluster = live.spec()["deploymentName"]
+            .as_str()
+            .unwrap_or(live.name());
+        Some(workloads::pods_of(live.namespace(), cluster))
+    }
+
+    fn gauges(&self) -> &'static [&'static str] {
+        &["clusterInfo"]
+    }
+
+    fn check_spec(&self, past: &Past, wanted: &Value, facts: &Facts) -> Check {
+        check::spec::check(past, wanted, facts)
+    }
+
+    fn check_deletion(&self, live: &Object, release: &[Object], facts: &Facts) -> Check {
+        check::deletion::check(live, release, facts)
+    }
+
+    fn run(&self, live: &Object, facts: &Facts) -> Option<Run> {
+        runs::observe(&Job::read(live).ok()?, facts)
+    }
+
+    fn judge_run(
+        &self,
+        run: Run,
+        live: &Object,
+        before: &Predecessors,
+        facts: &Facts,
+    ) -> Option<Run> {
+        runs::judge(run, &Job::read(live).ok()?, before, facts)
+    }
+
     fn restore_points(
         &self,
         past: &Past,
@@ -145,6 +192,10 @@ impl Planner for Flink {
 
     fn plan(&self, planning: &Planning, facts: &Facts) -> Plan {
         plan::plan(planning, facts)
+    }
+
+    fn export(&self, past: &Past, deep: bool, facts: &Facts) -> Plan {
+        export::export(past, deep, facts)
     }
 
     fn follow(

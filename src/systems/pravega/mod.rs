@@ -32,7 +32,7 @@ use super::planning::Planning;
 use super::traits::{Inspector, Kinds, Planner, SpecRules};
 use crate::model::{
     Check, CheckOptions, Code, Facts, Kind, Next, Object, ObservedRevision, Operation, Phase, Plan,
-    Request, Status, UnreadableNotes, VersionChange,
+    Request, Selection, Status, UnreadableNotes, VersionChange, resources,
 };
 
 pub const PRAVEGA: Operator = Operator(Product::Pravega);
@@ -91,6 +91,10 @@ impl Inspector for Operator {
                 ..Check::default()
             },
         }
+    }
+
+    fn pods(&self, live: &Object) -> Option<Selection> {
+        Some(self.0.owned(resources::PODS, live))
     }
 
     fn observed_revisions(&self, live: &Object, facts: &Facts) -> Vec<ObservedRevision> {

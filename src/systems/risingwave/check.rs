@@ -9,11 +9,24 @@ use crate::model::{
 };
 use crate::systems::evidence;
 
+/// Whether the stores of a spec outlive its pods.
+pub fn of_spec(spec: Spec) -> Check {
+    let stores = Store::BOTH.iter();
+    let findings: Vec<_> = stores.filter_map(|store| store.volatility(spec)).collect();
+    let verdict = if findings.is_empty() {
+        Verdict::Safe
+    } else {
+        Verdict::Unsafe
+    };
+    Check {
+        verdict,
+        findings,
+        ..Check::default()
+    }
+}
+
 pub fn check(live: &Object, options: &CheckOptions, facts: &Facts) -> Check {
-    let mut findings: Vec<_> = Store::BOTH
-        .iter()
-        .filter_map(|store| store.volatility(Spec(live.spec())))
-        .collect();
+    let mut findings = of_spec(Spec(live.spec())).findings;
     match Cluster::read(live, facts) {
         Ok(cluster) => {
             findings.extend(readiness(&cluster, options, facts));

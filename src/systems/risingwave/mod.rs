@@ -29,12 +29,13 @@ use serde_json::Value;
 
 use self::cluster::Cluster;
 use self::spec::Spec;
+use super::planning::Past;
 use super::planning::Planning;
 use super::traits::{Inspector, Kinds, Planner, SpecRules};
 use crate::model::image::Image;
 use crate::model::{
     Check, CheckOptions, Code, Facts, Finding, Kind, Next, Object, ObservedRevision, Operation,
-    Plan, Request, Status, UnreadableNotes, Verb, VersionChange,
+    Plan, Request, Selection, Status, UnreadableNotes, Verb, VersionChange, resources,
 };
 
 pub use resource::RISINGWAVES;
@@ -84,6 +85,14 @@ impl Inspector for RisingWave {
 
     fn check(&self, live: &Object, options: &CheckOptions, facts: &Facts) -> Check {
         check::check(live, options, facts)
+    }
+
+    fn pods(&self, live: &Object) -> Option<Selection> {
+        Some(workload::labelled(resources::PODS, live))
+    }
+
+    fn check_spec(&self, _: &Past, wanted: &Value, _: &Facts) -> Check {
+        check::of_spec(Spec(wanted))
     }
 
     fn observed_revisions(&self, live: &Object, facts: &Facts) -> Vec<ObservedRevision> {

@@ -91,6 +91,7 @@ fn decide_everything(live: &model::Object, facts: &Facts) -> usize {
     let (system, target) = (systems::system_of(live.resource).unwrap(), Target::of(live));
     let mut findings = system.status(live, facts).findings.len();
     let options = CheckOptions {
+        node: None,
         purpose: None,
         deep: true,
         operator_version: Some("1.15".parse().unwrap()),

@@ -1,7 +1,10 @@
 //! `check`: would the job's state come back?
 
+pub mod deletion;
+mod drain;
 mod files;
 mod operator_upgrade;
+pub mod spec;
 
 use super::codes;
 use super::observe::context::ResourceContext;
@@ -91,7 +94,10 @@ fn add_recoveries(check: &mut Check, context: &ResourceContext, options: &CheckO
     let job = context.job;
     let mut predictions = Vec::new();
     if options.covers(Purpose::Restart) {
-        predictions.push((Purpose::Restart, after_restart(context)));
+        let node = options.node.as_deref();
+        let failover = node.and_then(|node| drain::task_failover(context, node));
+        let prediction = failover.unwrap_or_else(|| after_restart(context));
+        predictions.push((Purpose::Restart, prediction));
     }
     if options.covers(Purpose::Upgrade) {
         predictions.push((Purpose::Upgrade, after_upgrade(context)));

@@ -15,10 +15,10 @@ use super::resource::spec::ParsedSpec;
 use super::resource::status::JobState;
 use super::status::phase::assess;
 use super::status::{self, symptoms};
-use super::{codes, continuity, history};
+use super::{codes, continuity, history, runs};
 use crate::model::{
-    Facts, Finding, Next, Object, Operation, Outcome, Phase, Progress, RolloutResult, Severity,
-    StateProof, UnreadableNotes, Verb, Verdict,
+    Continuity, Facts, Finding, Next, Object, Operation, Outcome, Phase, Progress, RolloutResult,
+    Run, Severity, StartingState, StateProof, UnreadableNotes, Verb, Verdict,
 };
 
 /// What to do next about a write, or how it ended.
@@ -103,6 +103,12 @@ fn rollout(context: &ResourceContext, notes: &FlinkNotes, operation: &Operation)
     }
     if status.phase.is_healthy() {
         let mut next = succeeded(job, notes, context.facts);
+        if has_restarted(job, notes)
+            && let Next::Done(result) = &mut next
+        {
+            result.run = begun_run(job, notes, result.proof, context.facts).map(Box::new);
+            result.state = result.run.as_ref().map(|run| run.state);
+        }
         if restarted_against_plan(job, notes)
             && let Next::Done(result) = &mut next
         {
@@ -157,12 +163,43 @@ fn not_acted_on(job: &Job, notes: &FlinkNotes, operation: &Operation) -> Option<
     }
 }
 
+/// A job that has gone on running, rescaled or not, has restored nothing.
+fn has_restarted(job: &Job, notes: &FlinkNotes) -> bool {
+    let before = notes.keeps.as_ref().or(notes.needs_acknowledging.as_ref());
+    before != Some(&JobRun::of(job))
+}
+
+/// The run that our write began, for its record.
+fn begun_run(
+    job: &Job,
+    notes: &FlinkNotes,
+    proof: Option<StateProof>,
+    facts: &Facts,
+) -> Option<Run> {
+    let mut run = runs::observe(job, facts)?;
+    let instead = if proof == Some(StateProof::Lost) {
+        run.continuity = Continuity::Lost;
+        Some(StartingState::Rewound)
+    } else if notes.chosen.is_some() {
+        run.continuity = Continuity::Chosen;
+        notes.chosen
+    } else if proof == Some(StateProof::Restored) {
+        Some(StartingState::Carried)
+    } else {
+        // The plan has proved nothing, so history judges this run like any other.
+        return None;
+    };
+    if run.state != StartingState::Empty {
+        run.state = instead?;
+    }
+    Some(run)
+}
+
 /// The job is healthy on our spec. What is left is to see that it kept its state.
 fn succeeded(job: &Job, notes: &FlinkNotes, facts: &Facts) -> Next {
-    // A job that has gone on running, rescaled or not, has restored nothing.
-    let before = notes.keeps.as_ref().or(notes.needs_acknowledging.as_ref());
-    let has_restarted = before != Some(&JobRun::of(job));
-    if has_restarted && let Some(expected) = &notes.expects {
+    if has_restarted(job, notes)
+        && let Some(expected) = &notes.expects
+    {
         match continuity::prove(job, expected, facts) {
             Next::Done(result) => Next::Done(RolloutResult {
                 restore_point: result.restore_point.or(history::started_from(job)),

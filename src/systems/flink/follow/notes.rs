@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::model::Notes;
+use crate::model::{Notes, StartingState};
 use crate::systems::flink::continuity::ExpectedState;
 use crate::systems::flink::resource::job::Job;
 
@@ -22,6 +22,9 @@ pub struct FlinkNotes {
     pub keeps: Option<JobRun>,
     /// The state that the new job must restore.
     pub expects: Option<ExpectedState>,
+    /// Set when the plan does not carry the running state over: what the job starts from instead.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub chosen: Option<StartingState>,
     /// The jobs that restart with a session cluster.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub session_jobs: Vec<String>,

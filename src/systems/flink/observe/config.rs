@@ -42,6 +42,7 @@ const IGNORE_UNCLAIMED_STATE: [&str; 2] = [
     "execution.state-recovery.ignore-unclaimed-state",
     "execution.savepoint.ignore-unclaimed-state",
 ];
+pub const CHECKPOINT_INTERVAL: &str = "execution.checkpointing.interval";
 pub const ENTROPY_KEY: &str = "s3.entropy.key";
 const RETENTION: &str = "execution.checkpointing.externalized-checkpoint-retention";
 
@@ -265,13 +266,7 @@ impl<'c> Config<'c> {
 
     /// Whether the job is set up to keep state. Where that cannot be told, it is taken to be.
     pub fn checkpoints(&self) -> bool {
-        !self.lacks(
-            &[
-                &["execution.checkpointing.interval"],
-                &CHECKPOINT_DIRECTORY[..],
-            ]
-            .concat(),
-        )
+        !self.lacks(&[&[CHECKPOINT_INTERVAL], &CHECKPOINT_DIRECTORY[..]].concat())
     }
 
     /// The retention setting, if it makes Flink delete a cancelled job's checkpoints. When it is

@@ -178,6 +178,30 @@ impl Checkpoints {
             .is_some_and(|before| before >= id)
     }
 
+    /// Whether the latest restore was a failover, which hides what the job started from.
+    pub fn has_failed_over(&self) -> bool {
+        let restored = self.latest.restored.as_ref();
+        restored.is_some_and(|restored| self.has_taken(restored.id))
+            || (self.counts.restored > 1 && self.counts.completed > 0)
+    }
+
+    /// The highest checkpoint id that the job can have started from. It is 0 for an empty start.
+    pub fn first_id(&self) -> Option<u64> {
+        match &self.latest.restored {
+            None => Some(0),
+            Some(restored) if self.counts.restored == 1 && self.has_taken(restored.id) => Some(0),
+            Some(_) if self.has_failed_over() => self.last_id()?.checked_sub(self.counts.completed),
+            Some(restored) => Some(restored.id),
+        }
+    }
+
+    /// The earliest time at which this JobManager is known to have run the job.
+    pub fn first_activity(&self) -> Option<Timestamp> {
+        let triggers = self.history.iter().filter_map(|it| it.trigger_timestamp);
+        let times = triggers.filter_map(time::from_millis);
+        times.chain(self.restored_at()).min()
+    }
+
     /// When the job last restored its state.
     pub fn restored_at(&self) -> Option<Timestamp> {
         time::from_millis(self.latest.restored.as_ref()?.restore_timestamp?)
@@ -237,7 +261,7 @@ impl Checkpoints {
 
     /// The checkpoint that a restart through HA metadata would use. A savepoint of a job that keeps
     /// running does not enter that metadata.
-    fn newest_in_ha(&self) -> Option<&Checkpoint> {
+    pub fn newest_in_ha(&self) -> Option<&Checkpoint> {
         let Latest {
             completed,
             restored,
@@ -256,6 +280,13 @@ pub fn stale_until(change: Option<Timestamp>, now: Timestamp) -> Option<Timestam
     // An operator's clock that runs ahead of ours must not stretch the wait.
     let change = change.filter(|change| *change <= time::after(now, STATISTICS_LAG))?;
     Some(time::after(change, STATISTICS_LAG)).filter(|fresh| now < *fresh)
+}
+
+/// Whether the statistics may be the JobManager's cached answer from before the job started.
+pub fn may_predate_start(checkpoints: &Checkpoints, job: &Job, facts: &Facts) -> bool {
+    checkpoints.latest.restored.is_none()
+        && checkpoints.counts.total == 0
+        && stale_until(job.state_changed(), facts.now).is_some()
 }
 
 /// The job's checkpoint statistics, or why there are none to be had.

@@ -22,11 +22,14 @@ pub fn deployment<'f>(job: &Job, facts: &'f Facts) -> Fact<&'f Object> {
 
 /// The JobManager and TaskManager pods of the job's cluster.
 pub fn pods<'f>(job: &Job, facts: &'f Facts) -> Fact<&'f [Object]> {
-    facts.list(
-        &Selection::within(resources::PODS, job.object.namespace())
-            .label_in("type", &FLINK_TYPES)
-            .keyed("app", job.cluster()),
-    )
+    facts.list(&pods_of(job.object.namespace(), job.cluster()))
+}
+
+/// The read that finds the pods of a Flink cluster.
+pub fn pods_of(namespace: &str, cluster: &str) -> Selection {
+    Selection::within(resources::PODS, namespace)
+        .label_in("type", &FLINK_TYPES)
+        .keyed("app", cluster)
 }
 
 /// The operator's own test for a JobManager that has never been available. Like the operator, it

@@ -399,6 +399,15 @@ impl JobUpgrade {
         }
     }
 
+    /// Whether the job is stopped or started. `None` when the operator would not get that far, or
+    /// we cannot tell.
+    pub fn restarts(&self) -> Option<bool> {
+        match self {
+            JobUpgrade::Waits(_) | JobUpgrade::Stuck(_) | JobUpgrade::Unknown(_) => None,
+            _ => Some(self.deploys()),
+        }
+    }
+
     /// Whether the change calls for a new deployment.
     pub fn deploys(&self) -> bool {
         !matches!(

@@ -5,7 +5,7 @@ use jiff::Timestamp;
 use serde_json::Value;
 
 use super::risks;
-use crate::model::{Facts, Finding, Plan, RestorePoint, Severity, Verdict};
+use crate::model::{Facts, Finding, Plan, RestorePoint, Severity, StartingState, Verdict};
 use crate::systems::flink::codes;
 use crate::systems::flink::continuity::ExpectedState;
 use crate::systems::flink::follow::notes::{FlinkNotes, JobRun};
@@ -62,6 +62,12 @@ pub fn change(job: &Job, wanted: Value, step: &str, facts: &Facts) -> Plan {
             facts,
         ));
     }
+    let rewinds = [codes::STATE_REWOUND, codes::REDEPLOY_NONCE];
+    if source.is_some() && findings.iter().any(|it| rewinds.contains(&it.code)) {
+        notes.chosen = Some(StartingState::Rewound);
+    } else if source.is_none() && discards.is_some() {
+        notes.chosen = Some(StartingState::Empty);
+    }
     // A job that is still starting is about to begin a new run, whatever this write does.
     let is_up =
         job.state() == JobState::Running || job.resource_type == ResourceType::SessionCluster;
@@ -99,6 +105,8 @@ pub fn change(job: &Job, wanted: Value, step: &str, facts: &Facts) -> Plan {
     };
     Plan {
         settles_at,
+        restarts: upgrade.restarts(),
+        verdict: Some(verdict),
         effect: upgrade.effect(wanted.spec.is_suspended()),
         state: source,
         discards: Vec::from_iter(discards),

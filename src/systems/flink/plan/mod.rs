@@ -3,7 +3,6 @@
 mod change;
 mod earlier_spec;
 mod earlier_state;
-mod first_start;
 mod nonce;
 mod parallelism;
 mod redeploy;
@@ -22,6 +21,7 @@ use super::resource::job::{Job, ResourceType};
 use super::resource::kinds::BLUE_GREEN;
 use super::resource::spec::Spec;
 use super::resource::status::JobState;
+use super::restore_points::first_start;
 use crate::model::{Facts, Finding, FirstStep, Object, Plan, Request, codes as general, json};
 use crate::systems::Planning;
 

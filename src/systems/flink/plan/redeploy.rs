@@ -5,7 +5,9 @@ use serde_json::Value;
 
 use super::nonce::fresh_nonce;
 use super::risks;
-use crate::model::{Finding, FirstStep, Next, Plan, RestorePoint, StateSource, Step, Target, json};
+use crate::model::{
+    Finding, FirstStep, Next, Plan, RestorePoint, StartingState, StateSource, Step, Target, json,
+};
 use crate::systems::flink::codes;
 use crate::systems::flink::continuity::ExpectedState;
 use crate::systems::flink::follow::notes::{FlinkNotes, JobRun};
@@ -39,12 +41,14 @@ fn against_nonce(job: &Job) -> Option<&'static str> {
     }
 }
 
-/// Plans to run the `wanted` spec from `point`, in place of whatever state the job has.
+/// Plans to run the `wanted` spec from `point`, in place of whatever state the job has. `state` says
+/// whether that point is the job's latest.
 pub fn plan(
     context: &ResourceContext,
     planning: &Planning,
     mut wanted: Value,
     point: RestorePoint,
+    state: StartingState,
 ) -> Plan {
     let job = context.job;
 
@@ -62,6 +66,7 @@ pub fn plan(
             path: Some(path),
             least_checkpoint: point.checkpoint_id,
         }),
+        chosen: Some(state),
         ..FlinkNotes::before(job)
     };
     let wanted_spec = Spec::of(&wanted).unwrap_or_default();

@@ -1,7 +1,9 @@
 //! `restore`: the manual recovery that the operator asks for.
 
 use super::{parallelism, redeploy, risks};
-use crate::model::{Facts, Finding, Plan, RestorePoint, RestoreSource, Severity, json};
+use crate::model::{
+    Facts, Finding, Plan, RestorePoint, RestoreSource, Severity, StartingState, json, standing_loss,
+};
 use crate::systems::Planning;
 use crate::systems::flink::checkpoints::paths;
 use crate::systems::flink::checkpoints::stored::{self, PathCheck};
@@ -24,6 +26,16 @@ pub fn plan(
     let context = ResourceContext::live(job, facts);
     let timeline = planning.past.timeline;
     let known = candidates::gather(&context, timeline, from.is_none());
+    let is_latest = |path| {
+        known
+            .newest_trusted()
+            .is_some_and(|it| paths::is_at(it, path))
+    };
+    let state = if from.is_none_or(is_latest) {
+        StartingState::Carried
+    } else {
+        StartingState::Rewound
+    };
     let (point, mut findings) = if let Some(path) = from {
         (described(path, known.candidates), Vec::new())
     } else if let Some(latest) = known.newest_trusted().cloned() {
@@ -43,9 +55,12 @@ pub fn plan(
         return Plan::refused(findings);
     }
     let point = validated(&context, point, &mut findings);
-    findings.extend(objections::against_ha(&context, &point));
+    // The HA metadata of a run that lacks its state points to nothing worth keeping.
+    if standing_loss(timeline).is_none() {
+        findings.extend(objections::against_ha(&context, &point));
+    }
     if from.is_none() {
-        findings.extend(objections::against_latest(&context, timeline, &point));
+        findings.extend(objections::against_latest(&context, timeline));
     }
 
     let mut wanted = job.live.raw.clone();
@@ -68,7 +83,7 @@ pub fn plan(
                 .next(with_old_program),
         );
     }
-    let mut plan = redeploy::plan(&context, planning, wanted, point);
+    let mut plan = redeploy::plan(&context, planning, wanted, point, state);
     plan.findings.extend(findings);
     plan
 }

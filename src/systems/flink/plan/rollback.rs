@@ -8,7 +8,7 @@ use super::nonce::fresh_nonce;
 use super::{earlier_state, redeploy};
 use crate::model::{
     Facts, Finding, FirstStep, Plan, RestorePoint, RestoreSource, Revision, RollbackOptions,
-    Severity, Source, UpgradeMode, codes as general, json,
+    Severity, Source, StartingState, UpgradeMode, codes as general, json,
 };
 use crate::systems::Planning;
 use crate::systems::flink::checkpoints::paths;
@@ -302,7 +302,13 @@ fn with_state(
             Finding::warning(codes::PATH_NOT_VERIFIED, message).next(job.suggest_storage_search()),
         );
     }
-    let mut plan = redeploy::plan(&context, planning, wanted, point);
+    // A release that never became stable has done no work to discard.
+    let state = if job.is_stable() {
+        StartingState::Rewound
+    } else {
+        StartingState::Carried
+    };
+    let mut plan = redeploy::plan(&context, planning, wanted, point, state);
     plan.findings.extend(findings);
     plan
 }

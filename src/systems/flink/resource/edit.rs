@@ -7,7 +7,7 @@ use crate::model::{VersionChange, json};
 
 /// Nonces are set by us or by hand, and are rarely in Git. If a manifest dropped one, the operator
 /// would take its later return for a change.
-const NONCES: [&[&str]; 5] = [
+pub const NONCES: [&[&str]; 5] = [
     &["restartNonce"],
     &["job", "savepointRedeployNonce"],
     &["job", "savepointTriggerNonce"],

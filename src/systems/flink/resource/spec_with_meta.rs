@@ -14,6 +14,8 @@ pub struct SpecWithMeta {
     pub parsed: ParsedSpec,
     /// Recorded by operators 1.1 to 1.9.
     pub generation: Option<i64>,
+    /// The operator took the resource for new. Recorded by 1.2 and later.
+    pub is_first_deployment: Option<bool>,
     /// The oldest release that writes this format, as the minor number of 1.x.
     pub since_release: u32,
 }
@@ -63,6 +65,7 @@ impl SpecWithMeta {
         Some(Self {
             parsed: ParsedSpec::of(raw)?,
             generation,
+            is_first_deployment: first_deployment,
             since_release,
         })
     }

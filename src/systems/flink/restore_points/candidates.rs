@@ -2,10 +2,11 @@
 
 use jiff::Timestamp;
 
+use super::loss::is_from_before_loss;
 use super::other_jobs::OtherJobs;
 use crate::model::{
     Facts, Finding, Health, Outcome, RestorePoint, RestoreSource, Revision, Severity, Verb,
-    Verified,
+    Verified, standing_loss,
 };
 use crate::systems::evidence;
 use crate::systems::flink::checkpoints::paths::{checkpoint_number, is_at, same_path, writer_of};
@@ -35,10 +36,12 @@ pub struct Candidates {
 
 /// Every job ID that the resource is known to have had, the newest first.
 pub fn job_ids<'j>(job: &'j Job, timeline: &'j [Revision]) -> Vec<&'j str> {
+    // If the resource lost its state by being created again, the earlier one had that state.
+    let spans_lives = standing_loss(timeline).is_some();
     let recorded = timeline
         .iter()
         .rev()
-        .filter(|revision| !revision.earlier_life)
+        .filter(|revision| spans_lives || !revision.earlier_life)
         .flat_map(|revision| {
             // A restore may have started the job from another job's state.
             let started_from = match revision.verb {
@@ -85,7 +88,9 @@ pub fn gather(context: &ResourceContext, timeline: &[Revision], deep: bool) -> C
         .into_iter()
         .flatten()
         .min();
-    let of_this_life = |point: &RestorePoint| point.time.is_none() || point.time >= born;
+    let loss = standing_loss(timeline);
+    let of_this_life =
+        |point: &RestorePoint| loss.is_some() || point.time.is_none() || point.time >= born;
 
     points.add_ha(context, deep);
     if let Some(point) =
@@ -96,7 +101,7 @@ pub fn gather(context: &ResourceContext, timeline: &[Revision], deep: bool) -> C
     points.add_snapshots(context, &of_this_life);
     points.add_status(job);
     for revision in timeline.iter().rev().filter(|revision| revision.stored) {
-        points.add_record(revision);
+        points.add_record(revision, loss.is_some() || !revision.earlier_life);
     }
     if let Some(path) = job.live.spec.initial_path() {
         points.add(RestorePoint::at(RestoreSource::Spec, path), None, true);
@@ -106,6 +111,11 @@ pub fn gather(context: &ResourceContext, timeline: &[Revision], deep: bool) -> C
     }
     points.findings.extend(earlier_ids(context, timeline));
     points.distrust_failed_restores(timeline);
+    if let Some(loss) = loss {
+        for candidate in &mut points.candidates {
+            candidate.trusted &= is_from_before_loss(&candidate.point, loss, timeline, job);
+        }
+    }
     points.mark_claimed(context, timeline);
     points.rank_by_checkpoint_id();
     points.candidates.sort_by_key(|candidate| {
@@ -318,7 +328,7 @@ impl Candidates {
         }
     }
 
-    fn add_record(&mut self, revision: &Revision) {
+    fn add_record(&mut self, revision: &Revision, is_own: bool) {
         let mut points = revision.seen.restore_points.clone();
         if revision.applied
             && let Some(planned) = &revision.started_from
@@ -342,11 +352,7 @@ impl Candidates {
                 verified: Verified::None,
                 ..point
             };
-            self.add(
-                point,
-                latest_possible,
-                !revision.earlier_life && !tried_in_vain,
-            );
+            self.add(point, latest_possible, is_own && !tried_in_vain);
         }
     }
 

@@ -1,6 +1,8 @@
 //! The checkpoints and savepoints that a job could be started from, and what speaks against each.
 
 pub mod candidates;
+pub mod first_start;
+mod loss;
 pub mod objections;
 mod other_jobs;
 
@@ -10,7 +12,7 @@ use super::operator::recovery::{back_to_stable_scale, has_failed_on_its_path, is
 use super::resource::job::Job;
 use super::status::phase::assess;
 use super::{codes, status};
-use crate::model::{Facts, Finding, RestorePoint, Revision};
+use crate::model::{Facts, Finding, RestorePoint, Revision, standing_loss};
 use crate::systems::Past;
 
 /// The answer of `restore-points`, the newest first.
@@ -21,7 +23,7 @@ pub fn list(past: &Past, deep: bool, facts: &Facts) -> (Vec<RestorePoint>, Vec<F
     };
     let context = ResourceContext::live(&job, facts);
     let mut found = candidates::gather(&context, past.timeline, deep);
-    if needs_restore(&context) {
+    if needs_restore(&context) || standing_loss(past.timeline).is_some() {
         let path = found
             .newest_trusted()
             .and_then(|point| point.path.as_deref());
@@ -67,7 +69,16 @@ fn restore_advice(job: &Job, timeline: &[Revision], path: Option<&str>) -> Findi
         }
         _ => job.suggest("restore"),
     };
-    let message = "the job must be restored by hand, and this is the newest state that is known \
-                   to be its own";
+    let message = match standing_loss(timeline) {
+        Some(loss) => format!(
+            "revision {} started without its state, and this is the newest that is known from before",
+            loss.number
+        ),
+        None => {
+            "the job must be restored by hand, and this is the newest state that is known to be \
+                 its own"
+                .to_owned()
+        }
+    };
     Finding::warning(codes::MANUAL_RESTORE_REQUIRED, message).next(command.args(["--from", path]))
 }

@@ -4,7 +4,7 @@ use super::candidates;
 use super::other_jobs::OtherJobs;
 use crate::model::{
     Finding, Health, Outcome, RestorePoint, Revision, Severity, StateProof, StoragePath, Verb,
-    Verdict, codes as general,
+    Verdict, codes as general, standing_loss,
 };
 use crate::systems::evidence;
 use crate::systems::flink::checkpoints::paths::{checkpoint_number, is_at, same_path, writer_of};
@@ -84,7 +84,8 @@ fn already_restored(job: &Job, timeline: &[Revision], path: &str) -> Option<Find
         && job.has_picked_up()
         && last.proof != Some(StateProof::Lost)
         && (last.current || last.outcome.is_none());
-    if !same_path(restored_from(last)?, path) || !(went_well || came_up) {
+    let is_undone = standing_loss(timeline).is_some();
+    if !same_path(restored_from(last)?, path) || !(went_well || came_up) || is_undone {
         return None;
     }
     let message = format!(
@@ -114,62 +115,29 @@ fn restored_from(revision: &Revision) -> Option<&str> {
 }
 
 /// Why the newest known point may not be the one that `--from latest` means.
-pub fn against_latest(
-    context: &ResourceContext,
-    timeline: &[Revision],
-    point: &RestorePoint,
-) -> Vec<Finding> {
+pub fn against_latest(context: &ResourceContext, timeline: &[Revision]) -> Option<Finding> {
     let job = context.job;
-    let mut findings = Vec::new();
-    if is_checkpointing(job)
-        && let Err(why) = jobmanager::checkpoints(job, context.facts)
-    {
+    if let Some(loss) = standing_loss(timeline) {
         let message = format!(
-            "the job is running, and may have newer checkpoints than any that is known: {why}"
+            "revision {} started without its state, so this is the latest state from before that; \
+             all that the job has done since is discarded",
+            loss.number
         );
-        findings.push(
-            Finding::acceptable_blocker(codes::STATE_UNKNOWN, message)
-                .next(job.suggest("savepoint")),
-        );
+        // Later runs have built on the loss, and may have done so for weeks.
+        let is_fresh = timeline.iter().any(|it| it.current && it.lacks_state());
+        return Some(if is_fresh {
+            Finding::warning(general::STATE_LOST, message)
+        } else {
+            Finding::acceptable_blocker(general::STATE_LOST, message)
+        });
     }
-    findings.extend(written_after_loss(job, timeline, point));
-    findings
-}
-
-/// The blocker for a point that a run wrote which had started without its state, unless a restore
-/// has repaired that since.
-fn written_after_loss(job: &Job, timeline: &[Revision], point: &RestorePoint) -> Option<Finding> {
-    let line: Vec<_> = timeline
-        .iter()
-        .filter(|revision| revision.is_in_line())
-        .collect();
-    let since_repair = line
-        .rsplit(|revision| {
-            revision.outcome == Some(Outcome::Succeeded) && restored_from(revision).is_some()
-        })
-        .next()?;
-    let since_loss: Vec<_> = since_repair
-        .iter()
-        .skip_while(|revision| revision.proof != Some(StateProof::Lost))
-        .collect();
-    let loss = since_loss.first()?;
-    // The savepoint at which the old job stopped is of that time too, but has the old job's ID.
-    let mut ids = since_loss
-        .iter()
-        .filter_map(|revision| revision.seen.job_id.as_deref())
-        .chain(job.id());
-    let writer = point.path.as_deref().and_then(writer_of);
-    let by_empty_run = writer.is_none_or(|writer| ids.any(|id| id.starts_with(writer)));
-    let is_from_before = point.time.is_some_and(|time| Some(time) < loss.seen.time);
-    if !by_empty_run || is_from_before {
+    if !is_checkpointing(job) {
         return None;
     }
-    let message = format!(
-        "revision {} started without its state, and this point is from the run that \
-         followed",
-        loss.number
-    );
-    Some(Finding::acceptable_blocker(codes::STATE_LOST, message).next(job.suggest_storage_search()))
+    let why = jobmanager::checkpoints(job, context.facts).err()?;
+    let message =
+        format!("the job is running, and may have newer checkpoints than any that is known: {why}");
+    Some(Finding::acceptable_blocker(codes::STATE_UNKNOWN, message).next(job.suggest("savepoint")))
 }
 
 /// The finding for HA metadata that may point to newer state than `point`. A restore deletes that

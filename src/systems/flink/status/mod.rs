@@ -10,13 +10,13 @@ use self::assessment::Assessment;
 use self::phase::assess;
 use self::phase::failure::state_rejected;
 
-use super::codes;
 use super::observe::context::ResourceContext;
 use super::observe::{jobmanager, workloads};
 use super::resource::error::is_state_rejection;
 use super::resource::job::{Job, ResourceType};
 use super::resource::spec;
 use super::resource::status::{JobManagerState, JobState, ReconciliationState};
+use super::{codes, runs};
 use crate::health::events::{self, Event};
 use crate::health::{Pod, log};
 use crate::model::{
@@ -52,6 +52,8 @@ pub fn status(live: &Object, facts: &Facts) -> Status {
     {
         status.findings.extend(progress::not_looked_at(job, facts));
     }
+    status.since = phase_began(status.phase, job);
+    status.run = runs::observe(job, facts).map(Box::new);
     if facts.in_set {
         return status;
     }
@@ -77,6 +79,22 @@ pub fn status(live: &Object, facts: &Facts) -> Status {
         });
     }
     status
+}
+
+/// When the job came into `phase`. A failed upgrade counts from its deployment.
+fn phase_began(phase: Phase, job: &Job) -> Option<jiff::Timestamp> {
+    let is_running = job.state() == JobState::Running;
+    match phase {
+        Phase::Ready if is_running => job.state_changed(),
+        // The status does not date what ails a job that runs.
+        Phase::Degraded if is_running => None,
+        Phase::Progressing | Phase::UpgradeFailed if !job.has_picked_up() => {
+            job.object.last_written()
+        }
+        Phase::Progressing | Phase::UpgradeFailed | Phase::RollingBack => job.reconciled_at(),
+        Phase::Pending | Phase::Deleting | Phase::Unknown => None,
+        _ => job.state_changed().max(job.reconciled_at()),
+    }
 }
 
 /// The assessment, with the components and what events add to it.

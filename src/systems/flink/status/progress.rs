@@ -10,13 +10,13 @@ use crate::health::progress::{Cadence, Failures, SETTLING};
 use crate::health::{Course, STALL, Symptom, log};
 use crate::model::{Checkpointing, Facts, Finding, Phase, Severity, codes as general, time};
 use crate::systems::flink::codes;
+use crate::systems::flink::observe::config::CHECKPOINT_INTERVAL;
 use crate::systems::flink::observe::context::ResourceContext;
 use crate::systems::flink::observe::jobmanager::{self, Checkpoints, RestError};
 use crate::systems::flink::resource::job::{Job, ResourceType};
 use crate::systems::flink::resource::settings;
 use crate::systems::flink::resource::status::{JobManagerState, JobState};
 
-const INTERVAL: &str = "execution.checkpointing.interval";
 const DEFAULT_CHECKPOINT_TIMEOUT: Duration = Duration::from_secs(600);
 /// No watch reports what a JobManager knows, so it is asked this often while the outcome depends on
 /// its answer.
@@ -229,7 +229,7 @@ fn longest_gap(
             Duration::from_millis(config.timeout),
         ),
         None => (
-            setting(INTERVAL)?
+            setting(CHECKPOINT_INTERVAL)?
                 .max(setting("execution.checkpointing.min-pause").unwrap_or_default()),
             setting("execution.checkpointing.timeout").unwrap_or(DEFAULT_CHECKPOINT_TIMEOUT),
         ),

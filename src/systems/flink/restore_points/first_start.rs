@@ -1,12 +1,12 @@
 //! A resource without a status is new to the operator, which starts it empty. It may be an old job
 //! all the same: backup tools leave the status out.
 
+use super::candidates;
 use crate::model::{Finding, Health, Revision, Severity};
 use crate::systems::flink::checkpoints::paths;
 use crate::systems::flink::codes;
 use crate::systems::flink::observe::context::ResourceContext;
 use crate::systems::flink::resource::spec::Spec;
-use crate::systems::flink::restore_points::candidates;
 
 /// The finding for a first deployment that would leave the state of an earlier job of this name behind.
 pub fn leaves_state_behind(context: &ResourceContext, timeline: &[Revision]) -> Option<Finding> {

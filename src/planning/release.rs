@@ -1,0 +1,258 @@
+//! `check -f`: what deploying a set of manifests would do to each resource and its state.
+
+use serde_json::Value;
+
+use super::options::WriteOptions;
+use super::propose::propose;
+use super::request::{Changes, Intent, WriteRequest};
+use super::resource::{ResourceWithHistory, read_target, supported_system};
+use super::{admission, guards};
+use crate::manifest::Document;
+use crate::model::{
+    Admission, Check, CheckItem, Code, Deploy, DeployAction, Fact, Facts, Failure, Finding, MASK,
+    Object, Step, Target, Verdict, codes,
+};
+use crate::secrets::diff;
+use crate::systems::{Past, System};
+
+/// The blockers of any system that leave the outcome open.
+const DOUBTS: [Code; 6] = [
+    codes::NOT_READABLE,
+    codes::STATUS_EMPTY,
+    codes::STATUS_UNREADABLE,
+    codes::ROLLOUT_UNDER_WAY,
+    codes::UNSUPPORTED,
+    codes::ERROR,
+];
+
+/// The annotations with which Helm, Argo CD and Flux are told to leave a resource in place.
+const KEPT_BY: [(&str, &str); 3] = [
+    ("helm.sh/resource-policy", "keep"),
+    ("argocd.argoproj.io/sync-options", "Prune=false"),
+    ("kustomize.toolkit.fluxcd.io/prune", "disabled"),
+];
+
+/// Judges one manifest. `wanted` is `document` as an object, in the namespace that it would go to.
+pub fn of_manifest(
+    wanted: &Object,
+    document: &Document,
+    options: &WriteOptions,
+    facts: &Facts,
+) -> Result<CheckItem, Failure> {
+    let (target, system) = (Target::of(wanted), supported_system(wanted.resource)?);
+    let mut document = document.clone();
+    let live = match read_target(&target, facts) {
+        Ok(live) => live,
+        Err(failure) => {
+            let check = Check {
+                findings: vec![Finding::warning(codes::NOT_READABLE, failure.message)],
+                ..Check::default()
+            };
+            let deploy = deploy(DeployAction::Unknown, None, "cannot tell");
+            return Ok(item(target, check, deploy, system, options));
+        }
+    };
+    let has_masks = live.is_some_and(|live| keep_masks(live.spec(), &mut document.value["spec"]));
+    let request = WriteRequest::Upgrade(Changes {
+        manifest: Some(document.into()),
+        ..Changes::default()
+    });
+    let intent = Intent {
+        target: &target,
+        request: &request,
+        options,
+        interactive: false,
+    };
+    let (mut check, deploy) = match live {
+        Some(live) => update(&intent, live, system, facts)?,
+        None => creation(&intent, wanted, facts)?,
+    };
+    if has_masks {
+        let message = "some values are masked in the dump, and are taken not to change";
+        check
+            .findings
+            .push(Finding::info(codes::MASKED_VALUE, message));
+    }
+    Ok(item(target, check, deploy, system, options))
+}
+
+/// Judges a live resource that `release` does not hold. `None` if no deploy would delete it.
+pub fn of_removal(
+    live: &Object,
+    release: &[Object],
+    options: &WriteOptions,
+    facts: &Facts,
+) -> Option<CheckItem> {
+    let is_kept = |(key, value): &(&str, &str)| {
+        let stated = live.annotation(key).unwrap_or_default();
+        stated.split(',').any(|option| option.trim() == *value)
+    };
+    // A child, such as one side of a blue/green pair, is in nobody's manifests.
+    let has_parent = !live.meta.owner_references.is_empty();
+    if has_parent || live.is_deleting() || KEPT_BY.iter().any(is_kept) {
+        return None;
+    }
+    let system = supported_system(live.resource).ok()?;
+    let check = system.check_deletion(live, release, facts);
+    let deploy = deploy(DeployAction::Delete, Some(false), "it is deleted");
+    Some(item(Target::of(live), check, deploy, system, options))
+}
+
+fn update(
+    intent: &Intent,
+    live: &Object,
+    system: &dyn System,
+    facts: &Facts,
+) -> Result<(Check, Deploy), Failure> {
+    let mut check = Check {
+        verdict: Verdict::Safe,
+        ..Check::default()
+    };
+    let unchanged = deploy(DeployAction::None, Some(false), "no change");
+    let asked_for = match intent.request {
+        WriteRequest::Upgrade(changes) => changes.apply(live.spec(), system).ok(),
+        _ => None,
+    };
+    let Some(asked_for) = asked_for.filter(|spec| spec != live.spec()) else {
+        return Ok((check, unchanged));
+    };
+    let proposal = propose(intent, facts)?;
+    let plan = &proposal.plan;
+    // Only the server's defaults made a difference.
+    if !proposal.writes() && !plan.is_blocked() {
+        return Ok((check, unchanged));
+    }
+    let wanted = plan.spec.as_ref().unwrap_or(&asked_for);
+    check.verdict = plan.verdict.unwrap_or(Verdict::Safe);
+    check.restore_point = plan.state.as_ref().and_then(|state| state.point.clone());
+    check.findings.clone_from(&plan.findings);
+    // These are about a write of ours, and the deploy is not ours to make.
+    check.findings.retain(|finding| {
+        finding.code != codes::FIELD_OWNER_CONFLICT && *finding != admission::may_not_write(intent)
+    });
+
+    // What is wrong with the live spec too is not this release's doing.
+    let past = Past {
+        live,
+        exists: true,
+        timeline: &proposal.history.timeline,
+    };
+    let old_faults = system.check_spec(&past, live.spec(), facts).findings;
+    for fault in system.check_spec(&past, wanted, facts).findings {
+        if !old_faults
+            .iter()
+            .chain(&check.findings)
+            .any(|known| known.code == fault.code)
+        {
+            check.findings.push(fault);
+        }
+    }
+    let effect = if plan.effect.is_empty() {
+        "cannot tell"
+    } else {
+        &plan.effect
+    };
+    let deploy = Deploy {
+        changes: diff::changes(live.spec(), wanted),
+        ..deploy(DeployAction::Update, plan.restarts, effect)
+    };
+    Ok((check, deploy))
+}
+
+fn creation(intent: &Intent, wanted: &Object, facts: &Facts) -> Result<(Check, Deploy), Failure> {
+    let resource = ResourceWithHistory::load(intent.target, facts)?;
+    let mut check = resource
+        .system
+        .check_spec(&resource.past(wanted), wanted.spec(), facts);
+    let trial = Step::create("try the manifest", wanted.resource, wanted.manifest());
+    match facts.dry_run(&trial.action) {
+        Fact::Present(Admission::Rejected(reason)) => {
+            check.findings.push(admission::rejected(reason));
+        }
+        Fact::Present(Admission::UnknownFields(fields)) => {
+            check
+                .findings
+                .push(admission::unknown_fields(intent.request, fields));
+        }
+        // The namespace or the CRD may come with the same release.
+        _ => {}
+    }
+    let effect = match &check.restore_point {
+        Some(_) => "it is created, and starts from the path in its spec",
+        None => "it is created, and starts empty",
+    };
+    Ok((check, deploy(DeployAction::Create, Some(false), effect)))
+}
+
+fn deploy(action: DeployAction, restarts: Option<bool>, effect: &str) -> Deploy {
+    Deploy {
+        action,
+        restarts,
+        effect: effect.to_owned(),
+        changes: Vec::new(),
+    }
+}
+
+/// Lifts what `--accept` names, and lets the blockers that remain decide the verdict.
+fn item(
+    target: Target,
+    mut check: Check,
+    deploy: Deploy,
+    system: &dyn System,
+    options: &WriteOptions,
+) -> CheckItem {
+    guards::accept(&mut check.findings, options);
+    let by_blocker = |blocker: &Finding| {
+        if DOUBTS
+            .iter()
+            .chain(system.doubts())
+            .any(|code| *code == blocker.code)
+        {
+            Verdict::Unknown
+        } else {
+            Verdict::Unsafe
+        }
+    };
+    let blockers = check.findings.iter().filter(|finding| finding.blocks());
+    let was_accepted = |finding: &Finding| options.accept.iter().any(|it| it == finding.code.name);
+    let worst = blockers.map(by_blocker).min();
+    check.verdict = match (worst, check.verdict) {
+        (Some(worst), _) => worst,
+        (None, Verdict::Unsafe | Verdict::Unknown) if check.findings.iter().any(was_accepted) => {
+            Verdict::Safe
+        }
+        (None, verdict) => verdict,
+    };
+    CheckItem {
+        target,
+        check,
+        deploy: Some(Box::new(deploy)),
+    }
+}
+
+/// Gives `wanted` each masked value of a `live` spec from a dump, which would otherwise pass for a
+/// change. Returns whether there was any.
+fn keep_masks(live: &Value, wanted: &mut Value) -> bool {
+    let mut has_masks = false;
+    match (live, wanted) {
+        (Value::String(masked), wanted) if masked.contains(MASK) && !wanted.is_null() => {
+            wanted.clone_from(live);
+            has_masks = true;
+        }
+        (Value::Object(live), Value::Object(wanted)) => {
+            for (key, member) in wanted {
+                has_masks |= live.get(key).is_some_and(|live| keep_masks(live, member));
+            }
+        }
+        (Value::Array(live), Value::Array(wanted)) => {
+            for (live, item) in live.iter().zip(wanted) {
+                has_masks |= keep_masks(live, item);
+            }
+        }
+        _ => {}
+    }
+    has_masks
+}
+
+#[cfg(test)]
+mod tests;
