@@ -32,7 +32,7 @@ pub fn findings(intent: &Intent, proposal: &Proposal, facts: &Facts) -> Vec<Find
         && run.is_lost()
         && intent.request.verb() != Verb::Restore
     {
-        findings.push(history::runs::loss(run, intent.target).softened(Severity::Warning));
+        findings.push(history::continuity::loss(run, intent.target).softened(Severity::Warning));
     }
     findings.extend(owners(intent, proposal, facts));
     findings.extend(erased_annotations(intent, proposal, facts));

@@ -3,7 +3,7 @@
 use super::guards;
 use super::options::{DryRun, WriteOptions};
 use super::resource::ResourceWithHistory;
-use crate::history::{Record, runs};
+use crate::history::{Record, continuity};
 use crate::model::{
     Failure, Finding, Health, Outcome, ResultItem, RolloutResult, StateProof, codes,
 };
@@ -15,7 +15,7 @@ pub fn plan(
     result: &mut ResultItem,
 ) -> Result<bool, Failure> {
     if accepts_loss(options) {
-        runs::accept_losses(&mut resource.history);
+        continuity::accept_losses(&mut resource.history);
     }
     let live = resource.existing()?;
     let unstored = resource
@@ -69,7 +69,9 @@ pub fn report_loss(resource: &ResourceWithHistory, result: &mut ResultItem) {
     if let Some(run) = resource.history.run.as_ref().filter(|run| run.is_lost()) {
         result.outcome = Outcome::Failed;
         (result.proof, result.state) = (Some(StateProof::Lost), Some(run.state));
-        result.findings.push(runs::loss(run, &resource.target));
+        result
+            .findings
+            .push(continuity::loss(run, &resource.target));
     }
 }
 

@@ -1,6 +1,6 @@
 //! Loads a resource with its history. Every command that needs both gets them here.
 
-use crate::history::{History, runs};
+use crate::history::{History, starting_state};
 use crate::model::{
     Fact, Facts, Failure, FailureReason, Object, Resource, Revision, RevisionItem, RevisionRef,
     Skipped, Suggestion, Target,
@@ -64,7 +64,7 @@ impl ResourceWithHistory {
 
     /// One of its revisions as `history` shows it.
     pub fn item(&self, revision: &Revision) -> RevisionItem {
-        let state = runs::starting_state(&self.history.timeline, revision);
+        let state = starting_state(&self.history.timeline, revision);
         RevisionItem {
             deleted: self.live.is_none(),
             ..RevisionItem::new(&self.target, revision, state)

@@ -3,7 +3,7 @@
 use jiff::Timestamp;
 use serde::Deserialize;
 
-use crate::history::{History, runs};
+use crate::history::{History, continuity};
 use crate::model::{Facts, Finding, Object, Phase, Run, StartingState, Status, Target};
 use crate::systems::System;
 
@@ -20,8 +20,8 @@ pub fn status(
         return status;
     };
     if facts.in_set || run.first_checkpoint.is_none() {
-        let lost = runs::recorded_loss(&target, &run, facts);
-        let finding = lost.as_ref().map(|lost| runs::loss(lost, &target));
+        let lost = continuity::recorded_loss(&target, &run, facts);
+        let finding = lost.as_ref().map(|lost| continuity::loss(lost, &target));
         add_run(&mut status, lost.as_ref(), finding);
     } else {
         let history = History::of_run(*run, live, first_seen, system, facts);
@@ -32,7 +32,11 @@ pub fn status(
 
 /// Adds to a system's own status what `history` says of the present run.
 pub fn add_history(status: &mut Status, history: &History, target: &Target) {
-    add_run(status, history.run.as_ref(), runs::finding(history, target));
+    add_run(
+        status,
+        history.run.as_ref(),
+        continuity::finding(history, target),
+    );
 }
 
 fn add_run(status: &mut Status, run: Option<&Run>, finding: Option<Finding>) {

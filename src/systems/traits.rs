@@ -36,7 +36,7 @@ pub trait Kinds {
     }
 
     /// What `object` really is, if it is of a supported kind and yet no job or cluster. Sets leave it
-    /// out.
+    /// out, and whoever names it is told.
     fn why_not_a_target(&self, _object: &Object) -> Option<&'static str> {
         None
     }

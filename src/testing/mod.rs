@@ -11,3 +11,5 @@ pub use job::*;
 pub use records::*;
 pub use table::*;
 pub use world::*;
+
+pub use crate::history::Record;

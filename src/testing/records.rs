@@ -8,10 +8,13 @@ use super::command::{command, writing};
 use super::job::{flink, running, spec, target};
 use super::world::{World, patched, seconds_ago};
 use crate::history::{Record, Store, Write, revision_id};
-use crate::model::{Action, Health, KnownSpec, Object, Outcome, StateProof, Verb, resources};
+use crate::model::{
+    Action, Health, KnownSpec, Object, Outcome, StateProof, Status, Verb, resources,
+};
 use crate::planning::ledger;
 use crate::planning::request::WriteRequest;
 use crate::planning::resource::ResourceWithHistory;
+use crate::planning::status::status;
 
 /// The UID of an earlier resource with the job's name.
 pub const EARLIER_UID: &str = "uid-0";
@@ -189,6 +192,13 @@ impl World {
             }
         }
         self
+    }
+
+    /// The job's status as `wait` sees it, having first seen the job as in `earlier`.
+    pub fn status_after(&self, earlier: Option<&World>) -> Status {
+        let first_seen = earlier.and_then(|earlier| earlier.resource().live);
+        let live = self.resource().live.unwrap();
+        self.decide(|facts| status(flink(), &live, first_seen.as_ref(), facts))
     }
 
     /// The job with its history, as every command loads it.

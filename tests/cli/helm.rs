@@ -18,7 +18,7 @@ pub fn install(ns: &Namespace, manifest: &Value, note: &str) {
     helm(ns, "upgrade --install shop ./chart");
 }
 
-fn write_chart(ns: &Namespace, manifest: &Value, note: &str) {
+pub fn write_chart(ns: &Namespace, manifest: &Value, note: &str) {
     let chart = ns.folder().join("chart");
     std::fs::create_dir_all(chart.join("templates")).unwrap();
     let write = |file: &str, text: &str| std::fs::write(chart.join(file), text).unwrap();

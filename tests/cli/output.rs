@@ -35,16 +35,18 @@ fn each_format_gives_the_same_answer() {
     let stdout = |flags: &str| {
         let run = ns.streamops(&format!("status {flags}")).succeeds();
         assert!(run.stderr.is_empty(), "{run}");
-        run.stdout
+        // An age is not the same from one run to the next.
+        let age = regex::Regex::new(r"(Ready   )\d+s +").unwrap();
+        age.replace(&run.stdout, "${1}9s      ").into_owned()
     };
-    let row = "bookkeepercluster/ledgers   Ready   0.9.0     running 0.9.0\n";
+    let row = "bookkeepercluster/ledgers   Ready   9s      0.9.0     running 0.9.0\n";
     assert_eq!(
         stdout(""),
-        format!("NAME                        PHASE   VERSION   SUMMARY\n{row}")
+        format!("NAME                        PHASE   SINCE   VERSION   SUMMARY\n{row}")
     );
     assert_eq!(
         stdout("--no-headers"),
-        "bookkeepercluster/ledgers   Ready   0.9.0   running 0.9.0\n"
+        "bookkeepercluster/ledgers   Ready   9s      0.9.0   running 0.9.0\n"
     );
     assert!(stdout("-o wide").starts_with(
         "NAME                        PHASE   VERSION   WANTED   FINDINGS   SUMMARY\n"

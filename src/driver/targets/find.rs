@@ -49,10 +49,7 @@ impl Driver<'_> {
             }
             (Some(only), None) if found.is_empty() => {
                 if let Some(what) = systems::why_not_a_target(&only) {
-                    return Err(Failure::new(
-                        FailureReason::Other,
-                        format!("{} is {what}", Target::of(&only)),
-                    ));
+                    self.ui.note(&format!("{} is {what}.", Target::of(&only)));
                 }
                 self.ui.learn(&only, only.value());
                 Ok(only)

@@ -5,7 +5,8 @@
 use super::choose;
 use crate::model::Outcome::{Failed, RolledBack, Submitted};
 use crate::testing::{
-    World, after, assert_rows, flink, good, rescaled, running, upgraded, with_codes, wrote,
+    World, after, assert_rows, flink, good, rescaled, running, seconds_ago, upgraded, with_codes,
+    wrote,
 };
 
 fn choice(named: Option<&str>, world: World) -> String {
@@ -91,5 +92,34 @@ fn any_revision_can_be_named_with_a_warning_if_it_is_doubtful() {
         ("nobody saw it run", to("2", second(v2().ended(Submitted))), "2: unproven-revision"),
         ("it is from an earlier life", to("1", created_again()), "1: earlier-life"),
         ("naming it settles a gap", to("1", after([]).now_running("v3", 3)), "1"),
+    ]);
+}
+
+#[test]
+#[rustfmt::skip]
+fn a_time_means_what_ran_then() {
+    let at = |minutes: i64, world: &World| {
+        let resource = world.resource();
+        let live = resource.live.as_ref().unwrap();
+        let choice = super::choose_at(&resource.history, seconds_ago(minutes * 60), live, flink());
+        let number = choice.revision.map_or("stay".to_owned(), |it| it.number.to_string());
+        with_codes(number, &choice.findings)
+    };
+    let past = [
+        good(1, "v1").minutes_old(300),
+        good(2, "v2").minutes_old(200),
+        good(3, "v3").minutes_old(100).with_health(Health::Failed),
+        good(4, "v4").minutes_old(50),
+    ];
+    let world = World::of(past.iter().map(|record| record.to_secret())).now_running("v4", 4);
+    let young = world.clone().with_job_patched(
+        serde_json::json!({"metadata": {"creationTimestamp": seconds_ago(18_000)}}),
+    );
+    assert_rows([
+        ("since the last change", at(10, &world), "stay"),
+        ("while a good one ran", at(150, &world), "2"),
+        ("while a bad one did", at(60, &world), "2"),
+        ("two good ones back", at(250, &world), "1"),
+        ("before it existed", at(400, &young), "stay: no-rollback-target"),
     ]);
 }

@@ -93,7 +93,7 @@ pub fn judge(mut run: Run, job: &Job, before: &Predecessors, facts: &Facts) -> O
     } else if is_redeployed(&run, job, before.timeline) {
         (run.state, run.continuity) = (StartingState::Rewound, Continuity::Chosen);
     } else if recorded.is_some_and(|known| known.last_checkpoint > Some(first_checkpoint))
-        || (recorded.is_none() && repeats_an_earlier_start(&run, job, last_to_run, facts))
+        || repeats_an_earlier_start(&run, job, last_to_run, facts)
     {
         (run.state, run.continuity) = (StartingState::Rewound, Continuity::Lost);
     }
@@ -246,8 +246,8 @@ fn is_redeployed(run: &Run, job: &Job, timeline: &[Revision]) -> bool {
         && !timeline.iter().any(has_had_it)
 }
 
-/// Whether the run started from the spec's path, which an earlier run has left behind. This is for
-/// when no record has that run's checkpoint ids.
+/// Whether the run started from the spec's path, which an earlier run has left behind. A record made
+/// before that run's first checkpoint does not show this by its ids.
 fn repeats_an_earlier_start(
     run: &Run,
     job: &Job,
@@ -257,12 +257,26 @@ fn repeats_an_earlier_start(
     let Some(path) = initial_path(run, job) else {
         return false;
     };
-    if let Some(spec) = last_to_run.and_then(|revision| Spec::of(revision.spec())) {
-        return spec.initial_path().is_some_and(|its| same_path(its, path));
+    if let Some(earlier) = last_to_run {
+        // Within one life, a job that has yet to checkpoint rightly starts from its path again.
+        return earlier.earlier_life && has_run_from(earlier, path);
     }
     let snapshots = earlier_snapshots(job, facts);
     let given = snapshots.iter().find(|point| is_at(point, path));
     given.is_some_and(|given| snapshots.iter().any(|later| later.time > given.time))
+}
+
+/// Whether the revision's job ran from `path`.
+pub fn has_run_from(revision: &Revision, path: &str) -> bool {
+    let restored = match &revision.run {
+        Some(run) => run.restored.clone(),
+        None if revision.seen.health != Health::Good => None,
+        // A suspended job may have been given its latest savepoint, to be created again from it.
+        None => Spec::of(revision.spec())
+            .filter(|spec| !spec.is_suspended())
+            .and_then(|spec| spec.job?.initial_savepoint_path),
+    };
+    restored.is_some_and(|restored| same_path(&restored, path))
 }
 
 /// Whether the run is that of a write of ours which nobody followed to its end, and whose plan was

@@ -148,6 +148,16 @@ impl Fixture {
             .job_is("RUNNING")
     }
 
+    /// The operator records a first deployment as stateless, whatever the spec says.
+    pub fn first_deployment(self) -> Self {
+        let patch = json!({
+            "spec": job_field("upgradeMode", "stateless"),
+            "resource_metadata": {"firstDeployment": true},
+        });
+        self.patch_recorded(RECONCILED, patch.clone())
+            .patch_recorded(STABLE, patch)
+    }
+
     pub fn never_stable(self) -> Self {
         self.with_status(json!({"reconciliationStatus": {STABLE: null}}))
     }

@@ -138,9 +138,14 @@ fn every_example_can_be_applied_and_read() {
         for manifest in example {
             let applied = ns.apply(&merged(manifest, json!({"metadata": {"namespace": null}})));
             let target = format!("{}/{}", applied.text("/kind"), applied.name());
-            ns.streamops(&format!("status {target} -o json"))
-                .succeeds()
-                .item_has("/phase", "Pending");
+            let status = ns.streamops(&format!("status {target} -o json")).succeeds();
+            let is_probe = applied["metadata"]["labels"]["flink.apache.org/canary"] == "true";
+            assert_eq!(
+                status.stderr.contains("probe of its own health"),
+                is_probe,
+                "{status}"
+            );
+            status.item_has("/phase", "Pending");
             ns.streamops(&format!("history {target} -o json"))
                 .succeeds()
                 .item_has("/current", true);

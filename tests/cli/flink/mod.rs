@@ -2,15 +2,20 @@
 
 mod advice;
 mod check;
+mod continuity;
 mod errors;
+mod export;
 mod fleet;
 mod history;
 mod jobs;
 mod prediction;
 mod proof;
+mod recorder;
+mod release;
 mod restore;
 mod retries;
 mod rollback;
+mod sets;
 mod state_loss;
 mod status;
 mod stored;
@@ -109,6 +114,25 @@ impl Site {
             ledger.carried_on(),
             "{name} lost or rewound its state: {ledger:#?}"
         );
+    }
+
+    /// Deletes the job as a GitOps tool would, and waits until it is gone.
+    #[track_caller]
+    pub fn prune(&self, name: &str) {
+        self.ns.delete(kind::FLINK_DEPLOYMENT, name);
+        self.ns.wait_until_gone(kind::FLINK_DEPLOYMENT, name);
+    }
+
+    /// Each revision as `version health state`.
+    #[track_caller]
+    pub fn states(&self, name: &str) -> Vec<String> {
+        let line = |item: &Value| {
+            ["/version", "/health", "/state"]
+                .map(|key| item.text(key))
+                .join(" ")
+        };
+        let history = self.read(&format!("history {name}")).succeeds();
+        history.items().iter().map(line).collect()
     }
 
     /// Each revision as `number version health`, with a star on the current one.

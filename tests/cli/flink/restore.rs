@@ -297,9 +297,10 @@ fn latest_is_not_what_a_job_saved_after_it_had_lost_its_state() {
     let before_the_loss = site.flink.ledger("job").savepoints[0].path.clone();
     site.write("suspend job").succeeds();
     site.refuses("restore job --from latest", "state-lost")
-        .says("revision 2");
+        .says("revision 2")
+        .item_has("/restorePoint/path", &*before_the_loss);
 
-    site.write(&format!("restore job --from {before_the_loss}"))
+    site.write("restore job --from latest --accept state-lost")
         .succeeds()
         .item_has("/proof", "restored");
     site.write("suspend job").succeeds();

@@ -242,7 +242,13 @@ fn required_proof_is_recalled_from_a_record_and_otherwise_missing() {
     site.write("upgrade job --image app:3 --require-proof")
         .exits(6)
         .finds("no-proof");
-    site.write("record job --require-proof").exits(2);
+    site.write("record job --require-proof")
+        .succeeds()
+        .item_has("/proof", "restored");
+    site.job("new", "savepoint");
+    site.write("record new --require-proof")
+        .exits(6)
+        .finds("no-proof");
 }
 
 #[test]

@@ -130,6 +130,49 @@ impl<'s> Job<'s> {
         count
     }
 
+    /// The same job, from now on in the namespace of `stage`.
+    pub fn moved_to(self, stage: &'s Stage) -> Self {
+        Self { stage, ..self }
+    }
+
+    /// Waits until the job has started without its count and has checkpointed, runs `mend`, and
+    /// asserts that the job then counts on from where it was before. Returns that count.
+    #[track_caller]
+    pub fn loses_and_regains(&mut self, mend: impl FnOnce(&Self)) -> u64 {
+        until("a start without the count", || {
+            let is_lost = !matches!(
+                self.continuity(),
+                Continuity::Undisturbed | Continuity::CarriedOn
+            );
+            is_lost && self.has_checkpointed()
+        });
+        let after_loss = self.journal();
+        let entries = after_loss.entries();
+        let loss = entries
+            .iter()
+            .rposition(|it| it.event == Event::Started)
+            .unwrap();
+        let completed = entries[..loss]
+            .iter()
+            .rfind(|it| it.event == Event::Completed);
+        let before = completed.unwrap().count;
+        mend(self);
+        until("a checkpoint after the restore", || self.has_checkpointed());
+        self.judged = self.journal();
+        let restored = self.judged.last(Event::Started).unwrap().count;
+        // The last checkpoint may have completed too late for the journal to hear of it.
+        let reached = entries[..loss]
+            .iter()
+            .rfind(|it| it.event == Event::Snapshot)
+            .unwrap()
+            .count;
+        assert!(
+            (before..=reached).contains(&restored),
+            "{restored} is not {before}..={reached}"
+        );
+        restored
+    }
+
     /// What became of the state since it was last asserted.
     pub fn continuity(&self) -> Continuity {
         self.journal().continuity_since(&self.judged)

@@ -2,6 +2,7 @@
 //! `docs/development/real-node.md`.
 
 mod bad_releases;
+mod deploys;
 mod essentials;
 mod good_upgrades;
 mod job;

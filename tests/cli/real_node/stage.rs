@@ -53,16 +53,28 @@ pub struct Stage {
     pub ns: Namespace,
     stand_in: Option<Running<FlinkOperator>>,
     copies: Scratch,
+    /// The folder of the node that is the volume.
+    storage: String,
 }
 
 impl Stage {
     /// Under the real operator if there is one, and else under its stand-in.
     pub fn under_any_operator() -> Self {
+        Self::with_storage(None)
+    }
+
+    /// Another namespace, whose pods reach the same storage.
+    pub fn neighbour(&self) -> Self {
+        Self::with_storage(Some(self.storage.clone()))
+    }
+
+    fn with_storage(storage: Option<String>) -> Self {
         let is_real = *HAS_REAL_OPERATOR;
         let ns = node::cluster().namespace();
         let stand_in =
             (!is_real).then(|| ns.run(FlinkOperator::new(flink::Release::V1_15).with_real_pods()));
         let stage = Self {
+            storage: storage.unwrap_or(format!("/var/lib/streamops-lab/{}", ns.name())),
             ns,
             stand_in,
             copies: Scratch::new().unwrap(),
@@ -166,8 +178,7 @@ impl Stage {
     }
 
     fn volume(&self) -> Value {
-        let path = format!("/var/lib/streamops-lab/{}", self.ns.name());
-        json!({"name": "data", "hostPath": {"path": path, "type": "DirectoryOrCreate"}})
+        json!({"name": "data", "hostPath": {"path": self.storage, "type": "DirectoryOrCreate"}})
     }
 
     /// With the rights that the operator's Helm chart gives to jobs.

@@ -4,7 +4,7 @@ mod decide;
 mod outcome;
 mod pasting;
 mod plugin;
-mod schema;
+pub mod schema;
 mod webhook;
 
 use std::path::{Path, PathBuf};

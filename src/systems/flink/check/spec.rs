@@ -3,11 +3,9 @@
 use serde_json::Value;
 
 use crate::model::{
-    Check, Facts, Finding, Health, RestorePoint, RestoreSource, Revision, Severity, Verdict,
+    Check, Facts, Finding, RestorePoint, RestoreSource, Revision, Severity, Verdict,
 };
 use crate::systems::Past;
-use crate::systems::flink::checkpoints::paths::same_path;
-use crate::systems::flink::codes;
 use crate::systems::flink::observe::config::{
     CHECKPOINT_DIRECTORY, CHECKPOINT_INTERVAL, HA_DIRECTORY, HaKind, SAVEPOINT_DIRECTORY,
 };
@@ -17,6 +15,7 @@ use crate::systems::flink::resource::job::Job;
 use crate::systems::flink::resource::kinds::BLUE_GREEN;
 use crate::systems::flink::resource::spec::Spec;
 use crate::systems::flink::restore_points::first_start;
+use crate::systems::flink::{codes, runs};
 
 /// The verdict is that on a spec with no blocker.
 pub fn check(past: &Past, wanted: &Value, facts: &Facts) -> Check {
@@ -106,11 +105,7 @@ fn of_first_start(context: &ResourceContext, timeline: &[Revision]) -> Option<Fi
     let Some(path) = context.wanted.initial_path() else {
         return first_start::leaves_state_behind(context, timeline);
     };
-    let has_gone_on_from_it = |revision: &&Revision| {
-        let its_path = Spec::of(revision.spec()).and_then(|spec| spec.job?.initial_savepoint_path);
-        revision.seen.health == Health::Good && its_path.is_some_and(|its| same_path(&its, path))
-    };
-    if let Some(earlier) = timeline.iter().rfind(has_gone_on_from_it) {
+    if let Some(earlier) = timeline.iter().rfind(|it| runs::has_run_from(it, path)) {
         let message = format!(
             "it would start from {path}, which an earlier job of this name has gone on from \
              (revision {})",

@@ -11,8 +11,8 @@ use crate::object::merged;
 use crate::{Crds, Lab, Object, kind};
 
 const ROUNDS: usize = 5;
-const JOBS_PER_NAMESPACE: usize = 50;
-const WRITERS: usize = 4;
+pub(super) const JOBS_PER_NAMESPACE: usize = 50;
+pub(super) const WRITERS: usize = 4;
 /// Copies have names of the same length, which keeps the lengths inside serialized Java objects
 /// right.
 const MODEL: &str = "job-model";
@@ -91,6 +91,15 @@ impl Template {
             resource,
             config_maps,
         }
+    }
+
+    /// The same job, started a day ago.
+    pub(super) fn aged(mut self) -> Self {
+        let yesterday = jiff::Timestamp::now().as_millisecond() - 86_400_000;
+        let job = &mut self.resource["status"]["jobStatus"];
+        job["startTime"] = yesterday.to_string().into();
+        job["updateTime"] = yesterday.to_string().into();
+        self
     }
 
     /// Makes the jobs with these numbers, in namespaces called `team-N`.

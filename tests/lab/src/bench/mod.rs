@@ -4,6 +4,7 @@
 pub mod fleet;
 mod measure;
 mod reaction;
+mod recorder;
 mod single;
 
 use std::path::PathBuf;
@@ -22,6 +23,8 @@ pub enum Part {
     Rollback,
     /// status -A and check -A
     Fleet,
+    /// record --watch over 1,000 jobs and 10,000 changes
+    Recorder,
     /// From the operator's last write to the plugin's exit
     Exit,
     /// The plugin's share of the meta outage
@@ -80,6 +83,7 @@ pub fn run(options: &Options, plugin: PathBuf) -> Result<()> {
             Part::Read => single::reads(&programs, &lab),
             Part::Rollback => single::rollback(&programs, &lab),
             Part::Fleet => fleets.iter().try_for_each(|fleet| fleet.measure(&programs)),
+            Part::Recorder => recorder::measure(&programs),
             Part::Exit => reaction::exit(&programs, &lab),
             Part::Outage => reaction::outage(&programs),
         })
