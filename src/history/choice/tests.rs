@@ -108,7 +108,7 @@ fn a_time_means_what_ran_then() {
     let past = [
         good(1, "v1").minutes_old(300),
         good(2, "v2").minutes_old(200),
-        good(3, "v3").minutes_old(100).with_health(Health::Failed),
+        good(3, "v3").minutes_old(100).with_health(crate::model::Health::Failed),
         good(4, "v4").minutes_old(50),
     ];
     let world = World::of(past.iter().map(|record| record.to_secret())).now_running("v4", 4);
