@@ -78,7 +78,7 @@ fn a_change_answers_only_for_what_it_brings() {
     assert_rows([
         ("nothing", to(json!({})), "none safe"),
         ("an image", to(json!({"image": "v2"})), "update restarts safe"),
-        ("the mode alone", to(json!({"job": {"upgradeMode": "last-state"}})), "update safe: ha-metadata-missing"),
+        ("the mode alone", to(json!({"job": {"upgradeMode": "last-state"}})), "update safe: state-unknown"),
         ("an image, and no mode", to(drops_mode()), "update restarts unsafe: state-discarded, mode-weakened"),
         ("the same, accepted",
             accepting(&["state-discarded", "mode-weakened"], &world, sound(drops_mode())),
