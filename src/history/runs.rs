@@ -12,10 +12,14 @@ pub(super) fn place(timeline: &mut Vec<Revision>, run: Run, live: &Object, next_
         return;
     };
     let stands_out = |run: &Run| matches!(run.continuity, Continuity::Lost | Continuity::Chosen);
-    let keeps_its_run = current
-        .run
-        .as_ref()
-        .is_some_and(|known| !known.is_same_as(&run) && (stands_out(known) || stands_out(&run)));
+    let keeps_its_run = match &current.run {
+        Some(known) => !known.is_same_as(&run) && (stands_out(known) || stands_out(&run)),
+        // A savepoint starts no run, so one that began later is not its doing.
+        None if current.verb == Some(Verb::Savepoint) => {
+            stands_out(&run) && run.started > current.seen.time
+        }
+        None => false,
+    };
     if !keeps_its_run {
         current.seen.job_id.clone_from(&run.job_id);
         current.run = Some(run);

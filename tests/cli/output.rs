@@ -49,7 +49,7 @@ fn each_format_gives_the_same_answer() {
         "bookkeepercluster/ledgers   Ready   9s      0.9.0   running 0.9.0\n"
     );
     assert!(stdout("-o wide").starts_with(
-        "NAME                        PHASE   VERSION   WANTED   FINDINGS   SUMMARY\n"
+        "NAME                        PHASE   SINCE   VERSION   WANTED   FINDINGS   SUMMARY\n"
     ));
     assert_eq!(stdout("-o name"), format!("{NAME}\n"));
     assert_eq!(

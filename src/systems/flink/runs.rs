@@ -239,7 +239,8 @@ fn is_redeployed(run: &Run, job: &Job, timeline: &[Revision]) -> bool {
         .reconciled
         .as_ref()
         .and_then(|it| it.is_first_deployment);
-    let is_new_job = is_first == Some(true) && !timeline.iter().any(|it| it.earlier_life);
+    // The operator still calls it the first deployment after a redeploy of that.
+    let is_new_job = is_first == Some(true) && timeline.iter().all(|it| it.current);
     initial_path(run, job).is_some()
         && run.redeploy_nonce.is_some()
         && !is_new_job

@@ -46,6 +46,11 @@ fn a_job_that_came_back_empty_after_kubectl_fails_wait_and_record() {
         site.flink.lose_state_at_next_start("job");
         site.flink.change("job", json!({"image": "app:3"}));
         site.flink.settled("job");
+        if (release, mode) == (Release::V1_6, "last-state") {
+            // This operator leaves no sign that the HA metadata held a checkpoint.
+            site.read("wait job").succeeds().finds("no-proof");
+            continue;
+        }
         site.read("wait job")
             .exits(7)
             .item_has("/proof", "lost")

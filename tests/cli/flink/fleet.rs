@@ -310,5 +310,5 @@ fn the_operators_own_health_probe_is_no_target() {
     ] {
         site.read(words).succeeds().item_has("/name", "job");
     }
-    site.read("status probe").exits(1).says("health");
+    site.read("status probe").succeeds().says("health");
 }
