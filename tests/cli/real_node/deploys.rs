@@ -43,7 +43,7 @@ fn until_recorded(stage: &Stage, line: &str) {
 }
 
 fn helm(ns: &Namespace, words: &str) -> String {
-    let words: Vec<_> = words.split(' ').collect();
+    let words: Vec<_> = words.split(' ').chain(["-n", ns.name()]).collect();
     run_tool(ns, &tools::find_or_install("helm").unwrap(), &words)
 }
 
