@@ -45,7 +45,11 @@ impl Exit {
     }
 
     pub fn of_checks(items: &[CheckItem], skipped: &[Skipped]) -> Self {
-        match items.iter().map(|item| item.check.verdict).min() {
+        Self::of_verdicts(items.iter().map(|item| item.check.verdict), skipped)
+    }
+
+    pub fn of_verdicts(verdicts: impl Iterator<Item = Verdict>, skipped: &[Skipped]) -> Self {
+        match verdicts.min() {
             Some(Verdict::Unsafe) => Exit::Refused,
             Some(Verdict::Unknown) => Exit::Unknown,
             _ => Self::of_skipped(skipped),
@@ -69,6 +73,7 @@ impl Exit {
             Outcome::TimedOut => Exit::TimedOut,
             // Exit 3 promises that nothing was changed.
             Outcome::Refused if item.changed => Exit::Failed,
+            Outcome::Refused if item.lacks_only_a_rehearsal() => Exit::Unknown,
             Outcome::Refused => Exit::Refused,
             _ if item.met_error() => Exit::Error,
             _ if item.went_unobserved() => Exit::Unknown,

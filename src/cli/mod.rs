@@ -17,8 +17,8 @@ use std::ffi::OsString;
 use clap::Parser;
 
 use self::commands::{
-    check, completion, diff, dump, export, history, jobs, migrate, record, restore, restore_points,
-    rollback, status, upgrade, version, wait,
+    check, completion, diff, dump, export, history, inspect, jobs, migrate, record, rehearse,
+    restore, restore_points, rollback, status, upgrade, version, wait,
 };
 use self::context::Context;
 use self::parser::Command;
@@ -66,6 +66,8 @@ async fn run(command: Command, context: &Context) -> Exit {
         Command::Export(args) => context.answer(export::run(args, context)).await,
         Command::Dump(args) => context.answer(dump::run(args, context)).await,
         Command::Rollback(args) => context.answer(rollback::run(args, context)).await,
+        Command::Inspect(args) => context.answer(inspect::run(args, context)).await,
+        Command::Rehearse(args) => context.answer(rehearse::run(args, context)).await,
         Command::Upgrade(args) => context.answer(upgrade::run(args, context)).await,
         Command::Restore(args) => context.answer(restore::run(args, context)).await,
         Command::Savepoint(args) => context.answer(jobs::savepoint(args, context)).await,

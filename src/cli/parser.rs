@@ -3,8 +3,8 @@
 use clap::{Parser, Subcommand};
 
 use super::commands::{
-    check, completion, diff, dump, export, history, jobs, migrate, record, restore, restore_points,
-    rollback, status, upgrade, version, wait,
+    check, completion, diff, dump, export, history, inspect, jobs, migrate, record, rehearse,
+    restore, restore_points, rollback, status, upgrade, version, wait,
 };
 use super::flags::connection::ConnectionFlags;
 use super::flags::switch::Switch;
@@ -62,9 +62,11 @@ pub enum Command {
     Check(check::Args),
     Wait(wait::Args),
     RestorePoints(restore_points::Args),
+    Inspect(inspect::Args),
     Export(export::Args),
     Dump(dump::Args),
     Rollback(rollback::Args),
+    Rehearse(rehearse::Args),
     Upgrade(upgrade::Args),
     Restore(restore::Args),
     Savepoint(jobs::SavepointArgs),

@@ -151,6 +151,8 @@ impl WriteFlags {
             timeout: self.timeout,
             stable_for: self.stable_for.unwrap_or_default(),
             require_proof: self.require_proof,
+            rehearse: false,
+            rehearsed: Vec::new(),
             message: self.message,
             store: (!self.no_record).then_some(self.history_store),
             history_max: self.history_max.get(),

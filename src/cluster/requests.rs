@@ -16,8 +16,6 @@ use crate::model::{Action, Key, LogRequest, Resource, Selection, ServiceCall, re
 
 /// Half of kubectl's, since two pages are in memory at a time.
 const PAGE_SIZE: u32 = 250;
-/// Enough to reach back over a JVM's shutdown messages to the stack trace that caused them.
-const LOG_LINES: i64 = 400;
 pub const LARGEST_LOG: usize = 1 << 20;
 const PATH_SEGMENT: &AsciiSet = &NON_ALPHANUMERIC
     .remove(b'-')
@@ -107,7 +105,7 @@ pub fn log(request: &LogRequest) -> Built {
     let params = LogParams {
         container: Some(request.container.clone()),
         previous: request.previous,
-        tail_lines: Some(LOG_LINES),
+        tail_lines: Some(LogRequest::LINES.into()),
         limit_bytes: Some(LARGEST_LOG as i64),
         ..LogParams::default()
     };

@@ -29,7 +29,7 @@ pub fn last_words(request: LogRequest, facts: &Facts) -> Option<Finding> {
 }
 
 /// The part of a finding that quotes a log, or `None` for a log with nothing in it.
-pub(super) fn excerpt(log: &str) -> Option<String> {
+pub fn excerpt(log: &str) -> Option<String> {
     // The kubelet answers with this sentence, and with success, once it has removed the container.
     if log.starts_with("unable to retrieve container logs") {
         return None;
@@ -55,6 +55,12 @@ pub(super) fn excerpt(log: &str) -> Option<String> {
         )),
         _ => Some(format!("ends with: {tail}")),
     }
+}
+
+/// Whether a log is so long that only its end was read.
+pub fn may_be_cut(log: &str) -> bool {
+    // The kubelet counts each part of a very long line.
+    log.lines().count() >= usize::from(LogRequest::LINES) / 2
 }
 
 /// A message that may be a whole stack trace, as its root cause alone.

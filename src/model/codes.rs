@@ -12,6 +12,7 @@ crate::finding_codes! {
     CONTAINER_LOG = "container-log": "The root exception and the last lines in the log of a container that exited, or why they are not shown.";
     STALLED = "stalled": "Nothing in the rollout has changed for ten minutes, or for as long as the operator's own deadline or `--error-grace` allows.";
     NOT_OBSERVED = "not-observed": "`--stable-for` or `wait --for checkpoint` could not see what it was to watch, and so proves nothing. This is exit 6.";
+    NOT_REHEARSED = "not-rehearsed": "A rehearsal, or a part of it, could not be made. That says nothing for or against the release. This is exit 6, and a write is not made.";
     EVENT = "event": "A warning or error event. Repeats are shown once, with their count.";
     ROLLOUT_UNDER_WAY = "rollout-under-way": "An upgrade or rollback is still running.";
     UNSUPPORTED = "unsupported": "The command or one of its flags does not apply to this kind.";

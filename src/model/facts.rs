@@ -108,6 +108,11 @@ pub struct LogRequest {
     pub previous: bool,
 }
 
+impl LogRequest {
+    /// Enough to reach back over a JVM's shutdown messages to the stack trace that caused them.
+    pub const LINES: u16 = 400;
+}
+
 /// How much the user puts up with before something counts as unhealthy.
 #[derive(Clone, Copy, Debug)]
 pub struct Tolerance {

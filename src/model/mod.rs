@@ -12,6 +12,7 @@ pub mod json;
 mod object;
 mod operation;
 mod plan;
+mod rehearsal;
 mod report;
 mod request;
 pub mod resources;
@@ -40,6 +41,10 @@ pub use operation::{
     UnreadableNotes,
 };
 pub use plan::{FirstStep, Plan, StateSource};
+pub use rehearsal::{
+    Fate, InspectedOperator, InspectionItem, OperatorFate, Probe, ProbeEnd, ProbeRole, Rehearsal,
+    RehearsalItem, Trial,
+};
 pub use report::{
     Change, CheckItem, Deploy, DeployAction, DiffItem, ExportItem, RestorePointItem, ResultItem,
     RevisionItem, Skipped, StatusItem,

@@ -115,6 +115,9 @@ pub struct Progress {
     /// Walking away now would leave the system down, so a timeout or `--wait=false` must not end
     /// the wait quietly.
     pub critical: bool,
+    /// The state that the write hands over, as it stands now. The last one seen goes into the record
+    /// if the outcome names none, since by then nothing else may tell.
+    pub handed_over: Option<Box<RestorePoint>>,
 }
 
 impl Progress {
@@ -179,9 +182,19 @@ pub struct RolloutResult {
     /// The outcome says whether the spec works: not so for a savepoint, or for a job that stays
     /// suspended.
     pub tried_spec: bool,
+    /// It failed in a way that leaves the state which it was handed without a pointer.
+    pub drops_pointer: bool,
 }
 
 impl RolloutResult {
+    /// Gives a failure that has dropped its pointer the state which was `last` seen handed over.
+    pub fn or_handed_over(mut self, last: Progress) -> Self {
+        if self.drops_pointer && self.restore_point.is_none() {
+            self.restore_point = last.handed_over.map(|point| *point);
+        }
+        self
+    }
+
     pub fn new(outcome: Outcome, findings: impl IntoIterator<Item = Finding>) -> Self {
         Self {
             outcome,
@@ -192,6 +205,7 @@ impl RolloutResult {
             state: None,
             run: None,
             tried_spec: true,
+            drops_pointer: false,
         }
     }
 

@@ -215,6 +215,12 @@ impl ResultItem {
             .any(|finding| finding.code == super::codes::NOT_OBSERVED)
     }
 
+    /// Whether all that blocks it is that `--rehearse` could not tell.
+    pub fn lacks_only_a_rehearsal(&self) -> bool {
+        let mut blockers = self.findings.iter().filter(|it| it.blocks()).peekable();
+        blockers.peek().is_some() && blockers.all(|it| it.code == super::codes::NOT_REHEARSED)
+    }
+
     /// Whether the job had state to restore, and that could not be confirmed.
     pub fn lacks_proof(&self) -> bool {
         self.proof == Some(StateProof::NotVerified)

@@ -47,6 +47,8 @@ pub const CONFIG_MAPS: Resource = Resource::new("", "v1", "configmaps", "ConfigM
 pub const EVENTS: Resource = Resource::new("", "v1", "events", "Event");
 pub const NAMESPACES: Resource = Resource::new("", "v1", "namespaces", "Namespace");
 pub const NODES: Resource = Resource::new("", "v1", "nodes", "Node");
+pub const PERSISTENT_VOLUME_CLAIMS: Resource =
+    Resource::new("", "v1", "persistentvolumeclaims", "PersistentVolumeClaim");
 pub const PODS: Resource = Resource::new("", "v1", "pods", "Pod");
 pub const RESOURCE_QUOTAS: Resource = Resource::new("", "v1", "resourcequotas", "ResourceQuota");
 pub const SECRETS: Resource = Resource::new("", "v1", "secrets", "Secret");
@@ -56,6 +58,7 @@ pub const CONTROLLER_REVISIONS: Resource =
 pub const DEPLOYMENTS: Resource = Resource::new("apps", "v1", "deployments", "Deployment");
 pub const REPLICA_SETS: Resource = Resource::new("apps", "v1", "replicasets", "ReplicaSet");
 pub const STATEFUL_SETS: Resource = Resource::new("apps", "v1", "statefulsets", "StatefulSet");
+pub const JOBS: Resource = Resource::new("batch", "v1", "jobs", "Job");
 pub const CRDS: Resource = Resource::new(
     "apiextensions.k8s.io",
     "v1",

@@ -3,8 +3,8 @@
 use serde::Serialize;
 
 use crate::model::{
-    CheckItem, DiffItem, ExportItem, Failure, Finding, RestorePointItem, ResultItem, RevisionItem,
-    Skipped, StatusItem, Target,
+    CheckItem, DiffItem, ExportItem, Failure, Finding, InspectionItem, RehearsalItem,
+    RestorePointItem, ResultItem, RevisionItem, Skipped, StatusItem, Target,
 };
 use crate::secrets::mask::Secrets;
 
@@ -50,7 +50,8 @@ pub trait Item: Serialize {
     /// The `kind` of a document of such items.
     const LIST: &'static str;
 
-    fn target(&self) -> &Target;
+    /// `None` for an item that is about no resource.
+    fn target(&self) -> Option<&Target>;
 
     /// The findings, and the other free text, which may quote a secret bare.
     fn prose(&mut self) -> (&mut [Finding], Vec<&mut String>);
@@ -74,8 +75,8 @@ macro_rules! item {
         impl Item for $item {
             const LIST: &'static str = $list;
 
-            fn target(&self) -> &Target {
-                &self.target
+            fn target(&self) -> Option<&Target> {
+                Some(&self.target)
             }
 
             fn prose(&mut self) -> (&mut [Finding], Vec<&mut String>) {
@@ -117,3 +118,22 @@ item!(ResultItem, "ResultList", |item| (
     &mut item.findings,
     item.effect.iter_mut().collect()
 ));
+item!(RehearsalItem, "RehearsalList", |item| {
+    let operators = item.rehearsal.operators.iter_mut();
+    (
+        &mut item.rehearsal.findings,
+        operators.filter_map(|it| it.name.as_mut()).collect(),
+    )
+});
+
+impl Item for InspectionItem {
+    const LIST: &'static str = "InspectionList";
+
+    fn target(&self) -> Option<&Target> {
+        None
+    }
+
+    fn prose(&mut self) -> (&mut [Finding], Vec<&mut String>) {
+        (&mut [], Vec::new())
+    }
+}

@@ -27,6 +27,11 @@ impl Format {
         matches!(self, Format::Json | Format::Yaml | Format::JsonPath(_))
     }
 
+    /// Whether stdout holds tables and sentences.
+    pub fn is_for_people(&self) -> bool {
+        matches!(self, Format::Table | Format::Wide)
+    }
+
     /// Whether stdout holds something to commit to Git, in place of an answer.
     pub fn is_for_git(&self) -> bool {
         matches!(self, Format::Patch | Format::Manifest)

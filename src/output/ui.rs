@@ -285,11 +285,11 @@ impl Ui {
                 self.emit_document(&json::masked(document), streaming)
             }
             Format::Name => {
-                let mut items: Vec<_> = document.items.iter().collect();
-                items.dedup_by_key(|item| item.target());
-                let names = items
+                let mut targets: Vec<_> = document.items.iter().filter_map(Item::target).collect();
+                targets.dedup();
+                let names = targets
                     .iter()
-                    .map(|item| Self::plain(&item.target().qualified()));
+                    .map(|target| Self::plain(&target.qualified()));
                 self.print(Stream::Out, &names.collect::<Vec<_>>());
             }
             _ if document.items.is_empty() && !watching => {}

@@ -5,7 +5,7 @@ use std::time::Duration;
 use jiff::Timestamp;
 
 use crate::history::Store;
-use crate::model::{RevisionRef, Suggestion};
+use crate::model::{Finding, RevisionRef, Suggestion};
 
 /// Whether a write is only planned, and whether the server may then try it.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -29,6 +29,9 @@ pub struct WriteOptions {
     pub timeout: Duration,
     pub stable_for: Duration,
     pub require_proof: bool,
+    /// `--rehearse`, and what that has found for this target, once it has run.
+    pub rehearse: bool,
+    pub rehearsed: Vec<Finding>,
     pub message: Option<String>,
     /// `None` with `--no-record`.
     pub store: Option<Store>,
@@ -59,6 +62,8 @@ impl WriteOptions {
             timeout: Duration::ZERO,
             stable_for: Duration::ZERO,
             require_proof: false,
+            rehearse: false,
+            rehearsed: Vec::new(),
             message: None,
             store: None,
             history_max: usize::MAX,
@@ -81,6 +86,8 @@ impl WriteOptions {
             if_current: None,
             stable_for: Duration::ZERO,
             wait: true,
+            rehearse: false,
+            rehearsed: Vec::new(),
             message: None,
             ..self.clone()
         }

@@ -48,6 +48,11 @@ pub fn propose(intent: &Intent, facts: &Facts) -> Result<Proposal, Failure> {
     proposal.plan = plan(intent, &proposal, facts);
     let objections = guards::findings(intent, &proposal, facts);
     proposal.plan.findings.extend(objections);
+    for finding in &intent.options.rehearsed {
+        if !proposal.plan.findings.contains(finding) {
+            proposal.plan.findings.push(finding.clone());
+        }
+    }
     proposal.accepted = guards::accept(&mut proposal.plan.findings, intent.options);
     // A write that leaves the generation alone shows that it has landed only in that the plan no
     // longer needs it.

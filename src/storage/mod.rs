@@ -54,6 +54,34 @@ impl Storage {
         into_fact(self.read_file(path).await)
     }
 
+    /// The file that the user has named, or the one called `name` in that directory. Unlike a path
+    /// from the cluster, it may be on this machine.
+    pub async fn typed_file(&self, path: &str, name: &str) -> Fact<Vec<u8>> {
+        if let Ok(mut local) = std::fs::canonicalize(path) {
+            if local.is_dir() {
+                local.push(name);
+            }
+            let relative = local.file_name().unwrap_or_default().into();
+            local.pop();
+            let place = local::LocalPlace {
+                root: local,
+                relative,
+            };
+            return into_fact(off_thread(move || place.read()).await);
+        }
+        match StoragePath::parse(path) {
+            Some(parsed) if path.contains(":/") || !self.mappings.is_empty() => {
+                let file = if parsed.name() == name {
+                    parsed
+                } else {
+                    parsed.join(name)
+                };
+                self.file(&file.to_string()).await
+            }
+            _ => Fact::Absent,
+        }
+    }
+
     /// Every file below `prefix`, spelled with that prefix wherever it was mapped to. A prefix that
     /// does not exist has no files. `progress` is told how many have been seen so far.
     pub async fn listing(&self, prefix: &str, progress: &dyn Fn(u64)) -> Fact<Listing> {

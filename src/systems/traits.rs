@@ -4,9 +4,10 @@ use serde_json::Value;
 
 use super::planning::{Past, Planning, Predecessors};
 use crate::model::{
-    Check, CheckOptions, Code, Facts, Finding, Kind, Next, Object, ObservedRevision, Operation,
-    Plan, Resource, RestorePoint, RolloutResult, Run, Selection, Status, UnreadableNotes, Verdict,
-    VersionChange, codes, json,
+    Check, CheckOptions, Code, Facts, Finding, InspectionItem, Kind, Next, Object,
+    ObservedRevision, Operation, Plan, Probe, ProbeEnd, Rehearsal, Resource, RestorePoint,
+    RolloutResult, Run, Selection, Status, Trial, UnreadableNotes, Verdict, VersionChange, codes,
+    json,
 };
 
 /// A supported system. Any type with the four parts is one.
@@ -132,6 +133,12 @@ pub trait Inspector {
         None
     }
 
+    /// What a snapshot's file of metadata says, or what is wrong with it. `None` for a system that
+    /// has no such files.
+    fn inspect(&self, _path: &str, _bytes: &[u8]) -> Option<Result<InspectionItem, String>> {
+        None
+    }
+
     /// The known checkpoints and savepoints, the newest first. `None` for a system that has no such
     /// things.
     fn restore_points(
@@ -186,6 +193,19 @@ pub trait Planner {
         let kind = past.live.resource.kind;
         let message = format!("the state of a {kind} is not in a path that a manifest could name");
         Plan::refused([Finding::hard_blocker(codes::UNSUPPORTED, message)])
+    }
+
+    /// The pods that would show whether the release can take the state, or why there are none.
+    fn probes(&self, trial: &Trial, _facts: &Facts) -> Result<Vec<Probe>, String> {
+        Err(format!(
+            "a {} cannot be rehearsed",
+            trial.live.resource.kind
+        ))
+    }
+
+    /// What those pods have shown. `ends` is in their order.
+    fn judge_rehearsal(&self, _trial: &Trial, _ends: &[ProbeEnd], _facts: &Facts) -> Rehearsal {
+        Rehearsal::not_tried("no probe has run")
     }
 
     /// Judges the resource that was written to. The caller has seen to it that `live` is that same

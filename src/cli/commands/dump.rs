@@ -42,7 +42,7 @@ pub enum NoItem {}
 impl Item for NoItem {
     const LIST: &'static str = "DumpList";
 
-    fn target(&self) -> &Target {
+    fn target(&self) -> Option<&Target> {
         match *self {}
     }
 

@@ -33,6 +33,10 @@ pub struct Args {
     #[arg(long, switch = false)]
     allow_non_restored_state: bool,
 
+    /// First run the program's main() in a pod of its own, and refuse if the state does not fit it
+    #[arg(long, switch = false)]
+    rehearse: bool,
+
     #[command(flatten)]
     storage: StorageFlags,
 
@@ -49,6 +53,7 @@ pub async fn run(args: Args, context: &Context) -> Answer<ResultItem> {
         ));
     }
     let mut writer = args.write.connect(context, None, &args.storage).await?;
+    writer.options.rehearse = args.rehearse;
 
     let from = match args.from {
         Some(from) => from,

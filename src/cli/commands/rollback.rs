@@ -52,6 +52,10 @@ pub struct Args {
     #[arg(long, switch = false)]
     allow_non_restored_state: bool,
 
+    /// First run the program's main() in a pod of its own, and refuse if the state does not fit it
+    #[arg(long, switch = false)]
+    rehearse: bool,
+
     #[command(flatten)]
     write: WriteFlags,
     #[command(flatten)]
@@ -76,10 +80,11 @@ pub async fn run(args: Args, context: &Context) -> Answer<ResultItem> {
         upgrade_mode: args.upgrade_mode,
         allow_non_restored_state: args.allow_non_restored_state,
     };
-    let writer = args
+    let mut writer = args
         .write
         .connect(context, Some(args.waves), &StorageFlags::default())
         .await?;
+    writer.options.rehearse = args.rehearse;
     if let Some(moment) = args.to_time {
         // The reply to this read tells the server's time.
         let found = writer.driver.targets(&scope).await?;

@@ -50,6 +50,10 @@ pub struct Args {
     #[arg(long, switch = false)]
     rollback_on_failure: bool,
 
+    /// First run the program's main() in a pod of its own, and refuse if the state does not fit it
+    #[arg(long, switch = false)]
+    rehearse: bool,
+
     /// Take a savepoint first
     #[arg(long, switch = false)]
     savepoint: bool,
@@ -62,7 +66,7 @@ pub struct Args {
 }
 
 /// Refuses what an unset variable in a pipeline gives: `--image repo:` or `--to-version ""`.
-fn word(typed: &str) -> Result<String, &'static str> {
+pub fn word(typed: &str) -> Result<String, &'static str> {
     let whole = !typed.is_empty()
         && !typed.contains(|c: char| c.is_whitespace() || c.is_control())
         && !typed.ends_with([':', '@']);
@@ -89,25 +93,25 @@ pub async fn run(args: Args, context: &Context) -> Answer<ResultItem> {
         savepoint_first: args.savepoint,
         rollback_on_failure: args.rollback_on_failure,
     };
-    let storage = StorageFlags::default();
-    if args.filename.is_empty() {
-        let scope = args.set.scope_to_write()?;
-        return args
-            .write
-            .connect(context, Some(args.waves), &storage)
-            .await?
-            .write(&scope, WriteRequest::Upgrade(changes), "upgraded")
-            .await;
-    }
-    if !args.set.is_empty() {
+    let scope = if args.filename.is_empty() {
+        Some(args.set.scope_to_write()?)
+    } else if args.set.is_empty() {
+        None
+    } else {
         return Err(Failure::usage(
             "with -f, the manifests say what to upgrade; leave the name, -l, --all and -A out",
         ));
-    }
-    let writer = args
+    };
+    let mut writer = args
         .write
-        .connect(context, Some(args.waves), &storage)
+        .connect(context, Some(args.waves), &StorageFlags::default())
         .await?;
+    writer.options.rehearse = args.rehearse;
+    if let Some(scope) = scope {
+        return writer
+            .write(&scope, WriteRequest::Upgrade(changes), "upgraded")
+            .await;
+    }
     let manifests = manifests::read(&args.filename)?;
     let tasks = manifests
         .find(&writer.driver, context)

@@ -50,7 +50,7 @@ impl Submission<'_> {
             }
             match next {
                 _ if needs_fresh_reads(&next) && !is_fresh => {}
-                Next::Done(result) => return Ok(result),
+                Next::Done(result) => return Ok(result.or_handed_over(last)),
                 Next::Step(_) if grace.has_passed() => return Ok(RolloutResult::timed_out(last)),
                 Next::Step(step) => match grace.limit(driver.api()?.act(&step.action, false)).await
                 {
@@ -88,6 +88,7 @@ impl Submission<'_> {
                 Next::Wait(progress) => {
                     last = Progress {
                         critical: progress.critical || is_still_critical,
+                        handed_over: progress.handed_over.or(last.handed_over),
                         ..progress
                     };
                     self.tracker.update(&last);

@@ -8,6 +8,7 @@ mod propose;
 mod record;
 mod recorder;
 mod records;
+mod rehearse;
 mod send;
 mod stages;
 mod submission;

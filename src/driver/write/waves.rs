@@ -13,12 +13,12 @@ use crate::model::{
     Facts, Failure, FailureReason, Finding, Object, Outcome, Request, ResultItem, Skipped, Target,
     codes,
 };
-use crate::output::{Format, Stream, views};
+use crate::output::{Stream, views};
 use crate::planning::options::{DryRun, WriteOptions};
 use crate::planning::proposal::Proposal;
 use crate::planning::request::{Intent, WriteRequest};
 use crate::planning::waves::{self, Standing, Tally};
-use crate::planning::{guards, stages};
+use crate::planning::{guards, rehearsal, stages};
 
 const CONCURRENT_PLANS: usize = 8;
 
@@ -35,6 +35,28 @@ struct Planned<'p> {
     intent: Intent<'p>,
     proposal: Proposal,
     preview: ResultItem,
+}
+
+impl Planned<'_> {
+    fn is_to_be_rehearsed(&self) -> bool {
+        self.intent.options.rehearse && self.proposal.writes() && self.preview.went_well()
+    }
+}
+
+/// Whether nothing at all may be written.
+fn is_blocked(plans: &[Planned], options: &WriteOptions) -> bool {
+    if options.skip_blocked {
+        plans.iter().all(|planned| !planned.preview.went_well())
+    } else {
+        plans.iter().any(|planned| !planned.preview.went_well())
+    }
+}
+
+/// The results of plans that are not carried out.
+fn held_back(plans: Vec<Planned>, options: &WriteOptions) -> Vec<ResultItem> {
+    let is_blocked = is_blocked(&plans, options);
+    let result = |planned: Planned| waves::held_back(planned.preview, is_blocked, options.dry_run);
+    plans.into_iter().map(result).collect()
 }
 
 impl Driver<'_> {
@@ -83,24 +105,24 @@ impl Driver<'_> {
                  fare.",
             );
         }
-        let is_blocked = if options.skip_blocked {
-            plans.iter().all(|planned| !planned.preview.went_well())
-        } else {
-            plans.iter().any(|planned| !planned.preview.went_well())
-        };
         // A pipe into kubectl or Git does not see the exit code, so a refused change is not
         // printed.
-        if options.for_git && !is_blocked {
+        if options.for_git && !is_blocked(&plans, options) {
             plans
                 .iter()
                 .filter(|planned| planned.preview.went_well())
                 .for_each(|planned| self.show_for_git(&planned.proposal));
         }
         self.offer_to_accept(&mut plans, options);
-        if is_blocked || options.dry_run != DryRun::None {
-            let held_back =
-                |planned: Planned| waves::held_back(planned.preview, is_blocked, options.dry_run);
-            return Ok(plans.into_iter().map(held_back).collect());
+        if options.dry_run != DryRun::None {
+            for planned in plans.iter().filter(|planned| planned.is_to_be_rehearsed()) {
+                let trial = rehearsal::trial(&planned.proposal, None);
+                self.show_probes(planned.proposal.system, &trial, options)
+                    .await;
+            }
+        }
+        if is_blocked(&plans, options) || options.dry_run != DryRun::None {
+            return Ok(held_back(plans, options));
         }
         let must_ask = interactive
             && plans
@@ -113,15 +135,56 @@ impl Driver<'_> {
             };
             return Ok(plans.into_iter().map(declined).collect());
         }
+        let rehearsed = self.rehearse_all(&mut plans, options).await;
+        let mut plans: Vec<Planned> = plans;
+        for (planned, own) in plans.iter_mut().zip(&rehearsed) {
+            planned.intent.options = own.as_ref().unwrap_or(options);
+        }
+        if is_blocked(&plans, options) {
+            self.offer_to_accept(&mut plans, options);
+            return Ok(held_back(plans, options));
+        }
         let (plans, blocked): (Vec<_>, Vec<_>) = plans
             .into_iter()
             .partition(|planned| planned.preview.went_well());
-        let mut results = self.run_waves(plans, options, must_ask).await;
+        let mut results = self
+            .run_waves(plans, options, must_ask || options.rehearse)
+            .await;
         for planned in blocked {
             batch.skipped.push(waves::skipped(&planned.preview));
             results.push(waves::held_back(planned.preview, false, DryRun::None));
         }
         Ok(results)
+    }
+
+    /// Rehearses every release before the first is written, so that one which does not fit refuses
+    /// the whole set. Returns the options that each rehearsed write goes on with.
+    async fn rehearse_all(
+        &self,
+        plans: &mut [Planned<'_>],
+        options: &WriteOptions,
+    ) -> Vec<Option<WriteOptions>> {
+        let is_alone = plans.len() == 1;
+        let rehearse = async |planned: &mut Planned<'_>| {
+            if !planned.is_to_be_rehearsed() {
+                return None;
+            }
+            let trial = rehearsal::trial(&planned.proposal, None);
+            let result = self
+                .rehearse(planned.proposal.system, &trial, options)
+                .await;
+            if is_alone && !result.operators.is_empty() {
+                self.ui
+                    .print(Stream::Err, &views::fate_table(self.ui, &result.operators));
+            }
+            Some(rehearsal::add_to_write(
+                &mut planned.preview,
+                result,
+                options,
+            ))
+        };
+        let rehearsals = stream::iter(plans).map(rehearse);
+        rehearsals.buffered(options.max_in_flight).collect().await
     }
 
     async fn plan_all<'p>(
@@ -196,6 +259,9 @@ impl Driver<'_> {
         if takes_savepoint {
             preview.steps.insert(0, "take a savepoint".to_owned());
         }
+        if intent.options.rehearse && proposal.writes() {
+            preview.steps.insert(0, rehearsal::STEP.to_owned());
+        }
         Ok(Planned {
             intent,
             proposal,
@@ -205,7 +271,7 @@ impl Driver<'_> {
 
     /// A dry run's plan is its data; otherwise the plan is part of the dialogue.
     fn show_plans(&self, plans: &[Planned], options: &WriteOptions) {
-        let human = matches!(self.ui.format, Format::Table | Format::Wide);
+        let human = self.ui.format.is_for_people();
         let stream = if human && options.dry_run != DryRun::None {
             Stream::Out
         } else {
@@ -266,7 +332,7 @@ impl Driver<'_> {
         &self,
         plans: Vec<Planned<'_>>,
         options: &WriteOptions,
-        has_asked: bool,
+        has_aged: bool,
     ) -> Vec<ResultItem> {
         let is_set = plans.len() > 1;
         let run = async |(place, planned): (usize, Planned<'_>)| {
@@ -280,7 +346,7 @@ impl Driver<'_> {
                 .execute(
                     planned.intent,
                     planned.proposal,
-                    has_asked || is_set,
+                    has_aged || is_set,
                     &label,
                     is_set,
                 )

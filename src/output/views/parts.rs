@@ -104,7 +104,9 @@ pub fn target_table<T: Item>(
             .chain(headers.iter().copied()),
     );
     for item in items {
-        let target = item.target();
+        let Some(target) = item.target() else {
+            continue;
+        };
         let namespace = all_namespaces.then(|| Some(target.namespace.clone()));
         let mut row = row_of(item);
         row.cells

@@ -32,6 +32,12 @@ crate::finding_codes! {
     OPERATOR_ROLLED_BACK = "operator-rolled-back": "The operator went back to the last stable spec by itself. The live spec still asks for what failed.";
     OPERATOR_WILL_ROLL_BACK = "operator-will-roll-back": "The new spec is failing, and the operator will go back once its readiness timeout has passed.";
     STATE_REJECTED = "state-rejected": "The program cannot take the state that it was given, usually because a later release added a stateful operator.";
+    STATE_DROPPED = "state-dropped": "A rehearsal shows that the release would start, and drop the state of some operators without a word.";
+    KEY_TYPE_CHANGED = "key-type-changed": "A rehearsal shows that an operator's keys change their type, which Flink cannot migrate. As a warning: the types could not be compared.";
+    RELEASE_CANNOT_START = "release-cannot-start": "In a rehearsal, the image could not be pulled or started, the jar or the entry class was missing, or `main()` failed.";
+    SETTINGS_REJECTED = "settings-rejected": "In a rehearsal, Flink could not parse a setting, load the state backend, or find a file system for the job's directories.";
+    FLINK_VERSION_MISMATCH = "flink-version-mismatch": "The image holds another version of Flink than `spec.flinkVersion` names. Only a warning if the running release differs in the same way.";
+    REHEARSED = "rehearsed": "A rehearsal found nothing against the release. The message says what it cannot see.";
     HA_RESTORE_RISK = "ha-restore-risk": "Restoring through HA metadata cannot drop an operator's state in many Flink versions, and a restore that fails deletes the metadata. Savepoint mode has neither risk.";
     NON_RESTORED_STATE = "non-restored-state": "`allowNonRestoredState`, or the setting `ignore-unclaimed-state`, silently drops the state of operators that the program lacks, and stays on for later upgrades.";
     LOWER_FLINK_VERSION = "lower-flink-version": "An older Flink may be unable to read state that a newer one wrote.";

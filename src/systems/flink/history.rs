@@ -61,6 +61,11 @@ pub fn observed_revisions(job: &Job, facts: &Facts) -> Vec<ObservedRevision> {
     earlier.map(last_good).into_iter().chain([latest]).collect()
 }
 
+/// Whether the job failed for good before its spec was ever stable, and left no path of its own.
+pub fn ended_unproven(job: &Job) -> bool {
+    job.state() == JobState::Failed && !job.is_stable() && job.real_status_path().is_none()
+}
+
 /// The savepoint that the spec last deployed was started from, for as long as the status names it.
 /// When the job ends, the status moves on to state that the job itself wrote.
 pub fn started_from(job: &Job) -> Option<RestorePoint> {

@@ -16,6 +16,7 @@ mod history;
 mod observe;
 mod operator;
 mod plan;
+mod rehearsal;
 mod resource;
 mod restore_points;
 mod runs;
@@ -34,8 +35,9 @@ use self::resource::spec::{self, Spec};
 use super::planning::{Past, Planning, Predecessors};
 use super::traits::{Inspector, Kinds, Planner, SpecRules};
 use crate::model::{
-    Check, CheckOptions, Code, Facts, Finding, Kind, Next, Object, ObservedRevision, Operation,
-    Plan, Resource, RestorePoint, Run, Selection, Status, UnreadableNotes, VersionChange,
+    Check, CheckOptions, Code, Facts, Finding, InspectionItem, Kind, Next, Object,
+    ObservedRevision, Operation, Plan, Probe, ProbeEnd, Rehearsal, Resource, RestorePoint, Run,
+    Selection, Status, Trial, UnreadableNotes, VersionChange,
 };
 
 /// FlinkDeployments, FlinkSessionJobs and FlinkBlueGreenDeployments.
@@ -151,6 +153,10 @@ impl Inspector for Flink {
         runs::judge(run, &Job::read(live).ok()?, before, facts)
     }
 
+    fn inspect(&self, path: &str, bytes: &[u8]) -> Option<Result<InspectionItem, String>> {
+        Some(checkpoints::inspect::inspect(path, bytes))
+    }
+
     fn restore_points(
         &self,
         past: &Past,
@@ -196,6 +202,14 @@ impl Planner for Flink {
 
     fn export(&self, past: &Past, deep: bool, facts: &Facts) -> Plan {
         export::export(past, deep, facts)
+    }
+
+    fn probes(&self, trial: &Trial, facts: &Facts) -> Result<Vec<Probe>, String> {
+        rehearsal::probes(trial, facts)
+    }
+
+    fn judge_rehearsal(&self, trial: &Trial, ends: &[ProbeEnd], facts: &Facts) -> Rehearsal {
+        rehearsal::judge(trial, ends, facts)
     }
 
     fn follow(

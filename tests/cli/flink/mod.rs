@@ -7,10 +7,12 @@ mod errors;
 mod export;
 mod fleet;
 mod history;
+mod inspect;
 mod jobs;
 mod prediction;
 mod proof;
 mod recorder;
+mod rehearse;
 mod release;
 mod restore;
 mod retries;
@@ -103,6 +105,10 @@ impl Site {
     }
 
     #[track_caller]
+    pub fn read_as_table(&self, words: &str) -> Outcome {
+        self.ns.plugin(words).run()
+    }
+
     pub fn spec(&self, name: &str) -> Value {
         self.ns.get(kind::FLINK_DEPLOYMENT, name)["spec"].clone()
     }

@@ -62,27 +62,28 @@ fn last_state_and_an_absent_image() {
     is_rolled_back("last-state", Release::V1, "missing", "not found");
 }
 
-/// Flink ends such a job as failed, and the operator then ignores its HA metadata. Only storage
-/// knows the path.
+/// Flink ends such a job as failed, and the operator then ignores its HA metadata.
 #[test]
 #[ignore = "needs a real node: cargo lab node --all"]
-fn last_state_and_a_main_method_that_throws_is_left_for_the_advice_to_restore() {
-    let stage = Stage::new();
-    let mut job = Job::running(&stage, json!({"job": {"upgradeMode": "last-state"}}));
-    let start = Instant::now();
-    job.upgrade(Release::Broken.tag(), "--rollback-on-failure")
-        .exits(4)
-        .item_has("/outcome", "failed")
-        .says("this release cannot start")
-        .finds("manual-restore-required");
-    let verbs = job.follow_advice("status");
-    let count = job.carries_on(Release::V1);
-    assert_eq!(job.history(), ["v1 good", "broken rolled-back", "v1 good"]);
-    report(&format!(
-        "bad release: last-state, broken: exit 4; {verbs:?} restored it in {:.0?}, carried on \
-         from {count}",
-        start.elapsed()
-    ));
+fn last_state_and_a_main_method_that_throws() {
+    is_rolled_back(
+        "last-state",
+        Release::V1,
+        Release::Broken.tag(),
+        "this release cannot start",
+    );
+}
+
+/// Flink deletes the HA metadata, so only our record has the checkpoint's path.
+#[test]
+#[ignore = "needs a real node: cargo lab node --all"]
+fn last_state_and_a_program_that_rejects_the_state() {
+    is_rolled_back(
+        "last-state",
+        Release::Wider,
+        Release::V2.tag(),
+        "no operator for the state",
+    );
 }
 
 fn is_rolled_back(mode: &str, good: Release, bad: &str, cause: &str) {

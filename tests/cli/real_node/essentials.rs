@@ -10,6 +10,7 @@ use super::job::Job;
 use super::report;
 use super::stage::Stage;
 use crate::support::*;
+use streamops_lab::node::counter_image;
 
 #[test]
 #[ignore = "needs a real node: cargo lab node"]
@@ -18,8 +19,23 @@ fn a_good_release_stays_and_a_bad_one_is_rolled_back() {
     let mut job = Job::running(&stage, json!({"job": {"upgradeMode": "last-state"}}));
 
     let start = Instant::now();
-    job.upgrade("v2", "--rollback-on-failure --require-proof")
+    let other_job = format!(
+        "--image {} --set spec.job.entryClass=Orders --yes",
+        counter_image("v2")
+    );
+    job.run("rehearse", &other_job)
+        .exits(3)
+        .finds("state-rejected")
+        .says("Sequence Source");
+    report(&format!(
+        "essentials: a release that does not fit, exit 3, {:.0?}",
+        start.elapsed()
+    ));
+
+    let start = Instant::now();
+    job.upgrade("v2", "--rehearse --rollback-on-failure --require-proof")
         .succeeds()
+        .says("no mismatch found")
         .item_has("/outcome", "succeeded");
     let count = job.carries_on(Release::V2);
     report(&format!(

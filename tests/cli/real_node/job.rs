@@ -2,6 +2,7 @@
 
 use streamops_lab::flink::is_settled;
 use streamops_lab::node;
+use streamops_lab::object::merged;
 use streamops_lab::real_flink::{Continuity, Event, Journal, Release};
 
 use super::stage::Stage;
@@ -10,6 +11,11 @@ use crate::support::*;
 
 pub const NAME: &str = "counter";
 const MOST_STEPS: usize = 5;
+
+/// The flag that gives `Orders.java` these changes.
+pub fn changing(changes: &[&str]) -> String {
+    format!("--set spec.job.args={}", json!([changes, &[NAME]].concat()))
+}
 
 pub struct Job<'s> {
     pub stage: &'s Stage,
@@ -29,6 +35,20 @@ impl<'s> Job<'s> {
     pub fn deploy(stage: &'s Stage, manifest: &Value) -> Self {
         stage.ns.apply(manifest);
         Self::once_running(stage)
+    }
+
+    /// The job of `Orders.java`, with keyed state, in this upgrade mode and with these settings.
+    #[track_caller]
+    pub fn orders(stage: &'s Stage, mode: &str, settings: Value) -> Self {
+        let room = json!({
+            "taskmanager.numberOfTaskSlots": "6",
+            "taskmanager.memory.network.min": "32m", "taskmanager.memory.network.max": "32m",
+        });
+        let job = json!({"entryClass": "Orders", "upgradeMode": mode});
+        Self::running(
+            stage,
+            json!({"job": job, "flinkConfiguration": merged(room, settings)}),
+        )
     }
 
     /// For a job that is already deployed.
@@ -208,7 +228,7 @@ impl<'s> Job<'s> {
             .list(kind::POD, &format!("app={NAME},component={component}"))
     }
 
-    fn journal(&self) -> Journal {
+    pub fn journal(&self) -> Journal {
         self.stage.journal(NAME)
     }
 

@@ -3,6 +3,7 @@
 
 mod bad_releases;
 mod deploys;
+mod downtime;
 mod essentials;
 mod good_upgrades;
 mod job;
@@ -11,6 +12,7 @@ mod pods;
 mod pravega;
 mod predictions;
 pub mod recording;
+mod rehearsals;
 mod risingwave;
 mod site;
 mod stage;

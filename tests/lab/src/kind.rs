@@ -20,6 +20,7 @@ kinds! {
     NAMESPACE = "v1", "Namespace", "namespaces", false;
     NODE = "v1", "Node", "nodes", false;
     POD = "v1", "Pod", "pods", true;
+    JOB = "batch/v1", "Job", "jobs", true;
     CONFIG_MAP = "v1", "ConfigMap", "configmaps", true;
     SECRET = "v1", "Secret", "secrets", true;
     SERVICE = "v1", "Service", "services", true;

@@ -28,6 +28,12 @@ pub fn checkpoint_number(path: &str) -> Option<u64> {
         .ok()
 }
 
+/// The directory of a job that holds this checkpoint.
+pub fn job_directory(checkpoint: &str) -> Option<&str> {
+    checkpoint_number(checkpoint)?;
+    Some(checkpoint.rsplit_once("/chk-")?.0)
+}
+
 /// Whether two spellings name the same checkpoint or savepoint, with or without `_metadata`.
 pub fn same_path(a: &str, b: &str) -> bool {
     let parse = |path: &str| StoragePath::parse(path.trim_end_matches("_metadata"));

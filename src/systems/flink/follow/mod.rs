@@ -43,7 +43,11 @@ pub fn follow(
     } else {
         let written = operation.taken.first().map(|step| step.at);
         let context = ResourceContext::live(&job, facts).after_write(written);
-        rollout(&context, &notes, operation)
+        let mut next = rollout(&context, &notes, operation);
+        if let Some(directory) = &notes.checkpoint_directory {
+            note_checkpoint(&mut next, &context, directory);
+        }
+        next
     };
     if let Next::Done(result) = &mut next
         && result.outcome != Outcome::Superseded
@@ -51,6 +55,22 @@ pub fn follow(
         result.job_id = job.id().map(str::to_owned);
     }
     Ok(next)
+}
+
+/// Keeps track of the checkpoint that a restore from HA metadata is given. The old job takes more of
+/// them until it is stopped, and a job that then fails takes the metadata with it.
+fn note_checkpoint(next: &mut Next, context: &ResourceContext, directory: &str) {
+    let job = context.job;
+    match next {
+        Next::Wait(progress) if job.state() != JobState::Running => {
+            progress.handed_over = context.checkpoint_to_note(directory).map(Box::new);
+        }
+        Next::Done(result) if result.outcome == Outcome::Failed && history::ended_unproven(job) => {
+            result.restore_point = context.checkpoint_to_note(directory);
+            result.drops_pointer = true;
+        }
+        _ => {}
+    }
 }
 
 /// Whether somebody has replaced the spec that we wrote. A later change that leaves our request

@@ -32,6 +32,10 @@ pub struct FlinkNotes {
     /// stored.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub joins_rollout: bool,
+    /// The directory of the job's checkpoints. It is set when the state goes through HA metadata,
+    /// which names a checkpoint only by its id.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub checkpoint_directory: Option<String>,
     /// The FlinkStateSnapshot that was asked for.
     pub snapshot: Option<String>,
 }

@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 
 use super::error::{FormatError, Result};
 use super::java::{Graph, Item};
-use super::state::{Length, State, StateFile, path_of};
+use super::state::{Length, Operator, State, StateFile, path_of};
 
 const RUNTIME: &str = "org.apache.flink.runtime.";
 const MAX_UNKNOWN_HANDLES: usize = 5;
@@ -83,12 +83,19 @@ impl CompletedCheckpoint {
             .and_then(|name| name.rsplit('.').next())
         {
             Some("OperatorState" | "FullyFinishedOperatorState") => {
-                let id = item.field("operatorID")?.id()?;
-                return self.state.begin_operator(
-                    id,
-                    item.size("parallelism")?,
-                    item.size("maxParallelism")?,
-                );
+                let name = |field| item.optional(field)?.text().ok();
+                return self.state.begin_operator(Operator {
+                    id: item.field("operatorID")?.id()?,
+                    name: name("operatorName"),
+                    uid: name("operatorUid"),
+                    parallelism: item.size("parallelism")?,
+                    max_parallelism: item.size("maxParallelism")?,
+                    ..Operator::default()
+                });
+            }
+            Some("OperatorSubtaskState") => {
+                self.state.add_subtask();
+                true
             }
             Some("FileStateHandle" | "RelativeFileStateHandle") => {
                 return self.state.add_file(StateFile::of_handle(item)?);

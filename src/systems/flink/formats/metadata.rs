@@ -6,7 +6,7 @@
 use super::error::{FormatError, Result, within};
 use super::input::{Input, text};
 use super::java::Graph;
-use super::state::{Length, State, StateFile};
+use super::state::{Length, Operator, State, StateFile};
 
 const MAGIC: u32 = 0x4960_672d;
 const MASTER_STATE_MAGIC: u32 = 0xc96b_1696;
@@ -117,6 +117,12 @@ impl Reader<'_> {
         self.input.utf().map(drop)
     }
 
+    /// Flink writes an empty string for a name that is not set.
+    fn optional_text(&mut self) -> Result<Option<String>> {
+        let text = text(self.input.utf()?)?;
+        Ok((!text.is_empty()).then_some(text))
+    }
+
     fn skip_offsets(&mut self) -> Result<()> {
         self.input.counted(8).map(drop)
     }
@@ -134,13 +140,19 @@ impl Reader<'_> {
     }
 
     fn operator(&mut self) -> Result<()> {
-        if self.version >= 5 {
-            self.skip_text()?; // name
-            self.skip_text()?; // uid
-        }
-        let id = format!("{:016x}{:016x}", self.input.i64()?, self.input.i64()?);
-        self.state
-            .begin_operator(id, self.input.u32()?, self.input.u32()?)?;
+        let (name, uid) = if self.version >= 5 {
+            (self.optional_text()?, self.optional_text()?)
+        } else {
+            (None, None)
+        };
+        self.state.begin_operator(Operator {
+            id: format!("{:016x}{:016x}", self.input.i64()?, self.input.i64()?),
+            name,
+            uid,
+            parallelism: self.input.u32()?,
+            max_parallelism: self.input.u32()?,
+            ..Operator::default()
+        })?;
         if self.version == 2 {
             self.skip(4)?; // chain length
         } else {
@@ -150,6 +162,7 @@ impl Reader<'_> {
         // subtask that has.
         for _ in 0..self.input.i32()? {
             if self.input.i32()? >= 0 {
+                self.state.add_subtask();
                 self.subtask()?;
             }
         }

@@ -22,4 +22,4 @@ pub use ha_key::{HaKey, KeyDialect};
 pub use job_graph::JobGraph;
 pub use job_result::JobResult;
 pub use metadata::Metadata;
-pub use state::{Length, State, StateFile};
+pub use state::{Length, Operator, State, StateFile};

@@ -79,12 +79,18 @@ pub(super) fn path_of(handle: Item<'_>) -> Result<String> {
 }
 
 /// An operator of the job's dataflow.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Operator {
     pub id: String,
+    /// Flink stores these two from version 2.0 on.
+    pub name: Option<String>,
+    pub uid: Option<String>,
     pub parallelism: u32,
     pub max_parallelism: u32,
     pub has_state: bool,
+    pub has_subtasks: bool,
+    /// Of a file that operators share, the first one to name it has all.
+    pub state_bytes: u64,
 }
 
 /// The files and operators of one checkpoint.
@@ -123,39 +129,37 @@ impl State {
         }
         self.path_bytes += file.path.len();
         within(self.path_bytes, MAX_TOTAL_PATH_BYTES, "bytes of paths")?;
+        let counted = self.files.get(&file.path).map_or(0, |known| known.bytes());
         let known = self.files.entry(file.path).or_insert(file.length);
         if file.length.bytes() > known.bytes() {
             *known = file.length;
         }
         within(self.files.len(), MAX_FILES, "state files")?;
-        self.mark_stateful();
+        self.add_to_operator(file.length.bytes().saturating_sub(counted));
         Ok(())
     }
 
     pub(super) fn add_inline(&mut self, bytes: &[u8]) {
         self.inline_bytes = self.inline_bytes.saturating_add(bytes.len() as u64);
-        self.mark_stateful();
+        self.add_to_operator(bytes.len() as u64);
     }
 
     /// State that is added from now on belongs to this operator.
-    pub(super) fn begin_operator(
-        &mut self,
-        id: String,
-        parallelism: u32,
-        max_parallelism: u32,
-    ) -> Result<()> {
-        self.operators.push(Operator {
-            id,
-            parallelism,
-            max_parallelism,
-            has_state: false,
-        });
+    pub(super) fn begin_operator(&mut self, operator: Operator) -> Result<()> {
+        self.operators.push(operator);
         within(self.operators.len(), 100_000, "operators")
     }
 
-    fn mark_stateful(&mut self) {
+    pub(super) fn add_subtask(&mut self) {
+        if let Some(operator) = self.operators.last_mut() {
+            operator.has_subtasks = true;
+        }
+    }
+
+    fn add_to_operator(&mut self, bytes: u64) {
         if let Some(operator) = self.operators.last_mut() {
             operator.has_state = true;
+            operator.state_bytes = operator.state_bytes.saturating_add(bytes);
         }
     }
 }

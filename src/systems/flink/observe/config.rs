@@ -44,6 +44,15 @@ const IGNORE_UNCLAIMED_STATE: [&str; 2] = [
 ];
 pub const CHECKPOINT_INTERVAL: &str = "execution.checkpointing.interval";
 pub const ENTROPY_KEY: &str = "s3.entropy.key";
+/// What the operator derives from a spec for one deployment, and so is no default.
+const OF_ONE_DEPLOYMENT: [&str; 6] = [
+    "$internal.",
+    "pipeline.jars",
+    "pipeline.classpaths",
+    "execution.savepoint.",
+    "execution.state-recovery.",
+    "kubernetes.container.image.ref",
+];
 const RETENTION: &str = "execution.checkpointing.externalized-checkpoint-retention";
 
 /// Where a job keeps its HA metadata.
@@ -143,6 +152,32 @@ impl<'c> Config<'c> {
             .known()
             .map_err(|why| format!("the operator's defaults could not be read ({why})"))?;
         Ok(defaults.and_then(|defaults| find(defaults, keys)))
+    }
+
+    /// Every setting that is known. Where the operator's defaults cannot be read, those that the
+    /// running cluster shows stand in for them.
+    pub fn merged(&self) -> Settings {
+        let mut merged = match self.operator_defaults() {
+            Some(defaults) => defaults.clone(),
+            None => self.defaults_as_deployed(),
+        };
+        if self.job.resource_type == ResourceType::SessionJob
+            && let Fact::Present(session) = self.session()
+        {
+            merged.extend(session.settings.clone());
+        }
+        merged.extend(self.spec.settings.clone());
+        merged
+    }
+
+    fn defaults_as_deployed(&self) -> Settings {
+        let mut settings = self.deployed().clone().present().unwrap_or_default();
+        let of_spec = self.job.deployed().map(|it| &it.parsed.spec.settings);
+        settings.retain(|key, _| {
+            of_spec.is_none_or(|of_spec| !of_spec.contains_key(key))
+                && !OF_ONE_DEPLOYMENT.iter().any(|start| key.starts_with(start))
+        });
+        settings
     }
 
     /// The first of `keys` that is known to be set.

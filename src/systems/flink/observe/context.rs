@@ -4,9 +4,11 @@ use std::cell::OnceCell;
 
 use jiff::Timestamp;
 
-use super::config::{Config, HA_DIRECTORY, HaKind};
-use crate::model::{Fact, Facts, Finding, Object, Selection};
+use super::config::{CHECKPOINT_DIRECTORY, Config, HA_DIRECTORY, HaKind};
+use super::jobmanager;
+use crate::model::{Fact, Facts, Finding, Object, RestorePoint, Selection};
 use crate::systems::evidence;
+use crate::systems::flink::checkpoints::paths;
 use crate::systems::flink::codes;
 use crate::systems::flink::ha::{self, HaMetadata, HaSubject};
 use crate::systems::flink::resource::job::{Job, ResourceType};
@@ -158,6 +160,34 @@ impl<'s> ResourceContext<'s> {
                 Ok(metadata) => HaState::Seen(metadata.unwrap_or_default()),
                 Err(why) => HaState::Unseen(evidence::unreadable("the HA ConfigMaps", &why)),
             },
+        })
+    }
+
+    /// The directory with the checkpoints of the job that runs, or last ran.
+    pub fn checkpoint_directory(&self) -> Option<String> {
+        // The program can set it in its code, so a path that the job has written to says most.
+        let newest = jobmanager::checkpoint_in_ha(self.job, self.facts);
+        let own = newest
+            .filter(|point| point.time.is_some())
+            .and_then(|point| point.path);
+        if let Some(directory) = own.as_deref().and_then(paths::job_directory) {
+            return Some(directory.to_owned());
+        }
+        let root = self.deployed_config.directory(&CHECKPOINT_DIRECTORY)?;
+        Some(format!("{}/{}", root.trim_end_matches('/'), self.job.id()?))
+    }
+
+    /// The checkpoint that the HA metadata points to, with its path in the job's `directory`. That is
+    /// the way back should Flink refuse it, and delete the metadata.
+    pub fn checkpoint_to_note(&self, directory: &str) -> Option<RestorePoint> {
+        let HaState::Seen(metadata) = self.ha() else {
+            return None;
+        };
+        let point = metadata.checkpoint.clone()?;
+        Some(RestorePoint {
+            path: Some(format!("{directory}/chk-{}", point.checkpoint_id?)),
+            may_be_deleted: true,
+            ..point
         })
     }
 

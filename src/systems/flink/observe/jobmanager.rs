@@ -1,5 +1,6 @@
 //! What the JobManager's REST API says, asked through the API server's proxy.
 
+use std::collections::HashMap;
 use std::time::Duration;
 
 use jiff::Timestamp;
@@ -375,6 +376,29 @@ pub fn vertices(job: &Job, facts: &Facts) -> Vec<Vertex> {
     serde_json::from_slice(body)
         .map(|reply: Reply| reply.vertices)
         .unwrap_or_default()
+}
+
+/// The size of each vertex's state in the latest checkpoint. There are none when the JobManager does
+/// not say.
+pub fn state_sizes(job: &Job, facts: &Facts) -> HashMap<String, u64> {
+    #[derive(Default, Deserialize)]
+    struct Reply {
+        tasks: HashMap<String, Task>,
+    }
+    #[derive(Deserialize)]
+    struct Task {
+        state_size: u64,
+    }
+    let Some(latest) = of_live_job(job, facts).and_then(|it| it.latest.completed) else {
+        return HashMap::new();
+    };
+    let path = ["checkpoints", "details", &latest.id.to_string()];
+    let body = call_about(job, &path, &[], facts).unwrap_or_default();
+    let reply: Reply = serde_json::from_slice(body).unwrap_or_default();
+    let tasks = reply.tasks.into_iter();
+    tasks
+        .map(|(vertex, task)| (vertex, task.state_size))
+        .collect()
 }
 
 fn call_about<'f>(

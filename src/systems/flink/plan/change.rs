@@ -47,6 +47,14 @@ pub fn change(job: &Job, wanted: Value, step: &str, facts: &Facts) -> Plan {
     } = state::after(&context, &upgrade);
     if upgrade == JobUpgrade::HaState {
         findings.retain(|finding| !is_for_pod_restart(finding));
+        notes.checkpoint_directory = context.checkpoint_directory();
+        if let Some(point) = source.as_mut().and_then(|source| source.point.as_mut())
+            && point.path.is_none()
+            && let Some(directory) = &notes.checkpoint_directory
+            && let Some(noted) = context.checkpoint_to_note(directory)
+        {
+            *point = noted;
+        }
     }
     if let Some(point) = source.as_mut().and_then(|source| source.point.as_mut())
         && point.time.is_none()

@@ -4,7 +4,7 @@ mod change;
 mod earlier_spec;
 mod earlier_state;
 mod nonce;
-mod parallelism;
+pub mod parallelism;
 mod redeploy;
 mod restore;
 mod risks;

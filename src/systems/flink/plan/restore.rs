@@ -25,7 +25,9 @@ pub fn plan(
 ) -> Plan {
     let context = ResourceContext::live(job, facts);
     let timeline = planning.past.timeline;
-    let known = candidates::gather(&context, timeline, from.is_none());
+    // After a loss, only storage tells whether a path is the latest from before it.
+    let searches_storage = from.is_none() || standing_loss(timeline).is_some();
+    let known = candidates::gather(&context, timeline, searches_storage);
     let is_latest = |path| {
         known
             .newest_trusted()

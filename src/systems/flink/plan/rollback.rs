@@ -72,7 +72,7 @@ pub fn plan(job: &Job, planning: &Planning, options: &RollbackOptions, facts: &F
     } else {
         let plan = keeping_state(job, planning, revision, wanted.clone(), options, facts);
         if planning.is_automatic && lacks_only_a_way_to_the_state(&plan) {
-            from_unused_savepoint(job, planning, revision, wanted, facts).unwrap_or(plan)
+            from_unused_state(job, planning, revision, wanted, facts).unwrap_or(plan)
         } else {
             plan
         }
@@ -137,7 +137,8 @@ fn keeping_state(
             }
             codes::MANUAL_RESTORE_REQUIRED | codes::OPERATOR_WOULD_WAIT
                 if finding.blocks()
-                    && job.real_status_path().is_some()
+                    && (job.real_status_path().is_some()
+                        || noted_checkpoint(job, planning).is_some())
                     && job.resource_type == ResourceType::Application =>
             {
                 finding.next = Some(job.suggest("rollback").args([
@@ -178,19 +179,31 @@ fn lacks_only_a_way_to_the_state(plan: &Plan) -> bool {
     plan.is_blocked() && blockers.all(|blocker| lifted.contains(&blocker.code))
 }
 
-/// A release that rejected its savepoint, or whose JobManager never started, has never run, so
-/// going back to that savepoint rewinds nothing. It takes a redeploy, since the operator finds no
+/// The checkpoint that our record has noted for a release which failed as it restored from HA
+/// metadata.
+fn noted_checkpoint<'p>(job: &Job, planning: &Planning<'p>) -> Option<&'p RestorePoint> {
+    let current = planning.past.timeline.iter().rfind(|it| it.current)?;
+    let point = current.seen.restore_points.first()?;
+    (point.source == RestoreSource::HaMetadata && history::ended_unproven(job)).then_some(point)
+}
+
+/// A release that rejected its state, or whose JobManager never started, has never run, so going
+/// back to that state rewinds nothing. It takes a redeploy, since the operator finds no
 /// HA metadata and would wait for ever.
-fn from_unused_savepoint(
+fn from_unused_state(
     job: &Job,
     planning: &Planning,
     revision: &Revision,
     wanted: Value,
     facts: &Facts,
 ) -> Option<Plan> {
-    let given = history::started_from(job)?.path?;
-    let has_never_run =
-        || pods::has_never_started(job, facts) || pods::has_logged_rejection_of(&given, job, facts);
+    let noted = noted_checkpoint(job, planning);
+    let given = noted.cloned().or(history::started_from(job))?.path?;
+    let has_never_run = || {
+        noted.is_some()
+            || pods::has_never_started(job, facts)
+            || pods::has_logged_rejection_of(&given, job, facts)
+    };
     if job.is_stable() || !has_never_run() {
         return None;
     }

@@ -99,6 +99,8 @@ impl Process {
 pub struct JobSpec {
     #[serde(rename = "jarURI")]
     pub jar_uri: Option<String>,
+    pub entry_class: Option<String>,
+    pub args: Option<Vec<String>>,
     pub parallelism: Option<i64>,
     state: Option<String>,
     pub upgrade_mode: Option<UpgradeMode>,

@@ -1,6 +1,7 @@
 //! What speaks against starting a job from a given path.
 
 use super::candidates;
+use super::loss::is_from_before_loss;
 use super::other_jobs::OtherJobs;
 use crate::model::{
     Finding, Health, Outcome, RestorePoint, Revision, Severity, StateProof, StoragePath, Verb,
@@ -58,17 +59,28 @@ pub fn of_path(
         );
     }
     if is_checkpointing(job) && checkpoint_number(path).is_some() && writer_of(path) == job.id() {
-        let message = format!(
-            "{path} is a checkpoint of the running job, and Flink deletes it as soon as newer \
-             ones are complete"
-        );
-        findings.push(
-            Finding::acceptable_blocker(codes::LIVE_CHECKPOINT, message)
-                .next(job.suggest("savepoint")),
-        );
+        findings.push(under_running_job(job, timeline, point));
     }
     findings.extend(already_restored(job, timeline, path));
     findings
+}
+
+/// The finding for a checkpoint in the directory that the running job writes to.
+fn under_running_job(job: &Job, timeline: &[Revision], point: &RestorePoint) -> Finding {
+    let path = point.path.as_deref().unwrap_or_default();
+    // A JobManager that lost its HA metadata keeps the job's ID, and counts its checkpoints anew.
+    if standing_loss(timeline).is_some_and(|loss| is_from_before_loss(point, loss, timeline, job)) {
+        let message = format!(
+            "the running job writes to the same directory, and may destroy {path} when its own \
+             checkpoints reach that number"
+        );
+        return Finding::warning(codes::LIVE_CHECKPOINT, message);
+    }
+    let message = format!(
+        "{path} is a checkpoint of the running job, and Flink deletes it as soon as newer ones are \
+         complete"
+    );
+    Finding::acceptable_blocker(codes::LIVE_CHECKPOINT, message).next(job.suggest("savepoint"))
 }
 
 /// The blocker for a path that the last restore or rollback has already started the job from.

@@ -19,6 +19,9 @@ pub const CRASH: &str = "crash";
 /// The last line of that container's log.
 pub const CRASH_MESSAGE: &str = "cannot read the licence file";
 
+/// The tag of the image that has all of Flink's table jars.
+pub const SQL: &str = "sql";
+
 /// Standalone mode passes the name of a role, and native mode a whole command.
 const ENTRY_POINT: &str = r#"#!/bin/bash
 case $1 in
@@ -33,6 +36,10 @@ pub fn counters() -> Result<Vec<Image>> {
     let flink = Images::install(&tools::cache()?, FLINK)?;
     let mut files = Files::default();
     files.copy(&flink.lib(), "/opt/flink/lib")?;
+    files.copy(
+        &flink.table_runtime(),
+        "/opt/flink/lib/flink-table-runtime.jar",
+    )?;
     files.copy(&flink.scripts()?, "/opt/flink")?;
     files.writable_folder("/opt/flink/log");
     files.script("/docker-entrypoint.sh", ENTRY_POINT);
@@ -61,6 +68,10 @@ pub fn counters() -> Result<Vec<Image>> {
         &format!("#!/bin/sh\necho '{CRASH_MESSAGE}' >&2\nexit 1\n"),
     );
     images.push(image(CRASH, files)?);
+    let mut files = Files::default();
+    files.copy(&flink.job_jar(Release::V1), "/opt/flink/usrlib/counter.jar")?;
+    files.copy(&flink.other_jars(), "/opt/flink/lib/table")?;
+    images.push(image(SQL, files)?);
     Ok(images)
 }
 

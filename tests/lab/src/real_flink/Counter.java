@@ -57,7 +57,7 @@ public final class Counter {
     }
 
     /** Its state is a count, and a lineage: a random name that only an empty start changes. */
-    private static final class Count
+    static final class Count
             implements MapFunction<Long, Long>, CheckpointedFunction, CheckpointListener {
         private static final long serialVersionUID = 1L;
 
@@ -119,7 +119,7 @@ public final class Counter {
             String line = event + " " + release + " " + lineage + " " + checkpoint + " " + value;
             Files.writeString(
                     onVolume(".journal"),
-                    line + "\n",
+                    line + " " + System.currentTimeMillis() + "\n",
                     StandardOpenOption.CREATE,
                     StandardOpenOption.APPEND);
         }

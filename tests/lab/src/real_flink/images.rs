@@ -14,6 +14,7 @@ use tempfile::TempDir;
 use crate::process::output;
 
 const COUNTER_SOURCE: &str = include_str!("Counter.java");
+const ORDERS_SOURCE: &str = include_str!("Orders.java");
 /// Flink's scripts read the configuration through this jar, which comes with the libraries.
 const SCRIPT_HELPER: &str = "bash-java-utils.jar";
 
@@ -120,13 +121,19 @@ impl Images {
         fs::create_dir_all(&home)?;
         let lock = fs::File::create(home.join("lock"))?;
         lock.lock()?;
-        let source_hash = format!("{:x}", Sha256::digest(COUNTER_SOURCE));
+        let source_hash = format!(
+            "{:x}",
+            Sha256::digest([COUNTER_SOURCE, ORDERS_SOURCE].concat())
+        );
         let images = Self {
             jobs: home.join(format!("counter-{}", &source_hash[..12])),
             home,
             version,
         };
-        if !images.lib().exists() || !images.script_helper().exists() {
+        if [images.lib(), images.other_jars(), images.script_helper()]
+            .iter()
+            .any(|part| !part.exists())
+        {
             images.download()?;
         }
         if !images.jobs.exists() {
@@ -137,6 +144,18 @@ impl Images {
 
     pub fn lib(&self) -> PathBuf {
         self.home.join("lib")
+    }
+
+    /// The rest of Flink's `lib`: its table and Scala jars, which would only slow every start down.
+    pub fn other_jars(&self) -> PathBuf {
+        self.home.join("other-jars")
+    }
+
+    /// The one of those that has the compiler which a rehearsal needs.
+    pub fn table_runtime(&self) -> PathBuf {
+        let version = self.version.package_version();
+        self.other_jars()
+            .join(format!("flink-table-runtime-{version}.jar"))
     }
 
     /// The directory that holds each release's jar as `<tag>.jar`.
@@ -209,31 +228,41 @@ impl Images {
             work.path().join("pyflink/bin").join(SCRIPT_HELPER),
             self.script_helper(),
         )?;
-        if self.lib().exists() {
-            return Ok(());
-        }
-        let lib = work.path().join("pyflink/lib");
+        let (lib, others) = (work.path().join("pyflink/lib"), work.path().join("others"));
+        fs::create_dir(&others)?;
         for jar in fs::read_dir(&lib)? {
-            let jar = jar?;
-            // The table and Scala jars only slow every start down.
-            if !["flink-dist", "log4j"]
-                .iter()
-                .any(|kept| jar.file_name().to_string_lossy().starts_with(kept))
-            {
-                fs::remove_file(jar.path())?;
+            let name = jar?.file_name();
+            let is_essential = |start| name.to_string_lossy().starts_with(start);
+            if !["flink-dist", "log4j"].into_iter().any(is_essential) {
+                fs::rename(lib.join(&name), others.join(&name))?;
             }
         }
-        Ok(fs::rename(lib, self.lib())?)
+        for (from, to) in [(lib, self.lib()), (others, self.other_jars())] {
+            if !to.exists() {
+                fs::rename(from, to)?;
+            }
+        }
+        Ok(())
     }
 
     fn compile(&self) -> Result<()> {
         let work = tempfile::tempdir_in(&self.home)?;
         let (classes, jars) = (work.path().join("classes"), work.path().join("jars"));
         fs::create_dir(&jars)?;
-        let source = work.path().join("Counter.java");
-        fs::write(&source, COUNTER_SOURCE)?;
-        let javac = ["-proc:none", "-cp", &class_path(&self.lib())?, "-d"];
-        output(Command::new("javac").args(javac).arg(&classes).arg(source))?;
+        let sources = [
+            ("Counter.java", COUNTER_SOURCE),
+            ("Orders.java", ORDERS_SOURCE),
+        ];
+        for (name, text) in sources {
+            fs::write(work.path().join(name), text)?;
+        }
+        let flink = [class_path(&self.lib())?, class_path(&self.other_jars())?].join(":");
+        output(
+            Command::new("javac")
+                .args(["-proc:none", "-nowarn", "-cp", &flink, "-d"])
+                .arg(&classes)
+                .args(sources.map(|(name, _)| work.path().join(name))),
+        )?;
         for release in Release::ALL {
             fs::write(classes.join("release"), release.tag())?;
             let jar = jars.join(format!("{}.jar", release.tag()));

@@ -2,6 +2,7 @@
 
 use std::io::ErrorKind;
 use std::path::Path;
+use std::time::Duration;
 
 use anyhow::{Context, Result, bail};
 
@@ -22,6 +23,8 @@ pub struct Entry {
     /// The checkpoint restored, taken or completed; 0 for an empty start.
     pub checkpoint: u64,
     pub count: u64,
+    /// Since the epoch.
+    pub time: Duration,
 }
 
 /// What happened to the state, from best to worst.
@@ -65,6 +68,22 @@ impl Journal {
         self.0.iter().rfind(|entry| entry.event == event)
     }
 
+    /// For how long the job has done no work that lasted, since `earlier` was read: the pauses between
+    /// its completed checkpoints, of which one is due at each `interval`.
+    pub fn downtime_since(&self, earlier: &Journal, interval: Duration) -> Duration {
+        let from = earlier.last(Event::Completed).map(|entry| entry.time);
+        let mut completed: Vec<_> = self.0.iter().collect();
+        completed.retain(|entry| entry.event == Event::Completed && Some(entry.time) >= from);
+        completed.dedup_by_key(|entry| entry.count);
+        let gaps = completed
+            .windows(2)
+            .map(|pair| pair[1].time.saturating_sub(pair[0].time));
+        // A checkpoint can be late on a busy machine.
+        gaps.filter(|gap| *gap > 3 * interval)
+            .map(|gap| gap - interval)
+            .sum()
+    }
+
     /// The worst that any start did to the state since `earlier` was read.
     pub fn continuity_since(&self, earlier: &Journal) -> Continuity {
         let starts = self
@@ -92,7 +111,7 @@ fn judge(start: &Entry, before: &[Entry]) -> Continuity {
 }
 
 fn parse_entry(line: &str) -> Result<Entry> {
-    let [event, release, lineage, checkpoint, count] =
+    let [event, release, lineage, checkpoint, count, millis] =
         line.split_whitespace().collect::<Vec<_>>()[..]
     else {
         bail!("not a journal line: {line:?}");
@@ -110,12 +129,29 @@ fn parse_entry(line: &str) -> Result<Entry> {
         lineage: lineage.into(),
         checkpoint,
         count,
+        time: Duration::from_millis(millis.parse()?),
     })
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    /// Gives each whole line a time.
+    fn timeless(lines: &str) -> Journal {
+        Journal::parse(&lines.replace('\n', " 0\n")).unwrap()
+    }
+
+    #[test]
+    fn downtime_is_the_long_pauses_between_checkpoints_that_got_further() {
+        let at = |(count, second): (u64, u64)| format!("completed v1 a 1 {count} {second}000\n");
+        let journal =
+            |lines: &[_]| Journal::parse(&lines.iter().copied().map(at).collect::<String>());
+        let lines = [(1, 1), (2, 50), (3, 52), (4, 57), (4, 70), (5, 89), (6, 91)];
+        let (earlier, all) = (journal(&lines[..2]).unwrap(), journal(&lines).unwrap());
+        let downtime = all.downtime_since(&earlier, Duration::from_secs(2));
+        assert_eq!(downtime, Duration::from_secs(30));
+    }
 
     #[test]
     fn the_worst_start_decides() {
@@ -138,9 +174,9 @@ mod tests {
                 Continuity::StartedEmpty,
             ),
         ] {
-            let journal = Journal::parse(&format!("{before}{after}")).unwrap();
+            let journal = timeless(&format!("{before}{after}"));
             assert_eq!(
-                journal.continuity_since(&Journal::parse(before).unwrap()),
+                journal.continuity_since(&timeless(before)),
                 expected,
                 "{after}"
             );
