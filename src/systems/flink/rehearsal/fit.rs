@@ -61,7 +61,7 @@ pub fn compare(
         let pair = Pair {
             operator,
             entry,
-            writer: writer.filter(|_| old.wrote_the_state),
+            writer: if old.wrote_the_state { writer } else { None },
             chain_has_subtasks: chains_with_subtasks.contains(operator.vertex.as_str()),
         };
         let (of_scale, of_key) = (pair.scale(restore), pair.key());

@@ -222,8 +222,7 @@ fn without_the_files_the_old_graph_and_the_job_manager_tell_what_they_can() {
 fn pods(fixture: &Fixture, change: Value) -> Vec<Value> {
     let trial = trial(fixture, change);
     let probes = fixture
-        .world()
-        .decide(|facts| probes(&trial, facts))
+        .decide(|context| probes(&trial, context.facts))
         .unwrap();
     probes.iter().map(|probe| json!(probe.pod)).collect()
 }
