@@ -48,6 +48,20 @@ rules:
     resources: [deployments, statefulsets, clonesets]
     verbs: [patch, delete]
 ---
+# For rehearse and --rehearse. Bind like streamops-reader, and together with it.
+# Whoever may create a Job can run any image as any service account of the namespace.
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: streamops-rehearser
+rules:
+  - apiGroups: [batch]
+    resources: [jobs]
+    verbs: [create, delete]
+  - apiGroups: [""]
+    resources: [persistentvolumeclaims]
+    verbs: [get]
+---
 # Optional. Bind with a ClusterRoleBinding.
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole

@@ -86,9 +86,11 @@ impl Submission<'_> {
                     return Ok(RolloutResult::new(Outcome::Submitted, []));
                 }
                 Next::Wait(progress) => {
+                    // Flink removes the pointers to its checkpoints one by one.
+                    let seen = last.handed_over.into_iter().chain(progress.handed_over);
                     last = Progress {
                         critical: progress.critical || is_still_critical,
-                        handed_over: progress.handed_over.or(last.handed_over),
+                        handed_over: seen.max_by_key(|point| point.checkpoint_id),
                         ..progress
                     };
                     self.tracker.update(&last);

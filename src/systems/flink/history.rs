@@ -1,6 +1,7 @@
 //! The two specs that the operator remembers, as history.
 
 use super::checkpoints::paths;
+use super::observe::context::ResourceContext;
 use super::resource::job::Job;
 use super::resource::spec;
 use super::resource::spec_with_meta::SpecWithMeta;
@@ -61,9 +62,13 @@ pub fn observed_revisions(job: &Job, facts: &Facts) -> Vec<ObservedRevision> {
     earlier.map(last_good).into_iter().chain([latest]).collect()
 }
 
-/// Whether the job failed for good before its spec was ever stable, and left no path of its own.
-pub fn ended_unproven(job: &Job) -> bool {
-    job.state() == JobState::Failed && !job.is_stable() && job.real_status_path().is_none()
+/// Whether the job ended before its spec was ever stable, and left no path of its own. The operator
+/// may not have seen the end, but Flink deletes the HA metadata with it.
+pub fn ended_unproven(context: &ResourceContext) -> bool {
+    let job = context.job;
+    !job.is_stable()
+        && job.real_status_path().is_none()
+        && (job.state() == JobState::Failed || context.has_metadata() == Some(false))
 }
 
 /// The savepoint that the spec last deployed was started from, for as long as the status names it.

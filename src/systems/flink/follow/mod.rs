@@ -60,12 +60,13 @@ pub fn follow(
 /// Keeps track of the checkpoint that a restore from HA metadata is given. The old job takes more of
 /// them until it is stopped, and a job that then fails takes the metadata with it.
 fn note_checkpoint(next: &mut Next, context: &ResourceContext, directory: &str) {
-    let job = context.job;
     match next {
-        Next::Wait(progress) if job.state() != JobState::Running => {
+        Next::Wait(progress) if context.job.state() != JobState::Running => {
             progress.handed_over = context.checkpoint_to_note(directory).map(Box::new);
         }
-        Next::Done(result) if result.outcome == Outcome::Failed && history::ended_unproven(job) => {
+        Next::Done(result)
+            if result.outcome == Outcome::Failed && history::ended_unproven(context) =>
+        {
             result.restore_point = context.checkpoint_to_note(directory);
             result.drops_pointer = true;
         }

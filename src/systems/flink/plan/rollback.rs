@@ -138,7 +138,7 @@ fn keeping_state(
             codes::MANUAL_RESTORE_REQUIRED | codes::OPERATOR_WOULD_WAIT
                 if finding.blocks()
                     && (job.real_status_path().is_some()
-                        || noted_checkpoint(job, planning).is_some())
+                        || noted_checkpoint(job, planning, facts).is_some())
                     && job.resource_type == ResourceType::Application =>
             {
                 finding.next = Some(job.suggest("rollback").args([
@@ -181,10 +181,16 @@ fn lacks_only_a_way_to_the_state(plan: &Plan) -> bool {
 
 /// The checkpoint that our record has noted for a release which failed as it restored from HA
 /// metadata.
-fn noted_checkpoint<'p>(job: &Job, planning: &Planning<'p>) -> Option<&'p RestorePoint> {
+fn noted_checkpoint<'p>(
+    job: &Job,
+    planning: &Planning<'p>,
+    facts: &Facts,
+) -> Option<&'p RestorePoint> {
     let current = planning.past.timeline.iter().rfind(|it| it.current)?;
     let point = current.seen.restore_points.first()?;
-    (point.source == RestoreSource::HaMetadata && history::ended_unproven(job)).then_some(point)
+    (point.source == RestoreSource::HaMetadata
+        && history::ended_unproven(&ResourceContext::live(job, facts)))
+    .then_some(point)
 }
 
 /// A release that rejected its state, or whose JobManager never started, has never run, so going
@@ -197,7 +203,7 @@ fn from_unused_state(
     wanted: Value,
     facts: &Facts,
 ) -> Option<Plan> {
-    let noted = noted_checkpoint(job, planning);
+    let noted = noted_checkpoint(job, planning, facts);
     let given = noted.cloned().or(history::started_from(job))?.path?;
     let has_never_run = || {
         noted.is_some()
