@@ -166,3 +166,21 @@ fn the_roles_suffice_for_risingwave() {
     rig.operator.replace(rig::Release::V0_2_5);
     run("migrate meta db --yes");
 }
+
+#[test]
+fn only_the_rehearser_may_start_a_probe() {
+    let site = Site::new();
+    site.job("job", "savepoint");
+    let rehearse = |roles: &[&str]| {
+        let plugin = site
+            .ns
+            .plugin("rehearse job --image app:2 --yes --timeout 1s");
+        plugin.user(&user_with(&site.ns, roles)).run().exits(6)
+    };
+    rehearse(&["operator", "reader"]).says("forbidden");
+    // This API server runs no pod.
+    rehearse(&["rehearser", "reader"])
+        .says("its time ran out")
+        .never_says("forbidden");
+    assert!(site.ns.list(kind::JOB, "").is_empty());
+}

@@ -7,6 +7,7 @@ mod essentials;
 mod job;
 mod manifests;
 mod operations;
+mod probe;
 mod recording;
 mod recovery;
 mod replay;

@@ -26,9 +26,11 @@ import org.apache.flink.streaming.api.graph.StreamConfig;
  * casts where generics would do.
  */
 public class Probe {
-    static final long MAIN_MILLIS = 120000;
-    static final long STORAGE_MILLIS = 20000;
+    static final int MAIN_MILLIS = 120000;
+    static final int STORAGE_MILLIS = 20000;
     static final int ATTEMPTS = 5;
+    static final int LONGEST_ERROR = 2000;
+    static final int LONGEST_NAME = 120;
     /** Flink reads these settings at every start, so a value that it cannot parse stops the job. */
     static final String[] OPTION_CLASSES = {
         "CheckpointingOptions", "CoreOptions", "HeartbeatManagerOptions", "JobManagerOptions",
@@ -82,7 +84,11 @@ public class Probe {
 
     static synchronized void finish() {
         try {
-            out.println("\nSTREAMOPS-PROBE " + new ObjectMapper().writeValueAsString(new HashMap(report)));
+            // As bytes, since an image's default encoding may be ASCII.
+            byte[] line = new ObjectMapper().writeValueAsBytes(new HashMap(report));
+            out.print("\nSTREAMOPS-PROBE ");
+            out.write(line, 0, line.length);
+            out.println();
         } catch (IOException error) {
             out.println(error);
         }
@@ -121,9 +127,10 @@ public class Probe {
         for (int depth = 0; root.getCause() != null && depth < 20; depth++) {
             root = root.getCause();
         }
-        String text = root == error || error instanceof ProgramInvocationException && root.getMessage() != null
-                && !(root instanceof ClassNotFoundException) ? root.toString() : error.getMessage() + " (" + root + ")";
-        return text.length() > 2000 ? text.substring(0, text.lastIndexOf(' ', 2000) + 1) + "..." : text;
+        // Flink's wrapper around an exception from main() only repeats it.
+        boolean isFromMain = error instanceof ProgramInvocationException && !(root instanceof ClassNotFoundException);
+        String text = root == error || isFromMain ? root.toString() : error.getMessage() + " (" + root + ")";
+        return shortened(text, LONGEST_ERROR);
     }
 
     static void buildGraph() {
@@ -147,8 +154,29 @@ public class Probe {
         } catch (OutOfMemoryError error) {
             report.put("notTried", "the probe ran out of memory");
         } catch (Throwable error) {
-            report.put("programError", cause(error));
+            report.put("programError", cause(error) + pythonError());
         }
+    }
+
+    /** PyFlink's exception has only an exit code. Python's own is the last line that names an error. */
+    static String pythonError() {
+        String found = "";
+        try {
+            BufferedReader log = new BufferedReader(new FileReader(new File(work, "python.log")));
+            for (String line = log.readLine(); line != null; line = log.readLine()) {
+                if (line.matches("[\\w.]*(Error|Exception): .*") && !line.contains("Python process exits")) {
+                    found = ": " + shortened(line, LONGEST_ERROR);
+                }
+            }
+        } catch (IOException absent) {
+            // It is no Python job.
+        }
+        return found;
+    }
+
+    /** Cuts at a space, so that masking still finds the password in a URL. */
+    static String shortened(String text, int longest) {
+        return text.length() <= longest ? text : text.substring(0, text.lastIndexOf(' ', longest) + 1) + "\u2026";
     }
 
     /** Null where Flink is to look for the program on the class path. */
@@ -228,7 +256,7 @@ public class Probe {
             row.put("maxParallelism", Integer.valueOf(vertex.getMaxParallelism()));
             if (config != null) {
                 String name = config.getOperatorName();
-                row.put("name", name == null || name.length() <= 120 ? name : name.substring(0, name.lastIndexOf(' ', 120) + 1) + "...");
+                row.put("name", shortened(String.valueOf(name), LONGEST_NAME));
                 Object key = config.getStateKeySerializer(loader);
                 if (key != null) {
                     row.put("keySerializer", key.getClass().getName());

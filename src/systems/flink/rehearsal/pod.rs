@@ -104,10 +104,7 @@ fn probe_container(
         .or(text(&["kubernetes.container.image.pull-policy"]))
         .or(main.image_pull_policy);
 
-    // The kubelet would expand `$(NAME)` in a variable's value.
-    let input = serde_json::to_string(input)
-        .unwrap_or_default()
-        .replace('$', "\\u0024");
+    let input = for_environment(&serde_json::to_string(input).unwrap_or_default());
     if input.len() > LONGEST_INPUT {
         return Err(format!(
             "the job's settings and arguments take more than {} KiB",
@@ -166,6 +163,16 @@ fn probe_container(
         working_dir: main.working_dir,
         ..Container::default()
     })
+}
+
+/// Escapes what would not reach the probe as it is: the kubelet expands `$(NAME)`, and Java reads
+/// its environment in the image's locale.
+fn for_environment(json: &str) -> String {
+    let escape = |unit: u16| match u8::try_from(unit) {
+        Ok(byte) if byte.is_ascii() && byte != b'$' => char::from(byte).to_string(),
+        _ => format!("\\u{unit:04x}"),
+    };
+    json.encode_utf16().map(escape).collect()
 }
 
 /// Adds what Flink itself puts in a JobManager's pod for these settings.

@@ -236,7 +236,7 @@ fn input(pod: &Value) -> Value {
         .find(|it| it["name"] == "STREAMOPS_PROBE_INPUT")
         .unwrap();
     let text = input["value"].as_str().unwrap();
-    assert!(!text.contains('$'), "{text}");
+    assert!(!text.contains('$') && text.is_ascii(), "{text}");
     serde_json::from_str(text).unwrap()
 }
 
@@ -256,9 +256,9 @@ fn the_old_program_gets_a_probe_only_if_it_is_another() {
 fn the_program_gets_its_settings_and_arguments_but_no_way_to_the_ha_store() {
     let fixture =
         ha_job("last-state").with_defaults("1.15.0", "pipeline.operator-chaining: false\n");
-    let pod = &pods(&fixture, job_field("args", json!(["--topic", "$(HOME)"])))[0];
+    let pod = &pods(&fixture, job_field("args", json!(["--topic", "$(HOME) ü"])))[0];
     let input = input(pod);
-    assert_eq!(input["args"], json!(["--topic", "$(HOME)"]));
+    assert_eq!(input["args"], json!(["--topic", "$(HOME) ü"]));
     assert_eq!(input["settings"]["pipeline.operator-chaining"], "false");
     assert!(!pod.to_string().contains("high-availability"), "{pod}");
     assert_eq!(pod["spec"]["automountServiceAccountToken"], false);
