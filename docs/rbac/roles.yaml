@@ -20,7 +20,7 @@ rules:
     resources: [deployments, statefulsets, clonesets, replicasets, controllerrevisions]
     verbs: [get, list, watch]
   - apiGroups: [""]
-    resources: [services/proxy, pods/log]
+    resources: [services/proxy, pods/proxy, pods/log]
     verbs: [get]
 ---
 # Bind like streamops-reader, and together with it.
@@ -32,6 +32,9 @@ rules:
   - apiGroups: [flink.apache.org]
     resources: [flinkdeployments, flinksessionjobs]
     verbs: [patch, create, delete]
+  - apiGroups: [flink.apache.org]
+    resources: [flinkbluegreendeployments]
+    verbs: [patch]
   - apiGroups: [flink.apache.org]
     resources: [flinkstatesnapshots]
     verbs: [create]
@@ -61,6 +64,19 @@ rules:
   - apiGroups: [""]
     resources: [persistentvolumeclaims]
     verbs: [get]
+---
+# For Flink's HA metadata in ZooKeeper. Bind with a RoleBinding in ZooKeeper's namespace.
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: streamops-zookeeper-reader
+rules:
+  - apiGroups: [""]
+    resources: [services, pods]
+    verbs: [get, list, watch]
+  - apiGroups: [""]
+    resources: [pods/portforward]
+    verbs: [get, create]
 ---
 # Optional. Bind with a ClusterRoleBinding.
 apiVersion: rbac.authorization.k8s.io/v1

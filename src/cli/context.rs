@@ -9,6 +9,7 @@ use super::Exit;
 use super::flags::connection::ConnectionFlags;
 use super::flags::storage::StorageFlags;
 use crate::cluster::connect::{Warnings, connect};
+use crate::cluster::zookeeper::ZooKeeper;
 use crate::cluster::{ApiServer, Cluster, Saved};
 use crate::driver::Driver;
 use crate::model::{Failure, FailureReason, ResultItem, Suggestion, Tolerance};
@@ -151,6 +152,7 @@ impl Context {
             ui: &self.ui,
             cluster,
             storage: storage.open(),
+            zookeeper: ZooKeeper::new(self.connection.zookeeper.clone()),
             context: "(saved objects)".to_owned(),
             namespace,
             local_user: String::new(),

@@ -84,9 +84,12 @@ pub fn read_any(paths: &[PathBuf]) -> Result<Manifests, Failure> {
         .collect::<Result<Vec<_>, _>>()?
         .concat()
     {
-        for document in
+        for mut document in
             input::read(&path).map_err(|error| Failure::new(FailureReason::Input, error))?
         {
+            if let Some(derived) = systems::derived_from(&document.value) {
+                document.value = derived;
+            }
             if let Some(kind) = kind_of(&document)? {
                 manifests.supported.push((kind, Rc::new(document)));
                 continue;
@@ -175,7 +178,9 @@ fn kind_of(document: &Document) -> Result<Option<&'static Kind>, Failure> {
     };
     let (kind_name, api_version) = (required("kind")?, required("apiVersion")?);
     let group = api_version.split('/').next().unwrap_or_default();
-    let Some(kind) = systems::kinds().find(|kind| kind.resource.kind == kind_name) else {
+    let namesakes = || systems::kinds().filter(|kind| kind.resource.kind == kind_name);
+    let in_group = namesakes().find(|kind| kind.resource.group == group);
+    let Some(kind) = in_group.or(namesakes().next()) else {
         let of_group = || {
             systems::kinds()
                 .filter(|kind| kind.resource.group == group)

@@ -11,6 +11,7 @@ use super::ApiError;
 use super::connect::ServerClock;
 use super::requests::{self, Built, LARGEST_LOG};
 use crate::model::{Action, LogRequest, Object, Resource, ServiceCall};
+use crate::systems;
 
 const LARGEST_REPLY: usize = 1 << 30;
 /// For replies that come from a Service or a container, and not from the API server itself.
@@ -38,6 +39,10 @@ impl ApiServer {
 
     /// Makes one write, and returns the object as the server stored it. A delete returns none.
     pub async fn act(&self, action: &Action, dry_run: bool) -> Result<Option<Object>, ApiError> {
+        if systems::view_of(action.object().resource).is_some() {
+            let why = "it is derived from other objects, and cannot be written";
+            return Err(ApiError::Unavailable(why.to_owned()));
+        }
         let reply = self
             .send(requests::write(action, &self.field_manager, dry_run))
             .await?;
@@ -55,8 +60,8 @@ impl ApiServer {
         {
             // A 404 that names an object is the API server's own, about the Service.
             Err(ApiError::NotFound) => Err(ApiError::Unavailable(format!(
-                "there is no Service {}",
-                call.service
+                "there is no {} {}",
+                call.resource.kind, call.service
             ))),
             reply => reply,
         }

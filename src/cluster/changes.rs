@@ -3,12 +3,13 @@
 use std::time::Duration;
 
 use futures::stream::LocalBoxStream;
-use futures::{StreamExt, stream};
+use futures::{StreamExt, TryStreamExt, future, stream};
 use kube::runtime::watcher::{self, Event};
 
 use super::watch::{FIRST_PAUSE, LONGEST_PAUSE, object_of};
 use super::{ApiError, ApiServer};
 use crate::model::{Object, Selection};
+use crate::systems;
 
 /// A page is held in memory whole, and parsed it is several times its size.
 const PAGE_SIZE: u32 = 50;
@@ -31,6 +32,17 @@ impl ApiServer {
         selection: &Selection,
     ) -> LocalBoxStream<'static, Result<Change, ApiError>> {
         let resource = selection.resource;
+        if let Some(view) = systems::view_of(resource) {
+            let derive = |change| {
+                future::ok(match change {
+                    Change::Seen(source) => view.of(&source).map(Change::Seen),
+                    Change::Gone(source) => view.of(&source).map(Change::Gone),
+                    other => Some(other),
+                })
+            };
+            let sources = self.changes(&view.source_of(selection));
+            return sources.try_filter_map(derive).boxed_local();
+        }
         let events = self.events(selection, Some(PAGE_SIZE));
         stream::unfold(
             (events, Duration::ZERO),

@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use super::ApiError;
-use crate::model::{Fact, Key, Selection, ServiceCall};
+use crate::model::{Fact, Key, Selection, ServiceCall, ZnodeRequest};
 
 pub const API_VERSION: &str = "streamops/v1";
 pub const KIND: &str = "Dump";
@@ -64,7 +64,7 @@ pub enum Answered {
     Unknown(String),
 }
 
-/// A GET on a Service, such as a JobManager's.
+/// A GET on a Service, such as a JobManager's, or a read of ZooKeeper.
 #[derive(Serialize, Deserialize)]
 pub struct Replied {
     pub call: String,
@@ -164,4 +164,9 @@ pub fn describe_call(call: &ServiceCall) -> String {
         call.port,
         call.path.join("/")
     )
+}
+
+/// The key under which a dump keeps znodes, as a reply that lists them in JSON.
+pub fn describe_znodes(request: &ZnodeRequest) -> String {
+    format!("{}/zookeeper:{}", request.namespace, request.root)
 }

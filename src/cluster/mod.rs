@@ -10,6 +10,7 @@ mod requests;
 mod saved;
 mod shared_list;
 mod watch;
+pub mod zookeeper;
 
 pub use api::ApiServer;
 pub use changes::Change;
@@ -17,7 +18,8 @@ pub use error::ApiError;
 pub use saved::Saved;
 pub use shared_list::SharedList;
 
-use crate::model::{Fact, Object, Resource, Selection, ServiceCall};
+use crate::model::{Fact, Object, Resource, Selection};
+use crate::systems;
 
 /// Where reads get their objects.
 pub enum Cluster {
@@ -39,7 +41,7 @@ impl Cluster {
         selection: &Selection,
         mut visit: impl AsyncFnMut(Object),
     ) -> Result<(), ApiError> {
-        let Cluster::Live(api) = self else {
+        let (Cluster::Live(api), None) = (self, systems::view_of(selection.resource)) else {
             for object in self.objects(selection).await? {
                 visit(object).await;
             }
@@ -68,8 +70,8 @@ impl Cluster {
         }
     }
 
-    /// What a service replied when a dump was taken.
-    pub fn saved_reply(&self, call: &ServiceCall) -> Fact<&str> {
+    /// What was replied when a dump was taken. `call` is its key there.
+    pub fn saved_reply(&self, call: &str) -> Fact<&str> {
         let reply = self.saved().and_then(|saved| saved.reply(call));
         reply.unwrap_or_else(|| Fact::Unknown("saved objects cannot be asked".to_owned()))
     }

@@ -87,7 +87,7 @@ pub fn write(action: &Action, field_manager: &str, dry_run: bool) -> Built {
     }
 }
 
-/// A GET that the API server passes on to a Service.
+/// A GET that the API server passes on to a Service or a pod.
 pub fn service_proxy(call: &ServiceCall) -> Built {
     // kube takes a subresource's path as it is, so its segments are escaped here. A segment such as
     // `..` would lead out of the Service.
@@ -97,7 +97,7 @@ pub fn service_proxy(call: &ServiceCall) -> Built {
         path.extend(utf8_percent_encode(segment, PATH_SEGMENT));
     }
     let service = format!("{}:{}", call.service, call.port);
-    collection(resources::SERVICES, Some(&call.namespace)).get_subresource(&path, &service)
+    collection(call.resource, Some(&call.namespace)).get_subresource(&path, &service)
 }
 
 /// The last lines of a container's log.
@@ -221,7 +221,9 @@ mod tests {
         let call = ServiceCall {
             namespace: "a/b".into(),
             service: "rest?x".into(),
-            port: "8081",
+            port: "8081".into(),
+            resource: resources::SERVICES,
+            after: std::time::Duration::ZERO,
             path: vec!["..".into(), "jobs".into(), "1/2?x#y".into()],
             searched_for: &[],
             on_suspicion: false,

@@ -8,7 +8,8 @@ use serde_json::Value;
 
 use super::ApiError;
 use super::dump::{self, Answered, Dump, Question, Replied};
-use crate::model::{Fact, Object, Resource, Selection, ServiceCall, json, resources};
+use crate::model::{Fact, Object, Resource, Selection, json, resources};
+use crate::systems;
 
 /// Every namespace has this ConfigMap, so a file that holds it was not narrowed by name or label.
 const IN_EVERY_NAMESPACE: &str = "kube-root-ca.crt";
@@ -93,6 +94,9 @@ impl Saved {
             answered.to_result()?;
             return select([&dump.objects], selection);
         }
+        if let Some(view) = systems::view_of(selection.resource) {
+            return Ok(view.of_each(&self.objects(&view.source_of(selection))?));
+        }
         if is_custom(selection.resource) {
             let appears = self
                 .layers()
@@ -122,13 +126,12 @@ impl Saved {
         self.answered(selection).is_some() || self.plain.of_type(selection).next().is_some()
     }
 
-    pub fn reply(&self, call: &ServiceCall) -> Option<Fact<&str>> {
-        let call = dump::describe_call(call);
+    pub fn reply(&self, call: &str) -> Option<Fact<&str>> {
         let replied = self
             .dumps
             .iter()
             .rev()
-            .find_map(|dump| dump.replies.get(&call))?;
+            .find_map(|dump| dump.replies.get(call))?;
         Some(match replied.result.to_result() {
             Ok(()) => Fact::Present(replied.body.as_str()),
             Err(error) => error.into_fact(),

@@ -1,5 +1,6 @@
 //! The connections and settings that every command runs with.
 
+use crate::cluster::zookeeper::ZooKeeper;
 use crate::cluster::{ApiServer, Cluster};
 use crate::model::{Failure, Tolerance};
 use crate::output::Ui;
@@ -10,6 +11,7 @@ pub struct Driver<'u> {
     pub ui: &'u Ui,
     pub cluster: Cluster,
     pub storage: Storage,
+    pub zookeeper: ZooKeeper,
     /// The kubeconfig's name for the cluster, for messages.
     pub context: String,
     pub namespace: String,

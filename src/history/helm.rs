@@ -10,12 +10,13 @@ use serde_json::Value;
 
 use super::compare::same_revision;
 use super::store::{Plain, read_plain};
+use crate::manifest::{self, Document};
 use crate::model::{
     Fact, Facts, Health, KnownSpec, Object, ObservedRevision, Selection, Skipped, Source, json,
     resources,
 };
+use crate::ownership;
 use crate::systems::{self, SpecRules};
-use crate::{manifest, ownership};
 
 /// How many revisions of a release are read. Helm keeps 10 unless told otherwise.
 const MOST_RELEASES: usize = 50;
@@ -195,6 +196,7 @@ impl<'f> Releases<'f> {
                 .ok()
                 .or(secret.meta.creation_timestamp),
             cause: Some(cause),
+            helm_revision: Some(number),
             user: Some("helm".to_owned()),
             ..ObservedRevision::new(Source::Helm, KnownSpec::Whole(spec.clone()), health)
         })
@@ -230,6 +232,8 @@ fn add_version(
         Some(last) if same_revision(&last.spec, &version.spec, system) => {
             if last.health == Health::Failed {
                 *last = version;
+            } else if version.health != Health::Failed {
+                last.helm_revision = version.helm_revision;
             }
         }
         _ => versions.push(version),
@@ -276,21 +280,21 @@ fn open(secret: &Object) -> Result<Release, String> {
 /// The objects of supported kinds in a release's manifest. Only the documents that may hold one are
 /// parsed, so the size and the faults of the rest do not matter.
 fn supported_objects(manifest: &str) -> Result<Vec<Value>, String> {
+    let may_hold_one = |text: &&str| {
+        systems::kinds().any(|kind| text.contains(kind.resource.kind))
+            || systems::views().any(|view| text.contains(view.label))
+    };
     let mut objects = Vec::new();
-    for text in manifest
-        .split("\n---\n")
-        .filter(|text| systems::kinds().any(|kind| text.contains(kind.resource.kind)))
-    {
+    for text in manifest.split("\n---\n").filter(may_hold_one) {
         let documents =
             manifest::parse("its manifest", text.as_bytes()).map_err(|error| error.to_string())?;
-        let is_supported =
-            |object: &Value| systems::kinds().any(|kind| object["kind"] == kind.resource.kind);
-        objects.extend(
-            documents
-                .into_iter()
-                .map(|document| document.value)
-                .filter(is_supported),
-        );
+        for Document { value, .. } in documents {
+            if systems::kinds().any(|kind| value["kind"] == kind.resource.kind) {
+                objects.push(value);
+            } else {
+                objects.extend(systems::derived_from(&value));
+            }
+        }
     }
     Ok(objects)
 }

@@ -26,6 +26,8 @@ pub struct Record {
     pub uid: String,
     /// The latest generation at which this was the live spec.
     pub generation: Option<i64>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub helm_revision: Option<u32>,
     pub spec: KnownSpec,
     pub source: Source,
     pub health: Health,
@@ -88,6 +90,7 @@ impl Record {
             metadata: live.manifest_metadata(),
             uid: live.meta.uid.clone(),
             generation: seen.generation,
+            helm_revision: seen.helm_revision,
             spec: seen.spec,
             source: seen.source,
             health: seen.health,
@@ -128,6 +131,7 @@ impl Record {
                 user: self.user.clone(),
                 cause: self.cause.clone(),
                 generation: self.generation,
+                helm_revision: self.helm_revision,
                 job_id: self.job_id.clone(),
                 restore_points: self.restore_points.clone(),
                 ..ObservedRevision::new(self.source, self.spec.clone(), self.health)

@@ -67,6 +67,7 @@ fn add_release(seen: &mut ObservedRevision, release: ObservedRevision) {
     // The time is made no earlier than Helm's, so that a record of this version is known to cover
     // the release.
     seen.time = seen.time.max(release.time);
+    seen.helm_revision = release.helm_revision;
     seen.user = seen.user.take().or(release.user);
     seen.cause = Some(
         release

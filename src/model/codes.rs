@@ -15,6 +15,7 @@ crate::finding_codes! {
     NOT_REHEARSED = "not-rehearsed": "A rehearsal, or a part of it, could not be made. That says nothing for or against the release. This is exit 6, and a write is not made.";
     EVENT = "event": "A warning or error event. Repeats are shown once, with their count.";
     ROLLOUT_UNDER_WAY = "rollout-under-way": "An upgrade or rollback is still running.";
+    HELM_CHART = "helm-chart-install": "A Helm chart made these workloads, with no operator and no custom resource. Helm would undo a patch of them, so the change is left to it.";
     UNSUPPORTED = "unsupported": "The command or one of its flags does not apply to this kind.";
     CHANGE_DOES_NOT_FIT = "change-does-not-fit": "`--image`, `--to-version`, `--set` or `--savepoint` cannot be applied to this resource. In a set, leave it out by kind or label.";
     NOTHING_TO_DO = "nothing-to-do": "The resource is already as wanted.";
@@ -44,7 +45,7 @@ crate::finding_codes! {
     RECORD_REQUIRED = "record-required": "The write deletes the resource on the way, and only a record can bring it back after a kill, so `--no-record` is refused.";
     CANNOT_RECREATE = "cannot-recreate": "The write deletes the resource on the way, and the server would not, or may not, let it be created again.";
     REQUEST_ID_NOT_KEPT = "request-id-not-kept": "With `--no-record` nothing remembers the `--request-id`, so a retry can repeat the write.";
-    NO_PROOF = "no-proof": "Nothing says what state the job should have started from. `--require-proof` makes this exit 6.";
+    NO_PROOF = "no-proof": "Nothing says what state the job should have started from, or that RisingWave's streaming runs. For a job, `--require-proof` makes this exit 6.";
     STATE_LOST = "state-lost": "The job started empty or from older state, though the run before had state and nobody asked for that. This is exit 7. `restore` mends it, and `record --accept state-lost` does without. As a warning: the job has carried on from such a start.";
     STATE_GIVEN_UP = "state-given-up": "The job started empty or from older state, because its spec says `stateless` or has a new `savepointRedeployNonce`, or the loss was accepted.";
     RECORD_NOT_UPDATED = "record-not-updated": "The write was made, but its record could not be brought up to date.";

@@ -12,7 +12,7 @@ use std::time::Duration;
 
 use jiff::Timestamp;
 
-use super::{Action, Code, Listing, Object, Resource, Selection, time};
+use super::{Action, Code, Listing, Object, Resource, Selection, Znode, ZnodeRequest, time};
 
 /// The result of one read.
 #[derive(Clone, Debug, PartialEq)]
@@ -83,15 +83,20 @@ pub enum Query {
     DryRun(Action),
     File(String),
     Listing(String),
+    Znodes(ZnodeRequest),
 }
 
-/// An HTTP GET on a Service, through the API server's proxy.
+/// An HTTP GET on a Service or a pod, through the API server's proxy.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct ServiceCall {
+    /// Services or pods.
+    pub resource: Resource,
     pub namespace: String,
     pub service: String,
-    pub port: &'static str,
+    pub port: String,
     pub path: Vec<String>,
+    /// The pause before the call, for one that is to be compared with an earlier one.
+    pub after: Duration,
     /// If not empty, the reply can hold anything, so a dump keeps only which of these it has.
     pub searched_for: &'static [&'static str],
     /// Something points to trouble, so the call is made even for one target of a set.
@@ -151,6 +156,7 @@ pub enum Answer {
     Bytes(Rc<[u8]>),
     Listing(Rc<Listing>),
     Admission(Admission),
+    Znodes(Rc<[Znode]>),
 }
 
 /// The answers that have been read so far, and the queries that a decision has made of them.
@@ -206,6 +212,14 @@ impl Facts {
 
     pub fn log(&self, request: LogRequest) -> Fact<&[u8]> {
         self.bytes(Query::Log(request))
+    }
+
+    /// The root and all below it. `Absent` if there is no such root.
+    pub fn znodes(&self, request: ZnodeRequest) -> Fact<&[Znode]> {
+        self.consult(Query::Znodes(request), |answer| match answer {
+            Answer::Znodes(znodes) => Some(&**znodes),
+            _ => None,
+        })
     }
 
     /// Whether `moment` has passed. Time is watched like any other fact: if it has not, the

@@ -26,6 +26,8 @@ mod storage;
 mod suggestion;
 mod target;
 pub mod time;
+mod view;
+mod znode;
 
 pub use check::{
     Check, CheckOptions, Purpose, RecreatedFrom, RestorePoint, RestoreSource, Verdict, Verified,
@@ -64,6 +66,8 @@ pub use step::{Action, Address, Edit, Step, StepId};
 pub use storage::{Listing, StoragePath, StoredFile};
 pub use suggestion::Suggestion;
 pub use target::{Kind, Target};
+pub use view::View;
+pub use znode::{PodPort, Znode, ZnodeRequest};
 
 /// What output and dumps have in place of a secret.
 pub const MASK: &str = "<masked>";

@@ -60,6 +60,8 @@ pub struct ObservedRevision {
     pub user: Option<String>,
     pub cause: Option<String>,
     pub generation: Option<i64>,
+    /// The latest revision of the Helm release that deployed it.
+    pub helm_revision: Option<u32>,
     /// The operator holds it as the last version that ran, so no good version lies between it and
     /// the next one.
     pub last_good: bool,
@@ -77,6 +79,7 @@ impl ObservedRevision {
             user: None,
             cause: None,
             generation: None,
+            helm_revision: None,
             last_good: false,
             job_id: None,
             restore_points: Vec::new(),

@@ -6,6 +6,7 @@ use super::options::{DryRun, WriteOptions};
 use super::request::{Intent, WriteRequest};
 use super::stored;
 use crate::model::{Action, Admission, Edit, Fact, Facts, Finding, Object, Target, codes};
+use crate::systems;
 
 /// The wanted spec with the server's defaults, so that the diff shows only real changes; and the
 /// server's objections.
@@ -15,7 +16,7 @@ pub fn as_stored(
     wanted: Value,
     facts: &Facts,
 ) -> (Value, Vec<Finding>) {
-    if wanted == *live.spec() {
+    if wanted == *live.spec() || systems::view_of(live.resource).is_some() {
         return (wanted, Vec::new());
     }
     let trial = Edit::of(live)

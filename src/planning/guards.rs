@@ -14,7 +14,7 @@ use crate::model::{
 };
 use crate::ownership;
 use crate::secrets::mask::{self, Secrets};
-use crate::systems::evidence;
+use crate::systems::{self, evidence};
 
 /// The findings that a system's plan gains, whatever the system.
 pub fn findings(intent: &Intent, proposal: &Proposal, facts: &Facts) -> Vec<Finding> {
@@ -24,6 +24,10 @@ pub fn findings(intent: &Intent, proposal: &Proposal, facts: &Facts) -> Vec<Find
         history,
         ..
     } = proposal;
+    // Nothing is written to a derived resource, and its plan says so.
+    if systems::view_of(live.resource).is_some() {
+        return Vec::new();
+    }
     let mut findings = Vec::from_iter(if_current(intent.target, history, intent.options));
     if live.is_deleting() && !proposal.recreates() {
         findings.push(evidence::being_deleted(live));

@@ -41,6 +41,7 @@ pub fn new_record(
         metadata: live.manifest_metadata(),
         uid: live.meta.uid.clone(),
         generation: None,
+        helm_revision: None,
         spec: KnownSpec::Whole(proposal.wanted_spec().clone()),
         source: Source::Streamops,
         health: Health::Unknown,

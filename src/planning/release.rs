@@ -13,7 +13,7 @@ use crate::model::{
     Object, Step, Target, Verdict, codes,
 };
 use crate::secrets::diff;
-use crate::systems::{Past, System};
+use crate::systems::{self, Past, System};
 
 /// The blockers of any system that leave the outcome open.
 const DOUBTS: [Code; 6] = [
@@ -113,7 +113,9 @@ fn update(
         WriteRequest::Upgrade(changes) => changes.apply(live.spec(), system).ok(),
         _ => None,
     };
-    let Some(asked_for) = asked_for.filter(|spec| spec != live.spec()) else {
+    // A derived spec shows only a part of what is deployed.
+    let is_partial = systems::view_of(live.resource).is_some();
+    let Some(asked_for) = asked_for.filter(|spec| is_partial || spec != live.spec()) else {
         return Ok((check, unchanged));
     };
     let proposal = propose(intent, facts)?;
@@ -128,7 +130,8 @@ fn update(
     check.findings.clone_from(&plan.findings);
     // These are about a write of ours, and the deploy is not ours to make.
     check.findings.retain(|finding| {
-        finding.code != codes::FIELD_OWNER_CONFLICT && *finding != admission::may_not_write(intent)
+        ![codes::FIELD_OWNER_CONFLICT, codes::HELM_CHART].contains(&finding.code)
+            && *finding != admission::may_not_write(intent)
     });
 
     // What is wrong with the live spec too is not this release's doing.

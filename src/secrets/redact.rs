@@ -147,12 +147,8 @@ impl Redactor {
     /// Masks one entry of a ConfigMap, which may be a whole file.
     fn config_entry(&mut self, name: &str, content: &mut Value) {
         let Value::String(text) = content else { return };
-        if text.starts_with(JAVA_OBJECT)
-            && let Ok(bytes) = BASE64_STANDARD.decode(&*text)
-        {
-            // The object holds a path, and a path can hold a password.
-            let inside = String::from_utf8_lossy(&bytes);
-            if inside.contains("://") && mask::scrub(&inside) != inside {
+        if text.starts_with(JAVA_OBJECT) && BASE64_STANDARD.decode(&*text).is_ok() {
+            if packs_a_secret(text) {
                 *text = MASK.to_owned();
             }
         } else if name.ends_with(".yaml") || name.ends_with(".yml") {
@@ -174,6 +170,13 @@ impl Redactor {
             self.numbers.entry(secret.to_owned()).or_insert(next)
         )
     }
+}
+
+/// Whether base64 text holds a path with a password in it, as a pointer of Flink's can.
+pub fn packs_a_secret(text: &str) -> bool {
+    let bytes = BASE64_STANDARD.decode(text).unwrap_or_default();
+    let inside = String::from_utf8_lossy(&bytes);
+    inside.contains("://") && mask::scrub(&inside) != inside
 }
 
 /// Where the secrets in a value are. A line of JVM options is searched one option at a time, so

@@ -11,5 +11,5 @@ pub mod risingwave;
 mod traits;
 
 pub use planning::{Choice, Past, Planning, Predecessors};
-pub use registry::{SYSTEMS, kinds, system_of, why_not_a_target};
+pub use registry::{SYSTEMS, derived_from, kinds, system_of, view_of, views, why_not_a_target};
 pub use traits::{Inspector, Kinds, Planner, SpecRules, System};

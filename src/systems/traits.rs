@@ -6,8 +6,8 @@ use super::planning::{Past, Planning, Predecessors};
 use crate::model::{
     Check, CheckOptions, Code, Facts, Finding, InspectionItem, Kind, Next, Object,
     ObservedRevision, Operation, Plan, Probe, ProbeEnd, Rehearsal, Resource, RestorePoint,
-    RolloutResult, Run, Selection, Status, Trial, UnreadableNotes, Verdict, VersionChange, codes,
-    json,
+    RolloutResult, Run, Selection, Status, Trial, UnreadableNotes, Verdict, VersionChange, View,
+    codes, json,
 };
 
 /// A supported system. Any type with the four parts is one.
@@ -42,9 +42,9 @@ pub trait Kinds {
         None
     }
 
-    /// Why a name was not found, where this system can run without its operator's resource.
-    fn explain_absent(&self, _namespace: &str, _name: &str, _facts: &Facts) -> Option<Finding> {
-        None
+    /// Those of its kinds that no server has.
+    fn views(&self) -> &'static [View] {
+        &[]
     }
 }
 

@@ -3,7 +3,7 @@
 use jiff::Timestamp;
 use serde_json::Value;
 
-use crate::model::{Admission, Answer, Fact, Facts, Object, Query, Resource};
+use crate::model::{Admission, Answer, Fact, Facts, Object, Query, Resource, Znode};
 
 /// A cluster, as far as a decision can ask about it.
 #[derive(Clone, Default)]
@@ -15,6 +15,8 @@ pub struct World {
     pub replies: Vec<(&'static str, Value)>,
     /// The server's answer to every tried write. By default it admits them.
     pub admission: Option<Admission>,
+    /// What ZooKeeper holds. Without it, none can be reached.
+    pub znodes: Option<Vec<Znode>>,
 }
 
 impl World {
@@ -72,6 +74,13 @@ impl World {
             Query::DryRun(_) => Fact::Present(Answer::Admission(
                 self.admission.clone().unwrap_or(Admission::Admitted(None)),
             )),
+            Query::Znodes(request) => match &self.znodes {
+                Some(znodes) if znodes.iter().any(|znode| znode.path == request.root) => {
+                    Fact::Present(Answer::Znodes(znodes.clone().into()))
+                }
+                Some(_) => Fact::Absent,
+                None => Fact::Unknown("no route".to_owned()),
+            },
             Query::Log(_) | Query::File(_) | Query::Listing(_) => Fact::Forbidden,
         }
     }

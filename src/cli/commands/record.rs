@@ -52,7 +52,7 @@ pub async fn run(args: Args, context: &Context) -> Answer<ResultItem> {
             "`record` changes no spec, so there is no patch or manifest to print",
         ));
     }
-    let scope = args.set.scope_to_write()?;
+    let scope = args.set.scope_to_record()?;
     let waves = WaveFlags {
         max_in_flight: args.max_in_flight,
         max_failures: args.max_failures.unwrap_or(usize::MAX),

@@ -11,6 +11,7 @@ use secrecy::{ExposeSecret, SecretString};
 use super::duration::parse_duration;
 use super::switch::Switch;
 use crate::cluster::connect::{Context, Overrides, without_userinfo};
+use crate::cluster::zookeeper;
 
 /// kubectl's level for one line a request.
 const REQUEST_LOG_LEVEL: u32 = 6;
@@ -131,6 +132,16 @@ pub struct ConnectionFlags {
         value_name = "LEVEL"
     )]
     verbosity: Option<u32>,
+
+    /// Where to reach the ZooKeeper of Flink's HA, if not through a port-forward. With
+    /// QUORUM_HOST=, only for the quorum that has that host (repeatable)
+    #[arg(
+        long,
+        global = true,
+        value_name = "[QUORUM_HOST=]HOST:PORT",
+        hide_short_help = true
+    )]
+    pub zookeeper: Vec<zookeeper::Address>,
 }
 
 impl ConnectionFlags {
@@ -197,6 +208,9 @@ impl ConnectionFlags {
             .into_iter()
             .filter_map(|(flag, value)| Some(format!("--{flag}={}", given(value)?)))
             .collect();
+        for address in &self.zookeeper {
+            words.push(format!("--zookeeper={address}"));
+        }
         for group in &self.as_group {
             words.push(format!("--as-group={group}"));
         }

@@ -87,6 +87,16 @@ impl SetArgs {
     /// For a write: a lone word is always a name, since clusters are often called `pravega` or
     /// `risingwave`.
     pub fn scope_to_write(&self) -> Result<Scope, Failure> {
+        let mut scope = self.scope_to_record()?;
+        // A derived kind cannot be written, and must not hold up the rest of a set.
+        if scope.is_selection() {
+            scope.kinds = scope.custom_kinds().collect();
+        }
+        Ok(scope)
+    }
+
+    /// The same, with the kinds that can only be read.
+    pub fn scope_to_record(&self) -> Result<Scope, Failure> {
         if !self.is_given() {
             return Err(Failure::usage(
                 "name a resource, or choose a set with -l SELECTOR or --all",
@@ -182,9 +192,10 @@ fn kinds(typed: &str) -> Result<Vec<&'static Kind>, Failure> {
         .split(',')
         .find(|word| !systems::kinds().any(|kind| kind.answers_to(word)))
     {
-        let names: Vec<_> = systems::kinds()
+        let mut names: Vec<_> = systems::kinds()
             .map(|kind| kind.resource.kind.to_ascii_lowercase())
             .collect();
+        names.dedup();
         let aliases = systems::kinds()
             .flat_map(|kind| kind.aliases)
             .map(|alias| (*alias).to_owned());

@@ -36,6 +36,13 @@ const HANDSHAKE_TIMEOUT: Duration = Duration::from_secs(10);
 pub trait Stream: Read + Write + Connection + Unpin + Send {}
 impl<T: Read + Write + Connection + Unpin + Send> Stream for T {}
 
+/// The versions of HTTP that are offered to the server.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Versions {
+    Any,
+    Http1,
+}
+
 /// Knows the route to one server.
 pub struct Dialer {
     server: Uri,
@@ -87,22 +94,30 @@ impl Dialer {
         }
     }
 
-    pub async fn dial(&self, credential: &Credential) -> Result<Box<dyn Stream>, TransportError> {
+    pub async fn dial(
+        &self,
+        credential: &Credential,
+        versions: Versions,
+    ) -> Result<Box<dyn Stream>, TransportError> {
         let limit = if self.has_request_timeout {
             Duration::MAX
         } else {
             HANDSHAKE_TIMEOUT
         };
-        let opened = tokio::time::timeout(limit, self.open(credential)).await;
+        let opened = tokio::time::timeout(limit, self.open(credential, versions)).await;
         opened
             .unwrap_or_else(|_| Err(io::Error::from(io::ErrorKind::TimedOut).into()))
             .map_err(|error| self.explain(&*error))
     }
 
-    async fn open(&self, credential: &Credential) -> Result<Box<dyn Stream>, BoxError> {
+    async fn open(
+        &self,
+        credential: &Credential,
+        versions: Versions,
+    ) -> Result<Box<dyn Stream>, BoxError> {
         let tcp = tcp_connector((!self.has_request_timeout).then_some(TCP_TIMEOUT));
         let Some(proxy) = &self.proxy else {
-            return self.secure(tcp, credential).await;
+            return self.secure(tcp, credential, versions).await;
         };
         if matches!(proxy.uri().scheme_str(), Some("http" | "https")) {
             let to_proxy = HttpsConnectorBuilder::new()
@@ -115,7 +130,7 @@ impl Dialer {
             if let Some(header) = proxy.basic_auth() {
                 tunnel = tunnel.with_auth(header.clone());
             }
-            return self.secure(tunnel, credential).await;
+            return self.secure(tunnel, credential, versions).await;
         }
         let (host, port) = (
             proxy.uri().host().unwrap_or_default(),
@@ -125,13 +140,14 @@ impl Dialer {
         if let Some((user, password)) = proxy.raw_auth() {
             socks = socks.with_auth(user.to_owned(), password.to_owned());
         }
-        self.secure(socks, credential).await
+        self.secure(socks, credential, versions).await
     }
 
     async fn secure<C>(
         &self,
         route: C,
         credential: &Credential,
+        versions: Versions,
     ) -> Result<Box<dyn Stream>, BoxError>
     where
         C: Service<Uri, Response: Stream + 'static, Future: Send + 'static, Error: Into<BoxError>>,
@@ -146,7 +162,7 @@ impl Dialer {
         if let Some(name) = &self.server_name {
             builder = builder.with_server_name_resolver(FixedServerNameResolver::new(name.clone()));
         }
-        let connector = if self.offer_http2 {
+        let connector = if self.offer_http2 && versions == Versions::Any {
             builder.enable_all_versions().wrap_connector(route)
         } else {
             builder.enable_http1().wrap_connector(route)

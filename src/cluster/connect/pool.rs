@@ -10,7 +10,10 @@ use std::{
 };
 
 use bytes::Bytes;
-use http::{HeaderValue, Request, Response, Uri, header::HOST};
+use http::{
+    HeaderValue, Request, Response, Uri,
+    header::{HOST, UPGRADE},
+};
 use http_body_util::Full;
 use hyper::{
     body::Incoming,
@@ -20,7 +23,11 @@ use hyper_util::rt::{TokioExecutor, TokioTimer};
 use tokio::sync::Mutex;
 
 use super::{
-    TransportError, credentials::Credential, dial::Dialer, error::root_cause, retry::Class,
+    TransportError,
+    credentials::Credential,
+    dial::{Dialer, Versions},
+    error::root_cause,
+    retry::Class,
 };
 
 /// Pings find out that a quiet watch has lost its connection.
@@ -74,13 +81,21 @@ impl Pool {
         credential: &Arc<Credential>,
     ) -> Result<Response<Incoming>, TransportError> {
         let is_watch = Class::of(request.method(), request.uri()) == Class::Watch;
-        let sent = match self.sender(credential, is_watch).await? {
+        // A port-forward takes its connection over, which only HTTP/1.1 allows.
+        let is_upgrade = request.headers().contains_key(UPGRADE);
+        let sender = if is_upgrade {
+            self.open(credential, Versions::Http1).await?
+        } else {
+            self.sender(credential, is_watch).await?
+        };
+        let sent = match sender {
             Sender::Http2(mut sender) => sender.try_send_request(request).await,
             Sender::Http1(mut sender) => {
                 let sent = sender.try_send_request(in_origin_form(request)).await;
                 // The connection is ready again once the body has been read. If a dial holds the
                 // lock, the connection is dropped rather than kept waiting.
-                if let Ok(mut state) = self.state.try_lock()
+                if !is_upgrade
+                    && let Ok(mut state) = self.state.try_lock()
                     && state.credential.same_certificate(credential)
                 {
                     state.http1.push(sender);
@@ -138,7 +153,7 @@ impl Pool {
         }
         if state.server_chose_http1 {
             drop(state);
-            return self.open(credential).await;
+            return self.open(credential, Versions::Any).await;
         }
         // Requests that queued behind a dial share its failure, or each would wait out a timeout in
         // turn.
@@ -147,7 +162,7 @@ impl Pool {
         {
             return Err(failure.clone());
         }
-        let opened = self.open(credential).await;
+        let opened = self.open(credential, Versions::Any).await;
         match &opened {
             Ok(Sender::Http2(shared)) => state.http2 = Some(shared.clone()),
             Ok(Sender::Http1(_)) => state.server_chose_http1 = true,
@@ -156,8 +171,12 @@ impl Pool {
         opened
     }
 
-    async fn open(&self, credential: &Credential) -> Result<Sender, TransportError> {
-        let stream = self.dialer.dial(credential).await?;
+    async fn open(
+        &self,
+        credential: &Credential,
+        versions: Versions,
+    ) -> Result<Sender, TransportError> {
+        let stream = self.dialer.dial(credential, versions).await?;
         let failed = |error: hyper::Error| TransportError::Connect {
             server: self.peer(),
             cause: root_cause(&error),
@@ -167,7 +186,7 @@ impl Pool {
         // new.
         if !stream.connected().is_negotiated_h2() {
             let (sender, connection) = http1::handshake(stream).await.map_err(failed)?;
-            tokio::spawn(connection);
+            tokio::spawn(connection.with_upgrades());
             return Ok(Sender::Http1(sender));
         }
         let (sender, connection) = http2::Builder::new(TokioExecutor::new())

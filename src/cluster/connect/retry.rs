@@ -45,7 +45,7 @@ impl Class {
                 _,
                 "services" | "pods",
                 _,
-                "proxy" | "log",
+                "proxy" | "log" | "portforward",
                 ..
             ]
         ) {

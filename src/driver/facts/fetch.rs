@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use futures::{StreamExt, stream};
 
-use crate::cluster::ApiError;
+use crate::cluster::{ApiError, dump};
 use crate::driver::handle::Driver;
 use crate::model::{Admission, Answer, Fact, Facts, Object, Query, Target};
 
@@ -115,12 +115,26 @@ impl Driver<'_> {
             }
             (Query::Service(call), None) => self
                 .cluster
-                .saved_reply(call)
+                .saved_reply(&dump::describe_call(call))
                 .map(|body| bytes(body.as_bytes())),
+            (Query::Znodes(request), None) => {
+                let saved = self.cluster.saved_reply(&dump::describe_znodes(request));
+                saved.and_then(|body| match serde_json::from_str::<Vec<_>>(body) {
+                    Ok(znodes) => Fact::Present(Answer::Znodes(znodes.into())),
+                    Err(_) => Fact::Unknown("the dump's copy is damaged".to_owned()),
+                })
+            }
+            (Query::Znodes(request), Some(api)) => {
+                let znodes = self.zookeeper.read(api, request).await;
+                znodes.map(|znodes| Answer::Znodes(znodes.into()))
+            }
             (Query::DryRun(_) | Query::Log(_), None) => {
                 Fact::Unknown("saved objects cannot be asked".to_owned())
             }
-            (Query::Service(call), Some(api)) => relayed(api.call_service(call)).await,
+            (Query::Service(call), Some(api)) => {
+                tokio::time::sleep(call.after).await;
+                relayed(api.call_service(call)).await
+            }
             (Query::Log(request), Some(api)) => relayed(api.log(request)).await,
             (Query::DryRun(action), Some(api)) => match api.act(action, true).await {
                 Ok(object) => Fact::Present(Admission::Admitted(object.map(Rc::new))),

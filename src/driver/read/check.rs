@@ -40,8 +40,7 @@ impl Driver<'_> {
         };
         let is_covered = |resource| saved.covers(&self.selection(scope, resource));
         let ours = scope
-            .kinds
-            .iter()
+            .custom_kinds()
             .filter(|kind| !kind.versions().any(is_covered))
             .map(|kind| kind.resource);
         let reason = "the saved objects do not tell which there are";

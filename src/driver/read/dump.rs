@@ -24,7 +24,7 @@ use crate::model::{
 use crate::planning::resource::ResourceWithHistory;
 use crate::planning::status::status;
 use crate::secrets::mask;
-use crate::secrets::redact::Redactor;
+use crate::secrets::redact::{self, Redactor};
 use crate::systems::{self, Choice, Planning, SYSTEMS};
 
 const CONCURRENT_TARGETS: usize = 8;
@@ -84,6 +84,20 @@ impl Notebook {
                 self.replies
                     .insert(dump::describe_call(call), (Answered::of(fact), kept));
             }
+            (Query::Znodes(request), _) => {
+                let mut znodes = match fact {
+                    Fact::Present(Answer::Znodes(znodes)) => znodes.to_vec(),
+                    _ => Vec::new(),
+                };
+                for znode in znodes
+                    .iter_mut()
+                    .filter(|it| redact::packs_a_secret(&it.data))
+                {
+                    znode.data = mask::MASK.to_owned();
+                }
+                let reply = (Answered::of(fact), json!(znodes).to_string());
+                self.replies.insert(dump::describe_znodes(request), reply);
+            }
             _ => {}
         }
     }
@@ -131,7 +145,13 @@ impl Driver<'_> {
                 Query::Objects(selection) | Query::Again(selection) if scope.name.is_none() => {
                     shared.read(&Query::Objects(selection.clone())).await
                 }
-                Query::Objects(_) | Query::Again(_) | Query::Service(_) => self.read(query).await,
+                // A pod's metrics are large, and one reading of them says nothing.
+                Query::Service(call) if call.resource == resources::PODS => {
+                    Fact::Unknown("a dump holds no metrics".to_owned())
+                }
+                Query::Objects(_) | Query::Again(_) | Query::Service(_) | Query::Znodes(_) => {
+                    self.read(query).await
+                }
                 _ => Fact::Unknown("a dump does not ask this".to_owned()),
             };
             notebook.borrow_mut().note(query, &fact);

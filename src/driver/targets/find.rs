@@ -2,7 +2,7 @@
 
 use futures::future::join_all;
 
-use super::scope::Scope;
+use super::scope::{Scope, is_derived};
 use crate::cluster::ApiError;
 use crate::driver::handle::Driver;
 use crate::history::History;
@@ -27,8 +27,17 @@ impl Driver<'_> {
     /// The one resource that a scope with a name means.
     pub async fn find(&self, scope: &Scope) -> Result<Object, Failure> {
         let name = scope.name.as_deref().unwrap_or_default();
-        let reads = join_all(scope.kinds.iter().map(|kind| self.of_kind(scope, kind))).await;
+        let mut reads = join_all(scope.custom_kinds().map(|kind| self.of_kind(scope, kind))).await;
         let served = reads.iter().any(Result::is_ok);
+        // A name that a custom resource has costs no read of the derived kinds.
+        if reads.iter().flatten().all(Vec::is_empty) {
+            for kind in scope.kinds.iter().filter(|kind| is_derived(kind)) {
+                match self.of_kind(scope, kind).await {
+                    Err(ApiError::Forbidden(_)) => {}
+                    read => reads.push(read),
+                }
+            }
+        }
         let (mut found, mut errors) = (Vec::new(), Vec::new());
         for read in reads {
             match read {
@@ -104,8 +113,7 @@ impl Driver<'_> {
 
     pub fn not_served(&self, scope: &Scope) -> Failure {
         let types: Vec<_> = scope
-            .kinds
-            .iter()
+            .custom_kinds()
             .map(|kind| kind.resource.qualified_plural())
             .collect();
         let message = match (self.cluster.api(), scope.kinds_named) {
@@ -135,29 +143,11 @@ impl Driver<'_> {
     }
 
     async fn explain_absence(&self, scope: &Scope, name: &str, served: bool) -> Failure {
-        let kind = match scope.kinds.as_slice() {
+        let kind = match scope.custom_kinds().collect::<Vec<_>>()[..] {
             [only] => only.resource.kind.to_ascii_lowercase(),
             _ => "resource".to_owned(),
         };
         let missing = format!("{kind} {name:?} not found {}", self.place(scope));
-        let explain = |facts: &Facts| {
-            let systems = scope
-                .kinds
-                .iter()
-                .filter_map(|kind| systems::system_of(kind.resource));
-            systems
-                .filter_map(|system| system.explain_absent(&self.namespace, name, facts))
-                .next()
-        };
-        if let Some(why) = self.decide(Facts::default(), explain).await {
-            return Failure {
-                next: why.next,
-                ..Failure::new(
-                    FailureReason::NotFound,
-                    format!("{missing}: {}", why.message),
-                )
-            };
-        }
         if !served {
             return self.not_served(scope);
         }

@@ -1,6 +1,6 @@
 //! Lists every resource of a set, through whichever API versions and namespaces answer.
 
-use super::scope::Scope;
+use super::scope::{Scope, is_derived};
 use crate::cluster::{ApiError, Cluster};
 use crate::driver::handle::Driver;
 use crate::model::{Failure, FailureReason, Object, Resource, Selection, Skipped, resources};
@@ -42,7 +42,7 @@ impl Driver<'_> {
             }
         };
         let (mut skipped, mut first_error, mut answered) = (Vec::new(), None, false);
-        for kind in &scope.kinds {
+        for kind in scope.custom_kinds() {
             for resource in kind.versions() {
                 match lister
                     .list(&self.selection(scope, resource), &mut visit)
@@ -68,6 +68,19 @@ impl Driver<'_> {
                     }
                 }
                 break;
+            }
+        }
+        for kind in scope.kinds.iter().filter(|kind| is_derived(kind)) {
+            let selection = self.selection(scope, kind.resource);
+            let visit = async |object| {
+                answered = true;
+                visit(object).await;
+            };
+            // Few clusters have any, so a role that was made for the others need not allow this.
+            match lister.list(&selection, visit).await {
+                Ok(()) | Err(ApiError::Forbidden(_) | ApiError::NotServed | ApiError::NotSaved) => {
+                }
+                Err(error) => return Err(error.into_failure(format!("list {selection}"))),
             }
         }
         let missing = missing.first().and_then(|member| member.name.as_ref());

@@ -21,7 +21,17 @@ pub struct Scope {
     pub excluded: Vec<Scope>,
 }
 
+/// Whether the kind is one that no server has.
+pub fn is_derived(kind: &Kind) -> bool {
+    systems::view_of(kind.resource).is_some()
+}
+
 impl Scope {
+    /// The kinds that have a CRD.
+    pub fn custom_kinds(&self) -> impl Iterator<Item = &'static Kind> {
+        self.kinds.iter().copied().filter(|kind| !is_derived(kind))
+    }
+
     /// Whether the resources were chosen by kind or label, and not by name.
     pub fn is_selection(&self) -> bool {
         self.name.is_none() && self.members.is_empty()

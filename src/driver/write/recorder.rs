@@ -7,7 +7,7 @@ use tokio::time::Instant;
 use super::agenda::Agenda;
 use crate::cluster::{ApiError, Change};
 use crate::driver::handle::Driver;
-use crate::driver::targets::scope::Scope;
+use crate::driver::targets::scope::{Scope, is_derived};
 use crate::history::Store;
 use crate::model::{Failure, Key, Resource, ResultItem, Selection, Target};
 use crate::planning::options::WriteOptions;
@@ -87,6 +87,7 @@ impl Driver<'_> {
                 match self.cluster.objects(&trial).await {
                     Ok(_) => served.push(resource),
                     Err(ApiError::NotServed) => continue,
+                    Err(ApiError::Forbidden(_)) if is_derived(kind) => continue,
                     Err(ApiError::Forbidden(_)) if !self.cluster.serves(resource).await => continue,
                     Err(error) => return Err(error.into_failure(format!("list {trial}"))),
                 }

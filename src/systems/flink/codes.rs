@@ -9,7 +9,7 @@ crate::finding_codes! {
     NO_RESTORE_PATH = "no-restore-path": "The operator knows no checkpoint or savepoint of the job, and would start it empty.";
     STATE_REWOUND = "state-rewound": "The path that the operator would use is from before the job's last run or its last stop, so progress would be lost.";
     STATE_UNKNOWN = "state-unknown": "Where the state would come from cannot be told from here.";
-    ZOOKEEPER_HA = "zookeeper-ha": "HA metadata is in ZooKeeper, which cannot be seen through the API server. It is unverified, not missing.";
+    ZOOKEEPER_HA = "zookeeper-ha": "HA metadata is in a ZooKeeper that could not be reached or read. It is unverified, not missing. See `--zookeeper`.";
     NO_HA = "no-ha": "High availability is off, so a lost JobManager takes the pointer to the latest checkpoint with it.";
     NO_CHECKPOINTS = "no-checkpoints": "No checkpoint interval is configured. Unless the program sets one, a failure takes the job back to where it started.";
     NOT_SUSPENDED = "not-suspended": "`export` needs the job to be suspended, or a copy would start from state that the original goes on from.";
@@ -48,7 +48,7 @@ crate::finding_codes! {
     SNAPSHOT_DISPOSED = "snapshot-disposed": "Under `savepoint.dispose-on-delete`, the operator's savepoint goes when its FlinkStateSnapshot is deleted or cleaned up, even if a suspended job still needs it.";
     SNAPSHOT_CLAIMED = "snapshot-claimed": "In `CLAIM` mode Flink deletes the savepoint or checkpoint that the job starts from, so it cannot be gone back to.";
     JOB_DRAINED = "job-drained": "`job.drain-on-savepoint-deletion` drains the job at every stop with a savepoint, and not only when it is deleted. All event-time timers fire.";
-    OLD_PLAN_KEPT = "old-plan-kept": "Operator 1.11 leaves the execution plan of Flink 2 in the HA metadata, so a `last-state` upgrade runs the old plan.";
+    OLD_PLAN_KEPT = "old-plan-kept": "The operator leaves the execution plan of Flink 2 in the HA metadata (1.11 in ConfigMaps, and every release in ZooKeeper), so a `last-state` upgrade runs the old plan.";
     EARLIER_STATE = "earlier-state": "The operator takes the resource for new, as after a restore from a backup, but an earlier job of its name has left state.";
     UNPLANNED_RESTART = "unplanned-restart": "The job restarted, though the plan said that it would not. What it restored was checked as after any restart.";
     RESTART_REQUIRED = "restart-required": "The operator will not bring the job back by itself. It keeps no state, so `restart` is the way out.";
@@ -56,6 +56,9 @@ crate::finding_codes! {
     RESTART_FAILED_STATELESS = "restart-failed-stateless": "Up to operator 1.9, `job.restart.failed` restarts a job that was never upgraded without its state.";
     STALE_RESTORE_PATH = "stale-restore-path": "If the resource were created from this spec, the job would start from `initialSavepointPath`, however old. A blocker of `check -f` where an earlier job has gone on from that path.";
     RECREATED_EMPTY = "recreated-empty": "If the resource were created again from this spec, the job would start empty. Deleting it also deletes its HA metadata.";
+    TRANSITION_FAILED = "transition-failed": "The operator has aborted a blue/green transition, or could not begin it. The parent's spec still asks for the change.";
+    SIDE_NOT_READY = "side-not-ready": "The serving side of a blue/green pair is not ready, and the operator drops every change but a suspend until it is.";
+    SIDE_LEFT_OVER = "side-left-over": "An aborted blue/green transition has left its side suspended. The next one would resume that side from its old savepoint.";
     SESSION_JOBS = "session-jobs": "The jobs of a session cluster, those from its REST API or an SQL client too, which its restart stops. Only HA brings them back.";
     FLINK_VERSION_DROPPED = "flink-version-dropped": "The operator release asked about no longer runs this Flink version.";
     CHECKPOINT_DIRECTORIES = "checkpoint-directories": "Where the retained checkpoints of the job's present and earlier IDs would be. Only `--deep` lists what is there.";

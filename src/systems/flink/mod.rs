@@ -112,8 +112,9 @@ impl Inspector for Flink {
 
     fn observed_revisions(&self, live: &Object, facts: &Facts) -> Vec<ObservedRevision> {
         match Job::read(live) {
-            Ok(job) if live.resource != BLUE_GREEN => history::observed_revisions(&job, facts),
-            _ => Vec::new(),
+            _ if live.resource == BLUE_GREEN => blue_green::observed_revisions(live, facts),
+            Ok(job) => history::observed_revisions(&job, facts),
+            Err(_) => Vec::new(),
         }
     }
 
@@ -132,7 +133,11 @@ impl Inspector for Flink {
     }
 
     fn check_spec(&self, past: &Past, wanted: &Value, facts: &Facts) -> Check {
-        check::spec::check(past, wanted, facts)
+        if past.live.resource == BLUE_GREEN {
+            blue_green::check_spec(past, wanted, facts)
+        } else {
+            check::spec::check(past, wanted, facts)
+        }
     }
 
     fn check_deletion(&self, live: &Object, release: &[Object], facts: &Facts) -> Check {
@@ -140,7 +145,11 @@ impl Inspector for Flink {
     }
 
     fn run(&self, live: &Object, facts: &Facts) -> Option<Run> {
-        runs::observe(&Job::read(live).ok()?, facts)
+        if live.resource == BLUE_GREEN {
+            blue_green::run(live, facts)
+        } else {
+            runs::observe(&Job::read(live).ok()?, facts)
+        }
     }
 
     fn judge_run(
@@ -150,7 +159,11 @@ impl Inspector for Flink {
         before: &Predecessors,
         facts: &Facts,
     ) -> Option<Run> {
-        runs::judge(run, &Job::read(live).ok()?, before, facts)
+        if live.resource == BLUE_GREEN {
+            blue_green::judge_run(run, live, before, facts)
+        } else {
+            runs::judge(run, &Job::read(live).ok()?, before, facts)
+        }
     }
 
     fn inspect(&self, path: &str, bytes: &[u8]) -> Option<Result<InspectionItem, String>> {
@@ -164,7 +177,7 @@ impl Inspector for Flink {
         facts: &Facts,
     ) -> Option<(Vec<RestorePoint>, Vec<Finding>)> {
         if past.live.resource == BLUE_GREEN {
-            None
+            Some(blue_green::restore_points(past, deep, facts))
         } else {
             Some(restore_points::list(past, deep, facts))
         }
@@ -173,7 +186,7 @@ impl Inspector for Flink {
 
 impl Planner for Flink {
     fn text_maps(&self) -> &'static [&'static str] {
-        &["flinkConfiguration", "logConfiguration"]
+        &["flinkConfiguration", "logConfiguration", "configuration"]
     }
 
     fn set_version(&self, spec: &mut Value, change: &VersionChange) -> Result<(), String> {
@@ -185,19 +198,24 @@ impl Planner for Flink {
     }
 
     fn effect(&self, from: &Value, to: &Value) -> String {
-        predict::effect_between(from, to)
+        predict::effect_between(spec::of_template(from), spec::of_template(to))
     }
 
     fn restores_state(&self, spec: &Value) -> bool {
-        Spec::of(spec).is_some_and(|spec| spec.is_stateful() && !spec.is_suspended())
+        Spec::of(spec::of_template(spec))
+            .is_some_and(|spec| spec.is_stateful() && !spec.is_suspended())
     }
 
     fn sync_back_hazard(&self, written: &Value, synced: &Value) -> Option<String> {
-        predict::sync_back_hazard(written, synced)
+        predict::sync_back_hazard(spec::of_template(written), spec::of_template(synced))
     }
 
     fn plan(&self, planning: &Planning, facts: &Facts) -> Plan {
-        plan::plan(planning, facts)
+        if planning.past.live.resource == BLUE_GREEN {
+            blue_green::plan(planning, facts)
+        } else {
+            plan::plan(planning, facts)
+        }
     }
 
     fn export(&self, past: &Past, deep: bool, facts: &Facts) -> Plan {
@@ -205,11 +223,21 @@ impl Planner for Flink {
     }
 
     fn probes(&self, trial: &Trial, facts: &Facts) -> Result<Vec<Probe>, String> {
-        rehearsal::probes(trial, facts)
+        if trial.live.resource == BLUE_GREEN {
+            rehearsal::probes(&blue_green::trial(trial, facts)?, facts)
+        } else {
+            rehearsal::probes(trial, facts)
+        }
     }
 
     fn judge_rehearsal(&self, trial: &Trial, ends: &[ProbeEnd], facts: &Facts) -> Rehearsal {
-        rehearsal::judge(trial, ends, facts)
+        if trial.live.resource == BLUE_GREEN {
+            blue_green::trial(trial, facts).map_or_else(Rehearsal::not_tried, |of_side| {
+                rehearsal::judge(&of_side, ends, facts)
+            })
+        } else {
+            rehearsal::judge(trial, ends, facts)
+        }
     }
 
     fn follow(
@@ -218,7 +246,11 @@ impl Planner for Flink {
         live: &Object,
         facts: &Facts,
     ) -> Result<Next, UnreadableNotes> {
-        follow::follow(operation, live, facts)
+        if live.resource == BLUE_GREEN {
+            blue_green::follow(operation, live, facts)
+        } else {
+            follow::follow(operation, live, facts)
+        }
     }
 
     fn follow_absent(&self, operation: &Operation, facts: &Facts) -> Next {

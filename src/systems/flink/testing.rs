@@ -6,7 +6,7 @@ use super::observe::context::ResourceContext;
 use super::resource::job::Job;
 use super::resource::kinds::SESSION_JOBS;
 use super::resource::spec::ParsedSpec;
-use crate::model::{Finding, Object, Resource, resources};
+use crate::model::{Finding, Object, Resource, Znode, resources};
 pub use crate::testing::assert_rows;
 use crate::testing::{
     JOB_ID, NAME, NAMESPACE, UID, World, merged, patched, running, seconds_ago, spec,
@@ -325,6 +325,11 @@ impl Fixture {
     /// What the JobManager replies to a path that ends in this segment.
     pub fn with_reply(mut self, segment: &'static str, reply: Value) -> Self {
         self.world.replies.push((segment, reply));
+        self
+    }
+
+    pub fn with_znodes(mut self, znodes: Vec<Znode>) -> Self {
+        self.world.znodes = Some(znodes);
         self
     }
 

@@ -1,14 +1,16 @@
 //! Plans a change of the spec: one write, which the operator rolls out to all components at once.
 
-use std::collections::HashSet;
+use std::collections::{BTreeSet, HashSet};
 
 use serde_json::Value;
 
 use super::cluster::Cluster;
 use super::follow::{self, ChangeNotes};
+use super::resource::is_charted;
 use super::schema::{self, Direction};
 use super::spec::Spec;
 use super::stores::{self, Store};
+use super::streaming::{self, Streaming};
 use super::{codes, releases, status};
 use crate::model::{self, Facts, Finding, Notes, Phase, Plan, Severity, StateSource};
 
@@ -113,7 +115,12 @@ pub fn plan(spec: &Value, direction: Direction, cluster: &Cluster, facts: &Facts
             .map(|group| group.replicas)
             .collect::<Vec<_>>()
     };
+    let streaming = match streaming::observe(cluster, facts) {
+        Streaming::Advancing(databases) => databases,
+        _ => BTreeSet::new(),
+    };
     plan.notes = Notes::of(&ChangeNotes {
+        streaming,
         scales: scale(live) != scale(wanted),
     });
     plan
@@ -181,11 +188,13 @@ fn unready(cluster: &Cluster, facts: &Facts) -> Option<Finding> {
     }
 }
 
-fn moved_stores(wanted: Spec, cluster: &Cluster) -> Vec<Finding> {
+/// The blockers for a change that leads meta to other data, or gives it another key.
+pub fn moved_stores(wanted: Spec, cluster: &Cluster) -> Vec<Finding> {
     let live = cluster.spec;
     // The operator's webhook rejects these changes, unless it is told to stand aside.
     let forbidden = |message: String| Finding {
-        acceptable: cluster.live.annotation(BYPASS_WEBHOOK) == Some("true"),
+        acceptable: is_charted(cluster.live)
+            || cluster.live.annotation(BYPASS_WEBHOOK) == Some("true"),
         ..Finding::hard_blocker(codes::STORE_IMMUTABLE, message)
     };
     let mut findings = Vec::new();

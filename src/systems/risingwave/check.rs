@@ -1,6 +1,7 @@
 //! Whether a restart or an upgrade can begin safely.
 
 use super::cluster::Cluster;
+use super::resource::is_charted;
 use super::spec::Spec;
 use super::stores::Store;
 use super::{codes, operator_upgrade, status};
@@ -30,7 +31,9 @@ pub fn check(live: &Object, options: &CheckOptions, facts: &Facts) -> Check {
     match Cluster::read(live, facts) {
         Ok(cluster) => {
             findings.extend(readiness(&cluster, options, facts));
-            if let Some(release) = options.operator_version {
+            if let Some(release) = options.operator_version
+                && !is_charted(live)
+            {
                 findings.extend(operator_upgrade::findings(release, &cluster, facts));
             }
         }
@@ -97,7 +100,11 @@ fn readiness(cluster: &Cluster, options: &CheckOptions, facts: &Facts) -> Vec<Fi
         }
         _ => {
             findings.retain(|finding| finding.code != model::codes::NOT_READY);
-            let message = format!("not all pods are ready: {}", status.summary);
+            let message = if findings.iter().any(|it| it.code == codes::RECOVERY_FAILING) {
+                status.summary
+            } else {
+                format!("not all pods are ready: {}", status.summary)
+            };
             findings.push(
                 Finding::acceptable_blocker(model::codes::NOT_READY, message)
                     .next(cluster.suggest("status")),

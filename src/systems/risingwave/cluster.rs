@@ -4,6 +4,7 @@ use serde::Deserialize;
 
 use super::codes;
 use super::note::Note;
+use super::resource::is_charted;
 use super::spec::{Group, Role, Spec};
 use super::workload::{CLONE_SETS, Condition, KRUISE_STATEFUL_SETS, Workload, labelled};
 use crate::model::{self, Facts, Finding, Object, Suggestion, Target, resources};
@@ -39,6 +40,25 @@ pub struct GroupLock {
 }
 
 impl Report {
+    /// What an operator would report of a chart's workloads.
+    fn of_chart(live: &Object, workloads: &[Workload]) -> Self {
+        let is_new = workloads.iter().all(|it| it.object.meta.generation <= 1);
+        let state = match workloads.iter().any(Workload::is_rolling) {
+            true if is_new => "Initializing",
+            true => "Upgrading",
+            false => "Running",
+        };
+        Self {
+            observed_generation: live.meta.generation,
+            conditions: vec![Condition {
+                r#type: state.to_owned(),
+                status: "True".to_owned(),
+                reason: String::new(),
+            }],
+            scale_views: Vec::new(),
+        }
+    }
+
     pub fn is_empty(&self) -> bool {
         self.conditions.is_empty()
     }
@@ -103,7 +123,7 @@ impl<'f> Cluster<'f> {
             .collect();
         let pods = list(resources::PODS);
 
-        let report = live
+        let mut report = live
             .view("/status")
             .map_err(|why| Finding::acceptable_blocker(model::codes::STATUS_UNREADABLE, why))?;
         let mut workloads = Vec::new();
@@ -117,10 +137,24 @@ impl<'f> Cluster<'f> {
                     .filter_map(|object| Workload::of(object, live, pods)),
             );
         }
+        let mut groups = spec.groups();
+        if is_charted(live) {
+            report = Report::of_chart(live, &workloads);
+            // The derived spec has meta alone.
+            let others = workloads.iter().filter(|it| !it.group.role.runs_meta());
+            groups.extend(others.map(|workload| Group {
+                id: workload.group.clone(),
+                replicas: workload.replicas(),
+                image: workload.image(),
+                own_image: None,
+                entry: None,
+            }));
+            groups.sort_by(|one, other| one.id.cmp(&other.id));
+        }
         Ok(Self {
             live,
             spec,
-            groups: spec.groups(),
+            groups,
             report,
             workloads,
             pods,

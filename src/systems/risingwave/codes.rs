@@ -23,7 +23,8 @@ crate::finding_codes! {
     META_STORE_MIGRATED = "meta-store-migrated": "A newer meta may have started on the meta store. An older one may then not start, or may damage it, unless a meta backup is restored too. Between patch releases with the same migrations it is a warning.";
     VERSION_UNKNOWN = "version-unknown": "An image's tag is no release number, so the rules for versions could not be applied.";
     NOT_AN_IMAGE_CHANGE = "not-an-image-change": "The last change left the images alone, and a rollback of RisingWave restores only images.";
-    HELM_CHART = "helm-chart-install": "This RisingWave was installed by the Helm chart, with no operator and no RisingWave resource. Helm holds its history.";
+    RELEASE_UNFINISHED = "helm-release-unfinished": "The last Helm command on a chart's release has failed, or has not ended.";
+    RECOVERY_FAILING = "recovery-failing": "The pods are ready, but meta's metrics show that it keeps failing to recover streaming.";
     MIGRATION_NEEDED = "meta-migration-needed": "Meta runs as a Deployment. Operator v0.2.5 and later would start a second meta beside it.";
     MIGRATION_OPEN = "meta-migration-open": "`migrate meta` has begun on this cluster and is not finished.";
     MIGRATION_FAILED = "meta-migration-failed": "The new meta did not come up. The message says whether the old one is back.";

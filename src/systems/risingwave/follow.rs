@@ -1,5 +1,6 @@
 //! Following a change of the spec to its end.
 
+use std::collections::BTreeSet;
 use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
@@ -7,6 +8,7 @@ use serde::{Deserialize, Serialize};
 use super::cluster::Cluster;
 use super::spec::Spec;
 use super::status;
+use super::streaming::{self, Streaming};
 use super::workload::{Workload, image_of};
 use crate::model::{
     Facts, Next, Object, Operation, Outcome, Phase, Progress, RolloutResult, Step, Verb, time,
@@ -22,6 +24,9 @@ const META_VERDICT: Duration = Duration::from_secs(180);
 pub struct ChangeNotes {
     /// The write changed replica counts, so other counts mean that it was overwritten.
     pub scales: bool,
+    /// The databases that committed barriers before the write, and so must do that again.
+    #[serde(skip_serializing_if = "BTreeSet::is_empty")]
+    pub streaming: BTreeSet<String>,
 }
 
 /// What to do next about an upgrade or a rollback.
@@ -59,6 +64,13 @@ pub fn follow(operation: &Operation, notes: &ChangeNotes, live: &Object, facts: 
                 ..status.into()
             })
         }
+        Phase::Ready if !has_recovered(notes, &cluster, facts) => {
+            facts.look_again_in(streaming::LOOK_AGAIN);
+            Next::Wait(Progress {
+                summary: "all pods are ready; waiting for streaming to recover".to_owned(),
+                ..status.into()
+            })
+        }
         Phase::Ready | Phase::Suspended => Next::Done(RolloutResult {
             tried_spec: status.phase == Phase::Ready,
             ..RolloutResult::new(Outcome::Succeeded, status.findings)
@@ -70,6 +82,17 @@ pub fn follow(operation: &Operation, notes: &ChangeNotes, live: &Object, facts: 
             critical: !pods_to_delete(&cluster, cluster.spec).is_empty(),
             ..status.into()
         }),
+    }
+}
+
+/// Whether all that streamed before the write does so again, as far as can be seen.
+fn has_recovered(notes: &ChangeNotes, cluster: &Cluster, facts: &Facts) -> bool {
+    match streaming::observe(cluster, facts) {
+        // A release from before 2.3 has one series for all databases.
+        Streaming::Advancing(now) if now.contains("") || notes.streaming.contains("") => true,
+        Streaming::Advancing(now) => notes.streaming.is_subset(&now),
+        Streaming::Still | Streaming::Failing(_) => notes.streaming.is_empty(),
+        Streaming::Unread(_) | Streaming::NotAsked => true,
     }
 }
 

@@ -9,6 +9,7 @@ use jiff::{SignedDuration, Timestamp};
 use serde_json::Value;
 
 use super::cluster::Report;
+use super::resource::is_charted;
 use super::spec::{GroupId, Images, Spec};
 use super::templates::{self, Template};
 use super::workload::{KRUISE_STATEFUL_SETS, Workload, labelled};
@@ -106,7 +107,7 @@ fn stints<'f>(live: &Object, facts: &'f Facts) -> Stints<'f> {
     let read = |resource| templates::read(resource, live, facts).unwrap_or_default();
     // Without Deployments there are no ReplicaSets, and the second read goes to the StatefulSets.
     let (mut all, mut current) = (Vec::new(), Vec::new());
-    if spec.is_standalone() || spec.uses_kruise() {
+    if spec.is_standalone() || spec.uses_kruise() || is_charted(live) {
         let resource = if spec.uses_kruise() {
             KRUISE_STATEFUL_SETS
         } else {

@@ -1,15 +1,15 @@
-//! RisingWave, as run by risingwave-operator.
+//! RisingWave, as run by risingwave-operator or installed by its Helm chart.
 //!
 //! The operator keeps no history, compares no versions and reports no failure, so nearly everything
 //! here is read from the workloads and pods that it makes.
 
 mod change;
+mod chart;
 mod check;
 mod cluster;
 pub mod codes;
 mod failure;
 mod follow;
-mod helm;
 mod history;
 mod migrate;
 mod note;
@@ -22,6 +22,7 @@ mod schema;
 mod spec;
 mod status;
 mod stores;
+mod streaming;
 mod templates;
 mod workload;
 
@@ -35,7 +36,7 @@ use super::traits::{Inspector, Kinds, Planner, SpecRules};
 use crate::model::image::Image;
 use crate::model::{
     Check, CheckOptions, Code, Facts, Finding, Kind, Next, Object, ObservedRevision, Operation,
-    Plan, Request, Selection, Status, UnreadableNotes, Verb, VersionChange, resources,
+    Plan, Request, Selection, Status, UnreadableNotes, Verb, VersionChange, View, resources,
 };
 
 pub use resource::RISINGWAVES;
@@ -49,19 +50,26 @@ impl Kinds for RisingWave {
     }
 
     fn kinds(&self) -> &'static [Kind] {
-        &[Kind {
-            resource: RISINGWAVES,
-            fallback: None,
-            aliases: &["rw"],
-        }]
+        &[
+            Kind {
+                resource: RISINGWAVES,
+                fallback: None,
+                aliases: &["rw"],
+            },
+            Kind {
+                resource: resource::CHART_RELEASES,
+                fallback: None,
+                aliases: &["rw"],
+            },
+        ]
     }
 
     fn codes(&self) -> &'static [Code] {
         codes::ALL
     }
 
-    fn explain_absent(&self, namespace: &str, name: &str, facts: &Facts) -> Option<Finding> {
-        helm::installed_by_chart(namespace, name, facts)
+    fn views(&self) -> &'static [View] {
+        &[chart::VIEW]
     }
 }
 
@@ -77,10 +85,16 @@ impl SpecRules for RisingWave {
 
 impl Inspector for RisingWave {
     fn status(&self, live: &Object, facts: &Facts) -> Status {
-        match Cluster::read(live, facts) {
+        let mut status = match Cluster::read(live, facts) {
             Ok(cluster) => status::status(&cluster, facts),
             Err(unreadable) => status::unknown(live, *unreadable),
+        };
+        if resource::is_charted(live) && !facts.in_set {
+            status
+                .findings
+                .extend(chart::unfinished_release(live, facts));
         }
+        status
     }
 
     fn check(&self, live: &Object, options: &CheckOptions, facts: &Facts) -> Check {
@@ -144,6 +158,9 @@ impl Planner for RisingWave {
                 }]),
             };
         match planning.request {
+            _ if resource::is_charted(planning.past.live) => {
+                plan(&|cluster| chart::plan(planning, cluster, facts))
+            }
             Request::Rollback(options) => {
                 plan(&|cluster| rollback::plan(planning, options, cluster, facts))
             }

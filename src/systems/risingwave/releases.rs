@@ -79,7 +79,8 @@ pub fn findings(from: &str, to: &str, wanted: Spec) -> Vec<Finding> {
     if Store::Meta.volatility(wanted).is_none() {
         let message = format!(
             "once meta has started on {to}, the way back may need a meta backup: take one first, \
-             with `risingwave ctl meta backup-meta` in a meta pod"
+             with `risingwave ctl meta backup-meta` in a meta pod, where RW_META_ADDR must be \
+             http://127.0.0.1:5690"
         );
         findings.push(Finding::warning(codes::META_BACKUP, message));
     }

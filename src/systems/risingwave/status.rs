@@ -1,17 +1,25 @@
 //! The state of a cluster, judged by its workloads and pods. The operator's conditions can only
 //! hold `Ready` back.
 
+use std::time::Duration;
+
 use super::cluster::Cluster;
 use super::spec::{Group, Spec};
 use super::stores::Store;
+use super::streaming::{self, Streaming};
 use super::workload::{Workload, image_of};
 use super::{codes, failure};
 use crate::health::{self, Sample, Verdict, events, pods};
 use crate::model::{
     self, Component, Facts, Finding, Object, Phase, RestartMarks, Severity, Status, Suggestion,
+    time,
 };
 use crate::systems::diagnosis::Diagnosis;
 use crate::systems::evidence;
+
+/// For this long after the pods became ready, a cluster that commits no barrier is taken to be
+/// recovering. After that it may simply have no streaming job.
+const RECOVERY: Duration = Duration::from_secs(60);
 
 /// The status of a cluster that cannot be read.
 pub fn unknown(live: &Object, why: Finding) -> Status {
@@ -72,7 +80,7 @@ pub fn status(cluster: &Cluster, facts: &Facts) -> Status {
             .map(|finding| finding.softened(Severity::Warning)),
     );
     findings.extend(mixed_images(cluster.spec));
-    Status {
+    let mut status = Status {
         phase,
         version: running_image(cluster, phase).map(str::to_owned),
         wanted_version: cluster.spec.version().map(str::to_owned),
@@ -92,6 +100,52 @@ pub fn status(cluster: &Cluster, facts: &Facts) -> Status {
             ..RestartMarks::default()
         },
         ..Status::default()
+    };
+    if phase == Phase::Ready {
+        add_streaming(&mut status, cluster, facts);
+    }
+    status
+}
+
+/// Corrects the status of a cluster whose pods are all ready by what meta's metrics show.
+fn add_streaming(status: &mut Status, cluster: &Cluster, facts: &Facts) {
+    let is_recovering = || {
+        streaming::ready_since(cluster)
+            .is_some_and(|since| !facts.has_passed(time::after(since, RECOVERY)))
+    };
+    let not_proven = |why: &str| {
+        let message = format!("the pods are ready, but streaming is not proven to run: {why}");
+        Finding::info(model::codes::NO_PROOF, message)
+    };
+    match streaming::observe(cluster, facts) {
+        Streaming::Advancing(_) => {
+            let seen = "running: meta commits barriers";
+            status.details.push(("Streaming", seen.to_owned()));
+        }
+        Streaming::Failing(count) => {
+            status.phase = Phase::Degraded;
+            "streaming does not recover".clone_into(&mut status.summary);
+            let message = format!(
+                "the pods are ready, but meta keeps failing to recover streaming ({count} times so \
+                 far); its log has the cause"
+            );
+            status
+                .findings
+                .push(Finding::warning(codes::RECOVERY_FAILING, message));
+            facts.look_again_in(streaming::LOOK_AGAIN);
+        }
+        Streaming::Still if is_recovering() => {
+            status.phase = Phase::Progressing;
+            "all pods are ready; waiting for streaming to recover".clone_into(&mut status.summary);
+            // One slow barrier is no relapse.
+            status.is_out_of_sight = true;
+            facts.look_again_in(streaming::LOOK_AGAIN);
+        }
+        Streaming::Still => status.findings.push(not_proven(
+            "meta commits no barrier, which is normal only where there is no streaming job",
+        )),
+        Streaming::Unread(why) => status.findings.push(not_proven(&why)),
+        Streaming::NotAsked => {}
     }
 }
 

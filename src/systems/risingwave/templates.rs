@@ -3,6 +3,7 @@
 use jiff::Timestamp;
 use serde_json::Value;
 
+use super::resource::is_charted;
 use super::spec::GroupId;
 use super::workload::{group_of, image_at, labelled};
 use crate::model::{Facts, Object, Resource, resources};
@@ -30,9 +31,9 @@ impl<'o> Template<'o> {
             .find(|owner| owner.controller)?;
         let created = object.meta.creation_timestamp?;
         // An earlier resource of this name may have left its workloads behind.
-        if owner.name != group.workload_name(live.name())
-            || Some(created) < live.meta.creation_timestamp
-        {
+        let is_anothers = owner.name != group.workload_name(live.name())
+            || Some(created) < live.meta.creation_timestamp;
+        if is_anothers && !is_charted(live) {
             return None;
         }
         let (template, revision) = if object.resource == resources::REPLICA_SETS {

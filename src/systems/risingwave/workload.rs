@@ -1,10 +1,11 @@
-//! One Deployment, StatefulSet or OpenKruise counterpart that the operator made.
+//! One Deployment, StatefulSet or OpenKruise counterpart that the operator or the chart made.
 
 use std::fmt;
 
 use serde::Deserialize;
 use serde_json::Value;
 
+use super::resource::{CHART_COMPONENT_LABEL, RELEASE_LABEL, is_charted};
 use super::spec::{GroupId, Role};
 use crate::health::Pod;
 use crate::model::{Object, Resource, Selection, resources};
@@ -17,23 +18,36 @@ pub const KRUISE_STATEFUL_SETS: Resource =
 const NAME_LABEL: &str = "risingwave/name";
 const COMPONENT_LABEL: &str = "risingwave/component";
 const GROUP_LABEL: &str = "risingwave/group";
+const CHART_GROUP_LABEL: &str = "risingwave.risingwavelabs.com/resource-group";
 const GENERATION_LABEL: &str = "risingwave/generation";
 
 /// The objects of one type that are labelled as `live`'s. Labels prove no ownership: the Helm chart
 /// uses them too.
 pub fn labelled(resource: Resource, live: &Object) -> Selection {
+    let (component, name) = if is_charted(live) {
+        (CHART_COMPONENT_LABEL, RELEASE_LABEL)
+    } else {
+        (COMPONENT_LABEL, NAME_LABEL)
+    };
     Selection::within(resource, live.namespace())
-        .having_label(COMPONENT_LABEL)
-        .keyed(NAME_LABEL, live.name())
+        .having_label(component)
+        .keyed(name, live.name())
 }
 
 /// The group that a workload, pod or Service is labelled with.
 pub fn group_of(object: &Object) -> Option<GroupId> {
-    let role = Role::named(object.label(COMPONENT_LABEL)?)?;
-    Some(GroupId {
-        role,
-        name: object.label(GROUP_LABEL).unwrap_or_default().to_owned(),
-    })
+    let component = object
+        .label(COMPONENT_LABEL)
+        .or(object.label(CHART_COMPONENT_LABEL))?;
+    let group = object
+        .label(GROUP_LABEL)
+        .or(object.label(CHART_GROUP_LABEL));
+    let (role, name) = match component {
+        "iceberg-compactor" => (Role::Compactor, "iceberg"),
+        _ => (Role::named(component)?, group.unwrap_or_default()),
+    };
+    let name = name.to_owned();
+    Some(GroupId { role, name })
 }
 
 /// The main container's image in the pod template at a JSON pointer.
@@ -114,7 +128,7 @@ pub struct Condition {
 impl<'o> Workload<'o> {
     /// `None` for a workload that `live` does not control.
     pub fn of(object: &'o Object, live: &Object, pods: &'o [Object]) -> Option<Self> {
-        if !object.is_controlled_by(live) {
+        if !is_charted(live) && !object.is_controlled_by(live) {
             return None;
         }
         let group = group_of(object)?;
@@ -160,14 +174,16 @@ impl<'o> Workload<'o> {
         image_at(self.object, "/spec/template")
     }
 
-    /// Whether the operator has written the live spec to it, by the operator's own test.
+    /// Whether the operator has written the live spec to it, by the operator's own test. A chart's
+    /// workloads are themselves the spec.
     pub fn is_written_for(&self, live: &Object) -> bool {
-        self.object.label(GENERATION_LABEL).is_some_and(|label| {
-            label == "nosync"
-                || label
-                    .parse()
-                    .is_ok_and(|generation: i64| generation >= live.meta.generation)
-        })
+        is_charted(live)
+            || self.object.label(GENERATION_LABEL).is_some_and(|label| {
+                label == "nosync"
+                    || label
+                        .parse()
+                        .is_ok_and(|generation: i64| generation >= live.meta.generation)
+            })
     }
 
     /// Whether its status describes its present spec.
@@ -184,6 +200,18 @@ impl<'o> Workload<'o> {
             && status.replicas <= status.updated_replicas
             && status.available_replicas >= status.updated_replicas
             && self.staying_pods().all(Pod::is_ready)
+    }
+
+    /// Whether its present template has yet to have all its pods ready for the first time.
+    pub fn is_rolling(&self) -> bool {
+        let status = &self.status;
+        let is_under_way = |condition: &Condition| {
+            condition.r#type == "Progressing" && condition.reason != "NewReplicaSetAvailable"
+        };
+        !self.is_rolled_out()
+            && (!self.is_observed()
+                || status.current_revision != status.update_revision
+                || status.conditions.iter().any(is_under_way))
     }
 
     /// Whether it is scaled to 0, with no pod left and none about to be made.

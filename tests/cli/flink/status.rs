@@ -139,7 +139,7 @@ fn a_set_is_a_table_worst_first() {
 }
 
 #[test]
-fn a_blue_green_deployment_is_read_through_its_child_and_never_written() {
+fn a_blue_green_deployment_is_read_through_its_sides_which_are_never_written() {
     let site = Site::new();
     let child = application("shop-blue", "app:1", "savepoint");
     let parent = json!({"apiVersion": child["apiVersion"], "kind": "FlinkBlueGreenDeployment", "metadata": {"name": "shop"}, "spec": {"template": {"spec": child["spec"]}}});
@@ -157,8 +157,11 @@ fn a_blue_green_deployment_is_read_through_its_child_and_never_written() {
         .item_has("/phase", "Ready")
         .item_has("/version", "app:1");
     site.read("check shop").succeeds();
-    assert_eq!(site.history("shop"), ["1* app:1 unknown"]);
-    site.refuses("restart shop", "unsupported");
+    assert_eq!(site.history("shop"), ["1* app:1 good"]);
+    site.read("upgrade shop --image app:2 --dry-run")
+        .succeeds()
+        .says("a transition");
+    site.refuses("savepoint shop", "unsupported");
 
     // The incoming side counts, and one that an aborted transition has left does not.
     let metadata = json!({"metadata": {"ownerReferences": [owner]}});

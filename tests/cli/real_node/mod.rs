@@ -2,6 +2,7 @@
 //! `docs/development/real-node.md`.
 
 mod bad_releases;
+mod blue_green;
 mod deploys;
 mod downtime;
 mod essentials;
@@ -16,6 +17,7 @@ mod rehearsals;
 mod risingwave;
 mod site;
 mod stage;
+mod zookeeper;
 
 use std::io::Write;
 use std::path::Path;

@@ -99,22 +99,6 @@ fn skipped_minors_etcd_and_a_chart_install_each_stop_an_upgrade() {
         .says("2.1, 2.2, 2.3")
         .finds("etcd-unsupported")
         .finds("meta-backup-needed");
-
-    let labels = json!({"app.kubernetes.io/instance": "charted", "risingwave.risingwavelabs.com/component": "meta"});
-    rig.apply(&json!({
-        "apiVersion": "apps/v1", "kind": "StatefulSet", "metadata": {"name": "charted-risingwave-meta", "labels": labels},
-        "spec": {
-            "replicas": 0, "selector": {"matchLabels": labels},
-            "template": {"metadata": {"labels": labels}, "spec": {"containers": [{"name": "meta", "image": "i"}]}},
-        },
-    }));
-    rig.streamops("upgrade rw/charted --to-version v2.4.0 --yes")
-        .exits(1)
-        .says("helm history charted");
-    rig.streamops("status rw/charted")
-        .exits(1)
-        .says("helm history charted");
-    rig.streamops("status rw/other").exits(1).never_says("helm");
 }
 
 #[test]

@@ -26,7 +26,7 @@ use crate::runtime;
 const ESTABLISHED: &[u8] = b"HTTP/1.1 200 OK\r\n\r\n";
 const REFUSED: &[u8] = b"HTTP/1.1 503 connection refused\r\ncontent-length: 0\r\n\r\n";
 
-/// Answers a method and path with a status and a JSON body. It must not call the lab's blocking
+/// Answers a method and path with a status and a body: JSON, or a string as it is. It must not call the lab's blocking
 /// API.
 pub type Handler = Arc<dyn Fn(&http::Method, &str) -> (u16, Value) + Send + Sync>;
 
@@ -131,9 +131,11 @@ fn respond((status, body): (u16, Value)) -> http::Response<Full<Bytes>> {
     let response = http::Response::builder()
         .status(status)
         .header("content-type", "application/json; charset=UTF-8");
-    response
-        .body(body.to_string().into())
-        .expect("a valid status")
+    let body = match body {
+        Value::String(text) => text,
+        json => json.to_string(),
+    };
+    response.body(body.into()).expect("a valid status")
 }
 
 /// For a real operator that listens on every interface, or dials pods: there must be nothing but

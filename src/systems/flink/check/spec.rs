@@ -12,20 +12,12 @@ use crate::systems::flink::observe::config::{
 use crate::systems::flink::observe::context::ResourceContext;
 use crate::systems::flink::operator::{deployment, pod_disk, validate};
 use crate::systems::flink::resource::job::Job;
-use crate::systems::flink::resource::kinds::BLUE_GREEN;
 use crate::systems::flink::resource::spec::Spec;
 use crate::systems::flink::restore_points::first_start;
 use crate::systems::flink::{codes, runs};
 
 /// The verdict is that on a spec with no blocker.
 pub fn check(past: &Past, wanted: &Value, facts: &Facts) -> Check {
-    if past.live.resource == BLUE_GREEN {
-        let message = "the template of a FlinkBlueGreenDeployment is not checked";
-        return Check {
-            findings: vec![Finding::warning(codes::STATE_UNKNOWN, message)],
-            ..Check::default()
-        };
-    }
     let (Ok(job), Some(spec)) = (Job::read(past.live), Spec::of(wanted)) else {
         let message = "the spec has a field of the wrong type, or an unknown upgradeMode";
         return Check {

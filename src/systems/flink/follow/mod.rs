@@ -87,7 +87,7 @@ fn is_overwritten(operation: &Operation, ours: &ParsedSpec, job: &Job) -> bool {
 }
 
 /// Follows a write that changed the spec.
-fn rollout(context: &ResourceContext, notes: &FlinkNotes, operation: &Operation) -> Next {
+pub fn rollout(context: &ResourceContext, notes: &FlinkNotes, operation: &Operation) -> Next {
     let job = context.job;
     let assessment = assess(context, Some(&notes.error));
     let operator_phase = assessment.phase;

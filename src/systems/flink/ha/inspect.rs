@@ -1,34 +1,32 @@
-//! What the ConfigMaps alone say about a restart.
+//! What the HA store alone says about a restart.
 
-use super::keys::{self, Key};
+use super::holder::{Holder, Key};
 use super::metadata::{HaMetadata, HaSubject, RestorableJob, StoredJobGraph};
 use super::versions;
-use crate::model::{Finding, Object, Verdict};
+use crate::model::{Finding, Verdict};
 use crate::systems::flink::codes::*;
 use crate::systems::flink::formats::{HaKey, StateFile};
 
-/// What a restarted JobManager would make of these HA ConfigMaps.
-pub fn judge(subject: &HaSubject, maps: &[&Object]) -> HaMetadata {
-    let operator_counts = |map: &Object| {
-        let selected =
-            subject.operator_requires_type_label != Some(true) || keys::has_type_label(map);
-        selected && !map.is_deleting() && keys::is_named_for_a_job(map)
+/// What a restarted JobManager would make of these ConfigMaps or znodes.
+pub fn judge(subject: &HaSubject, holders: &[Holder]) -> HaMetadata {
+    let operator_counts = |holder: &Holder| {
+        holder.counts_for_operator && !holder.is_deleting && !is_overlooked(holder, subject)
     };
-    let mut job_ids: Vec<_> = maps
+    let mut job_ids: Vec<_> = holders
         .iter()
-        .filter_map(|map| keys::job_of(map, subject.cluster))
+        .filter_map(|it| it.job_id.as_deref())
         .collect();
     job_ids.sort_unstable();
     job_ids.dedup();
     let metadata = HaMetadata {
-        operator_sees: maps.iter().any(|map| operator_counts(map)),
+        operator_sees: holders.iter().any(operator_counts),
         job_ids: job_ids.iter().map(|id| (*id).to_owned()).collect(),
         verdict: Verdict::Safe,
         ..HaMetadata::default()
     };
     let mut inspection = Inspection {
         subject,
-        maps,
+        holders,
         metadata,
     };
     inspection.collect_job_graphs();
@@ -54,6 +52,11 @@ pub fn judge(subject: &HaSubject, maps: &[&Object]) -> HaMetadata {
     metadata
 }
 
+/// Whether it lacks the label by which this operator finds HA metadata.
+fn is_overlooked(holder: &Holder, subject: &HaSubject) -> bool {
+    holder.lacks_type_label && subject.operator_requires_type_label == Some(true)
+}
+
 /// Why Flink passes over a key, or why we cannot say.
 enum Skipped {
     Marked,
@@ -77,11 +80,19 @@ impl Skipped {
 
 struct Inspection<'a> {
     subject: &'a HaSubject<'a>,
-    maps: &'a [&'a Object],
+    holders: &'a [Holder],
     metadata: HaMetadata,
 }
 
 impl Inspection<'_> {
+    /// What a holder is called in this store.
+    fn noun(&self) -> &'static str {
+        match self.subject.quorum {
+            Some(_) => "znode",
+            None => "ConfigMap",
+        }
+    }
+
     fn report(&mut self, finding: Finding) {
         self.metadata.findings.push(finding);
     }
@@ -93,11 +104,13 @@ impl Inspection<'_> {
 
     fn file_of(&self, key: &Key) -> Result<StateFile, Skipped> {
         match &key.value {
+            // Only in a ConfigMap has a pointer the wrapper that differs between versions.
             Ok(HaKey { dialect, .. })
-                if self
-                    .subject
-                    .reader()
-                    .is_some_and(|by| versions::rejects(by, *dialect)) =>
+                if self.subject.quorum.is_none()
+                    && self
+                        .subject
+                        .reader()
+                        .is_some_and(|by| versions::rejects(by, *dialect)) =>
             {
                 Err(Skipped::OtherVersion)
             }
@@ -113,59 +126,57 @@ impl Inspection<'_> {
 
     fn collect_job_graphs(&mut self) {
         let major = self.subject.reader().map(|version| version.0);
-        for key in self
-            .maps
-            .iter()
-            .filter(|map| !map.is_deleting())
-            .flat_map(|map| keys::job_graphs(map))
-        {
-            let is_looked_for =
-                major.is_none_or(|major| (major >= 2) == key.name.starts_with("executionPlan-"));
-            if is_looked_for && let Ok(file) = self.file_of(&key) {
-                let (job_id, config_map) = (key.subject.to_owned(), key.config_map.to_owned());
-                self.metadata.job_graphs.push(StoredJobGraph {
-                    job_id,
-                    config_map,
-                    key: key.name.to_owned(),
-                    file,
-                });
+        for holder in self.holders.iter().filter(|holder| !holder.is_deleting) {
+            for key in &holder.job_graphs {
+                // In ZooKeeper, only the znode that this version looks in has been read.
+                let is_looked_for = self.subject.quorum.is_some()
+                    || major
+                        .is_none_or(|major| (major >= 2) == key.name.starts_with("executionPlan-"));
+                if is_looked_for && let Ok(file) = self.file_of(key) {
+                    self.metadata.job_graphs.push(StoredJobGraph {
+                        job_id: key.subject.clone(),
+                        holder: holder.name.clone(),
+                        key: key.name.clone(),
+                        file,
+                    });
+                }
             }
         }
     }
 
     fn report_missing(&mut self) {
-        let cluster = self.subject.cluster;
+        let (cluster, noun) = (self.subject.cluster, self.noun());
         let job = self
             .subject
             .job_id
             .map_or("the job".to_owned(), |id| format!("job {id}"));
-        let finding = match (self.metadata.job_ids.as_slice(), self.maps) {
+        let finding = match (self.metadata.job_ids.as_slice(), self.holders) {
             (_, []) => Finding::acceptable_blocker(
                 HA_METADATA_MISSING,
-                format!("{cluster} has no HA ConfigMaps"),
+                format!("{cluster} has no HA {noun}s"),
             ),
             (others @ [_, ..], _) if !self.subject.session_job => Finding::acceptable_blocker(
                 HA_OTHER_JOB,
                 format!(
-                    "{job} has no HA ConfigMap and would start empty; the metadata that passes \
+                    "{job} has no HA {noun} and would start empty; the metadata that passes \
                      the operator's test is that of job {}",
                     others.join(", ")
                 ),
             ),
             ([_, ..], _) => Finding::acceptable_blocker(
                 HA_METADATA_MISSING,
-                format!("{job} has no HA ConfigMap in {cluster}"),
+                format!("{job} has no HA {noun} in {cluster}"),
             ),
             ([], left) => {
                 let names = left
                     .iter()
-                    .map(|map| map.name())
+                    .map(|holder| holder.name.as_str())
                     .collect::<Vec<_>>()
                     .join(", ");
                 Finding::acceptable_blocker(
                     HA_METADATA_MISSING,
                     format!(
-                        "{job} has no HA ConfigMap; what is left ({names}) points to no checkpoint"
+                        "{job} has no HA {noun}; what is left ({names}) points to no checkpoint"
                     ),
                 )
             }
@@ -182,28 +193,24 @@ impl Inspection<'_> {
             .reader()
             .is_some_and(|version| (version.0, version.1) < (1, 15));
         let own = self
-            .maps
+            .holders
             .iter()
-            .filter(|map| keys::job_of(map, self.subject.cluster) == Some(id));
-        let Some(map) = own.max_by_key(|map| map.name().ends_with("-leader") == wants_old_name)
-        else {
+            .filter(|it| it.job_id.as_deref() == Some(id));
+        let Some(holder) = own.max_by_key(|it| it.has_old_name == wants_old_name) else {
             return self.report_missing();
         };
-        if map.is_deleting() {
-            let message = format!(
-                "ConfigMap {} is being deleted, and the job's checkpoint keys with it",
-                map.name()
-            );
+        let place = format!("{} {}", self.noun(), holder.name);
+        if holder.is_deleting {
+            let message =
+                format!("{place} is being deleted, and the job's checkpoint keys with it");
             return self.report(Finding::acceptable_blocker(HA_BEING_DELETED, message));
         }
-        if self.subject.operator_requires_type_label == Some(true) && !keys::has_type_label(map) {
-            let message = format!(
-                "ConfigMap {} lacks the label by which this operator finds HA metadata",
-                map.name()
-            );
+        if is_overlooked(holder, self.subject) {
+            let message =
+                format!("{place} lacks the label by which this operator finds HA metadata");
             self.report(Finding::warning(HA_NOT_SEEN_BY_OPERATOR, message));
         }
-        let checkpoints = self.usable_checkpoints(map);
+        let checkpoints = self.usable_checkpoints(holder);
         let Some(&(newest, _)) = checkpoints.first() else {
             return;
         };
@@ -216,7 +223,7 @@ impl Inspection<'_> {
             .job_graphs
             .iter()
             .find(|graph| graph.job_id == id);
-        let graph = graph.map(|graph| format!("key {} of {}", graph.key, graph.config_map));
+        let graph = graph.map(|graph| format!("key {} of {}", graph.key, graph.holder));
         if graph.is_none() && self.subject.session_job {
             let message = format!(
                 "job {id} has no usable job graph key, so its cluster would restart without it"
@@ -228,10 +235,7 @@ impl Inspection<'_> {
         });
         self.report(Finding::info(
             HA_POINTER,
-            format!(
-                "ConfigMap {} points to checkpoint {newest}; {graph}",
-                map.name()
-            ),
+            format!("{place} points to checkpoint {newest}; {graph}"),
         ));
         self.metadata.jobs.push(RestorableJob {
             id: id.to_owned(),
@@ -252,11 +256,9 @@ impl Inspection<'_> {
             .iter()
             .filter(|graph| graph.job_id != id)
         {
-            let StoredJobGraph {
-                config_map, key, ..
-            } = stale;
+            let StoredJobGraph { holder, key, .. } = stale;
             let message = format!(
-                "key {key} of {config_map} would make a restarted JobManager run that job beside \
+                "key {key} of {holder} would make a restarted JobManager run that job beside \
                  {id}"
             );
             self.metadata
@@ -267,19 +269,19 @@ impl Inspection<'_> {
 
     /// The checkpoints that Flink could use, the newest first. Reports the keys that it would pass
     /// over.
-    fn usable_checkpoints(&mut self, map: &Object) -> Vec<(u64, StateFile)> {
+    fn usable_checkpoints(&mut self, holder: &Holder) -> Vec<(u64, StateFile)> {
         let mut usable = Vec::new();
         // Only keys that are newer than the first usable one count as skipped, since Flink is
         // removing older ones all the time.
         let mut skipped = Vec::new();
-        for (id, key) in keys::checkpoints(map) {
-            match self.file_of(&key) {
-                Ok(file) => usable.push((id, file)),
-                Err(why) if usable.is_empty() => skipped.push((why.describe(&key), why)),
+        for (id, key) in &holder.checkpoints {
+            match self.file_of(key) {
+                Ok(file) => usable.push((*id, file)),
+                Err(why) if usable.is_empty() => skipped.push((why.describe(key), why)),
                 Err(_) => {}
             }
         }
-        let name = map.name();
+        let (noun, name) = (self.noun(), &holder.name);
         let reasons = skipped
             .iter()
             .take(3)
@@ -292,7 +294,7 @@ impl Inspection<'_> {
         {
             self.cannot_tell(Finding::warning(
                 FORMAT_UNKNOWN,
-                format!("in ConfigMap {name}, {reasons}"),
+                format!("in {noun} {name}, {reasons}"),
             ));
             return Vec::new();
         }
@@ -303,7 +305,7 @@ impl Inspection<'_> {
             (Some(_), _) if skipped.is_empty() => return usable,
             (Some((id, _)), _) => Finding::warning(
                 HA_FALLS_BACK,
-                format!("Flink would go back to checkpoint {id}: in ConfigMap {name}, {reasons}"),
+                format!("Flink would go back to checkpoint {id}: in {noun} {name}, {reasons}"),
             ),
             (None, Some(reader)) if other_version => Finding::acceptable_blocker(
                 HA_VERSION_INCOMPATIBLE,
@@ -314,11 +316,11 @@ impl Inspection<'_> {
             ),
             (None, _) if skipped.is_empty() => Finding::acceptable_blocker(
                 HA_NO_CHECKPOINT,
-                format!("ConfigMap {name} holds no checkpoint, so there is nothing to restore"),
+                format!("{noun} {name} holds no checkpoint, so there is nothing to restore"),
             ),
             (None, _) => Finding::acceptable_blocker(
                 HA_NO_CHECKPOINT,
-                format!("ConfigMap {name} holds no usable checkpoint: {reasons}"),
+                format!("{noun} {name} holds no usable checkpoint: {reasons}"),
             ),
         };
         self.report(finding);

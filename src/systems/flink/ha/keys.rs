@@ -2,9 +2,10 @@
 
 use serde_json::Value;
 
+use super::holder::{Holder, Key};
 use crate::model::{Fact, Facts, Object, Selection, resources};
 use crate::systems::flink::checkpoints::paths::is_job_id;
-use crate::systems::flink::formats::{FormatError, HaKey};
+use crate::systems::flink::formats::HaKey;
 
 /// How the name of a job's ConfigMap ends: from Flink 1.15, and before that.
 const JOB_SUFFIXES: [&str; 2] = ["-config-map", "-jobmanager-leader"];
@@ -40,13 +41,13 @@ pub fn ha_config_maps(listed: &[Object]) -> Vec<&Object> {
 }
 
 /// Whether the ConfigMap has the label that operators up to 1.10 select on.
-pub fn has_type_label(map: &Object) -> bool {
+fn has_type_label(map: &Object) -> bool {
     map.label("configmap-type") == Some("high-availability")
 }
 
 /// Whether the operator takes this for a job's ConfigMap. It does not look for a job ID in the
 /// name.
-pub fn is_named_for_a_job(map: &Object) -> bool {
+fn is_named_for_a_job(map: &Object) -> bool {
     JOB_SUFFIXES
         .iter()
         .any(|suffix| map.name().ends_with(suffix))
@@ -54,7 +55,7 @@ pub fn is_named_for_a_job(map: &Object) -> bool {
 }
 
 /// The job ID in the name of a job's ConfigMap.
-pub fn job_of<'o>(map: &'o Object, cluster: &str) -> Option<&'o str> {
+fn job_of<'o>(map: &'o Object, cluster: &str) -> Option<&'o str> {
     let rest = map.name().strip_prefix(cluster)?.strip_prefix('-')?;
     JOB_SUFFIXES
         .iter()
@@ -62,44 +63,31 @@ pub fn job_of<'o>(map: &'o Object, cluster: &str) -> Option<&'o str> {
         .filter(|id| is_job_id(id))
 }
 
-/// An entry of an HA ConfigMap that points to a file.
-pub struct Key<'o> {
-    pub config_map: &'o str,
-    pub name: &'o str,
-    /// What follows the prefix: a checkpoint's number or a job's ID.
-    pub subject: &'o str,
-    pub value: Result<HaKey, FormatError>,
-}
-
 /// The keys whose names begin with `prefix`, decoded.
-pub fn with_prefix<'o>(map: &'o Object, prefix: &'static str) -> impl Iterator<Item = Key<'o>> {
-    let data = map
-        .value()
-        .get("data")
-        .and_then(Value::as_object)
-        .into_iter()
-        .flatten();
-    data.filter_map(move |(name, value)| {
-        let subject = name.strip_prefix(prefix)?;
+fn with_prefix<'o>(map: &'o Object, prefix: &'static str) -> impl Iterator<Item = Key> + 'o {
+    let data = map.value().get("data").and_then(Value::as_object);
+    data.into_iter().flatten().filter_map(move |(name, value)| {
         Some(Key {
-            config_map: map.name(),
-            name,
-            subject,
+            subject: name.strip_prefix(prefix)?.to_owned(),
+            name: name.clone(),
             value: HaKey::decode(value.as_str().unwrap_or_default()),
         })
     })
 }
 
-/// The checkpoint keys with their ids, the newest first.
-pub fn checkpoints(map: &Object) -> Vec<(u64, Key<'_>)> {
-    let keys =
-        with_prefix(map, "checkpointID-").filter_map(|key| Some((key.subject.parse().ok()?, key)));
-    let mut keys: Vec<_> = keys.collect();
-    keys.sort_by_key(|(id, _)| std::cmp::Reverse(*id));
-    keys
-}
-
-/// The job graph keys. Flink 2 calls a job graph an execution plan.
-pub fn job_graphs(map: &Object) -> impl Iterator<Item = Key<'_>> {
-    with_prefix(map, "jobGraph-").chain(with_prefix(map, "executionPlan-"))
+/// What one of the HA ConfigMaps of `cluster` holds.
+pub fn holder(map: &Object, cluster: &str) -> Holder {
+    Holder {
+        name: map.name().to_owned(),
+        job_id: job_of(map, cluster).map(str::to_owned),
+        counts_for_operator: is_named_for_a_job(map),
+        lacks_type_label: !has_type_label(map),
+        is_deleting: map.is_deleting(),
+        has_old_name: map.name().ends_with("-leader"),
+        checkpoints: Holder::numbered(with_prefix(map, "checkpointID-")),
+        // Flink 2 calls a job graph an execution plan.
+        job_graphs: with_prefix(map, "jobGraph-")
+            .chain(with_prefix(map, "executionPlan-"))
+            .collect(),
+    }
 }

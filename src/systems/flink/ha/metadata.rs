@@ -21,6 +21,9 @@ pub struct HaSubject<'a> {
     pub operator_requires_type_label: Option<bool>,
     /// The job runs, so it may replace its checkpoints while we read them.
     pub running: bool,
+    pub has_job_manager: bool,
+    /// Set if the metadata is in ZooKeeper.
+    pub quorum: Option<Quorum<'a>>,
     /// `high-availability.storageDir`, and `.cluster-id`. They matter only when no key shows where
     /// the store is.
     pub storage_dir: Option<&'a str>,
@@ -30,14 +33,23 @@ pub struct HaSubject<'a> {
     pub application_result_store: Option<&'a str>,
 }
 
-/// What a cluster's HA ConfigMaps hold, and the verdict on a restart from them.
+/// Where in ZooKeeper a cluster keeps its metadata, as its configuration says.
+#[derive(Clone, Copy, Debug)]
+pub struct Quorum<'a> {
+    pub servers: &'a str,
+    pub root: &'a str,
+    /// The znode of the job graphs, if it is not the usual one.
+    pub job_graphs: Option<&'a str>,
+}
+
+/// What a cluster's HA store holds, and the verdict on a restart from them.
 #[derive(Clone, Debug, Default)]
 pub struct HaMetadata {
     /// Whether the operator finds metadata. Its test goes by names and labels, and not by the data.
     pub operator_sees: bool,
     /// What a restart would use. `None` too when several jobs were judged.
     pub checkpoint: Option<RestorePoint>,
-    /// Every job that has a ConfigMap.
+    /// Every job that has a ConfigMap or znode.
     pub job_ids: Vec<String>,
     /// `Unsafe` with a blocker; `Unknown` with a warning that says why.
     pub verdict: Verdict,
@@ -78,7 +90,8 @@ impl RestorableJob {
 #[derive(Clone, Debug, PartialEq)]
 pub struct StoredJobGraph {
     pub job_id: String,
-    pub config_map: String,
+    /// The name of the ConfigMap or znode.
+    pub holder: String,
     pub key: String,
     pub file: StateFile,
 }

@@ -179,14 +179,13 @@ fn read<'f>(file: &StateFile, storage: &mut StorageCheck<'f>) -> Option<Result<&
 fn job_graph(stored: &StoredJobGraph, storage: &mut StorageCheck) {
     let StoredJobGraph {
         job_id,
-        config_map,
+        holder,
         key,
         file,
     } = stored;
     let fatal = |what: &str, path: &str, damage: Damage| {
-        let message = format!(
-            "the JobManager would exit: {what} {path} {damage} (key {key} of {config_map})"
-        );
+        let message =
+            format!("the JobManager would exit: {what} {path} {damage} (key {key} of {holder})");
         Finding::acceptable_blocker(HA_JOB_GRAPH_DAMAGED, message)
     };
     let bytes = match read(file, storage) {

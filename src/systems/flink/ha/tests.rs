@@ -48,6 +48,8 @@ fn subject(job: &str, from: FlinkVersion, to: FlinkVersion) -> HaSubject<'_> {
         restarted_by: Some(to),
         operator_requires_type_label: None,
         running: false,
+        has_job_manager: false,
+        quorum: None,
         storage_dir: None,
         ha_cluster_id: None,
         job_result_store: None,
@@ -89,7 +91,10 @@ fn a_change_of_version_is_safe_only_where_it_is_known_to_work() {
             FlinkVersion::parse(from).unwrap(),
             FlinkVersion::parse(to).unwrap(),
         );
-        let judged = inspect::judge(&subject(job, from, to), &[&config_map(job, from)]);
+        let judged = inspect::judge(
+            &subject(job, from, to),
+            &[keys::holder(&config_map(job, from), "orders-120")],
+        );
         assert_eq!(
             (judged.verdict, judged.findings[0].code.name),
             (verdict, code),
@@ -110,6 +115,9 @@ fn an_operator_up_to_1_10_does_not_see_metadata_without_its_label() {
             operator_requires_type_label: requires,
             ..subject(JOB, version, version)
         };
-        assert_eq!(inspect::judge(&subject, &[&map]).operator_sees, sees);
+        assert_eq!(
+            inspect::judge(&subject, &[keys::holder(&map, "orders-120")]).operator_sees,
+            sees
+        );
     }
 }

@@ -1,22 +1,22 @@
 //! The deep check: damage in storage, told apart from a running job that tidies up while we read.
 
 use super::metadata::{HaMetadata, HaSubject};
-use super::{inspect, keys, store};
+use super::{inspect, read, store};
 use crate::model::{Facts, Finding, RestorePoint, Verdict};
 use crate::systems::flink::checkpoints::files::StorageCheck;
 use crate::systems::flink::codes::HA_CHECKPOINT_RETIRED;
 
-/// What storage adds to the verdict on the HA ConfigMaps.
+/// What storage adds to the verdict on the HA store.
 #[derive(Clone, Debug, Default)]
 pub struct Verification {
-    /// No better than the verdict on the ConfigMaps.
+    /// No better than the verdict on the HA store.
     pub verdict: Verdict,
     pub point: Option<RestorePoint>,
-    /// In addition to those on the ConfigMaps.
+    /// In addition to those on the HA store.
     pub findings: Vec<Finding>,
 }
 
-/// Follows the keys into storage. If files are damaged, the ConfigMaps are read again, to see
+/// Follows the keys into storage. If files are damaged, the HA store is read again, to see
 /// whether the job has only moved on.
 pub fn verify(subject: &HaSubject, metadata: &HaMetadata, facts: &Facts) -> Verification {
     let mut first = StorageCheck::new(facts);
@@ -27,17 +27,14 @@ pub fn verify(subject: &HaSubject, metadata: &HaMetadata, facts: &Facts) -> Veri
 
     // Flink marks or removes a key before it deletes the files. So if the keys are still the same,
     // the damage is real.
-    let later = match facts
-        .reread(&keys::selection(subject.namespace, subject.cluster))
-        .known()
-    {
-        Ok(maps) => inspect::judge(subject, &keys::ha_config_maps(maps.unwrap_or_default())),
+    let later = match read::holders(subject, true, facts).known() {
+        Ok(holders) => inspect::judge(subject, &holders.unwrap_or_default()),
         Err(reason) => {
             if subject.running {
                 doubt(
                     &mut first,
                     |_| false,
-                    &format!("the ConfigMaps could not be read again ({reason})"),
+                    &format!("the HA metadata could not be read again ({reason})"),
                 );
             }
             return conclude(metadata, points, first);

@@ -34,6 +34,17 @@ pub const HA_DIRECTORY: [&str; 3] = [
     "high-availability.zookeeper.storageDir",
     "recovery.zookeeper.storageDir",
 ];
+const ZOOKEEPER_QUORUM: [&str; 2] = [
+    "high-availability.zookeeper.quorum",
+    "recovery.zookeeper.quorum",
+];
+const ZOOKEEPER_ROOT: [&str; 2] = [
+    "high-availability.zookeeper.path.root",
+    "recovery.zookeeper.path.root",
+];
+/// Flink 2 takes either of these two, and the operator knows only the second.
+pub const ZOOKEEPER_PLANS: &str = "high-availability.zookeeper.path.execution-plans";
+pub const ZOOKEEPER_JOB_GRAPHS: &str = "high-availability.zookeeper.path.jobgraphs";
 const CLAIM_MODE: [&str; 2] = [
     "execution.state-recovery.claim-mode",
     "execution.savepoint-restore-mode",
@@ -278,6 +289,18 @@ impl<'c> Config<'c> {
             Some("zookeeper") => HaKind::ZooKeeper,
             Some(_) => HaKind::Custom,
         }
+    }
+
+    /// Where in ZooKeeper the HA metadata is, if it is there.
+    pub fn quorum(&self) -> Option<ha::Quorum<'_>> {
+        if self.ha() != HaKind::ZooKeeper {
+            return None;
+        }
+        Some(ha::Quorum {
+            servers: self.text(&ZOOKEEPER_QUORUM)?,
+            root: self.text(&ZOOKEEPER_ROOT).unwrap_or("/flink"),
+            job_graphs: self.text(&[ZOOKEEPER_PLANS, ZOOKEEPER_JOB_GRAPHS]),
+        })
     }
 
     /// Whether HA is off, with the certainty that a refusal needs.

@@ -83,7 +83,12 @@ impl<'s> ResourceContext<'s> {
     /// Whether the wanted spec has HA, but would look for the metadata somewhere else.
     pub fn changes_ha_kind(&self) -> bool {
         let (old, new) = (self.deployed_config.ha(), self.config.ha());
-        old != new
+        let root = |config: &Config| {
+            config
+                .quorum()
+                .map(|it| it.root.trim_matches('/').to_owned())
+        };
+        (old != new || root(&self.deployed_config) != root(&self.config))
             && !matches!(old, HaKind::Unknown(_))
             && !matches!(new, HaKind::Off | HaKind::Unknown(_))
     }
@@ -119,6 +124,9 @@ impl<'s> ResourceContext<'s> {
                 _ => Some(false),
             },
             running: !job.is_stopped() && !job.state().is_terminal(),
+            has_job_manager: job.state() == JobState::Running
+                && !job.job_manager_is(JobManagerState::Missing),
+            quorum: self.deployed_config.quorum(),
             storage_dir: None,
             ha_cluster_id: None,
             job_result_store: None,
@@ -148,10 +156,7 @@ impl<'s> ResourceContext<'s> {
     pub fn ha(&self) -> &HaState {
         self.ha.get_or_init(|| match self.deployed_config.ha() {
             HaKind::Off | HaKind::Custom => HaState::Off,
-            HaKind::ZooKeeper => HaState::Unseen(Finding::acceptable_blocker(
-                codes::ZOOKEEPER_HA,
-                "cannot verify the HA metadata: it is in ZooKeeper",
-            )),
+            HaKind::ZooKeeper => self.in_zookeeper(),
             HaKind::Unknown(why) => HaState::Unseen(Finding::acceptable_blocker(
                 codes::STATE_UNKNOWN,
                 format!("cannot tell whether HA is on: {why}"),
@@ -161,6 +166,24 @@ impl<'s> ResourceContext<'s> {
                 Err(why) => HaState::Unseen(evidence::unreadable("the HA ConfigMaps", &why)),
             },
         })
+    }
+
+    fn in_zookeeper(&self) -> HaState {
+        let subject = self.subject();
+        let read = match subject.quorum {
+            Some(_) => ha::inspect(&subject, self.facts).known(),
+            None => Err("its configuration names no quorum".to_owned()),
+        };
+        match read {
+            Ok(metadata) => HaState::Seen(metadata.unwrap_or_default()),
+            Err(why) => HaState::Unseen(Finding::acceptable_blocker(
+                codes::ZOOKEEPER_HA,
+                format!(
+                    "cannot verify the HA metadata in ZooKeeper ({why}); --zookeeper HOST:PORT says \
+                     where to reach it"
+                ),
+            )),
+        }
     }
 
     /// The directory with the checkpoints of the job that runs, or last ran.

@@ -6,7 +6,9 @@ use std::time::Duration;
 use jiff::Timestamp;
 use serde::Deserialize;
 
-use crate::model::{Fact, Facts, RestorePoint, RestoreSource, ServiceCall, Verified, time};
+use crate::model::{
+    Fact, Facts, RestorePoint, RestoreSource, ServiceCall, Verified, resources, time,
+};
 use crate::systems::flink::resource::error::{STATE_REJECTIONS, is_state_rejection};
 use crate::systems::flink::resource::job::{Job, ResourceType};
 use crate::systems::flink::resource::status::{JobManagerState, JobState};
@@ -423,7 +425,9 @@ fn call<'f>(
     let call = ServiceCall {
         namespace: job.object.namespace().to_owned(),
         service: format!("{}-rest", job.cluster()),
-        port: "rest",
+        port: "rest".to_owned(),
+        resource: resources::SERVICES,
+        after: std::time::Duration::ZERO,
         path: path.iter().map(|segment| (*segment).to_owned()).collect(),
         searched_for,
         // Only its JobManager knows which jobs a session cluster runs.

@@ -119,7 +119,7 @@ fn forgotten_job(object: &Object, metadata: &ha::HaMetadata) -> Option<Finding> 
     } else if job.live.spec.is_stateful() && !metadata.job_ids.iter().any(|known| known == id) {
         (
             codes::HA_METADATA_MISSING,
-            "no HA ConfigMap, and would not go on from a checkpoint",
+            "no HA metadata, and would not go on from a checkpoint",
         )
     } else {
         return None;

@@ -3,11 +3,11 @@
 mod change;
 mod earlier_spec;
 mod earlier_state;
-mod nonce;
+pub mod nonce;
 pub mod parallelism;
 mod redeploy;
 mod restore;
-mod risks;
+pub mod risks;
 mod rollback;
 mod savepoint;
 
@@ -28,7 +28,7 @@ use crate::systems::Planning;
 /// The plan for a request, with every blocker that Flink's operator gives cause for.
 pub fn plan(planning: &Planning, facts: &Facts) -> Plan {
     let live = planning.past.live;
-    if let Some(refusal) = blue_green(live) {
+    if let Some(refusal) = of_blue_green_side(live) {
         return Plan::refused([refusal]);
     }
     let job = match Job::read(live) {
@@ -53,7 +53,8 @@ pub fn plan(planning: &Planning, facts: &Facts) -> Plan {
     plan
 }
 
-fn of_request(job: &Job, planning: &Planning, facts: &Facts) -> Plan {
+/// The same, for a job that has been read and may be written to.
+pub fn of_request(job: &Job, planning: &Planning, facts: &Facts) -> Plan {
     match planning.request {
         Request::Rollback(options) => rollback::plan(job, planning, options, facts),
         Request::Upgrade { wanted } => change(job, wanted.clone(), "update the spec", facts),
@@ -133,21 +134,18 @@ fn live_spec_with(job: &Job, path: &[&str], value: Value) -> Value {
     wanted
 }
 
-/// The refusal to write to a FlinkBlueGreenDeployment, or to one of its children.
-fn blue_green(live: &Object) -> Option<Finding> {
+/// The refusal to write to one side of a FlinkBlueGreenDeployment.
+fn of_blue_green_side(live: &Object) -> Option<Finding> {
     let mut owners = live.meta.owner_references.iter();
-    let message = if live.resource == BLUE_GREEN {
-        "a FlinkBlueGreenDeployment can only be read; change its template with kubectl".to_owned()
-    } else if let Some(parent) = owners.find(|owner| owner.kind == BLUE_GREEN.kind) {
-        format!(
-            "it belongs to the FlinkBlueGreenDeployment {}, which would overwrite any change",
-            parent.name
-        )
-    } else if live.label("flink/blue-green-deployment-type").is_some() {
-        "it belongs to a FlinkBlueGreenDeployment, which would overwrite any change".to_owned()
-    } else {
+    let parent = owners.find(|owner| owner.kind == BLUE_GREEN.kind);
+    if parent.is_none() && live.label("flink/blue-green-deployment-type").is_none() {
         return None;
-    };
+    }
+    let name = parent.map(|it| format!(" {}", it.name)).unwrap_or_default();
+    let message = format!(
+        "it belongs to the FlinkBlueGreenDeployment{name}, which would overwrite any change; name \
+         that instead"
+    );
     Some(Finding::hard_blocker(general::UNSUPPORTED, message))
 }
 

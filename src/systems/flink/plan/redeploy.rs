@@ -85,6 +85,9 @@ pub fn plan(
     plan.discards
         .push("whatever the job has done since that state was written".to_owned());
     plan.discards.push(match ha_backup.as_ref().map(Vec::len) {
+        _ if context.deployed_config().ha() == HaKind::ZooKeeper => {
+            "any HA metadata in ZooKeeper, with no copy kept".to_owned()
+        }
         Ok(0) => "any HA metadata (no HA ConfigMaps were found)".to_owned(),
         Ok(count) => {
             format!("its HA metadata ({count} ConfigMaps, which the record keeps a copy of)")

@@ -370,6 +370,31 @@ fn operator_1_11_would_run_flink_2_on_its_old_plan() {
 }
 
 #[test]
+fn under_zookeeper_every_operator_would_run_flink_2_on_its_old_plan() {
+    let keeps_plan = |flink, change| {
+        let settings = json!({
+            "high-availability.type": "zookeeper",
+            "high-availability.zookeeper.quorum": "zk:2181",
+        });
+        let job = ha_job("last-state")
+            .with_spec(json!({"flinkVersion": flink, "flinkConfiguration": settings}));
+        against(job, change).contains("old-plan-kept")
+    };
+    let image = || json!({"image": "orders:9"});
+    let by_savepoint = json!({"image": "orders:9", "job": {"upgradeMode": "savepoint"}});
+    let one_path = json!({
+        "image": "orders:9",
+        "flinkConfiguration": {"high-availability.zookeeper.path.jobgraphs": "/jobgraphs"},
+    });
+    assert_rows([
+        ("Flink 2", keeps_plan("v2_0", image()), true),
+        ("Flink 1", keeps_plan("v1_20", image()), false),
+        ("by savepoint", keeps_plan("v2_0", by_savepoint), false),
+        ("with one path", keeps_plan("v2_0", one_path), false),
+    ]);
+}
+
+#[test]
 fn a_lower_flink_is_judged_by_the_one_that_wrote_the_state() {
     let flink = |version| json!({"flinkVersion": version});
     let is_lower = |job| against(job, flink("v1_20")).contains("lower-flink-version");

@@ -17,7 +17,6 @@ use super::observe::config::Config;
 use super::observe::context::ResourceContext;
 use super::operator::deployment;
 use super::resource::job::{Job, ResourceType};
-use super::resource::kinds::BLUE_GREEN;
 use super::resource::settings;
 use super::resource::spec::ParsedSpec;
 use super::resource::version::FlinkVersion;
@@ -40,9 +39,6 @@ pub fn probes(trial: &Trial, facts: &Facts) -> Result<Vec<Probe>, String> {
 }
 
 fn read<'t>(trial: &'t Trial) -> Result<(Job<'t>, ParsedSpec), String> {
-    if trial.live.resource == BLUE_GREEN {
-        return Err("a FlinkBlueGreenDeployment cannot be rehearsed".to_owned());
-    }
     let job = Job::read(&trial.live)?;
     if job.resource_type == ResourceType::SessionCluster {
         return Err("a session cluster has no job of its own to rehearse".to_owned());

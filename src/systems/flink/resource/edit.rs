@@ -2,6 +2,7 @@
 
 use serde_json::Value;
 
+use super::spec::TEMPLATE;
 use crate::model::image::Image;
 use crate::model::{VersionChange, json};
 
@@ -17,6 +18,9 @@ pub const NONCES: [&[&str]; 5] = [
 
 /// Makes `--image` or `--to-version` in `spec`, or says why it cannot.
 pub fn set_version(spec: &mut Value, change: &VersionChange) -> Result<(), String> {
+    if let Some(template) = spec.pointer_mut(&json::pointer(&TEMPLATE)) {
+        return set_version(template, change);
+    }
     let session_job = spec.get("deploymentName").is_some();
     let (path, version): (&[&str], _) = match change {
         VersionChange::Image(jar) if session_job => (&["job", "jarURI"], jar.clone()),
@@ -46,6 +50,10 @@ pub fn set_version(spec: &mut Value, change: &VersionChange) -> Result<(), Strin
 pub fn apply_manifest(live: &Value, manifest: &Value) -> Value {
     let mut wanted = manifest.clone();
     json::strip_nulls(&mut wanted);
+    if let Some((live, manifest)) = json::get(live, &TEMPLATE).zip(json::get(manifest, &TEMPLATE)) {
+        json::set(&mut wanted, &TEMPLATE, apply_manifest(live, manifest));
+        return wanted;
+    }
     for path in NONCES {
         let parent_exists = path.len() == 1 || manifest.get("job").is_some();
         if parent_exists && json::get(manifest, path).is_none() {

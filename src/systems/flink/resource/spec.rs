@@ -8,6 +8,8 @@ use super::settings::{self, PARALLELISM_OVERRIDES, Settings};
 use super::version::FlinkVersion;
 use crate::model::{UpgradeMode, json};
 
+/// Where a FlinkBlueGreenDeployment has the spec of its sides.
+pub const TEMPLATE: [&str; 2] = ["template", "spec"];
 /// The places in a spec that hold a pod template.
 pub const POD_TEMPLATES: [&[&str]; 3] = [
     &["podTemplate"],
@@ -205,9 +207,14 @@ impl Spec {
     }
 }
 
+/// The template in the spec of a FlinkBlueGreenDeployment. Any other spec is its own.
+pub fn of_template(spec: &Value) -> &Value {
+    json::get(spec, &TEMPLATE).unwrap_or(spec)
+}
+
 /// What a spec runs: its image, or the jar of a session job.
 pub fn version(spec: &Value) -> Option<String> {
-    let image = json::get(spec, &["image"]).or(json::get(spec, &["template", "spec", "image"]));
+    let image = json::get(of_template(spec), &["image"]);
     let is_session_job = spec.get("deploymentName").is_some();
     let version = match image {
         None if is_session_job => json::get(spec, &["job", "jarURI"]),
@@ -219,7 +226,7 @@ pub fn version(spec: &Value) -> Option<String> {
 /// The spec without what the operator fills in, rewrites or leaves stale when it records one. A
 /// written spec and its recorded copy are equal in this form.
 pub fn canonical(spec: &Value) -> Value {
-    if let Some(template) = json::get(spec, &["template", "spec"]) {
+    if let Some(template) = json::get(spec, &TEMPLATE) {
         return serde_json::json!({"template": {"spec": canonical(template)}});
     }
     let mut spec = spec.clone();
@@ -309,7 +316,7 @@ pub fn quantities_as_text(value: &mut Value, is_quantity: bool) {
 
 /// The canonical spec without its scale. This is what a rollback goes back on.
 pub fn program(spec: &Value) -> Value {
-    let mut program = canonical(spec);
+    let mut program = canonical(of_template(spec));
     for path in SCALE {
         json::remove(&mut program, &path);
     }
