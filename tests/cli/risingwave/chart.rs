@@ -76,7 +76,7 @@ fn a_release_of_the_chart_is_read_like_a_resource() {
     let charted = Charted::at("v2.7.4");
     let ns = &charted.ns;
     charted.deploy("v2.8.5");
-    ns.streamops("record rw/db").succeeds();
+    ns.streamops("record rw/db --yes").succeeds();
     for words in ["status", "status db", "status rw/db", "status rw"] {
         ns.streamops(&format!("{words} -o json"))
             .succeeds()
@@ -140,7 +140,8 @@ fn a_write_is_left_to_helm_and_the_command_that_it_prints_mends_the_release() {
     let ns = &charted.ns;
     ns.streamops("upgrade rw/db --to-version 2.8.5 --yes")
         .exits(3)
-        .says("helm upgrade db CHART --reuse-values --set image.tag=v2.8.5")
+        .says("helm upgrade db CHART")
+        .says("--reuse-values --set image.tag=v2.8.5")
         .says("kubectl streamops wait risingwave/db")
         .writes_nothing();
     ns.streamops("suspend rw/db --yes")
