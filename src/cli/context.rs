@@ -80,7 +80,7 @@ impl Context {
         if source.from_dump.is_empty() {
             return self.writer(FIELD_MANAGER, storage).await;
         }
-        let mut saved = Saved::default();
+        let mut saved = Saved::new(crate::systems::view_of);
         for path in &source.from_dump {
             let documents = super::input::read(path)
                 .map_err(|error| Failure::new(FailureReason::Input, error))?;
@@ -125,6 +125,7 @@ impl Context {
                 connection.client,
                 connection.clock,
                 field_manager,
+                crate::systems::view_of,
             )),
             connection.namespace,
             storage,

@@ -10,8 +10,7 @@ use k8s_openapi::api::authentication::v1::SelfSubjectReview;
 use super::ApiError;
 use super::connect::ServerClock;
 use super::requests::{self, Built, LARGEST_LOG};
-use crate::model::{Action, LogRequest, Object, Resource, ServiceCall};
-use crate::systems;
+use crate::model::{Action, LogRequest, Object, Resource, ServiceCall, ViewOf};
 
 const LARGEST_REPLY: usize = 1 << 30;
 /// For replies that come from a Service or a container, and not from the API server itself.
@@ -22,14 +21,21 @@ const LARGEST_PROXIED_REPLY: usize = 16 << 20;
 pub struct ApiServer {
     pub(super) client: kube::Client,
     field_manager: String,
+    pub(super) view_of: ViewOf,
     /// The longest that a request may take, retries included.
     pub request_timeout: Duration,
     pub clock: ServerClock,
 }
 
 impl ApiServer {
-    pub fn new(client: kube::Client, clock: ServerClock, field_manager: &str) -> Self {
+    pub fn new(
+        client: kube::Client,
+        clock: ServerClock,
+        field_manager: &str,
+        view_of: ViewOf,
+    ) -> Self {
         Self {
+            view_of,
             client,
             field_manager: field_manager.to_owned(),
             request_timeout: Duration::MAX,
@@ -39,7 +45,7 @@ impl ApiServer {
 
     /// Makes one write, and returns the object as the server stored it. A delete returns none.
     pub async fn act(&self, action: &Action, dry_run: bool) -> Result<Option<Object>, ApiError> {
-        if systems::view_of(action.object().resource).is_some() {
+        if (self.view_of)(action.object().resource).is_some() {
             let why = "it is derived from other objects, and cannot be written";
             return Err(ApiError::Unavailable(why.to_owned()));
         }

@@ -9,7 +9,6 @@ use kube::runtime::watcher::{self, Event};
 use super::watch::{FIRST_PAUSE, LONGEST_PAUSE, object_of};
 use super::{ApiError, ApiServer};
 use crate::model::{Object, Selection};
-use crate::systems;
 
 /// A page is held in memory whole, and parsed it is several times its size.
 const PAGE_SIZE: u32 = 50;
@@ -32,7 +31,7 @@ impl ApiServer {
         selection: &Selection,
     ) -> LocalBoxStream<'static, Result<Change, ApiError>> {
         let resource = selection.resource;
-        if let Some(view) = systems::view_of(resource) {
+        if let Some(view) = (self.view_of)(resource) {
             let derive = |change| {
                 future::ok(match change {
                     Change::Seen(source) => view.of(&source).map(Change::Seen),

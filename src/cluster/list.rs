@@ -8,7 +8,6 @@ use tokio::task::JoinSet;
 use super::api::parse;
 use super::{ApiError, ApiServer, requests};
 use crate::model::{Key, Object, Selection, resources};
-use crate::systems;
 
 /// There is one thread, so the next page moves only when the work on this one pauses.
 const ITEMS_BETWEEN_PAUSES: usize = 8;
@@ -30,7 +29,7 @@ impl ApiServer {
     /// A named selection that matches nothing is an empty list; a type that is not served is an
     /// error.
     pub async fn objects(&self, selection: &Selection) -> Result<Vec<Object>, ApiError> {
-        match systems::view_of(selection.resource) {
+        match (self.view_of)(selection.resource) {
             Some(view) => Ok(view.of_each(&self.served(&view.source_of(selection)).await?)),
             None => self.served(selection).await,
         }

@@ -19,7 +19,6 @@ pub use saved::Saved;
 pub use shared_list::SharedList;
 
 use crate::model::{Fact, Object, Resource, Selection};
-use crate::systems;
 
 /// Where reads get their objects.
 pub enum Cluster {
@@ -41,7 +40,8 @@ impl Cluster {
         selection: &Selection,
         mut visit: impl AsyncFnMut(Object),
     ) -> Result<(), ApiError> {
-        let (Cluster::Live(api), None) = (self, systems::view_of(selection.resource)) else {
+        let is_served = |api: &&ApiServer| (api.view_of)(selection.resource).is_none();
+        let Some(api) = self.api().filter(is_served) else {
             for object in self.objects(selection).await? {
                 visit(object).await;
             }

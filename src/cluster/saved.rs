@@ -8,15 +8,14 @@ use serde_json::Value;
 
 use super::ApiError;
 use super::dump::{self, Answered, Dump, Question, Replied};
-use crate::model::{Fact, Object, Resource, Selection, json, resources};
-use crate::systems;
+use crate::model::{Fact, Object, Resource, Selection, ViewOf, json, resources};
 
 /// Every namespace has this ConfigMap, so a file that holds it was not narrowed by name or label.
 const IN_EVERY_NAMESPACE: &str = "kube-root-ca.crt";
 
 /// All that the `--from-dump` files hold.
-#[derive(Default)]
 pub struct Saved {
+    view_of: ViewOf,
     plain: Objects,
     /// In the order given.
     dumps: Vec<Dumped>,
@@ -35,6 +34,14 @@ struct Dumped {
 }
 
 impl Saved {
+    pub fn new(view_of: ViewOf) -> Self {
+        Self {
+            view_of,
+            plain: Objects::default(),
+            dumps: Vec::new(),
+        }
+    }
+
     /// One object or one whole dump. A later copy of an object replaces an earlier one.
     pub fn add(&mut self, document: Value) -> Result<(), String> {
         if document["apiVersion"] != dump::API_VERSION {
@@ -94,7 +101,7 @@ impl Saved {
             answered.to_result()?;
             return select([&dump.objects], selection);
         }
-        if let Some(view) = systems::view_of(selection.resource) {
+        if let Some(view) = (self.view_of)(selection.resource) {
             return Ok(view.of_each(&self.objects(&view.source_of(selection))?));
         }
         if is_custom(selection.resource) {

@@ -9,7 +9,6 @@ use serde_json::value::RawValue;
 use super::api::parse;
 use super::{ApiError, ApiServer};
 use crate::model::{Key, Object, Resource, Selection};
-use crate::systems;
 
 /// Enough for one of each sort of object that a job has.
 const DICTIONARY_SIZE: usize = 4 << 10;
@@ -59,9 +58,7 @@ impl SharedList {
     /// `selection` without its key's value, in `namespace`: the same for all targets that one list
     /// serves.
     pub fn shape(selection: &Selection, namespace: Option<&str>) -> Option<Selection> {
-        if selection.namespace.is_none() || systems::view_of(selection.resource).is_some() {
-            return None;
-        }
+        selection.namespace.as_ref()?;
         let key = selection.key.as_ref().map(|key| match key {
             Key::Name(_) => Key::Name(String::new()),
             Key::Label(label, _) => Key::Label(label, String::new()),

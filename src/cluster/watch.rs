@@ -11,7 +11,6 @@ use kube::runtime::watcher::{self, Event};
 use super::requests::{api_resource, selectors};
 use super::{ApiError, ApiServer};
 use crate::model::{Object, Resource, Selection};
-use crate::systems;
 
 pub(super) const FIRST_PAUSE: Duration = Duration::from_millis(200);
 pub(super) const LONGEST_PAUSE: Duration = Duration::from_secs(5);
@@ -31,7 +30,7 @@ impl ApiServer {
         &self,
         selection: &Selection,
     ) -> LocalBoxStream<'static, Result<Vec<Object>, ApiError>> {
-        if let Some(view) = systems::view_of(selection.resource) {
+        if let Some(view) = (self.view_of)(selection.resource) {
             let sources = self.watch(&view.source_of(selection));
             return sources.map_ok(|all| view.of_each(&all)).boxed_local();
         }

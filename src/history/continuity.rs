@@ -47,10 +47,6 @@ pub fn finding(history: &History, target: &Target) -> Option<Finding> {
     }
     let has_it = |revision: &&Revision| revision.run.as_ref().is_some_and(|it| it.is_same_as(run));
     let is_our_doing = history.timeline.iter().find(has_it)?.verb.is_some();
-    let unread = history
-        .unlisted
-        .iter()
-        .any(|(store, _)| *store == Store::default());
     match (run.continuity, run.state) {
         (Continuity::Chosen, StartingState::Empty | StartingState::Rewound) if !is_our_doing => {
             let message = format!(
@@ -64,7 +60,7 @@ pub fn finding(history: &History, target: &Target) -> Option<Finding> {
                            state; `record` keeps track of that";
             Some(Finding::warning(codes::NO_PROOF, message))
         }
-        (Continuity::Kept, StartingState::Empty) if unread => {
+        (Continuity::Kept, StartingState::Empty) if history.lacks_default_store() => {
             let message = "it started empty; its records, which would tell of an earlier job of \
                            this name, could not be read";
             Some(Finding::info(codes::NOT_READABLE, message))

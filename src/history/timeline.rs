@@ -30,6 +30,13 @@ pub struct History {
 }
 
 impl History {
+    /// Whether the records could not be listed where they usually are.
+    pub fn lacks_default_store(&self) -> bool {
+        self.unlisted
+            .iter()
+            .any(|(store, _)| *store == Store::default())
+    }
+
     /// Reads the records and the other sources, and merges them. `live` is `None` for a resource
     /// that does not exist. The history is empty while any read is pending.
     pub fn load(

@@ -37,6 +37,7 @@ crate::finding_codes! {
     PLAN_CHANGED = "plan-changed": "The resource changed after the plan was shown. Run the command again to see the new plan.";
     DECLINED = "declined": "The prompt was answered with no.";
     REJECTED = "rejected": "The API server or an admission webhook rejects the write.";
+    INVALID_SPEC = "invalid-spec": "The operator's validation rejects the spec, and it carries on with the one before.";
     UNKNOWN_FIELD = "unknown-field": "The wanted spec has a field that the installed CRD lacks: a typo, or an outdated CRD.";
     NOT_STORED = "not-stored": "The server takes the write, but keeps or drops a field that it was to set: a webhook undoes it, or an old server leaves out what its CRD lacks.";
     STORED_DIFFERENTLY = "stored-differently": "A webhook gives a field another value than was sent. What is followed and recorded is the stored spec.";

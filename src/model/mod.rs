@@ -66,7 +66,7 @@ pub use step::{Action, Address, Edit, Step, StepId};
 pub use storage::{Listing, StoragePath, StoredFile};
 pub use suggestion::Suggestion;
 pub use target::{Kind, Target};
-pub use view::View;
+pub use view::{View, ViewOf};
 pub use znode::{PodPort, Znode, ZnodeRequest};
 
 /// What output and dumps have in place of a secret.

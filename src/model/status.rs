@@ -77,6 +77,9 @@ pub struct Status {
     /// The operator has lost sight of it, and nothing shows that it is unwell.
     #[serde(skip)]
     pub is_out_of_sight: bool,
+    /// Why a job with state has not said where that came from, if asking again may help.
+    #[serde(skip)]
+    pub unanswered: Option<String>,
 }
 
 /// Values that change whenever something restarts. By them `--stable-for` sees a crash that came

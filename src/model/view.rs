@@ -55,3 +55,6 @@ impl View {
         sources.iter().filter_map(|it| self.of(it)).collect()
     }
 }
+
+/// Says how a resource type is derived, if it is.
+pub type ViewOf = fn(Resource) -> Option<&'static View>;

@@ -3,11 +3,14 @@
 use super::guards;
 use super::options::WriteOptions;
 use super::proposal::Proposal;
-use crate::model::{Finding, Outcome, Rehearsal, ResultItem, Severity, Trial};
+use crate::model::{Code, Finding, Outcome, Rehearsal, ResultItem, Severity, Trial, codes};
 
 /// The step that a plan with `--rehearse` begins with.
 pub const STEP: &str = "rehearse: run main() of the new program and of the old, each in a pod of \
                         its own, up to where it submits its job";
+
+/// These stop a release, whatever state it is given.
+const REJECTIONS: [Code; 3] = [codes::REJECTED, codes::UNKNOWN_FIELD, codes::INVALID_SPEC];
 
 /// The release that `proposal` would deploy, with the state at `from` if that is given.
 pub fn trial(proposal: &Proposal, from: Option<&str>) -> Trial {
@@ -45,15 +48,17 @@ pub fn add_plan(
     trial: &Trial,
     options: &WriteOptions,
 ) {
-    let limit = match trial.from {
-        Some(_) => Severity::Warning,
-        None => Severity::Blocker,
-    };
     let is_new = |blocker: &&Finding| rehearsal.findings.iter().all(|it| it.code != blocker.code);
     let blockers = proposal.plan.findings.iter().filter(|it| it.blocks());
     let blockers: Vec<_> = blockers.filter(is_new).cloned().collect();
-    let limited = blockers.into_iter().map(|blocker| blocker.softened(limit));
-    rehearsal.findings.extend(limited);
+    for blocker in blockers {
+        let is_moot = trial.from.is_some() && !REJECTIONS.contains(&blocker.code);
+        rehearsal.findings.push(if is_moot {
+            blocker.softened(Severity::Warning)
+        } else {
+            blocker
+        });
+    }
     guards::accept(&mut rehearsal.findings, options);
 }
 

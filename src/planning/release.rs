@@ -167,6 +167,13 @@ fn creation(intent: &Intent, wanted: &Object, facts: &Facts) -> Result<(Check, D
     let mut check = resource
         .system
         .check_spec(&resource.past(wanted), wanted.spec(), facts);
+    if check.verdict != Verdict::Stateless && resource.history.lacks_default_store() {
+        let message = "the records, which would tell of an earlier job of this name and its state, \
+                       could not be read";
+        check
+            .findings
+            .push(Finding::warning(codes::NOT_READABLE, message));
+    }
     let trial = Step::create("try the manifest", wanted.resource, wanted.manifest());
     match facts.dry_run(&trial.action) {
         Fact::Present(Admission::Rejected(reason)) => {
@@ -238,7 +245,7 @@ fn item(
 fn keep_masks(live: &Value, wanted: &mut Value) -> bool {
     let mut has_masks = false;
     match (live, wanted) {
-        (Value::String(masked), wanted) if masked.contains(MASK) && !wanted.is_null() => {
+        (Value::String(masked), wanted) if may_be_masked_as(wanted, masked) => {
             wanted.clone_from(live);
             has_masks = true;
         }
@@ -255,6 +262,29 @@ fn keep_masks(live: &Value, wanted: &mut Value) -> bool {
         _ => {}
     }
     has_masks
+}
+
+/// Whether `masked` has a mask, and what lies outside its masks is in `wanted` too.
+fn may_be_masked_as(wanted: &Value, masked: &str) -> bool {
+    let (Some((before, _)), Some((_, after))) = (masked.split_once(MASK), masked.rsplit_once(MASK))
+    else {
+        return false;
+    };
+    // A dump numbers its masks.
+    let unnumbered = |text: &'_ str| match text.strip_prefix('#') {
+        Some(rest) => rest
+            .trim_start_matches(|it: char| it.is_ascii_digit())
+            .to_owned(),
+        None => text.to_owned(),
+    };
+    let Some(wanted) = wanted.as_str() else {
+        return !wanted.is_null();
+    };
+    wanted.starts_with(before)
+        && wanted.ends_with(&unnumbered(after))
+        && masked
+            .split(MASK)
+            .all(|part| wanted.contains(&unnumbered(part)))
 }
 
 #[cfg(test)]

@@ -15,6 +15,8 @@ use crate::systems::SpecRules;
 const CRASH_LOOP: u32 = 3;
 /// A job can fail over without its operator noticing, so a soak also looks this often.
 const SOAK_INTERVAL: Duration = Duration::from_secs(5);
+/// A job that does not answer is asked for this long, so that one lost request hides no loss.
+const PATIENCE: Duration = Duration::from_secs(5);
 /// No watch reports a checkpoint, so a wait for one looks this often.
 const CHECKPOINT_INTERVAL: Duration = Duration::from_secs(2);
 
@@ -122,7 +124,7 @@ impl<'w> Waiting<'w> {
     pub fn step(
         &mut self,
         live: &Object,
-        status: Status,
+        mut status: Status,
         now: Timestamp,
         is_fresh: bool,
     ) -> WaitStep {
@@ -172,6 +174,16 @@ impl<'w> Waiting<'w> {
         });
         let end = time::after(ready.time, stable_for);
         if now >= end {
+            if ready.marks.restores.is_some() {
+                status.unanswered = None;
+            }
+            if status.unanswered.is_some() && now < time::after(ready.time, PATIENCE) {
+                return WaitStep::Continue(Progress {
+                    summary: "the job runs; asking where its state came from".to_owned(),
+                    until: Some(time::after(now, PATIENCE / 5)),
+                    ..Progress::from(status)
+                });
+            }
             return WaitStep::Done(passed(
                 status,
                 !stable_for.is_zero() && !ready.could_see_restarts(),
@@ -231,6 +243,10 @@ fn passed(status: Status, was_blind: bool) -> RolloutResult {
         codes::STATE_LOST,
     ];
     findings.retain(|finding| worth_saying.contains(&finding.code));
+    if let Some(why) = &status.unanswered {
+        let message = format!("whether the job has its state is not known: {why}");
+        findings.push(Finding::warning(codes::NO_PROOF, message));
+    }
     if status.phase == Phase::Ready && was_blind {
         let message = "no restart could have been seen, so --stable-for proved nothing: it needs \
                        to list pods, or for a Flink job to get services/proxy";

@@ -212,7 +212,8 @@ fn target_words(line: &Line, context: &Context) -> Candidates {
                 }));
             }
             if !words.iter().any(|(word, _)| word.starts_with(line.partial)) {
-                words.extend(systems::kinds().map(|kind| (word_for(kind), "")));
+                let kinds = systems::kinds().filter(|it| systems::view_of(it.resource).is_none());
+                words.extend(kinds.map(|kind| (word_for(kind), "")));
             }
             words.into_iter().collect()
         }

@@ -76,6 +76,9 @@ impl<'d> SharedReads<'d> {
     }
 
     async fn listed(&self, selection: &Selection) -> Fact<Answer> {
+        if systems::view_of(selection.resource).is_some() {
+            return objects_fact(self.driver.cluster.objects(selection).await);
+        }
         // Someone who may list a type only in some namespaces is still answered for those.
         let widths = self
             .all_namespaces

@@ -9,7 +9,8 @@ use crate::driver::facts::fetch::fetch_facts;
 use crate::driver::handle::Driver;
 use crate::history::Store;
 use crate::model::{
-    Facts, Failure, Finding, Outcome, ResultItem, Status, Suggestion, Target, codes, time,
+    Facts, Failure, FailureReason, Finding, Outcome, ResultItem, Status, Suggestion, Target, codes,
+    time,
 };
 use crate::output::Item;
 use crate::planning::options::WriteOptions;
@@ -20,6 +21,8 @@ use crate::secrets::mask::Secrets;
 
 /// After a race with another writer, whose work the next look will find.
 const AFTER_RACE: Duration = Duration::from_millis(500);
+/// A write that fails more often than this in a row is no race.
+const MOST_RACES: u8 = 5;
 
 /// What is kept about a resource from one visit to the next.
 #[derive(Default)]
@@ -31,6 +34,8 @@ pub struct Memory {
     /// Since when every visit has met an error.
     in_error_since: Option<Timestamp>,
     was_read_too_early: bool,
+    /// How many visits in a row have not got their records stored.
+    failed_stores: u8,
 }
 
 #[derive(Default)]
@@ -126,8 +131,15 @@ impl Driver<'_> {
         let mut look = recorder::Look::default();
         if record::plan(&mut resource, options, result)? {
             if !self.store_history(&resource, store, options).await? {
+                memory.failed_stores = memory.failed_stores.saturating_add(1);
+                if memory.failed_stores > MOST_RACES {
+                    let message =
+                        "its records cannot be stored: the server keeps failing the write";
+                    return Err(Failure::new(FailureReason::Other, message));
+                }
                 return Ok(again_in(AFTER_RACE));
             }
+            memory.failed_stores = 0;
             let is_new = !result.steps.is_empty();
             if is_new && resource.history.timeline.len() > options.history_max {
                 self.prune(&target, options.history_max).await;

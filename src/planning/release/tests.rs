@@ -73,6 +73,8 @@ fn a_change_answers_only_for_what_it_brings() {
     let to = |patch| accepting(&[], &world, sound(patch));
     let drops_mode = || json!({"image": "v2", "job": {"upgradeMode": null}});
     let from_dump = live(sound(setting("s3.secret-key", MASK)));
+    let jar = |password: &str, version: u8| setting("user.artifacts.artifact-list", format!("https://ci:{password}@repo/app-{version}.jar"));
+    let in_url = live(sound(jar(&format!("{MASK}#1"), 1)));
     let hidden = World { forbidden: vec![target().resource], ..world.clone() };
     let rejecting = World { admission: Some(Admission::Rejected("no".into())), ..world.clone() };
     assert_rows([
@@ -94,6 +96,8 @@ fn a_change_answers_only_for_what_it_brings() {
             accepting(&[], &rejecting, sound(json!({"image": "v2"}))), "update restarts unsafe: rejected"),
         ("a secret that the dump has masked",
             accepting(&[], &from_dump, sound(setting("s3.secret-key", "hunter2"))), "none safe"),
+        ("the same, within a value", accepting(&[], &in_url, sound(jar("hunter2", 1))), "none safe"),
+        ("a change beside that mask", accepting(&[], &in_url, sound(jar("hunter2", 2))), "update restarts safe"),
         ("it may not be read", accepting(&[], &hidden, sound(json!({}))), "unknown unknown: not-readable"),
     ]);
 }
@@ -104,7 +108,9 @@ fn a_new_job_must_be_set_up_to_keep_its_state() {
     let new = |patch| accepting(&[], &World::default(), sound(patch));
     let again = |patch| accepting(&[], &after([]).without_job(), sound(patch));
     let from_path = || json!({"job": {"initialSavepointPath": PATH}});
+    let no_records = World { forbidden: vec![crate::model::resources::SECRETS], ..World::default() };
     assert_rows([
+        ("its records may not be read", accepting(&[], &no_records, sound(json!({}))), "create safe: not-readable"),
         ("a sound one", new(json!({})), "create safe"),
         ("no HA", new(setting("high-availability.type", Value::Null)), "create unsafe: no-ha"),
         ("no checkpoints",

@@ -285,3 +285,19 @@ fn only_a_spec_that_has_started_well_is_soaked() {
         ("a savepoint starts nothing", soaks(Outcome::Succeeded, false, 60), false),
     ]);
 }
+
+#[test]
+#[rustfmt::skip]
+fn a_job_that_does_not_say_where_its_state_came_from_is_asked_again() {
+    let silent = |second| {
+        let mut look = at(second, Ready).blind();
+        look.status.unanswered = Some("503".to_owned());
+        look
+    };
+    let sees = |looks: &[Look]| play(waiting(Goal::Ready, 0, None), looks);
+    assert_rows([
+        ("one request is lost", sees(&[silent(0), at(1, Ready)]), "succeeded"),
+        ("it never answers", sees(&[silent(0), silent(4), silent(5)]), "succeeded: no-proof"),
+        ("it may not be asked", sees(&[at(0, Ready).blind()]), "succeeded"),
+    ]);
+}

@@ -1,5 +1,7 @@
 //! The codes of the findings about Flink jobs, their HA metadata and their stored checkpoints.
 
+pub use crate::model::codes::INVALID_SPEC;
+
 crate::finding_codes! {
     STATE_DISCARDED = "state-discarded": "The job would start empty, because its upgrade mode is `stateless` or is left out, or its first deployment would lose its `initialSavepointPath`.";
     MODE_WEAKENED = "mode-weakened": "The upgrade mode goes, or went with the bad release, from a stateful one to `stateless`.";
@@ -16,7 +18,6 @@ crate::finding_codes! {
     NEEDS_SAME_VOLUME = "needs-same-volume": "The exported path is on a volume of the old pods, which the new ones must mount too.";
     MANUAL_RESTORE_REQUIRED = "manual-restore-required": "The operator has neither a usable JobManager nor HA metadata, and stops. `restore`, or `rollback --with-state`, is the way out.";
     OPERATOR_WOULD_WAIT = "operator-would-wait": "The operator would hold the change back, with no error and no time limit, until the job or its session cluster runs.";
-    INVALID_SPEC = "invalid-spec": "The operator's validation rejects the spec, and it carries on with the one before.";
     OPERATOR_ERROR = "operator-error": "The error that the operator reports in the status.";
     JOB_FAILED = "job-failed": "The job has failed or was cancelled, or it cannot start for a cause that is final or has outlasted `--error-grace`.";
     JOB_RESTARTING = "job-restarting": "The job is failing over, or keeps doing so.";

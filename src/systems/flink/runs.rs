@@ -90,12 +90,20 @@ pub fn judge(mut run: Run, job: &Job, before: &Predecessors, facts: &Facts) -> O
 
     if run.state == StartingState::Empty {
         run.continuity = of_empty_start(job, last_to_run, before, facts);
-    } else if is_redeployed(&run, job, before.timeline) {
+    } else if initial_path(&run, job).is_some() && has_new_nonce(&run, job, before.timeline) {
         (run.state, run.continuity) = (StartingState::Rewound, Continuity::Chosen);
     } else if recorded.is_some_and(|known| known.last_checkpoint > Some(first_checkpoint))
         || repeats_an_earlier_start(&run, job, last_to_run, facts)
     {
-        (run.state, run.continuity) = (StartingState::Rewound, Continuity::Lost);
+        // After a failover the JobManager no longer says what the run started from.
+        let may_be_redeployed = run.restored.is_none() && job.live.spec.initial_path().is_some();
+        if job.live.spec.stated_mode() == Some(UpgradeMode::Stateless) && run.restored.is_none() {
+            run.continuity = Continuity::Chosen;
+        } else if may_be_redeployed && has_new_nonce(&run, job, before.timeline) {
+            (run.state, run.continuity) = (StartingState::Rewound, Continuity::Chosen);
+        } else {
+            (run.state, run.continuity) = (StartingState::Rewound, Continuity::Lost);
+        }
     }
     if is_asked_for_by_our_write(&run, before.timeline) {
         run.continuity = Continuity::Chosen;
@@ -225,9 +233,9 @@ fn initial_path<'j>(run: &Run, job: &'j Job) -> Option<&'j str> {
     same_path(path, restored).then_some(path)
 }
 
-/// Whether the run started from the spec's path because of a nonce that no run has had. An old
-/// nonce that a sync puts back has the same effect, but nobody asked for it.
-fn is_redeployed(run: &Run, job: &Job, timeline: &[Revision]) -> bool {
+/// Whether the run has a redeploy nonce that no run has had. An old nonce that a sync puts back has
+/// the same effect, but nobody asked for it.
+fn has_new_nonce(run: &Run, job: &Job, timeline: &[Revision]) -> bool {
     let has_had_it = |revision: &Revision| match &revision.run {
         Some(earlier) => earlier.redeploy_nonce == run.redeploy_nonce,
         None => {
@@ -241,10 +249,7 @@ fn is_redeployed(run: &Run, job: &Job, timeline: &[Revision]) -> bool {
         .and_then(|it| it.is_first_deployment);
     // The operator still calls it the first deployment after a redeploy of that.
     let is_new_job = is_first == Some(true) && timeline.iter().all(|it| it.current);
-    initial_path(run, job).is_some()
-        && run.redeploy_nonce.is_some()
-        && !is_new_job
-        && !timeline.iter().any(has_had_it)
+    run.redeploy_nonce.is_some() && !is_new_job && !timeline.iter().any(has_had_it)
 }
 
 /// Whether the run started from the spec's path, which an earlier run has left behind. A record made
@@ -258,9 +263,11 @@ fn repeats_an_earlier_start(
     let Some(path) = initial_path(run, job) else {
         return false;
     };
-    if let Some(earlier) = last_to_run {
+    match last_to_run {
         // Within one life, a job that has yet to checkpoint rightly starts from its path again.
-        return earlier.earlier_life && has_run_from(earlier, path);
+        Some(earlier) if !earlier.earlier_life => return false,
+        Some(earlier) if has_run_from(earlier, path) => return true,
+        _ => {}
     }
     let snapshots = earlier_snapshots(job, facts);
     let given = snapshots.iter().find(|point| is_at(point, path));

@@ -91,8 +91,11 @@ fn has_recovered(notes: &ChangeNotes, cluster: &Cluster, facts: &Facts) -> bool 
         // A release from before 2.3 has one series for all databases.
         Streaming::Advancing(now) if now.contains("") || notes.streaming.contains("") => true,
         Streaming::Advancing(now) => notes.streaming.is_subset(&now),
-        Streaming::Still | Streaming::Failing(_) => notes.streaming.is_empty(),
-        Streaming::Unread(_) | Streaming::NotAsked => true,
+        // Metrics that could be read before are back once a pod of meta leads.
+        Streaming::Still | Streaming::Failing(_) | Streaming::Unread(_) => {
+            notes.streaming.is_empty()
+        }
+        Streaming::NotAsked => true,
     }
 }
 

@@ -4,6 +4,7 @@
 use std::time::Duration;
 
 use super::cluster::Cluster;
+use super::resource::is_charted;
 use super::spec::{Group, Spec};
 use super::stores::Store;
 use super::streaming::{self, Streaming};
@@ -232,6 +233,22 @@ fn diagnose(cluster: &Cluster, components: &[Component], facts: &Facts) -> Diagn
             format!("not all pods are ready: {lagging}"),
         );
         return Diagnosis::new(Phase::Degraded, lagging, [finding]);
+    }
+    let is_behind = |group: &&Group| group.image != cluster.spec.version();
+    if is_charted(live)
+        && let Some(group) = cluster.groups.iter().find(is_behind)
+    {
+        let message = format!(
+            "{} runs {}, which is not meta's image, though the chart gives them the same",
+            group.id,
+            group.image.unwrap_or_default()
+        );
+        let finding = Finding::warning(codes::MIXED_IMAGES, message);
+        return Diagnosis::new(
+            Phase::Degraded,
+            "only some workloads are upgraded",
+            [finding],
+        );
     }
     if cluster.groups.iter().all(|group| group.replicas == 0) {
         return Diagnosis::new(Phase::Suspended, "the spec asks for no pods", []);

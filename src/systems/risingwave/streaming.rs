@@ -117,7 +117,8 @@ fn compare_readings(call: &ServiceCall, facts: &Facts) -> Result<Streaming, Stri
     };
     let first = read(Duration::ZERO)?;
     match read(BETWEEN_READINGS)?.since(&first) {
-        Streaming::Still if first.recovery_failures > 0.0 => {
+        // One database may advance while another keeps failing.
+        Streaming::Still | Streaming::Advancing(_) if first.recovery_failures > 0.0 => {
             Ok(read(BETWEEN_RECOVERIES)?.since(&first))
         }
         streaming => Ok(streaming),

@@ -82,6 +82,7 @@ fn each_fault_is_named_and_the_job_is_not_touched() {
     rehearse(&format!("{from} {}", changing(&["uid-changed"])))
         .exits(3)
         .finds("state-rejected");
+    rehearse(&format!("{from} --set spec.job.parallelism=0")).exits(3);
     rehearse(&format!("--from file://{VOLUME}/nothing")).exits(6);
     job.run(
         "upgrade",

@@ -41,6 +41,23 @@ fn start_zookeeper(ns: &Namespace) -> String {
     format!("{}:12181", pod.text("/status/podIP"))
 }
 
+/// Lets `user` read all that `check` does, but forward no port.
+fn let_read(ns: &Namespace, user: &str) {
+    let (version, group) = ("rbac.authorization.k8s.io/v1", "rbac.authorization.k8s.io");
+    let rules = json!([
+        {"verbs": ["get", "list"], "apiGroups": ["flink.apache.org", "apps"], "resources": ["*"]},
+        {"verbs": ["get", "list"], "apiGroups": [""],
+            "resources": ["configmaps", "pods", "services", "services/proxy"]},
+    ]);
+    let metadata = json!({"name": user});
+    ns.apply(&json!({"apiVersion": version, "kind": "Role", "metadata": metadata, "rules": rules}));
+    ns.apply(&json!({
+        "apiVersion": version, "kind": "RoleBinding", "metadata": metadata,
+        "roleRef": {"apiGroup": group, "kind": "Role", "name": user},
+        "subjects": [{"apiGroup": group, "kind": "User", "name": user}],
+    }));
+}
+
 fn with_client<T>(address: &str, act: impl AsyncFnOnce(Client) -> T) -> T {
     let runtime = tokio::runtime::Builder::new_current_thread()
         .enable_all()
@@ -76,19 +93,13 @@ fn whole_damaged_and_emptied_metadata_is_told_apart() {
     finish(ns.plugin("check --all -o json"))
         .succeeds()
         .item_has("/verdict", "safe");
-    let user = ns.user(&[(
-        "get list",
-        "*.flink.apache.org configmaps pods services services/proxy",
-    )]);
-    finish(job.plugin("check", "").user(&user))
+    let_read(ns, "reader");
+    job.run("check", "--as reader")
         .exits(6)
         .says("--zookeeper")
         .says("portforward");
-    finish(
-        job.plugin("check", &format!("--zookeeper {address}"))
-            .user(&user),
-    )
-    .succeeds();
+    job.run("check", &format!("--as reader --zookeeper {address}"))
+        .succeeds();
     job.upgrade("v2", "--require-proof").succeeds();
     job.carries_on(Release::V2);
 

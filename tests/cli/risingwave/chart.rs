@@ -190,3 +190,20 @@ fn metas_metrics_tell_streaming_from_pods_that_are_merely_ready() {
         .says("waiting for streaming to recover")
         .never_says("no-proof");
 }
+
+#[test]
+fn a_release_is_not_ready_while_a_workload_has_another_image() {
+    let charted = Charted::at("v2.8.5");
+    let ns = &charted.ns;
+    let words = [
+        "set",
+        "image",
+        "statefulset/db-risingwave-compute",
+        "*=lab.invalid/risingwave:v2.8.4",
+    ];
+    run_tool(ns, &ns.lab().kubectl(), &words);
+    ns.streamops("wait rw/db --timeout 5s -o json").exits(5);
+    ns.streamops("status rw/db -o json")
+        .item_has("/phase", "Degraded")
+        .finds("mixed-images");
+}

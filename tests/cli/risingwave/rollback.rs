@@ -267,7 +267,10 @@ fn a_mesh_proxy_in_first_place_is_not_taken_for_meta() {
         }
     });
     rig.change(json!({"image": image("v2.4.0-missing")}));
-    rig.reaches("UpgradeFailed").says("db-meta-0");
+    // Another component's pod may be the first to fail.
+    wait_for("meta's failure", || {
+        Some(rig.reaches("UpgradeFailed")).filter(|it| it.stdout.contains("db-meta-0"))
+    });
     assert_eq!(
         rig.get(kind::POD, "db-meta-0")["spec"]["containers"][0]["name"],
         "linkerd-proxy"

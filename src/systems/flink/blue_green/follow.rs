@@ -50,7 +50,7 @@ fn judge(
             [failure(pair, facts), error],
         ));
     }
-    let side = pair.awaited();
+    let side = pair.side_in_question();
     let name = side.object.name();
     if pair.state.is_savepointing() {
         return Next::Wait(Progress::new(format!("taking a savepoint of {name}")));

@@ -88,7 +88,11 @@ pub fn judge_run(run: Run, live: &Object, before: &Predecessors, facts: &Facts) 
     // The old side goes on past the savepoint that it hands over, so every transition starts from
     // state that is older than the latest.
     let is_handed_over = pair.serving.live.spec.initial_path() != pair.template.spec.initial_path();
-    if is_handed_over && run.state == StartingState::Rewound {
+    let mut recorded = before.timeline.iter().filter_map(|it| it.run.as_ref());
+    let is_sides_first = !recorded.any(|earlier| {
+        earlier.job_id == run.job_id || (run.restored.is_some() && earlier.restored == run.restored)
+    });
+    if is_handed_over && is_sides_first && run.state == StartingState::Rewound {
         (run.state, run.continuity) = (StartingState::Carried, Continuity::Kept);
     }
     Some(run)

@@ -63,6 +63,8 @@ impl State {
 pub struct ParentStatus {
     pub blue_green_state: Option<State>,
     pub error: Option<String>,
+    /// The savepoint that is being taken for a transition.
+    pub savepoint_trigger_id: Option<String>,
     last_reconciled_spec: Option<String>,
 }
 
@@ -79,7 +81,9 @@ impl ParentStatus {
     pub fn has_taken_up(&self, template: &ParsedSpec) -> Option<bool> {
         let recorded: Value = serde_json::from_str(self.last_reconciled_spec.as_ref()?).ok()?;
         let recorded = ParsedSpec::of(spec::of_template(&recorded["spec"]).clone())?;
-        Some(is_copy_of(&recorded, template))
+        let [recorded_ingress, ingress] =
+            [&recorded, template].map(|it| &it.raw["ingress"]["template"]);
+        Some(is_copy_of(&recorded, template) && recorded_ingress == ingress)
     }
 }
 
@@ -94,7 +98,9 @@ pub fn is_copy_of(copy: &ParsedSpec, template: &ParsedSpec) -> bool {
             spec.redeploy_nonce(),
         )
     };
-    has_program_of(&copy.raw, &template.raw) && steering(&copy.spec) == steering(&template.spec)
+    has_program_of(&copy.raw, &template.raw)
+        && copy.spec.settings == template.spec.settings
+        && steering(&copy.spec) == steering(&template.spec)
 }
 
 /// The same, whatever steers the operator.
@@ -162,7 +168,7 @@ impl<'f> Pair<'f> {
     }
 
     /// The side that the operator is waiting for, or that serves.
-    pub fn awaited(&self) -> &Job<'f> {
+    pub fn side_in_question(&self) -> &Job<'f> {
         match &self.other {
             Some(incoming) if self.state.is_transitioning() => incoming,
             _ => &self.serving,

@@ -11,6 +11,7 @@ use crate::model::{
 use crate::systems::flink::codes;
 use crate::systems::flink::continuity::ExpectedState;
 use crate::systems::flink::follow::notes::FlinkNotes;
+use crate::systems::flink::observe::config::SAVEPOINT_DIRECTORY;
 use crate::systems::flink::observe::context::ResourceContext;
 use crate::systems::flink::operator::predict::{self, JobUpgrade};
 use crate::systems::flink::operator::{deployment, state};
@@ -231,6 +232,14 @@ fn transition(
             plan.findings.push(finding);
         }
     }
+    if upgrade == JobUpgrade::Savepoint
+        && context.deployed_config().surely_lacks(&SAVEPOINT_DIRECTORY)
+    {
+        let message = "a transition takes a savepoint in every mode, and the side that serves has \
+                       no savepoint directory (state.savepoints.dir)";
+        plan.findings
+            .push(Finding::hard_blocker(codes::INVALID_SPEC, message));
+    }
     let (start, description) = match path {
         Some(_) => ("from initialSavepointPath", "initialSavepointPath"),
         None if upgrade == JobUpgrade::Savepoint => {
@@ -297,32 +306,59 @@ fn objections(pair: &Pair, edit: Edit, wanted: &ParsedSpec) -> Vec<Finding> {
                 .next(Suggestion::plugin("rollback", &parent)),
         );
     }
-    if let Some(kept) = &pair.other
-        && edit == Edit::Transition
-        && wanted.spec.is_stateful()
-    {
-        let kept = Target::of(kept.object);
-        let message = format!(
-            "an aborted transition has left {}, which the operator would resume from its old \
-             savepoint and not from the new one; delete it first",
-            kept.name
-        );
-        let delete = Suggestion::kubectl(&kept.namespace, ["delete", &kept.to_string()]);
-        findings.push(Finding::acceptable_blocker(codes::SIDE_LEFT_OVER, message).next(delete));
-    }
     let names_state = pair.template.nonce_change(&wanted.spec) == DiffType::Redeploy;
-    if pair.state == State::InitializingBlue
-        && name.ends_with("-green")
-        && wanted.spec.is_stateful()
-        && !names_state
+    if wanted.spec.is_stateful() && !names_state {
+        findings.extend(left_by_abort(pair, edit == Edit::Transition));
+    }
+    if let Some(kept) = &pair.other
+        && edit == Edit::InPlace
+        && names_state
     {
+        let why =
+            "for which the operator would put the serving side's old path in place of this one";
+        findings.push(Finding {
+            acceptable: false,
+            ..side_left_over(kept, why)
+        });
+    }
+    findings
+}
+
+/// What an abort has left that would keep the job's state from its next deployment.
+pub fn left_by_abort(pair: &Pair, is_transition: bool) -> Vec<Finding> {
+    let name = pair.serving.object.name();
+    let restore = || Suggestion::plugin("restore", &Target::of(pair.parent));
+    let mut findings = Vec::new();
+    if is_transition && let Some(kept) = &pair.other {
+        let why = "which the operator would resume from its old savepoint and not from the new one";
+        findings.push(side_left_over(kept, why));
+    }
+    let has_old_trigger = pair
+        .status
+        .savepoint_trigger_id
+        .as_ref()
+        .is_some_and(|id| !id.is_empty())
+        && pair.status.operator_error().is_some();
+    if is_transition && has_old_trigger {
+        let message = "the operator has kept the savepoint of an aborted transition, as 1.14.0 does, \
+                       and would use that in place of a new one";
+        findings.push(Finding::acceptable_blocker(codes::STATE_REWOUND, message).next(restore()));
+    }
+    if pair.state == State::InitializingBlue && name.ends_with("-green") {
         let message = format!(
             "after an abort the operator begins anew with blue, and leaves the state of {name} behind"
         );
-        findings.push(
-            Finding::acceptable_blocker(codes::STATE_DISCARDED, message)
-                .next(Suggestion::plugin("restore", &parent)),
-        );
+        findings.push(Finding::acceptable_blocker(codes::STATE_DISCARDED, message).next(restore()));
     }
     findings
+}
+
+fn side_left_over(kept: &Job, why: &str) -> Finding {
+    let kept = Target::of(kept.object);
+    let message = format!(
+        "an aborted transition has left {}, {why}; delete it first",
+        kept.name
+    );
+    let delete = Suggestion::kubectl(&kept.namespace, ["delete", &kept.to_string()]);
+    Finding::acceptable_blocker(codes::SIDE_LEFT_OVER, message).next(delete)
 }

@@ -1,10 +1,11 @@
 //! `status` and `check` of a pair, from those of its sides.
 
 use super::pair::{Pair, ParentStatus, State, has_program_of};
+use super::plan::left_by_abort;
 use crate::health::{events, log};
 use crate::model::{
-    Check, CheckOptions, Facts, Finding, Object, Phase, Severity, Status, Suggestion, Target,
-    codes as general,
+    Check, CheckOptions, Facts, Finding, Object, Phase, Purpose, Severity, Status, Suggestion,
+    Target, Verdict, codes as general,
 };
 use crate::systems::flink::resource::job::Job;
 use crate::systems::flink::resource::spec;
@@ -56,7 +57,7 @@ fn of_pair(pair: &Pair, facts: &Facts) -> Status {
     let awaited = other
         .as_ref()
         .map_or(status.phase, |(_, other)| other.phase);
-    let is_at_rest = pair.state.is_active() || (pair.state == State::InitializingBlue && has_error);
+    let is_at_rest = is_at_rest(pair);
     status.phase = if !is_at_rest && awaited.has_failed() {
         Phase::UpgradeFailed
     } else if !is_at_rest {
@@ -89,6 +90,12 @@ fn of_pair(pair: &Pair, facts: &Facts) -> Status {
     }
     pair.redirect(&mut status.findings);
     status
+}
+
+/// Whether the operator does nothing until the next edit.
+fn is_at_rest(pair: &Pair) -> bool {
+    pair.state.is_active()
+        || (pair.state == State::InitializingBlue && pair.status.operator_error().is_some())
 }
 
 fn side_in_words(side: &Job) -> String {
@@ -147,6 +154,13 @@ pub fn check(live: &Object, options: &CheckOptions, facts: &Facts) -> Check {
         let of_other = check::check(other.object, options, facts);
         check.verdict = check.verdict.min(of_other.verdict);
         check.findings.extend(about(other, of_other.findings));
+    }
+    if options.covers(Purpose::Upgrade) && pair.template.spec.is_stateful() && is_at_rest(&pair) {
+        let blockers = left_by_abort(&pair, !pair.serving.live.spec.is_suspended());
+        if !blockers.is_empty() {
+            check.verdict = Verdict::Unsafe;
+        }
+        check.findings.extend(blockers);
     }
     pair.redirect(&mut check.findings);
     check

@@ -2,9 +2,10 @@
 
 use serde_json::{Value, json};
 
-use super::pair::with_template;
-use crate::model::{FirstStep, Object, Request, resources};
+use super::pair::{ParentStatus, with_template};
+use crate::model::{CheckOptions, FirstStep, Object, Purpose, Request, Verdict, resources};
 use crate::systems::flink::resource::kinds::{BLUE_GREEN, DEPLOYMENTS};
+use crate::systems::flink::resource::spec::ParsedSpec;
 use crate::systems::flink::testing::*;
 use crate::systems::{Choice, Past, Planning};
 use crate::testing::{NAME, NAMESPACE, World, merged, patched, with_codes};
@@ -99,9 +100,18 @@ fn after_an_abort_neither_the_bad_template_nor_the_old_savepoint_comes_back_unas
     let after_abort = |sides| pair("ACTIVE_BLUE", &bad, Some("Aborting deployment"), sides);
     let (kept, deleted) = (after_abort(vec![blue.clone(), green]), after_abort(vec![blue]));
     let back = || json!({"image": "app:1"});
+    let old_trigger = (patched(&deleted.0, json!({"status": {"savepointTriggerId": "1"}})), deleted.1.clone());
+    let stopped = |colour| side(colour, job("savepoint").suspended());
+    let suspended = |sides| pair("ACTIVE_BLUE", stopped("blue").spec(), None, sides);
+    let restoring = |sides| upgrading(&suspended(sides), merged(redeploy(1), job_field("state", "running"))).contains("side-left-over");
+    assert!(restoring(vec![stopped("blue"), stopped("green")]) && !restoring(vec![stopped("blue")]));
+    let options = CheckOptions { purpose: Some(Purpose::Upgrade), ..CheckOptions::default() };
+    let verdict = |(parent, world): &(Object, World)| world.decide(|facts| super::check(parent, &options, facts)).verdict;
+    assert_eq!([verdict(&kept), verdict(&deleted)], [Verdict::Unsafe, Verdict::Safe]);
     assert_rows([
         ("the old template", upgrading(&kept, back()), format!("{TRANSITION}: side-left-over")),
         ("once that side is deleted", upgrading(&deleted, back()), TRANSITION.to_owned()),
+        ("under 1.14.0", upgrading(&old_trigger, back()), format!("{TRANSITION}: state-rewound")),
         ("a suspend", planned(&kept, Request::Suspend), format!("a patch of {NAME}-blue in place: operator-rolled-back")),
     ]);
     let status = kept.1.decide(|facts| super::status(&kept.0, facts));
@@ -109,4 +119,21 @@ fn after_an_abort_neither_the_bad_template_nor_the_old_savepoint_comes_back_unas
     let revisions = kept.1.decide(|facts| super::observed_revisions(&kept.0, facts));
     let healths: Vec<_> = revisions.iter().map(|it| it.health.to_string()).collect();
     assert_eq!(healths, ["good", "failed"]);
+}
+
+#[test]
+fn the_operator_has_not_taken_up_an_edit_that_its_copy_lacks() {
+    let template = side("blue", job("savepoint")).spec().clone();
+    let (parent, _) = pair("ACTIVE_BLUE", &template, None, Vec::new());
+    let status: ParentStatus = parent.view("/status").unwrap();
+    let has_taken_up =
+        |edit| status.has_taken_up(&ParsedSpec::of(merged(template.clone(), edit)).unwrap());
+    assert_eq!(has_taken_up(json!({})), Some(true));
+    for edit in [
+        json!({"ingress": {"template": "jobs.example"}}),
+        setting("pipeline.jobvertex-parallelism-overrides", "a:2"),
+        setting("kubernetes.operator.periodic.savepoint.interval", "1h"),
+    ] {
+        assert_eq!(has_taken_up(edit.clone()), Some(false), "{edit}");
+    }
 }

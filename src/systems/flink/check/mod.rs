@@ -9,6 +9,7 @@ pub mod spec;
 use super::codes;
 use super::observe::context::ResourceContext;
 use super::observe::workloads;
+use super::operator::old_plan;
 use super::operator::predict::{self, JobUpgrade};
 use super::operator::recovery::{self, StateRecovery};
 use super::operator::state;
@@ -117,6 +118,13 @@ fn add_recoveries(check: &mut Check, context: &ResourceContext, options: &CheckO
             }
         }
         add(check, unless_starting(context, recovery));
+        if purpose == Purpose::Upgrade && upgrade == JobUpgrade::HaState {
+            // The state would come back, so the verdict stands.
+            let blocker = old_plan::blocker(context);
+            check
+                .findings
+                .extend(blocker.map(|it| it.softened(Severity::Warning)));
+        }
     }
     if check.verdict != Verdict::Stateless && !job.is_stopped() {
         check

@@ -42,6 +42,32 @@ pub struct Quorum<'a> {
     pub job_graphs: Option<&'a str>,
 }
 
+impl<'a> Quorum<'a> {
+    /// The list of servers without the chroot that may follow it, and the root with that.
+    pub fn servers_and_root(self) -> (&'a str, String) {
+        let (servers, chroot) = self.servers.split_once('/').unwrap_or((self.servers, ""));
+        let segments = chroot
+            .split('/')
+            .chain(self.root.split('/'))
+            .filter(|it| !it.is_empty());
+        (servers, segments.flat_map(|it| ["/", it]).collect())
+    }
+
+    /// Whether the two have the same root, and a server in common. A Service may be named with its
+    /// domain or without.
+    pub fn is_same_place_as(self, other: Self) -> bool {
+        let [(servers, root), (others, other_root)] = [self, other].map(Self::servers_and_root);
+        let hosts = |list: &'a str| list.split(',').filter_map(|it| it.trim().split(':').next());
+        let extends = |long: &str, short| {
+            long.strip_prefix(short)
+                .is_some_and(|rest| rest.is_empty() || rest.starts_with('.'))
+        };
+        root == other_root
+            && hosts(servers)
+                .any(|one| hosts(others).any(|other| extends(one, other) || extends(other, one)))
+    }
+}
+
 /// What a cluster's HA store holds, and the verdict on a restart from them.
 #[derive(Clone, Debug, Default)]
 pub struct HaMetadata {

@@ -27,11 +27,8 @@ pub fn read(subject: &HaSubject, quorum: Quorum, again: bool, facts: &Facts) -> 
     {
         return Fact::Unknown("Flink before 1.15 lays its znodes out in another way".to_owned());
     }
-    let (servers, chroot) = quorum
-        .servers
-        .split_once('/')
-        .unwrap_or((quorum.servers, ""));
-    let root = joined(&[chroot, quorum.root, subject.cluster]);
+    let (servers, root) = quorum.servers_and_root();
+    let root = joined(&[&root, subject.cluster]);
     let pods = pods_of(servers, subject.namespace, facts);
     if facts.is_incomplete() {
         return Fact::Pending;

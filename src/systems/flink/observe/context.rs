@@ -83,12 +83,11 @@ impl<'s> ResourceContext<'s> {
     /// Whether the wanted spec has HA, but would look for the metadata somewhere else.
     pub fn changes_ha_kind(&self) -> bool {
         let (old, new) = (self.deployed_config.ha(), self.config.ha());
-        let root = |config: &Config| {
-            config
-                .quorum()
-                .map(|it| it.root.trim_matches('/').to_owned())
+        let has_moved = match (self.deployed_config.quorum(), self.config.quorum()) {
+            (Some(old), Some(new)) => !old.is_same_place_as(new),
+            _ => false,
         };
-        (old != new || root(&self.deployed_config) != root(&self.config))
+        (old != new || has_moved)
             && !matches!(old, HaKind::Unknown(_))
             && !matches!(new, HaKind::Off | HaKind::Unknown(_))
     }

@@ -2,6 +2,7 @@
 
 pub mod deployment;
 mod memory;
+pub mod old_plan;
 pub mod pod_disk;
 pub mod predict;
 pub mod recovery;

@@ -1,17 +1,14 @@
 //! What speaks against a change of the spec, beyond where its state would come from.
 
 use super::parallelism;
-use crate::model::image::Version;
 use crate::model::{Finding, codes as general};
-use crate::systems::flink::observe::config::{
-    Config, HaKind, ZOOKEEPER_JOB_GRAPHS, ZOOKEEPER_PLANS,
-};
+use crate::systems::flink::observe::config::{Config, HaKind};
 use crate::systems::flink::observe::context::ResourceContext;
+use crate::systems::flink::operator::old_plan;
 use crate::systems::flink::operator::predict::JobUpgrade;
 use crate::systems::flink::resource::job::Job;
 use crate::systems::flink::resource::spec::{self, ParsedSpec, Spec};
 use crate::systems::flink::resource::status::{JobState, ReconciliationState};
-use crate::systems::flink::resource::version::FlinkVersion;
 use crate::systems::flink::{check, codes};
 
 const DISPOSES: &str = "savepoint.dispose-on-delete";
@@ -51,7 +48,10 @@ pub fn of_spec(
     }
     if *upgrade == JobUpgrade::HaState {
         findings.extend(of_changing_ha(context));
-        findings.extend(of_stale_plan(context, wanted));
+        let deployed = job.deployed().map(|it| spec::canonical(&it.parsed.raw));
+        if deployed.is_some_and(|deployed| deployed != spec::canonical(&wanted.raw)) {
+            findings.extend(old_plan::blocker(context));
+        }
     }
     if job.reconciliation_is(ReconciliationState::RolledBack)
         && upgrade.deploys()
@@ -130,40 +130,6 @@ pub fn of_claiming(context: &ResourceContext) -> Option<Finding> {
     Some(Finding::warning(codes::SNAPSHOT_CLAIMED, message))
 }
 
-/// The operator can leave the execution plan of Flink 2 in the HA metadata, where it wins over the
-/// new one. The job then looks healthy, and runs the old program.
-fn of_stale_plan(context: &ResourceContext, wanted: &ParsedSpec) -> Option<Finding> {
-    let (job, config) = (context.job, &context.config);
-    if config.flink_version() < Some(FlinkVersion(2, 0))
-        || spec::canonical(&job.deployed()?.parsed.raw) == spec::canonical(&wanted.raw)
-    {
-        return None;
-    }
-    let message = if config.ha() == HaKind::ZooKeeper {
-        let deleted = config.text(&[ZOOKEEPER_JOB_GRAPHS]).unwrap_or("/jobgraphs");
-        let stored = config.text(&[ZOOKEEPER_PLANS, ZOOKEEPER_JOB_GRAPHS]);
-        if stored.unwrap_or("/execution-plans").trim_matches('/') == deleted.trim_matches('/') {
-            return None;
-        }
-        format!(
-            "the operator leaves Flink 2's old plan in ZooKeeper, so the job would look healthy \
-             and run without this change; go through a savepoint, or set {ZOOKEEPER_JOB_GRAPHS} to \
-             {}",
-            stored.unwrap_or("/jobgraphs")
-        )
-    } else if matches!(config.operator_version(), Some(Version(1, 11, _))) {
-        "operator 1.11 leaves Flink 2's old plan in the HA metadata, so the job would run without \
-         this change; go through a savepoint"
-            .to_owned()
-    } else {
-        return None;
-    };
-    Some(
-        Finding::acceptable_blocker(codes::OLD_PLAN_KEPT, message)
-            .next(job.suggest_savepoint_mode()),
-    )
-}
-
 /// The blocker for a restart through HA metadata that the new spec would not find.
 fn of_changing_ha(context: &ResourceContext) -> Option<Finding> {
     let finding = if context.config.ha() == HaKind::Off {
@@ -171,8 +137,8 @@ fn of_changing_ha(context: &ResourceContext) -> Option<Finding> {
                        no metadata to restore it from; go through a savepoint";
         Finding::hard_blocker(codes::NO_HA, message)
     } else if context.changes_ha_kind() {
-        let message = "the new spec has another kind of HA or another root, where the job's metadata is \
-                       not; go through a savepoint";
+        let message = "the new spec has another kind of HA, or another ZooKeeper or root, where the \
+                       job's metadata is not; go through a savepoint";
         Finding::acceptable_blocker(codes::NO_HA, message)
     } else {
         return None;

@@ -470,3 +470,23 @@ fn a_write_waits_for_fresh_statistics_only_while_there_is_a_job_manager_to_ask()
         ("it is gone", waits("MISSING"), false),
     ]);
 }
+
+#[test]
+fn a_last_state_upgrade_to_another_zookeeper_would_not_find_the_metadata() {
+    const QUORUM: &str = "high-availability.zookeeper.quorum";
+    for (to, moves) in [
+        ("zk-0.zk:2181,zk-1.zk:2181,zk-2.zk:2181", false),
+        ("zk-1.zk.data.svc:2181", false),
+        ("zk-0.zk:2181/other", true),
+        ("zk-0.zk2:2181", true),
+    ] {
+        let job = ha_job("last-state")
+            .with_spec(setting("high-availability.type", "zookeeper"))
+            .with_spec(setting(QUORUM, "zk-0.zk:2181,zk-1.zk:2181"));
+        assert_eq!(
+            against(job, setting(QUORUM, to)).contains("no-ha"),
+            moves,
+            "{to}"
+        );
+    }
+}

@@ -130,10 +130,12 @@ fn add_fit(
     let (operators, findings) = fit::compare(graph, &state.operators, old_graph, &restore);
     rehearsal.operators = operators;
     rehearsal.findings.extend(findings);
-    if graph
-        .iter()
-        .any(|operator| operator.key_serializer.is_some())
-    {
+    let has_keys = graph.iter().any(|it| it.key_serializer.is_some());
+    // Without the old graph, nothing tells whether state that is no longer keyed had keys.
+    let may_have_had_keys = location.is_present_state
+        && old.is_some()
+        && state.operators.iter().any(|it| it.has_state != Some(false));
+    if has_keys || may_have_had_keys {
         rehearsal.findings.extend(unchecked_keys(location, old));
     }
     rehearsal.restore_point = state.path.map(|path| RestorePoint {
@@ -168,6 +170,13 @@ fn read_state(
     if !old_graph.wrote_the_state || old_graph.operators.is_empty() {
         findings.push(doubt(format!(
             "the state cannot be read, by the probe or with your credentials: {why}"
+        )));
+        return None;
+    }
+    if !source::is_what_runs(old_graph.operators, context.job, context.facts) {
+        findings.push(doubt(format!(
+            "the state cannot be read ({why}), and the old spec no longer builds the job that \
+             runs; its image or its files may have been replaced"
         )));
         return None;
     }

@@ -1,6 +1,6 @@
 //! The state that a release would be given: where it is, and what it holds.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use super::probe::{GraphOperator, StoredOperator, StoredState};
 use crate::model::Facts;
@@ -83,6 +83,15 @@ pub fn of_metadata(metadata: Metadata, path: &str) -> StoredState {
         checkpoint_id: Some(metadata.checkpoint_id),
         operators: metadata.state.operators.into_iter().map(entry).collect(),
     }
+}
+
+/// Whether `graph` has every vertex that the JobManager lists. A vertex has the ID of its chain's
+/// first operator.
+pub fn is_what_runs(graph: &[GraphOperator], job: &Job, facts: &Facts) -> bool {
+    let ids: HashSet<_> = graph.iter().map(|operator| &operator.id).collect();
+    jobmanager::vertices(job, facts)
+        .iter()
+        .all(|vertex| ids.contains(&vertex.id))
 }
 
 /// What the old job's graph and its JobManager tell of a state whose files nobody could read. The

@@ -151,6 +151,8 @@ fn the_release_is_blamed_only_for_what_the_old_program_does_not_share() {
         ("main() throws", tried(throws(), well()), "unsafe: release-cannot-start"),
         ("so does the old one", tried(throws(), throws()), "unknown: not-rehearsed"),
         ("only the old one does", tried(well(), throws()), "unknown: not-rehearsed"),
+        ("and the new one has no keys",
+            tried(answer(json!({"operators": [operator("count", json!({}))]})), throws()), "unknown: not-rehearsed"),
         ("no image", tried(no_start(true), well()), "unsafe: release-cannot-start"),
         ("nor an old one", tried(no_start(true), no_start(true)), "unsafe: release-cannot-start"),
         ("neither pod starts", tried(no_start(false), no_start(false)), "unknown: not-rehearsed"),
@@ -205,9 +207,13 @@ fn without_the_files_the_old_graph_and_the_job_manager_tell_what_they_can() {
         .with_statistics(json!({"latest": {"completed": {"id": 7}}}))
         .with_reply("7", json!({"tasks": {"count": {"state_size": 100}, "map": {"state_size": 0}}}));
     let map = || operator("map", json!({}));
+    let running = |vertex: &str| job("savepoint")
+        .with_reply(crate::testing::JOB_ID, json!({"vertices": [{"id": vertex, "name": vertex, "parallelism": 1, "maxParallelism": 128}]}));
     let wider = json!([merged(counter(), json!({"parallelism": 200})), map()]);
     assert_rows([
         ("the same graph", tried(job("savepoint"), new_image(), json!([counter(), map()])), "safe: storage-unreadable"),
+        ("which is what runs", tried(running("count"), new_image(), json!([counter(), map()])), "safe: storage-unreadable"),
+        ("which is not", tried(running("earlier"), new_image(), json!([counter(), map()])), "unknown: not-rehearsed"),
         ("a keyed operator goes", tried(job("savepoint"), new_image(), json!([map()])), "unsafe: storage-unreadable, state-rejected"),
         ("another goes", tried(job("savepoint"), new_image(), json!([counter()])), "unknown: storage-unreadable, not-rehearsed"),
         ("of which the JobManager tells", tried(told.clone(), new_image(), json!([counter()])), "safe: storage-unreadable"),

@@ -146,6 +146,11 @@ fn records_tell_how_far_the_run_before_had_got() {
     let stateless = merged(spec("app:1"), job_field("upgradeMode", "stateless"));
     let was_stateless = Record { spec: KnownSpec::Whole(stateless), ..pruned() };
     let unasked = Record { run: None, ..pruned() };
+    let snapshot = |job: Fixture, path: &str, seconds| job.with_object(SNAPSHOTS, json!({
+        "metadata": {"name": format!("of-{seconds}")},
+        "spec": {"jobReference": {"kind": "FlinkDeployment", "name": NAME}},
+        "status": {"state": "COMPLETED", "path": path, "resultTimestamp": seconds_ago(seconds)},
+    }));
     let never_ran = unasked.clone().with_health(Health::Failed);
     assert_rows([
         ("pruned, and created again", told(empty(new()), [pruned()]), LOST),
@@ -155,6 +160,10 @@ fn records_tell_how_far_the_run_before_had_got() {
         ("created again from an old path", told(restored(from_path(), 7), [pruned()]), REWOUND),
         ("from the path that the earlier one began with",
             told(restored(from_path(), 7), [from_the_same]), REWOUND),
+        ("from a path that a snapshot has passed since the last record",
+            told(snapshot(snapshot(restored(from_path(), 51), OLD_PATH, 9000), OWN_PATH, 8000), [pruned()]), REWOUND),
+        ("from the last snapshot",
+            told(snapshot(snapshot(restored(from_path(), 51), OWN_PATH, 9000), OLD_PATH, 8000), [pruned()]), "carried"),
         ("from where the earlier one stopped", told(restored(from_path(), 51), [pruned()]), "carried"),
         ("its JobManager came back empty", told(empty(new()), [ran(JOB_ID)]), LOST),
         ("it did so before any checkpoint", told(empty(new()), [not_yet(ran(JOB_ID))]), "empty"),
@@ -172,6 +181,7 @@ fn what_the_spec_or_the_user_asked_for_is_no_loss() {
     let with_nonce = |number, nonce| {
         Record { revision: number, ..with_run(ran(OTHER_ID), |run| run.redeploy_nonce = Some(nonce)) }
     };
+    let blurred = merged(failed_over(None), json!({"counts": {"restored": 2, "total": 1}, "history": []}));
     let accepted = |code: &str| {
         let write = wrote(2, "restart").on("app:1");
         write.with_write(|write| write.accepted = vec![code.to_owned()])
@@ -180,6 +190,12 @@ fn what_the_spec_or_the_user_asked_for_is_no_loss() {
         ("stateless outright",
             told(empty(job("stateless")), [ran(OTHER_ID).on("app:0")]), "empty, warning state-given-up"),
         ("a new nonce", told(redeployed(2), [with_nonce(1, 1)]), "rewound, warning state-given-up"),
+        ("a new nonce, and then a failover",
+            told(redeployed(2).with_statistics(failed_over(Some(7))), [with_nonce(1, 1)]), "rewound, warning state-given-up"),
+        ("an old nonce, and then a failover",
+            told(redeployed(1).with_statistics(failed_over(Some(7))), [with_nonce(1, 1)]), REWOUND),
+        ("stateless, and then failovers that hide the start",
+            told(job("stateless").with_statistics(blurred), [ran(OTHER_ID).on("app:0")]), "unknown"),
         ("an old nonce that a sync put back",
             told(redeployed(1), [with_nonce(1, 1), with_nonce(2, 2)]), REWOUND),
         ("our write, with the loss accepted",

@@ -69,14 +69,20 @@ pub fn status(live: &Object, facts: &Facts) -> Status {
             job_managers.iter().map(Pod::restarts).sum(),
         ));
     }
-    if job.state() == JobState::Running
-        && let Ok(checkpoints) = jobmanager::checkpoints(job, facts)
-    {
-        status.last_checkpoint = checkpoints.newest().map(|newest| newest.point(job));
-        status.marks.restores = Some(Restores {
-            count: checkpoints.counts.restored,
-            last: checkpoints.restored_at(),
-        });
+    if job.state() == JobState::Running {
+        match jobmanager::checkpoints(job, facts) {
+            Ok(checkpoints) => {
+                status.last_checkpoint = checkpoints.newest().map(|newest| newest.point(job));
+                status.marks.restores = Some(Restores {
+                    count: checkpoints.counts.restored,
+                    last: checkpoints.restored_at(),
+                });
+            }
+            Err(why @ jobmanager::RestError::Unreachable(_)) if job.live.spec.is_stateful() => {
+                status.unanswered = Some(why.to_string());
+            }
+            Err(_) => {}
+        }
     }
     status
 }

@@ -11,6 +11,14 @@ use crate::systems::risingwave::resource::CHART_COMPONENT_LABEL;
 use crate::systems::risingwave::spec::Role;
 use crate::systems::risingwave::workload::main_container;
 
+/// The variables that say on which server a bucket is.
+const ENDPOINTS: [&str; 4] = [
+    "RW_S3_ENDPOINT",
+    "AZBLOB_ENDPOINT",
+    "OSS_ENDPOINT",
+    "OBS_ENDPOINT",
+];
+
 /// The chart renders an empty list as null.
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
@@ -116,7 +124,14 @@ fn state_store(container: &Container) -> Value {
     let mut store = match container.state_path() {
         Some(root) => json!({"localDisk": {"root": root}}),
         None if backend.starts_with("memory") => json!({"memory": true}),
-        None => json!({backend: {"url": without_credentials(url)}}),
+        None => {
+            // An endpoint that goes is a move too, so none is an empty one.
+            let endpoint = ENDPOINTS.iter().find_map(|name| container.text(name));
+            json!({backend: {
+                "url": without_credentials(url),
+                "endpoint": without_credentials(endpoint.unwrap_or_default()),
+            }})
+        }
     };
     store["dataDirectory"] = container.text("RW_DATA_DIRECTORY").into();
     store
@@ -124,13 +139,16 @@ fn state_store(container: &Container) -> Value {
 
 /// A new password moves no store, and has no place in history.
 fn without_credentials(url: &str) -> String {
-    let address = url.split('?').next().unwrap_or_default();
-    match (address.split_once("://"), url.rsplit_once('@')) {
-        (Some((scheme, _)), Some((_, rest))) => {
-            format!("{scheme}://{}", rest.split('?').next().unwrap_or_default())
-        }
-        _ => address.to_owned(),
-    }
+    let (scheme, rest) = url.split_at(url.find("://").map_or(0, |at| at + "://".len()));
+    // A password may hold `?` and `@`, and the query may hold one.
+    let (authority, path) = rest.split_at(rest.find('/').unwrap_or(rest.len()));
+    let address = [authority, path.split('?').next().unwrap_or_default()].concat();
+    let after_user = address.rsplit('@').next().unwrap_or_default();
+    [
+        scheme,
+        after_user.split(['?', '&']).next().unwrap_or_default(),
+    ]
+    .concat()
 }
 
 /// A template with the mounts and volumes under the stores of files. `None` if there are none.

@@ -39,17 +39,32 @@ fn a_store_moves_with_its_address_and_not_with_its_password() {
     let sql = |url| vec![("RW_BACKEND", "sql"), ("RW_SQL_ENDPOINT", url)];
     let postgres = |name| vec![("RW_BACKEND", "postgres"), ("RW_SQL_DATABASE", name)];
     let state = |url, folder| vec![("RW_STATE_STORE", url), ("RW_DATA_DIRECTORY", folder)];
+    let at = |server| {
+        vec![
+            ("RW_STATE_STORE", "hummock+s3://a"),
+            ("RW_S3_ENDPOINT", server),
+        ]
+    };
     for (before, after, moves) in [
         (postgres("a"), postgres("a"), false),
         (postgres("a"), postgres("b"), true),
+        (sql("u:hunter@h/a"), sql("u:two@h/a"), false),
         (
-            sql("postgres://u:one@h/a"),
+            sql("postgres://h/a?user=u@x&password=hunter"),
+            sql("postgres://h/a?user=u@x&password=two"),
+            false,
+        ),
+        (at("http://minio"), at("http://minio"), false),
+        (at("http://minio"), at("http://other"), true),
+        (at("http://minio"), at(""), true),
+        (
+            sql("postgres://u:hunter@h/a"),
             sql("postgres://u:t?w@o@h/a"),
             false,
         ),
         (
-            sql("postgres://u:one@h/a"),
-            sql("postgres://u:one@h/b"),
+            sql("postgres://u:hunter@h/a"),
+            sql("postgres://u:hunter@h/b"),
             true,
         ),
         (
@@ -69,7 +84,7 @@ fn a_store_moves_with_its_address_and_not_with_its_password() {
         ),
     ] {
         let [live, wanted] = [&before, &after].map(|variables| spec(&set("meta", variables)));
-        assert!(!live.to_string().contains(":one@"));
+        assert!(!live.to_string().contains("hunter"));
         let mut stores = Store::BOTH.iter();
         let has_moved = stores.any(|store| store.moves(Spec(&live), Spec(&wanted)));
         assert_eq!(has_moved, moves, "{before:?} to {after:?}");
