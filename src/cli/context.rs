@@ -82,7 +82,8 @@ impl Context {
         }
         let mut saved = Saved::new(crate::systems::view_of);
         for path in &source.from_dump {
-            let documents = super::input::read(path)
+            let documents = super::input::read_aside(path)
+                .await
                 .map_err(|error| Failure::new(FailureReason::Input, error))?;
             if documents.is_empty() {
                 return Err(Failure::new(
@@ -168,7 +169,7 @@ impl Context {
         let mut verb = Box::pin(verb);
         let answer = tokio::select! {
             biased;
-            () = interruption() => {
+            () = super::signals::interruption() => {
                 self.ui.freeze();
                 self.after_interruption()
             }
@@ -262,21 +263,4 @@ fn without_secret_value(word: String) -> String {
         }
         _ => word,
     }
-}
-
-/// Ctrl-C, or the SIGTERM with which a CI job is cancelled. Never ends where signals cannot be
-/// caught.
-async fn interruption() {
-    let interrupt = async {
-        if tokio::signal::ctrl_c().await.is_err() {
-            std::future::pending::<()>().await;
-        }
-    };
-    #[cfg(unix)]
-    if let Ok(mut terminate) =
-        tokio::signal::unix::signal(tokio::signal::unix::SignalKind::terminate())
-    {
-        return tokio::select! { () = interrupt => {}, _ = terminate.recv() => {} };
-    }
-    interrupt.await;
 }

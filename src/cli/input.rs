@@ -5,6 +5,14 @@ use std::path::Path;
 
 use crate::manifest::{self, Document, ManifestError};
 
+/// As [`read`], on a thread of its own: a pipe may stay open for ever, and a signal must be heard
+/// meanwhile.
+pub async fn read_aside(path: &Path) -> Result<Vec<Document>, ManifestError> {
+    let owned = path.to_owned();
+    let reading = tokio::task::spawn_blocking(move || read(&owned)).await;
+    reading.map_err(|cause| ManifestError::unreadable(&path.display().to_string(), cause.into()))?
+}
+
 /// Reads every object in a file; `-` is standard input.
 pub fn read(path: &Path) -> Result<Vec<Document>, ManifestError> {
     if path == Path::new("-") {

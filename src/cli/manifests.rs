@@ -56,8 +56,8 @@ fn fault(document: &Document, path: &[&str], message: impl std::fmt::Display) ->
 }
 
 /// Reads the files and folders. It is an error if they hold no supported resource.
-pub fn read(paths: &[PathBuf]) -> Result<Manifests, Failure> {
-    let manifests = read_any(paths)?;
+pub async fn read(paths: &[PathBuf]) -> Result<Manifests, Failure> {
+    let manifests = read_any(paths).await?;
     if manifests.supported.is_empty() {
         let files: Vec<_> = paths
             .iter()
@@ -72,7 +72,7 @@ pub fn read(paths: &[PathBuf]) -> Result<Manifests, Failure> {
 }
 
 /// The same, whatever they hold.
-pub fn read_any(paths: &[PathBuf]) -> Result<Manifests, Failure> {
+pub async fn read_any(paths: &[PathBuf]) -> Result<Manifests, Failure> {
     let mut manifests = Manifests {
         supported: Vec::new(),
         skipped: Vec::new(),
@@ -84,8 +84,9 @@ pub fn read_any(paths: &[PathBuf]) -> Result<Manifests, Failure> {
         .collect::<Result<Vec<_>, _>>()?
         .concat()
     {
-        for mut document in
-            input::read(&path).map_err(|error| Failure::new(FailureReason::Input, error))?
+        for mut document in input::read_aside(&path)
+            .await
+            .map_err(|error| Failure::new(FailureReason::Input, error))?
         {
             if let Some(derived) = systems::derived_from(&document.value) {
                 document.value = derived;

@@ -6,19 +6,21 @@ mod complete;
 mod context;
 mod exit;
 mod flags;
+mod help;
 mod input;
 mod manifests;
 mod parser;
+mod signals;
 mod usage;
 mod write;
 
 use std::ffi::OsString;
 
-use clap::Parser;
+use clap::FromArgMatches;
 
 use self::commands::{
-    check, completion, diff, dump, export, history, inspect, jobs, migrate, record, rehearse,
-    restore, restore_points, rollback, status, upgrade, version, wait,
+    check, completion, diff, dump, export, history, inspect, jobs, migrate, options, record,
+    rehearse, restore, restore_points, rollback, status, upgrade, version, wait,
 };
 use self::context::Context;
 use self::parser::Command;
@@ -33,7 +35,8 @@ pub fn main(arguments: Vec<OsString>) -> Exit {
     if let Some(words) = complete::requested(&arguments) {
         return complete::answer(&words);
     }
-    let cli = match Cli::try_parse_from(&arguments) {
+    let matches = help::command().try_get_matches_from(&arguments);
+    let cli = match matches.and_then(|matches| Cli::from_arg_matches(&matches)) {
         Ok(cli) => cli,
         Err(error) => return usage::show_usage(&error),
     };
@@ -77,6 +80,9 @@ async fn run(command: Command, context: &Context) -> Exit {
         Command::Record(args) => context.answer(record::run(args, context)).await,
         Command::Migrate(args) => context.answer(migrate::run(args, context)).await,
         Command::Completion(args) => completion::run(args, context),
+        Command::Options(args) => {
+            options::run(args, &usage::without_bool_values(&help::options()), context)
+        }
         Command::Version(args) => version::run(args, context),
     }
 }

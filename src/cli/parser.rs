@@ -3,8 +3,8 @@
 use clap::{Parser, Subcommand};
 
 use super::commands::{
-    check, completion, diff, dump, export, history, inspect, jobs, migrate, record, rehearse,
-    restore, restore_points, rollback, status, upgrade, version, wait,
+    check, completion, diff, dump, export, history, inspect, jobs, migrate, options, record,
+    rehearse, restore, restore_points, rollback, status, upgrade, version, wait,
 };
 use super::flags::connection::ConnectionFlags;
 use super::flags::switch::Switch;
@@ -40,7 +40,13 @@ pub struct Cli {
     pub(super) output: Format,
 
     /// Leave the header out of tables
-    #[arg(long, global = true, help_heading = "Output", switch = false)]
+    #[arg(
+        long,
+        global = true,
+        help_heading = "Output",
+        hide_short_help = true,
+        switch = false
+    )]
     pub(super) no_headers: bool,
 
     #[command(flatten)]
@@ -76,5 +82,6 @@ pub enum Command {
     Record(record::Args),
     Migrate(migrate::Args),
     Completion(completion::Args),
+    Options(options::Args),
     Version(version::Args),
 }

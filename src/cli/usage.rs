@@ -1,6 +1,8 @@
 //! Prints clap's help and errors.
 
-use super::Exit;
+use clap::error::{ContextKind, ContextValue};
+
+use super::{Exit, help};
 use crate::output::{Format, Stream, Ui, text};
 use crate::secrets::mask;
 
@@ -11,7 +13,12 @@ pub fn show_usage(error: &clap::Error) -> Exit {
     } else {
         (Stream::Out, Exit::Done)
     };
-    let help = error.render();
+    let help = match error.get(ContextKind::InvalidSubcommand) {
+        Some(ContextValue::String(word)) if let Some(command) = help::in_place_of(word) => {
+            format!("error: there is no command '{word}'; use {command}").into()
+        }
+        _ => error.render(),
+    };
     let lines: Vec<_> = if error.use_stderr() {
         // clap quotes the offending word, which may hold a secret or an escape sequence.
         let fold = |line: &str| match text::printable(&mask::scrub(line)) {
@@ -39,7 +46,7 @@ pub fn show_usage(error: &clap::Error) -> Exit {
 
 /// Every switch takes `=true` and `=false`, which is noise when said of each. The columns stay
 /// aligned.
-fn without_bool_values(help: &str) -> String {
+pub fn without_bool_values(help: &str) -> String {
     const VALUE: &str = "[=<BOOL>]";
     help.replace(&format!("{VALUE}  "), &" ".repeat(VALUE.len() + 2))
         .replace(VALUE, "")

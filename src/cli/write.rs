@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use super::Exit;
 use super::context::{Answer, Context, FIELD_MANAGER};
-use super::flags::codes::finding_code;
+use super::flags::codes::{finding_code, standing_acceptances};
 use super::flags::duration::parse_duration;
 use super::flags::storage::StorageFlags;
 use super::flags::switch::Switch;
@@ -18,6 +18,7 @@ use crate::model::{
 use crate::output::{Document, Stream, Ui, views};
 use crate::planning::options::{DryRun, WriteOptions};
 use crate::planning::request::WriteRequest;
+use crate::secrets::mask;
 
 #[derive(clap::Args)]
 #[command(next_help_heading = "Writing")]
@@ -31,11 +32,11 @@ pub struct WriteFlags {
     )]
     dry_run: DryRun,
 
-    /// Do not ask. This accepts no risk
+    /// Do not ask "Go ahead?". A blocker still stops the write
     #[arg(short, long, switch = false)]
     yes: bool,
 
-    /// Go on in spite of the blocker with this code, which goes into history (repeatable)
+    /// Go on in spite of the blocker with this code (repeatable; also $STREAMOPS_ACCEPT)
     #[arg(long, value_name = "CODE", value_delimiter = ',', value_parser = finding_code)]
     accept: Vec<String>,
 
@@ -55,23 +56,23 @@ pub struct WriteFlags {
     tolerance: ToleranceFlags,
 
     /// Exit 6 unless the job itself confirms the state that it restored
-    #[arg(long, switch = false)]
+    #[arg(long, switch = false, hide_short_help = true)]
     require_proof: bool,
 
-    /// Why, for history
+    /// The reason for the change, which history shows
     #[arg(short, long, value_name = "TEXT")]
     message: Option<String>,
 
     /// Refuse unless this is the current revision
-    #[arg(long, value_name = "REVISION")]
+    #[arg(long, value_name = "REVISION", hide_short_help = true)]
     if_current: Option<RevisionRef>,
 
     /// A name for this request, so that a retried job never repeats it
-    #[arg(long, value_name = "ID", value_parser = clap::builder::NonEmptyStringValueParser::new())]
+    #[arg(long, value_name = "ID", value_parser = clap::builder::NonEmptyStringValueParser::new(), hide_short_help = true)]
     request_id: Option<String>,
 
     /// Keep no record of this write
-    #[arg(long, switch = false)]
+    #[arg(long, switch = false, hide_short_help = true)]
     no_record: bool,
 
     /// Where new records are kept
@@ -103,14 +104,24 @@ pub struct WriteFlags {
 #[command(next_help_heading = "Over a set")]
 pub struct WaveFlags {
     /// After the canary, change this many at a time
-    #[arg(long, value_name = "COUNT", default_value = "5")]
+    #[arg(
+        long,
+        value_name = "COUNT",
+        default_value = "5",
+        hide_short_help = true
+    )]
     pub max_in_flight: NonZeroUsize,
 
     /// Begin no more once this many have failed; 0 means the same as 1
-    #[arg(long, value_name = "COUNT", default_value = "1")]
+    #[arg(
+        long,
+        value_name = "COUNT",
+        default_value = "1",
+        hide_short_help = true
+    )]
     pub max_failures: usize,
     /// Leave out the targets that are refused, change the others, and exit 4
-    #[arg(long, switch = false)]
+    #[arg(long, switch = false, hide_short_help = true)]
     pub skip_blocked: bool,
 }
 
@@ -142,18 +153,21 @@ impl WriteFlags {
                 "--stable-for and --require-proof do not go with --wait=false",
             ));
         }
+        let standing = standing_acceptances()?;
         let options = WriteOptions {
             dry_run: self.dry_run,
             for_git: ui.format.is_for_git(),
             yes: self.yes,
-            accept: self.accept,
+            accept: [self.accept, standing.clone()].concat(),
+            standing,
             wait: self.wait,
             timeout: self.timeout,
             stable_for: self.stable_for.unwrap_or_default(),
             require_proof: self.require_proof,
             rehearse: false,
             rehearsed: Vec::new(),
-            message: self.message,
+            // A record is kept for long, and may be in a ConfigMap.
+            message: self.message.map(|text| mask::scrub(&text).into_owned()),
             store: (!self.no_record).then_some(self.history_store),
             history_max: self.history_max.get(),
             if_current: self.if_current,

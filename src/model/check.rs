@@ -104,6 +104,25 @@ impl RestorePoint {
         }
     }
 
+    /// In words: where we learnt of it, and whether its files were seen.
+    pub fn evidence(&self) -> String {
+        let source = match self.source {
+            RestoreSource::HaMetadata => "named in the HA metadata",
+            RestoreSource::Jobmanager => "named by the JobManager",
+            RestoreSource::Status => "named in the resource's status",
+            RestoreSource::Snapshot => "named in a FlinkStateSnapshot",
+            RestoreSource::Record => "named in history",
+            RestoreSource::Spec => "named in the spec",
+            RestoreSource::Storage => "found in storage",
+            RestoreSource::User => "named by you",
+        };
+        let files = match self.verified {
+            Verified::None | Verified::Pointer => "its files not checked",
+            Verified::Files => "with all its files there",
+        };
+        format!("{source}, {files}")
+    }
+
     /// In words, with its age: `checkpoint 5 (s3://…/chk-5, 2m old)`.
     pub fn describe(&self, now: Timestamp) -> String {
         let age = self.time.map_or("age unknown".to_owned(), |time| {

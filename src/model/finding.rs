@@ -29,6 +29,9 @@ pub struct Finding {
     /// For a finding that is a failed request.
     #[serde(skip)]
     pub reason: Option<FailureReason>,
+    /// It is true, but changes nothing for the reader. Only `-o wide` and documents have it.
+    #[serde(skip)]
+    pub is_detail: bool,
 }
 
 impl Finding {
@@ -50,11 +53,20 @@ impl Finding {
             next: None,
             acceptable: false,
             reason: None,
+            is_detail: false,
         }
     }
 
     pub fn warning(code: Code, message: impl Into<String>) -> Self {
         Self::hard_blocker(code, message).softened(Severity::Warning)
+    }
+
+    /// An info that the default view leaves out.
+    pub fn detail(code: Code, message: impl Into<String>) -> Self {
+        Self {
+            is_detail: true,
+            ..Self::info(code, message)
+        }
     }
 
     pub fn info(code: Code, message: impl Into<String>) -> Self {

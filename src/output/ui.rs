@@ -223,7 +223,8 @@ impl Ui {
     /// The findings as text, worst first. A command that several findings suggest is given once,
     /// after the last of them.
     pub fn finding_lines(&self, stream: Stream, findings: &[Finding]) -> Vec<String> {
-        let mut sorted: Vec<_> = findings.iter().collect();
+        let is_shown = |finding: &&Finding| self.is_wide() || !finding.is_detail;
+        let mut sorted: Vec<_> = findings.iter().filter(is_shown).collect();
         sorted.sort_by_key(|finding| finding.severity);
         let mut lines = Vec::new();
         for (index, finding) in sorted.iter().enumerate() {

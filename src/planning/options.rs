@@ -24,6 +24,8 @@ pub struct WriteOptions {
     pub for_git: bool,
     pub yes: bool,
     pub accept: Vec<String>,
+    /// Those of `accept` that come from the environment, where they are easily forgotten.
+    pub standing: Vec<String>,
     pub wait: bool,
     /// For each target. Zero is no limit.
     pub timeout: Duration,
@@ -58,6 +60,7 @@ impl WriteOptions {
             for_git: true,
             yes: false,
             accept: Vec::new(),
+            standing: Vec::new(),
             wait: true,
             timeout: Duration::ZERO,
             stable_for: Duration::ZERO,

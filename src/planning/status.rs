@@ -4,7 +4,7 @@ use jiff::Timestamp;
 use serde::Deserialize;
 
 use crate::history::{History, continuity};
-use crate::model::{Facts, Finding, Object, Phase, Run, StartingState, Status, Target};
+use crate::model::{Continuity, Facts, Finding, Object, Phase, Run, StartingState, Status, Target};
 use crate::systems::System;
 
 /// `first_seen` is the resource as this command first saw it, if it has looked before.
@@ -42,9 +42,18 @@ pub fn add_history(status: &mut Status, history: &History, target: &Target) {
 fn add_run(status: &mut Status, run: Option<&Run>, finding: Option<Finding>) {
     let Some(run) = run else { return };
     status.state = Some(run.state);
-    if run.state != StartingState::Unknown {
-        status.details.push(("State", run.state.to_string()));
-    }
+    let start = match (run.state, run.continuity) {
+        (StartingState::Carried, _) => Some("from saved state"),
+        (StartingState::Rewound, _) => Some("from older state than it had reached"),
+        (StartingState::Empty, Continuity::Kept) => {
+            Some("with no state; it is not known to have had any")
+        }
+        (StartingState::Empty, _) => Some("with no state"),
+        (StartingState::Unknown, _) => None,
+    };
+    status
+        .details
+        .extend(start.map(|words| ("Started", words.to_owned())));
     status.findings.extend(finding);
     if run.is_lost() && matches!(status.phase, Phase::Ready | Phase::Progressing) {
         status.phase = Phase::Degraded;

@@ -4,17 +4,30 @@
 use std::borrow::Cow;
 use std::ops::Range;
 
+use super::addresses;
 use super::names::is_secret_name;
 use crate::model::MASK;
+
+/// The words before the credential in an `Authorization` header.
+const SCHEMES: [&str; 5] = ["Bearer ", "Basic ", "Token ", "ApiKey ", "Negotiate "];
 
 /// Masks the secrets that the form of `text` gives away.
 pub fn scrub(text: &str) -> Cow<'_, str> {
     cover(text, secret_places(text))
 }
 
+/// What a text is, which decides where a value without quotes ends.
+#[derive(Clone, Copy, PartialEq)]
+enum Genre {
+    /// A sentence goes on after a value, so that ends at a space.
+    Prose,
+    /// In a setting, a value may have spaces.
+    Setting,
+}
+
 /// Where the form of a string in a spec gives secrets away.
 pub(super) fn places_in_value(text: &str) -> Vec<Range<usize>> {
-    let mut places = secret_places(text);
+    let mut places = places_in(text, Genre::Setting);
     // An argument is one word however many spaces its value has.
     if let Some((name, _)) = text.split_once('=')
         && name.chars().all(is_name_char)
@@ -59,93 +72,177 @@ pub(super) fn replace(
 
 /// Where the form of free text gives secrets away.
 pub(super) fn secret_places(text: &str) -> Vec<Range<usize>> {
-    let mut places: Vec<_> = text
-        .match_indices("://")
-        .filter_map(|(at, _)| url_password(text, at))
-        .collect();
+    places_in(text, Genre::Prose)
+}
+
+/// Each search goes on where its last find ended, so the time is linear in the text.
+fn places_in(text: &str, genre: Genre) -> Vec<Range<usize>> {
+    let mut places = addresses::passwords(text);
+    places.extend(between_markers(text, "PRIVATE KEY-----", "-----END"));
     let mut start = 0;
     while let Some(offset) = text[start..].find(is_name_char) {
         start += offset;
-        let end = text[start..]
-            .find(|c| !is_name_char(c))
-            .map_or(text.len(), |length| start + length);
-        // In `org/token-service:1.2` the name is part of an image or a path.
-        let in_path = text[..start].ends_with('/');
-        places.extend(
-            named_value(&text[start..end], &text[end..], in_path)
-                .map(|value| end + value.start..end + value.end),
-        );
+        let end = start + length_until(&text[start..], |c| !is_name_char(c));
+        let word = Word {
+            before: &text[..start],
+            name: &text[start..end],
+            after: &text[end..],
+        };
         start = end;
+        if let Some(value) = word.secret(genre) {
+            places.push(end + value.start..end + value.end);
+            start += value.end;
+        }
     }
     places
 }
 
-/// The secret part of what stands before the `@` of the URL whose `://` is at `at`.
-fn url_password(text: &str, at: usize) -> Option<Range<usize>> {
-    let start = at + "://".len();
-    let url = text[start..]
-        .split(|c: char| c.is_whitespace() || c == '"')
-        .next()?;
-    let authority = url.split('/').next()?;
-    // Passwords are pasted with their slashes unescaped. A colon that no port follows shows that
-    // one has begun.
-    let cut_short = authority
-        .split_once(':')
-        .is_some_and(|(_, port)| !port.starts_with(|c: char| c.is_ascii_digit()));
-    let user_info = match authority.rsplit_once('@') {
-        Some((user_info, _)) => user_info,
-        None if cut_short => url.rsplit_once('@')?.0,
-        None => return None,
-    };
-    match user_info.find(':') {
-        Some(colon) => Some(start + colon + 1..start + user_info.len()),
-        // A lone word is a token on the web, but a container's name in Azure's schemes.
-        None => (text[..at].ends_with("http") || text[..at].ends_with("https"))
-            .then(|| start..start + user_info.len()),
+/// What follows each `opening` up to `closing`, or to the end if a message was cut short.
+fn between_markers(text: &str, opening: &str, closing: &str) -> Vec<Range<usize>> {
+    let (mut places, mut start) = (Vec::new(), 0);
+    while let Some(offset) = text[start..].find(opening) {
+        start += offset + opening.len();
+        let end = text[start..]
+            .find(closing)
+            .map_or(text.len(), |length| start + length);
+        places.push(start..end);
+        // The closing line names the key too.
+        start = text[end..]
+            .find(opening)
+            .map_or(text.len(), |at| end + at + opening.len());
+    }
+    places
+}
+
+fn length_until(text: &str, is_end: impl Fn(char) -> bool) -> usize {
+    text.find(is_end).unwrap_or(text.len())
+}
+
+/// A word of a text, which may be the name of what follows it.
+struct Word<'t> {
+    before: &'t str,
+    name: &'t str,
+    after: &'t str,
+}
+
+impl<'t> Word<'t> {
+    /// Where in `after` the secret is that this word names.
+    fn secret(&self, genre: Genre) -> Option<Range<usize>> {
+        let value = self.value()?;
+        let value = SCHEMES
+            .iter()
+            .find_map(|scheme| value.strip_prefix(scheme))
+            .unwrap_or(value);
+        let start = self.after.len() - value.len();
+        if let Some(inside) = within_quotes(value) {
+            return Some(start + inside.start..start + inside.end);
+        }
+        let mut length = self.length_of(value, genre);
+        // The Flink operator's events report a change as `name : old -> new`.
+        if let Some(new) = value[length..].strip_prefix(" -> ") {
+            length = value.len() - new.len() + self.length_of(new, genre);
+        }
+        Some(start..start + length)
+    }
+
+    /// The text from its value on, if that is a secret.
+    fn value(&self) -> Option<&'t str> {
+        let (name, next_word) = (self.name, self.after.strip_prefix(' '));
+        if let Some(value) = self.assigned().or_else(|| self.in_xml()) {
+            let is_in_query = name == "key" && self.before.ends_with(['?', '&']);
+            return (is_in_query || is_secret_name(name)).then_some(value);
+        }
+        let next_word = next_word?;
+        match name {
+            "Bearer" => Some(next_word),
+            _ if takes_user(name) => {
+                let user = length_until(next_word, |c| c == ':' || c.is_whitespace());
+                next_word[user..].strip_prefix(':')
+            }
+            _ if is_flag(name) => {
+                (is_secret_name(name) && !next_word.starts_with('-')).then_some(next_word)
+            }
+            // SQL and nginx. Kubernetes' own messages quote the name of a `secret`.
+            "BY" | "by" => {
+                let verb = self.before.rsplit(' ').nth(1)?;
+                verb.eq_ignore_ascii_case("identified").then_some(next_word)
+            }
+            "PASSWORD" | "Authorization" => next_word.starts_with(['\'', '"']).then_some(next_word),
+            _ => None,
+        }
+    }
+
+    /// The value of `name=v`, `name: v`, `"name":"v"` or `Header:v`.
+    fn assigned(&self) -> Option<&'t str> {
+        let unquoted = self.after.trim_start_matches(['\\', '"', '\'']);
+        let (sign, value) = unquoted.trim_start_matches(' ').split_at_checked(1)?;
+        // In `org/token-service:1.2` the name is part of an image or a path. Without a space or a
+        // quote after it, a colon is a port's or a tag's, and those follow no capital letter.
+        let is_header = self.name.starts_with(char::is_uppercase) && !value.starts_with(':');
+        let is_key =
+            !self.before.ends_with('/') && (is_header || value.starts_with([' ', '"', '\\', '\'']));
+        if sign != "=" && !(sign == ":" && is_key) {
+            return None;
+        }
+        // A value in quotes may stand on the next line.
+        let quoted = value.trim_start();
+        Some(if quoted.starts_with(['"', '\'']) {
+            quoted
+        } else {
+            value.trim_start_matches(' ')
+        })
+    }
+
+    /// The value of `<name>v</name>`, or of Hadoop's `<name>n</name><value>v</value>`.
+    fn in_xml(&self) -> Option<&'t str> {
+        match self.after.strip_prefix("</name>") {
+            Some(rest) => rest.trim_start().strip_prefix("<value>"),
+            None if self.before.ends_with('<') && !MASK.contains(self.name) => {
+                let value = self.after.strip_prefix('>')?;
+                value[length_until(value, |c| c == '<')..]
+                    .starts_with("</")
+                    .then_some(value)
+            }
+            None => None,
+        }
+    }
+
+    /// How much of `value`, which has no quotes, belongs to it.
+    fn length_of(&self, value: &str, genre: Genre) -> usize {
+        let is_line_end = |c| c == '\n' || c == '\r';
+        let before = self.before.trim_end_matches(' ');
+        if self.in_xml().is_some() {
+            length_until(value, |c| c == '<')
+        } else if self.before.ends_with(['?', '&']) {
+            length_until(value, |c| c.is_whitespace() || c == '&' || c == '"')
+        } else if self.name.to_ascii_lowercase().ends_with("cookie") {
+            length_until(value, |c| is_line_end(c) || c == '"')
+        } else if genre == Genre::Prose || is_flag(self.name) {
+            length_until(value, |c| c.is_whitespace() || c == '"')
+        } else if before.is_empty() || before.ends_with('\n') {
+            length_until(value, is_line_end)
+        } else if before.ends_with(';') {
+            length_until(value, |c| is_line_end(c) || c == ';')
+        } else {
+            length_until(value, |c| c.is_whitespace() || c == '"')
+        }
     }
 }
 
-/// Where in `rest` the value of `name` is, if it is a secret: `name=v`, `name: v`, `"name":"v"`,
-/// `--name v`, `Bearer v`.
-fn named_value(name: &str, rest: &str, in_path: bool) -> Option<Range<usize>> {
-    let unquoted = rest.trim_start_matches(['\\', '"', '\'']);
-    let value = match unquoted.trim_start_matches(' ').split_at_checked(1) {
-        Some(("=", value)) => value,
-        // Without a space or a quote after it, a colon is a port's or a tag's.
-        Some((":", value)) if !in_path && value.starts_with([' ', '"', '\\', '\'']) => value,
-        _ if name.starts_with("--") || name == "Bearer" => rest
-            .strip_prefix(' ')
-            .filter(|value| !value.starts_with('-'))?,
-        _ => return None,
-    };
-    if name != "Bearer" && !is_secret_name(name) {
-        return None;
-    }
-    let value = value.trim_start_matches(' ');
-    let value = value
-        .strip_prefix("Bearer ")
-        .or_else(|| value.strip_prefix("Basic "))
-        .unwrap_or(value);
-    let start = rest.len() - value.len();
-    let word_length = |text: &str| {
-        text.find(|c: char| c.is_whitespace() || "&\"".contains(c))
-            .unwrap_or(text.len())
-    };
-    if let Some(quote) = ["\\\"", "\"", "'"]
+/// What stands between the quotes with which `value` begins.
+fn within_quotes(value: &str) -> Option<Range<usize>> {
+    let quote = ["\\\"", "\"", "'"]
         .into_iter()
-        .find(|quote| value.starts_with(quote))
-    {
-        let inside = &value[quote.len()..];
-        return Some(
-            start + quote.len()..start + quote.len() + inside.find(quote).unwrap_or(inside.len()),
-        );
-    }
-    // The Flink operator's events report a change as `name : old -> new`.
-    let mut length = word_length(value);
-    if let Some(new) = value[length..].strip_prefix(" -> ") {
-        length = value.len() - new.len() + word_length(new);
-    }
-    Some(start..start + length)
+        .find(|quote| value.starts_with(quote))?;
+    let inside = &value[quote.len()..];
+    let mut closings = inside.match_indices(quote).map(|(at, _)| at);
+    let end = closings.find(|at| !inside[..*at].ends_with('\\'));
+    Some(quote.len()..quote.len() + end.unwrap_or(inside.len()))
+}
+
+/// Whether the flag's value is `USER:PASSWORD`, as with curl.
+pub(super) fn takes_user(flag: &str) -> bool {
+    flag == "-u" || flag == "--user"
 }
 
 fn is_name_char(c: char) -> bool {

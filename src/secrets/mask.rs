@@ -4,13 +4,15 @@
 //! URL. What is found in a spec is also hidden wherever a message quotes it bare.
 
 use std::borrow::Cow;
+use std::cell::OnceCell;
 use std::collections::BTreeSet;
 use std::ops::Range;
 
+use aho_corasick::AhoCorasick;
 use serde_json::Value;
 
 pub use super::in_text::scrub;
-use super::in_text::{cover, is_flag, places_in_value, secret_places};
+use super::in_text::{cover, is_flag, places_in_value, secret_places, takes_user};
 use super::names::is_secret_name;
 pub use crate::model::MASK;
 use crate::model::{Object, Target};
@@ -58,6 +60,8 @@ fn beginning_of(secret: &str, text: &str) -> Option<Range<usize>> {
 #[derive(Clone, Debug, Default)]
 pub struct Secrets {
     known: BTreeSet<String>,
+    /// Finds all of them in one pass. It is built when it is first needed.
+    searcher: OnceCell<Option<AhoCorasick>>,
     /// How many strings of JSON the value being masked lies within.
     depth: usize,
 }
@@ -107,27 +111,48 @@ impl Secrets {
     /// Where `text` quotes a known secret. A message may quote only some lines of a secret, or be
     /// cut short in the middle of one.
     fn known_places(&self, text: &str) -> impl Iterator<Item = Range<usize>> {
+        if self.known.is_empty() {
+            return Vec::new().into_iter();
+        }
+        let searcher = self
+            .searcher
+            .get_or_init(|| AhoCorasick::new(self.searched()).ok());
+        let mut places: Vec<_> = match searcher {
+            Some(searcher) => searcher
+                .find_overlapping_iter(text)
+                .map(|it| it.range())
+                .collect(),
+            // There are too many to search for, so nothing can be vouched for.
+            None => std::iter::once(0..text.len()).collect(),
+        };
+        for (cut, _) in text.match_indices(" …") {
+            places.extend(
+                self.searched()
+                    .filter_map(|secret| beginning_of(secret, &text[..cut])),
+            );
+        }
+        places.into_iter()
+    }
+
+    /// Each secret, and each line of one, that is long enough to search for.
+    fn searched(&self) -> impl Iterator<Item = &str> {
         let lines = self
             .known
             .iter()
             .filter(|secret| secret.contains('\n'))
             .flat_map(|secret| secret.lines());
-        let searched = self
+        let all = self
             .known
             .iter()
             .map(String::as_str)
             .chain(lines.map(str::trim));
-        searched
-            .filter(|secret| secret.len() >= SHORTEST_SEARCHED)
-            .flat_map(move |secret| {
-                let whole = text
-                    .match_indices(secret)
-                    .map(|(at, found)| at..at + found.len());
-                whole.chain(
-                    text.match_indices(" …")
-                        .filter_map(move |(cut, _)| beginning_of(secret, &text[..cut])),
-                )
-            })
+        all.filter(|secret| secret.len() >= SHORTEST_SEARCHED)
+    }
+
+    fn note(&mut self, secret: String) {
+        if self.known.insert(secret) {
+            self.searcher.take();
+        }
     }
 
     /// Notes the secrets in `value`, but for any that is part of its owner's name: a password of
@@ -136,12 +161,9 @@ impl Secrets {
         let mut found = Self::default();
         found.masked(value);
         let name = format!("{} {}", owner.namespace(), Target::of(owner).qualified());
-        self.known.extend(
-            found
-                .known
-                .into_iter()
-                .filter(|secret| !name.contains(secret)),
-        );
+        for secret in found.known.into_iter().filter(|it| !name.contains(it)) {
+            self.note(secret);
+        }
     }
 
     /// Masks the known secrets in `text`, and any that its own form gives away.
@@ -170,11 +192,14 @@ impl Secrets {
                 for item in items {
                     let next_flag = item
                         .as_str()
-                        .filter(|word| is_flag(word) && is_secret_name(word))
+                        .filter(|word| is_flag(word))
                         .map(str::to_owned);
+                    let has_password = item.as_str().is_some_and(|word| word.contains(':'));
                     match flag.take() {
-                        Some(flag) if !item.as_str().is_some_and(|word| word.starts_with("--")) => {
-                            self.mask(item, &flag)
+                        // Even a word that looks like a flag may be the password.
+                        Some(flag) if is_secret_name(&flag) => self.mask(item, &flag),
+                        Some(flag) if takes_user(&flag) && has_password => {
+                            self.mask(item, "password")
                         }
                         _ => self.mask(item, if item.is_object() { "" } else { name }),
                     }
@@ -183,7 +208,7 @@ impl Secrets {
             }
             Value::String(text) if text.is_empty() || text == "true" || text == "false" => {}
             Value::String(_) | Value::Number(_) if is_secret_name(name) => {
-                self.known.insert(
+                self.note(
                     value
                         .as_str()
                         .map_or_else(|| value.to_string(), str::to_owned),
@@ -206,12 +231,9 @@ impl Secrets {
             return;
         }
         let places = places_in_value(text);
-        self.known.extend(
-            places
-                .iter()
-                .filter_map(|place| text.get(place.clone()))
-                .map(str::to_owned),
-        );
+        for secret in places.iter().filter_map(|place| text.get(place.clone())) {
+            self.note(secret.to_owned());
+        }
         if let Cow::Owned(masked) = cover(text, places) {
             *text = masked;
         }

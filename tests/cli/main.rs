@@ -25,5 +25,6 @@ mod real_node;
 mod record;
 mod requests;
 mod risingwave;
-pub mod support;
+pub mod signals;
+mod support;
 mod terminal;

@@ -212,6 +212,9 @@ fn every_command_has_examples_in_its_help() {
                 .split_once("\nExamples:\n")
                 .map_or("", |(_, examples)| examples);
             assert!(examples.contains(&format!("streamops{path}")), "{help}");
+            let narrow = Plugin::offline(&format!("{path} --help")).env("COLUMNS", "80");
+            let narrow = narrow.run().succeeds().never_says("--as-group").stdout;
+            assert!(narrow.lines().count() < 70, "{narrow}");
         }
         let visible = command
             .get_subcommands()
@@ -219,4 +222,32 @@ fn every_command_has_examples_in_its_help() {
         visible.for_each(|command| check(command, &format!("{path} {}", command.get_name())));
     }
     check(&Cli::command(), "");
+}
+
+#[test]
+fn the_flags_that_the_help_leaves_out_are_where_it_says() {
+    let said = |words| Plugin::offline(words).run().succeeds().never_says("<BOOL>");
+    said("rollback --help")
+        .says("streamops options")
+        .never_says("--if-current");
+    said("help rollback")
+        .says("--if-current")
+        .never_says("--as-group");
+    said("options").says("--as-group").says("--zookeeper");
+}
+
+#[test]
+fn words_from_kubectl_point_to_the_command_that_does_it() {
+    for (word, command) in [
+        ("undo", "rollback"),
+        ("logs", "status"),
+        ("scale", "upgrade"),
+        ("get", "status"),
+        ("describe", "status"),
+        ("pause", "suspend"),
+    ] {
+        let run = Plugin::offline(&format!("{word} orders")).run().exits(2);
+        run.stderr_has(&format!("use kubectl streamops {command}"));
+    }
+    Plugin::offline("rolback").run().exits(2).says("'rollback'");
 }

@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use crate::cli::context::{Answer, Context, SourceFlags};
-use crate::cli::flags::codes::finding_code;
+use crate::cli::flags::codes::{finding_code, standing_acceptances};
 use crate::cli::flags::storage::StorageFlags;
 use crate::cli::flags::switch::Switch;
 use crate::cli::flags::targets::SetArgs;
@@ -135,13 +135,13 @@ async fn of_release(args: Args, context: &Context) -> Answer<CheckItem> {
     };
     // A release may well have lost its last job.
     let manifests = match pruned {
-        Some(_) => manifests::read_any(&args.filename)?,
-        None => manifests::read(&args.filename)?,
+        Some(_) => manifests::read_any(&args.filename).await?,
+        None => manifests::read(&args.filename).await?,
     };
     let mut driver = context.reader(&args.source, &args.storage).await?;
     driver.tolerance = args.tolerance.into();
     let options = WriteOptions {
-        accept: args.accept,
+        accept: [args.accept, standing_acceptances()?].concat(),
         ..WriteOptions::preview(driver.cluster.now())
     };
     let wanted = manifests.objects(&driver, context)?;

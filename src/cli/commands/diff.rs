@@ -68,7 +68,7 @@ pub async fn run(args: Args, context: &Context) -> Answer<DiffItem> {
             .diff_revisions(&scope, &range)
             .await?
     } else {
-        let manifests = manifests::read(&args.filename)?;
+        let manifests = manifests::read(&args.filename).await?;
         let driver = context
             .reader(&args.source, &StorageFlags::default())
             .await?;

@@ -9,6 +9,7 @@ pub mod history;
 pub mod inspect;
 pub mod jobs;
 pub mod migrate;
+pub mod options;
 pub mod record;
 pub mod rehearse;
 pub mod restore;

@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use super::upgrade::word;
 use crate::cli::context::{Answer, Context, FIELD_MANAGER};
-use crate::cli::flags::codes::finding_code;
+use crate::cli::flags::codes::{finding_code, standing_acceptances};
 use crate::cli::flags::duration::parse_duration;
 use crate::cli::flags::storage::StorageFlags;
 use crate::cli::flags::switch::Switch;
@@ -108,7 +108,7 @@ pub async fn run(args: Args, context: &Context) -> Answer<RehearsalItem> {
     let options = WriteOptions {
         dry_run: args.dry_run,
         yes: args.yes,
-        accept: args.accept.clone(),
+        accept: [args.accept.clone(), standing_acceptances()?].concat(),
         timeout: args.timeout,
         ..WriteOptions::preview(jiff::Timestamp::now())
     };
@@ -155,7 +155,7 @@ async fn requests(
         })
     };
     if !args.filename.is_empty() {
-        let manifests = manifests::read(&args.filename)?;
+        let manifests = manifests::read(&args.filename).await?;
         let pairs = manifests.find(driver, context).await?.into_iter();
         // A release holds other kinds too, and those are no gap in the answer.
         context.ui.show_skipped(&manifests.skipped);

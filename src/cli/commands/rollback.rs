@@ -41,15 +41,15 @@ pub struct Args {
 
     /// With --with-state: the savepoint or retained checkpoint to go back to, where history does
     /// not know it
-    #[arg(long, value_name = "PATH")]
+    #[arg(long, value_name = "PATH", hide_short_help = true)]
     from: Option<String>,
 
     /// Use this upgrade mode from now on, instead of the live one
-    #[arg(long, value_name = "MODE")]
+    #[arg(long, value_name = "MODE", hide_short_help = true)]
     upgrade_mode: Option<UpgradeMode>,
 
     /// Drop the state of operators that the old program does not have
-    #[arg(long, switch = false)]
+    #[arg(long, switch = false, hide_short_help = true)]
     allow_non_restored_state: bool,
 
     /// First run the program's main() in a pod of its own, and refuse if the state does not fit it

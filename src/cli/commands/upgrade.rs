@@ -112,7 +112,7 @@ pub async fn run(args: Args, context: &Context) -> Answer<ResultItem> {
             .write(&scope, WriteRequest::Upgrade(changes), "upgraded")
             .await;
     }
-    let manifests = manifests::read(&args.filename)?;
+    let manifests = manifests::read(&args.filename).await?;
     let tasks = manifests
         .find(&writer.driver, context)
         .await?

@@ -1,6 +1,6 @@
 //! Finding codes as the user types them.
 
-use crate::model::{Code, codes, nearest};
+use crate::model::{Code, Failure, codes, nearest};
 use crate::ownership;
 use crate::systems::SYSTEMS;
 
@@ -33,4 +33,16 @@ pub fn finding_code(typed: &str) -> Result<String, String> {
         "no finding has this code{}",
         hint.unwrap_or_default()
     ))
+}
+
+/// The codes in `STREAMOPS_ACCEPT`, which count as if each call had them after `--accept`.
+pub fn standing_acceptances() -> Result<Vec<String>, Failure> {
+    let listed = std::env::var_os("STREAMOPS_ACCEPT").unwrap_or_default();
+    let listed = listed.to_string_lossy();
+    let codes = listed.split([',', ' ']).filter(|code| !code.is_empty());
+    let parse = |code| {
+        finding_code(code)
+            .map_err(|why| Failure::usage(format!("STREAMOPS_ACCEPT holds {code:?}: {why}")))
+    };
+    codes.map(parse).collect()
 }

@@ -29,7 +29,7 @@ pub struct ConnectionFlags {
     context: Option<String>,
 
     /// Kubeconfig file to use, instead of $KUBECONFIG or ~/.kube/config
-    #[arg(long, global = true, value_name = "FILE", value_hint = ValueHint::FilePath)]
+    #[arg(long, global = true, hide_short_help = true, value_name = "FILE", value_hint = ValueHint::FilePath)]
     kubeconfig: Option<String>,
 
     /// Kubeconfig cluster to use

@@ -5,6 +5,9 @@ use crate::driver::Scope;
 use crate::model::{Failure, Kind, Selector, nearest};
 use crate::systems;
 
+/// In the help, what is particular to a command comes first.
+const AFTER_OWN_FLAGS: usize = 100;
+
 #[derive(clap::Args)]
 pub struct TargetArgs {
     /// KIND/NAME, KIND NAME, or a NAME that only one supported resource has
@@ -12,7 +15,7 @@ pub struct TargetArgs {
     words: Vec<String>,
 
     /// Look for it in every namespace
-    #[arg(short = 'A', long, switch = false)]
+    #[arg(short = 'A', long, switch = false, display_order = AFTER_OWN_FLAGS)]
     all_namespaces: bool,
 }
 
@@ -23,18 +26,23 @@ pub struct SetArgs {
     words: Vec<String>,
 
     /// Choose by label, as in -l team=payments
-    #[arg(short = 'l', long, value_name = "SELECTOR")]
+    #[arg(short = 'l', long, value_name = "SELECTOR", display_order = AFTER_OWN_FLAGS)]
     selector: Option<Selector>,
 
     /// Choose every resource in the namespace
-    #[arg(long, switch = false)]
+    #[arg(long, switch = false, display_order = AFTER_OWN_FLAGS)]
     all: bool,
 
     /// Leave this NAME or KIND/NAME out of the set (repeatable)
-    #[arg(long, value_name = "NAME", value_delimiter = ',')]
+    #[arg(
+        long,
+        value_name = "NAME",
+        value_delimiter = ',',
+        hide_short_help = true
+    )]
     exclude: Vec<String>,
     /// Look in every namespace
-    #[arg(short = 'A', long, switch = false)]
+    #[arg(short = 'A', long, switch = false, display_order = AFTER_OWN_FLAGS)]
     all_namespaces: bool,
 }
 

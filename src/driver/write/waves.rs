@@ -303,6 +303,10 @@ impl Driver<'_> {
             views::plan_summary(self.ui, stream, &title, &self.context, &previews)
         };
         self.ui.print(stream, &lines);
+        self.ui.print(
+            stream,
+            &views::standing_acceptances(stream, &options.standing),
+        );
         self.ui.gap(stream);
     }
 

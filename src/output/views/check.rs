@@ -5,7 +5,7 @@ use console::Style;
 use super::parts::{
     codes_cell, field, findings_block, heading, point_field, target_table, traffic_light,
 };
-use crate::model::{Check, CheckItem, RecreatedFrom, Verdict};
+use crate::model::{Check, CheckItem, RecreatedFrom, Verdict, Verified};
 use crate::output::table::Row;
 use crate::output::{Stream, Ui};
 
@@ -24,15 +24,18 @@ pub fn check_detail(ui: &Ui, item: &CheckItem) -> Vec<String> {
     ));
     if let Some(point) = &check.restore_point {
         lines.extend(point_field(ui, out, "Restores", "", point));
-        let size = point
-            .size_bytes
-            .map(|bytes| format!("; size: {}", indicatif::HumanBytes(bytes)))
-            .unwrap_or_default();
-        lines.extend(field(
-            out,
-            "Source",
-            &format!("{}; verified: {}{size}", point.source, point.verified),
-        ));
+        let mut evidence = point.evidence();
+        if point.verified != Verified::Files {
+            evidence.push_str(" (--deep does that)");
+        }
+        lines.extend(field(out, "Evidence", &evidence));
+        if let Some(bytes) = point.size_bytes {
+            lines.extend(field(
+                out,
+                "Size",
+                &indicatif::HumanBytes(bytes).to_string(),
+            ));
+        }
     }
     lines.extend(findings_block(ui, out, &check.findings));
     lines

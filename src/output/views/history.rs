@@ -1,7 +1,7 @@
 //! The answer of `history`.
 
 use super::parts::{field, heading, target_table, traffic_light, version_cell};
-use crate::model::{Health, RevisionItem, StartingState, time};
+use crate::model::{Health, Outcome, RevisionItem, StartingState, Verb, time};
 use crate::output::table::{Row, Table};
 use crate::output::{Stream, Ui};
 
@@ -12,11 +12,15 @@ const UNNAMED_CLIENT: &str = "unknown";
 pub fn history_table(ui: &Ui, items: &[RevisionItem]) -> Vec<String> {
     let table = |earlier_life: bool| {
         let mut table = Table::new(ui, headers(ui));
-        for item in items
+        let of_life: Vec<_> = items
             .iter()
             .filter(|item| item.earlier_life == earlier_life)
+            .collect();
+        for revisions in of_life.chunk_by(|before, next| !ui.is_wide() && is_routine(before, next))
         {
-            table.row(revision_row(ui, item));
+            if let [release, routine @ ..] = revisions {
+                table.row(revision_row(ui, release, routine));
+            }
         }
         table.lines()
     };
@@ -36,7 +40,7 @@ pub fn history_table(ui: &Ui, items: &[RevisionItem]) -> Vec<String> {
 /// The revisions of several resources, in one table.
 pub fn timeline_table(ui: &Ui, items: &[RevisionItem], all_namespaces: bool) -> Vec<String> {
     target_table(ui, items, all_namespaces, &headers(ui), |item| {
-        revision_row(ui, item)
+        revision_row(ui, item, &[])
     })
 }
 
@@ -54,9 +58,56 @@ fn state_cell(item: &RevisionItem) -> Option<String> {
     (item.state != StartingState::Unknown || item.job_id.is_some()).then(|| item.state.to_string())
 }
 
-fn revision_row(ui: &Ui, item: &RevisionItem) -> Row {
+/// Whether `next` is a savepoint or a restart that went well and changed nothing.
+fn is_routine(before: &RevisionItem, next: &RevisionItem) -> bool {
+    let has_its_state = next.verb == Some(Verb::Savepoint)
+        || !matches!(next.state, StartingState::Empty | StartingState::Rewound);
+    matches!(next.verb, Some(Verb::Savepoint | Verb::Restart))
+        && next.outcome == Some(Outcome::Succeeded)
+        && (next.health, &next.version) == (before.health, &before.version)
+        && has_its_state
+}
+
+/// As in `then 2 savepoints and 1 restart (revisions 3 to 5)`.
+fn routine_in_words(routine: &[&RevisionItem]) -> Option<String> {
+    let (first, last) = (routine.first()?.revision, routine.last()?.revision);
+    let counted = [Verb::Savepoint, Verb::Restart]
+        .into_iter()
+        .filter_map(
+            |verb| match routine.iter().filter(|it| it.verb == Some(verb)).count() {
+                0 => None,
+                1 => Some(format!("1 {verb}")),
+                count => Some(format!("{count} {verb}s")),
+            },
+        );
+    let counted = counted.collect::<Vec<_>>().join(" and ");
+    Some(if first == last {
+        format!("then {counted} (revision {first})")
+    } else {
+        format!("then {counted} (revisions {first} to {last})")
+    })
+}
+
+/// The cause, after the verb where it is the user's own message.
+fn cause_with_verb(item: &RevisionItem) -> Option<String> {
+    let (cause, Some(verb)) = (item.cause.clone()?, item.verb) else {
+        return item.cause.clone();
+    };
+    let verb = verb.to_string();
+    let word = verb.split('-').next().unwrap_or_default();
+    let says_it = cause.trim_start_matches("automatic ").starts_with(word);
+    Some(if says_it {
+        cause
+    } else {
+        format!("{word}: {cause}")
+    })
+}
+
+/// The row of `item`, with the `routine` revisions after it folded in.
+fn revision_row(ui: &Ui, item: &RevisionItem, routine: &[&RevisionItem]) -> Row {
     let now = ui.now();
-    let mark = if item.current { "*" } else { "" };
+    let is_current = item.current || routine.iter().any(|it| it.current);
+    let mark = if is_current { "*" } else { "" };
     let health = if item.applied {
         item.health.to_string()
     } else {
@@ -70,7 +121,7 @@ fn revision_row(ui: &Ui, item: &RevisionItem) -> Row {
         state_cell(item),
         Some(item.source.to_string()),
     ];
-    let mut cause = Vec::from_iter(item.cause.clone());
+    let mut cause = Vec::from_iter(cause_with_verb(item));
     if ui.is_wide() {
         cells.extend([
             Some(item.id.clone()),
@@ -83,6 +134,7 @@ fn revision_row(ui: &Ui, item: &RevisionItem) -> Row {
     {
         cause.push(format!("by {user}"));
     }
+    cause.extend(routine_in_words(routine));
     cells.push(Some(cause.join(", ")));
     let style = traffic_light(item.health == Health::Good, item.health == Health::Failed);
     Row {

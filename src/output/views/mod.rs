@@ -19,4 +19,6 @@ pub use self::rehearsal::{fate_table, inspection_detail, rehearsal_detail};
 pub use self::release::{release_comment, release_report};
 pub use self::restore_points::{restore_point_choice, restore_point_table};
 pub use self::status::{StatusLog, status_detail, status_table};
-pub use self::writes::{news, plan_detail, plan_summary, result_lines, result_table};
+pub use self::writes::{
+    news, plan_detail, plan_summary, result_lines, result_table, standing_acceptances,
+};

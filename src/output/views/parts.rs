@@ -61,10 +61,9 @@ pub fn without_reason<'t>(text: &'t str, findings: &[Finding]) -> &'t str {
 
 /// The findings under a heading. Nothing if there are none.
 pub fn findings_block(ui: &Ui, stream: Stream, findings: &[Finding]) -> Vec<String> {
-    let head = (!findings.is_empty()).then(|| "Findings:".to_owned());
-    head.into_iter()
-        .chain(ui.finding_lines(stream, findings))
-        .collect()
+    let lines = ui.finding_lines(stream, findings);
+    let head = (!lines.is_empty()).then(|| "Findings:".to_owned());
+    head.into_iter().chain(lines).collect()
 }
 
 /// The name and namespace with which every detail view opens.

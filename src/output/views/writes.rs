@@ -126,6 +126,18 @@ pub fn plan_summary(
     lines
 }
 
+/// The line of a plan that names the risks which the environment accepts. Nothing if there are none.
+pub fn standing_acceptances(stream: Stream, codes: &[String]) -> Vec<String> {
+    if codes.is_empty() {
+        return Vec::new();
+    }
+    field(
+        stream,
+        "Accepts",
+        &format!("{}, because of STREAMOPS_ACCEPT", codes.join(", ")),
+    )
+}
+
 /// The item's findings that have not been shown yet. They count as shown from now on.
 fn unshown(ui: &Ui, item: &ResultItem) -> Vec<Finding> {
     let mut shown = ui.shown.borrow_mut();
@@ -162,7 +174,8 @@ fn findings_by_target(ui: &Ui, stream: Stream, items: &[ResultItem]) -> Vec<Stri
 /// marks a dry run.
 pub fn result_lines(item: &ResultItem, done: &str, suffix: &str) -> Vec<String> {
     let word = match item.outcome {
-        Outcome::Succeeded | Outcome::Planned => done.to_owned(),
+        Outcome::Succeeded => done.to_owned(),
+        Outcome::Planned => "not changed".to_owned(),
         Outcome::RolledBack => "failed and was rolled back".to_owned(),
         other => other.to_string().replace('-', " "),
     };

@@ -186,3 +186,47 @@ fn diff_does_not_vouch_for_history_that_it_may_not_read() {
         .run()
         .exits(6);
 }
+
+#[test]
+fn savepoints_and_restarts_that_went_well_are_folded_into_their_release() {
+    let site = Site::new();
+    site.job("job", "savepoint");
+    for words in [
+        "upgrade job --image app:2 -m faster",
+        "savepoint job",
+        "restart job",
+        "savepoint job",
+    ] {
+        site.write(words).succeeds();
+    }
+    let folded = site.ns.streamops("history job --no-headers").succeeds();
+    assert_eq!(folded.stdout.lines().count(), 2, "{folded}");
+    folded
+        .says("2*")
+        .says("upgrade: faster")
+        .says("then 2 savepoints and 1 restart (revisions 3 to 5)");
+    site.ns
+        .streamops("history job -o wide")
+        .says("5*")
+        .never_says("then 2");
+    assert_eq!(site.read("history job").items().len(), 5);
+}
+
+#[test]
+fn a_healthy_job_gets_a_short_answer_and_a_dry_run_claims_nothing() {
+    let site = Site::new();
+    site.job("job", "last-state");
+    site.ns
+        .streamops("check job")
+        .succeeds()
+        .never_says("Findings");
+    site.ns
+        .streamops("check job -o wide")
+        .says("ha-pointer")
+        .says("recreated-empty");
+    site.ns
+        .streamops("restart job --dry-run")
+        .succeeds()
+        .says("not changed")
+        .never_says("restarted");
+}

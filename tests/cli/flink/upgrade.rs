@@ -454,3 +454,50 @@ fn an_option_that_is_set_while_a_job_first_starts_is_no_loss_of_state() {
     site.kubelet.clear_fates();
     upgrade.finish().succeeds().never_says("unplanned-restart");
 }
+
+#[test]
+fn a_standing_acceptance_is_shown_in_each_plan_and_kept_in_history() {
+    let site = Site::new();
+    site.job("job", "savepoint");
+    let weaken = |standing: &str| {
+        let words = "upgrade job --set spec.job.upgradeMode=stateless --yes";
+        site.ns
+            .plugin(words)
+            .env("STREAMOPS_ACCEPT", standing)
+            .run()
+    };
+    weaken("").exits(3).never_says("STREAMOPS_ACCEPT");
+    weaken("mode-weakend")
+        .exits(2)
+        .says("did you mean mode-weakened");
+    weaken("gitops-may-revert")
+        .exits(3)
+        .says("gitops-may-revert, because of STREAMOPS_ACCEPT");
+    weaken("gitops-may-revert,mode-weakened").succeeds();
+    let history = site.read("history job").items();
+    assert_eq!(
+        history.last().unwrap()["accepted"],
+        json!(["mode-weakened"])
+    );
+}
+
+#[test]
+fn a_password_in_a_message_is_not_stored() {
+    let site = Site::new();
+    site.job("job", "savepoint");
+    site.write("upgrade job --image app:2 --history-store configmap -m password=hunter2")
+        .succeeds();
+    let maps = site.ns.list(kind::CONFIG_MAP, "");
+    let records = maps
+        .iter()
+        .filter_map(|map| map["binaryData"]["record"].as_str());
+    let unpack = |packed: &str| {
+        let bytes = base64::Engine::decode(&base64::prelude::BASE64_STANDARD, packed).unwrap();
+        std::io::read_to_string(flate2::read::GzDecoder::new(&bytes[..])).unwrap()
+    };
+    let stored: String = records.map(unpack).collect();
+    assert!(
+        stored.contains("password=<masked>") && !stored.contains("hunter2"),
+        "{stored}"
+    );
+}

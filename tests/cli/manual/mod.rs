@@ -6,6 +6,7 @@ mod layout;
 mod rbac;
 pub mod records;
 mod runbooks;
+mod tutorial;
 
 use std::path::{Path, PathBuf};
 

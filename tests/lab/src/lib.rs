@@ -26,6 +26,7 @@ pub mod process;
 pub mod real_flink;
 mod recorder;
 pub mod risingwave;
+pub mod scene;
 pub mod stand_in;
 pub mod tools;
 mod wait;

@@ -256,7 +256,7 @@ fn hazards(context: &ResourceContext) -> Vec<Finding> {
             codes::STALE_RESTORE_PATH,
             format!("if recreated from this spec, it would start from the old state at {path}"),
         ),
-        None => Finding::info(
+        None => Finding::detail(
             codes::RECREATED_EMPTY,
             "if recreated from this spec, it would start empty",
         ),
@@ -266,7 +266,7 @@ fn hazards(context: &ResourceContext) -> Vec<Finding> {
         .recorded_spec()
         .is_some_and(|recorded| !recorded.is_stateful());
     if is_recorded_as_stateless && job.is_modern() && !job.is_stopped() {
-        findings.push(Finding::info(
+        findings.push(Finding::detail(
             codes::NEVER_UPGRADED,
             "until its first upgrade or restart, a cancellation from outside would have the \
          operator resume it empty",

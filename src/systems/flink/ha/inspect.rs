@@ -233,7 +233,7 @@ impl Inspection<'_> {
         let graph = graph.map_or("it has no job graph key".to_owned(), |graph| {
             format!("its job graph is {graph}")
         });
-        self.report(Finding::info(
+        self.report(Finding::detail(
             HA_POINTER,
             format!("{place} points to checkpoint {newest}; {graph}"),
         ));

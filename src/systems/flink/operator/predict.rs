@@ -372,7 +372,9 @@ impl JobUpgrade {
                     .to_owned();
             }
             JobUpgrade::Waits(why) => return format!("none for now: {why}"),
-            JobUpgrade::Stuck(why) => return format!("the operator would give up: {why}"),
+            JobUpgrade::Stuck(why) => {
+                return format!("none: the operator would not start the job again, because {why}");
+            }
             JobUpgrade::Unknown(why) => return format!("cannot tell: {why}"),
             JobUpgrade::Redeploy => (
                 "stops the job with no savepoint and deletes its HA metadata",

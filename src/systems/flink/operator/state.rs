@@ -189,7 +189,7 @@ fn cancelled(context: &ResourceContext) -> StateRecovery {
         Ok(Some(point)) if point.path.is_some() => StateRecovery::safe(SOURCE, Some(point)),
         Ok(Some(_)) => {
             let message = "the job's checkpoints have no path in storage, so the operator would \
-                           cancel it and then give up";
+                           cancel it and then not start it again";
             StateRecovery::empty(
                 Verdict::Unsafe,
                 Finding::acceptable_blocker(codes::NO_RESTORE_PATH, message),

@@ -106,7 +106,7 @@ pub fn plan(
         .chain(ha_backup.unwrap_or_default())
         .collect();
     plan.state = Some(StateSource {
-        description: format!("source {}, verified {}", point.source, point.verified),
+        description: format!("a path {}", point.evidence()),
         point: Some(point),
     });
     Plan {

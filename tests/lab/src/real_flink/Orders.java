@@ -37,9 +37,6 @@ public final class Orders {
         }
         String name = args[args.length - 1];
         StreamExecutionEnvironment env = StreamExecutionEnvironment.getExecutionEnvironment();
-        if (has("chaining-off")) {
-            env.disableOperatorChaining();
-        }
         DataStream<Long> stream = named(env.fromSequence(1, Integer.MAX_VALUE), "numbers");
         stream = named(stream.map(new Counter.Count(name, "v1")), "journal");
         if (has("filter-added")) {
@@ -94,6 +91,10 @@ public final class Orders {
     }
 
     private static SingleOutputStreamOperator<Long> named(SingleOutputStreamOperator<Long> operator, String uid) {
+        // The journal paces the source. Apart, they would fill the buffers, and no barrier would pass.
+        if (has("chaining-off") && !uid.equals("numbers") && !uid.equals("journal")) {
+            operator.disableChaining();
+        }
         return operator.name(uid).uid(uid);
     }
 

@@ -8,9 +8,8 @@ use std::time::Duration;
 use anyhow::{Context, Result, ensure};
 use serde_json::{Value, json};
 use streamops_lab::risingwave::Release;
+use streamops_lab::scene::Scene;
 use streamops_lab::tools;
-
-use crate::scene::Scene;
 
 const DONE: i32 = 0;
 const REFUSED: i32 = 3;

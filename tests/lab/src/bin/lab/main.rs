@@ -3,13 +3,12 @@
 mod demo;
 mod flink;
 mod node;
-mod scene;
 
 use anyhow::Result;
 use clap::Parser;
 use streamops_lab::{bench, tools};
 
-use scene::Scene;
+use streamops_lab::scene::Scene;
 
 /// A real Kubernetes control plane on loopback, with stand-ins for the operators
 #[derive(Parser)]

@@ -3,11 +3,11 @@
 use std::path::Path;
 use std::time::Duration;
 
+use crate::flink::{self, FlinkOperator, manifests};
+use crate::pravega::{self, PravegaStandIn};
+use crate::{Crds, Kubelet, Lab, Namespace, Running, kind, risingwave, runtime};
 use anyhow::Result;
 use serde_json::json;
-use streamops_lab::flink::{self, FlinkOperator, manifests};
-use streamops_lab::pravega::{self, PravegaStandIn};
-use streamops_lab::{Crds, Kubelet, Lab, Namespace, Running, kind, risingwave, runtime};
 
 pub struct Scene {
     pub namespace: Namespace,
@@ -41,7 +41,7 @@ impl Scene {
         ns.apply(&pravega::cluster(kind::PRAVEGA, "streams", "0.9.0"));
         ns.apply(&pravega::cluster(kind::BOOKKEEPER, "ledgers", "0.9.0"));
         ns.apply(&analytics);
-        add_flink_jobs(&flink);
+        add_flink_jobs(&ns, &flink);
         ns.wait_until(kind::PRAVEGA, "streams", |cluster| {
             pravega::holds(cluster, "PodsReady")
         });
@@ -69,7 +69,7 @@ impl Scene {
     /// Says how to reach the cluster, and waits for Ctrl-C. `plugin` is the built binary, if there
     /// is one.
     pub fn keep(self, plugin: Option<&Path>) -> Result<()> {
-        let kubectl = streamops_lab::tools::find_or_install("kubectl")?;
+        let kubectl = crate::tools::find_or_install("kubectl")?;
         let folders = plugin
             .into_iter()
             .chain([kubectl.as_path()])
@@ -91,13 +91,14 @@ impl Scene {
         );
         println!("    {run} status");
         println!("    {run} upgrade payments --image payments:2.0-crash\n");
+        println!("docs/guides/tutorial.md mends the jobs that are broken here.");
         println!("An image fails if its tag holds `crash`, `missing` or `slow`.");
         println!("Ctrl-C stops the cluster and removes it.");
         Ok(runtime().block_on(tokio::signal::ctrl_c())?)
     }
 }
 
-fn add_flink_jobs(flink: &Running<FlinkOperator>) {
+fn add_flink_jobs(ns: &Namespace, flink: &Running<FlinkOperator>) {
     for (name, mode) in [
         ("payments", "last-state"),
         ("orders", "savepoint"),
@@ -113,6 +114,15 @@ fn add_flink_jobs(flink: &Running<FlinkOperator>) {
         "savepoint",
     ));
     flink.change("orders", json!({"image": "orders:1.1-crash"}));
+    // Without a savepoint there would be nothing to restore `clicks` from.
+    ns.apply(&manifests::savepoint(
+        "clicks-nightly",
+        kind::FLINK_DEPLOYMENT,
+        "clicks",
+    ));
+    ns.wait_until(kind::FLINK_SNAPSHOT, "clicks-nightly", |snapshot| {
+        snapshot["status"]["state"] == "COMPLETED"
+    });
     flink.lose_cluster("clicks");
     flink.wait_for("orders", "/status/error", "CrashLoopBackOff");
     flink.wait_for("clicks", "/status/error", "to restore from last state");

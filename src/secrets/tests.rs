@@ -1,0 +1,112 @@
+//! The spellings of credentials that are hidden, and their look-alikes, which are not.
+
+use serde_json::{Value, json};
+
+use super::mask::{Secrets, scrub};
+use super::names::is_secret_name;
+use super::redact::Redactor;
+
+const SECRET: &str = "Zq7xK2wv";
+
+fn setting(value: &str) -> Value {
+    json!({"flinkConfiguration": {"a.b": value}})
+}
+
+fn variable(name: &str, value: &str) -> Value {
+    json!({"env": [{"name": name, "value": value}]})
+}
+
+/// As `history --revision` shows it, and as a dump holds it.
+fn shown(spec: &Value) -> [Value; 2] {
+    let mut dumped = [spec.clone()];
+    Redactor::redact(&mut dumped).unwrap();
+    let [dumped] = dumped;
+    [Secrets::default().concealed(spec), dumped]
+}
+
+#[test]
+fn no_ordinary_spelling_of_a_credential_is_shown() {
+    let texts = [
+        r#"Module required password="a\"§";"#,
+        "Module required password=\n  \"§\";",
+        "jdbc:oracle:thin:app/§@db:1521/o",
+        "mongodb://app:12/§@db/o",
+        "nats://§@bus:4222",
+        "nats://a:4222,nats://app:§@b:4222",
+        "https://host/v1?key=§",
+        "app:§@tcp(db:3306)/o",
+        "Server=db;User Id=app;Password=a §;",
+        "-Xss1m -Ddb.password=a&§",
+        "run -password §",
+        "CREATE USER app IDENTIFIED BY '§'",
+        "ALTER ROLE app PASSWORD '§'",
+        "X-Api-Key:§",
+        "Authorization: Token §",
+        "Cookie: theme=dark; sid=§",
+        "-----BEGIN RSA PRIVATE KEY-----\n§\n-----END RSA PRIVATE KEY-----",
+        "<name>fs.s3a.secret.key</name><value>§</value>",
+        "<server><password>§</password></server>",
+        "db.user: app\ndb.password: a §",
+        r#"proxy_set_header Authorization "Basic §";"#,
+        "curl -u app:§ https://host",
+    ];
+    let names = [
+        "DBPASS",
+        "DB_PASS_PROD",
+        "GITHUB_PAT",
+        "ENCRYPTION_KEY_V2",
+        "OTEL_EXPORTER_OTLP_HEADERS",
+    ];
+    let arguments = [["--password", "--§"], ["--jwt", "§"], ["--user", "app:§"]];
+    let specs = (texts.map(setting).into_iter())
+        .chain(names.map(|name| variable(name, "§")))
+        .chain(arguments.map(|words| json!({"job": {"args": words}})));
+    let mut leaks = Vec::new();
+    for spec in specs {
+        let spec = serde_json::from_str(&spec.to_string().replace('§', SECRET)).unwrap();
+        leaks.extend(
+            shown(&spec)
+                .into_iter()
+                .filter(|it| it.to_string().contains(SECRET)),
+        );
+    }
+    assert!(leaks.is_empty(), "{leaks:#?}");
+}
+
+#[test]
+fn what_only_looks_like_a_credential_is_shown() {
+    let texts = [
+        "jdbc:oracle:thin:@//db:1521/o",
+        "postgres://app@db:5432/o",
+        "jdbc:sqlserver://db:1433/o?user=app@corp",
+        "https://registry:8443/@scope/package",
+        "-----BEGIN CERTIFICATE-----\nMIIB\n-----END CERTIFICATE-----",
+        "<name>fs.s3a.endpoint</name><value>minio</value>",
+        "SELECT a FROM t GROUP BY 'a'",
+        "curl -u app https://host",
+        r#"secret "orders-db" not found"#,
+    ];
+    let specs = texts.map(setting).into_iter().chain([
+        json!({"job": {"args": ["--primary-key", "order_id", "-p", "4", "--user", "app"]}}),
+        json!({"s3.entropy.key": "_entropy_", "security.delegation.tokens.renewal.retry.backoff": "1 h"}),
+    ]);
+    for spec in specs {
+        assert_eq!(shown(&spec), [spec.clone(), spec]);
+    }
+    for text in texts {
+        assert_eq!(scrub(text), text);
+    }
+}
+
+#[test]
+fn the_options_of_real_connectors_are_told_apart_by_their_names() {
+    let options = include_str!("../../tests/fixtures/secrets/options.tsv");
+    let misjudged = options.lines().filter_map(|line| {
+        let mut columns = line.split('\t');
+        let (label, name) = (columns.next()?, columns.next()?);
+        (is_secret_name(name) != (label == "secret")).then(|| format!("{label} {name}"))
+    });
+    // A name alone does not tell these, so they are hidden.
+    let expected: [&str; 0] = [];
+    assert_eq!(misjudged.collect::<Vec<_>>(), expected);
+}
