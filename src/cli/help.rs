@@ -47,7 +47,7 @@ pub fn command() -> Command {
         .global(true)
         .action(ArgAction::HelpShort)
         .display_order(usize::MAX)
-        .help_heading("Options")
+        .help_heading(None)
         .help("Print help");
     let leave_to_options = |flag: Arg| {
         let is_rare = is_of_connection(&flag) && flag.is_hide_short_help_set();

@@ -41,7 +41,7 @@ pub struct WriteFlags {
     accept: Vec<String>,
 
     /// Follow the rollout to its end
-    #[arg(long, switch = true)]
+    #[arg(long, switch = true, hide_short_help = true)]
     pub wait: bool,
 
     /// Stop following a target after this long; 0 is no limit
@@ -49,7 +49,7 @@ pub struct WriteFlags {
     timeout: Duration,
 
     /// Count it a failure if it restarts within this time of starting
-    #[arg(long, value_name = "DURATION", value_parser = parse_duration)]
+    #[arg(long, value_name = "DURATION", value_parser = parse_duration, hide_short_help = true)]
     stable_for: Option<Duration>,
 
     #[command(flatten)]

@@ -45,9 +45,7 @@ fn add_run(status: &mut Status, run: Option<&Run>, finding: Option<Finding>) {
     let start = match (run.state, run.continuity) {
         (StartingState::Carried, _) => Some("from saved state"),
         (StartingState::Rewound, _) => Some("from older state than it had reached"),
-        (StartingState::Empty, Continuity::Kept) => {
-            Some("with no state; it is not known to have had any")
-        }
+        (StartingState::Empty, Continuity::Kept) => Some("with no state, as a new job does"),
         (StartingState::Empty, _) => Some("with no state"),
         (StartingState::Unknown, _) => None,
     };

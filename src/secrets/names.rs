@@ -4,21 +4,22 @@
 #[rustfmt::skip]
 const SECRET_PARTS: &[&str] = &[
     "password", "passwd", "passphrase", "secret", "token", "apikey", "accesskey", "accountkey",
-    "privatekey", "servicekey", "sharedkey", "credential", "jaas", "authparams", "basicauth",
+    "privatekey", "servicekey", "sharedkey", "credential", "jaas", "authparam", "basicauth",
     "authorization", "httpheaders", "otlpheaders", "userinfo", "connectionstring", "licensekey",
-    "signature", "keytabdata",
+    "signature", "keytabdata", "authenticationparam", "azuresas", "keypem",
 ];
 /// These mark a secret only as the last word of a name.
 #[rustfmt::skip]
 const SECRET_ENDINGS: &[&str] = &[
     "pass", "dbpass", "pwd", "pw", "auth", "sas", "sig", "dsn", "cookie", "jwt", "pat",
+    "requirepass", "masterauth", "nkey",
 ];
 /// A key of one of these kinds names a column, a label or a place in a path, and unlocks nothing.
 #[rustfmt::skip]
 const KEYS_OF_DATA: &[&str] = &[
     "entropy", "foreign", "partition", "shard", "sharding", "sort", "topology", "unique", "row",
-    "routing", "message", "record", "group", "join", "bucket", "distribution", "upsert", "chunk",
-    "split", "public",
+    "message", "record", "group", "join", "bucket", "distribution", "upsert", "chunk",
+    "split", "public", "grouping",
 ];
 /// A name with one of these endings says where a secret is or how it is used, and holds none.
 #[rustfmt::skip]
@@ -26,7 +27,8 @@ const HARMLESS_ENDINGS: &[&str] = &[
     "name", "ref", "path", "file", "dir", "provider", "class", "enabled", "type", "mode", "seconds",
     "timeout", "interval", "secrets", "backoff", "period", "ratio", "ttl", "ms", "size", "length",
     "count", "algorithm", "endpoint", "location", "source", "mechanism", "duration", "arn",
-    "region", "version", "format", "method", "impl", "enable", "providers",
+    "region", "version", "format", "method", "impl", "enable", "providers", "keyprovider", "binding",
+    "iterations", "claim", "encoding", "regex", "module", "loader", "expiration", "command",
 ];
 /// These tell one credential from another, and say nothing of what it is.
 #[rustfmt::skip]

@@ -106,7 +106,15 @@ fn the_options_of_real_connectors_are_told_apart_by_their_names() {
         let (label, name) = (columns.next()?, columns.next()?);
         (is_secret_name(name) != (label == "secret")).then(|| format!("{label} {name}"))
     });
-    // A name alone does not tell these, so they are hidden.
-    let expected: [&str; 0] = [];
-    assert_eq!(misjudged.collect::<Vec<_>>(), expected);
+    // The manual has these figures. In doubt a value is hidden.
+    let misjudged: Vec<_> = misjudged.collect();
+    let hidden = misjudged
+        .iter()
+        .filter(|it| it.starts_with("harmless"))
+        .count();
+    assert_eq!(
+        (misjudged.len() - hidden, hidden),
+        (0, 13),
+        "{misjudged:#?}"
+    );
 }

@@ -77,7 +77,7 @@ pub struct Args {
     accept: Vec<String>,
 
     /// Give up on a probe after this long, which is also the most
-    #[arg(long, value_name = "DURATION", default_value = "10m", value_parser = parse_duration)]
+    #[arg(long, value_name = "DURATION", default_value = "10m", value_parser = parse_duration, hide_short_help = true)]
     timeout: Duration,
 
     #[command(flatten)]

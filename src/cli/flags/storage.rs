@@ -12,7 +12,7 @@ pub struct StorageFlags {
 
     /// With no storage credentials in the environment, use those of this machine, from its cloud's
     /// metadata service
-    #[arg(long, switch = false)]
+    #[arg(long, switch = false, hide_short_help = true)]
     pub storage_instance_credentials: bool,
 }
 

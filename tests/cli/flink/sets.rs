@@ -152,8 +152,6 @@ fn a_drain_is_checked_for_the_pods_on_its_node() {
     };
     let (idle, workers, masters) = (node("idle"), node("workers"), node("masters"));
     place("without", "taskmanager", &workers);
-    place("without", "jobmanager", &masters);
-    place("with-ha", "jobmanager", &masters);
 
     assert!(
         site.read(&format!("check --node {idle}"))
@@ -165,6 +163,9 @@ fn a_drain_is_checked_for_the_pods_on_its_node() {
     site.read(&format!("check --node {workers}"))
         .succeeds()
         .item_has("/name", "without");
+    // These come last, since the Service may send a request to one, where nothing answers.
+    place("without", "jobmanager", &masters);
+    place("with-ha", "jobmanager", &masters);
     let run = site.read(&format!("check --node {masters}")).exits(3);
     assert_eq!(
         column(&run, &["/name", "/verdict"]),

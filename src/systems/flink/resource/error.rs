@@ -22,10 +22,13 @@ const HOPELESS: [&str; 3] = [
 pub const JOB_NOT_FOUND: &str = "Job Not Found";
 pub const JOB_MANAGER_MISSING: &str = "Missing JobManager deployment";
 /// Fragments of Flink's errors for state that the program cannot take.
-pub const STATE_REJECTIONS: [&str; 3] = [
+pub const STATE_REJECTIONS: [&str; 6] = [
     "Cannot map checkpoint/savepoint state",
     "There is no operator for the state",
     "StateMigrationException",
+    "Max parallelism mismatch between checkpoint/savepoint state",
+    "of the restored state is lower than the configured parallelism",
+    "with which the latest checkpoint of the execution job vertex",
 ];
 
 /// The error that the operator reports, with its causes.
@@ -139,7 +142,7 @@ impl OperatorError {
     }
 }
 
-/// Whether `text` is Flink saying that a checkpoint holds state that the program has no place for.
+/// Whether `text` is Flink saying that a checkpoint holds state that the program cannot take.
 pub fn is_state_rejection(text: &str) -> bool {
     STATE_REJECTIONS
         .iter()

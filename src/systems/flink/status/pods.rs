@@ -115,7 +115,7 @@ pub fn has_never_started(job: &Job, facts: &Facts) -> bool {
             .all(|pod| is_first(pod) && pod.has_yet_to_start(MAIN_CONTAINER))
 }
 
-/// Whether a JobManager went down because the program has no place for some of the state at `path`.
+/// Whether a JobManager went down because the program cannot take the state at `path`.
 pub fn has_logged_rejection_of(path: &str, job: &Job, facts: &Facts) -> bool {
     // Flink writes `file:/a` for `file:///a`, so only the folder's own name is compared.
     let name = path
@@ -123,6 +123,10 @@ pub fn has_logged_rejection_of(path: &str, job: &Job, facts: &Facts) -> bool {
         .rsplit('/')
         .next()
         .unwrap_or(path);
+    // Of a parallelism above the maximum, Flink does not say whose. No state that the program wrote
+    // itself could be the one.
+    let is_about_it =
+        |line: &str| line.contains(name) || line.contains("The maximum parallelism (");
     let logs = of(job, JOB_MANAGER, facts)
         .into_iter()
         .filter_map(|pod| pods::log_of(&pod, &pod.restarted_container()?.failure));
@@ -130,7 +134,7 @@ pub fn has_logged_rejection_of(path: &str, job: &Job, facts: &Facts) -> bool {
         .any(|log| {
             String::from_utf8_lossy(log)
                 .lines()
-                .any(|line| is_state_rejection(line) && line.contains(name))
+                .any(|line| is_state_rejection(line) && is_about_it(line))
         })
 }
 

@@ -2,6 +2,7 @@
 //! against the same API server.
 
 pub mod fleet;
+mod growth;
 mod measure;
 mod reaction;
 mod recorder;
@@ -29,6 +30,8 @@ pub enum Part {
     Exit,
     /// The plugin's share of the meta outage
     Outage,
+    /// Inputs at a size, and at ten times that
+    Growth,
 }
 
 #[derive(clap::Args)]
@@ -84,6 +87,7 @@ pub fn run(options: &Options, plugin: PathBuf) -> Result<()> {
             Part::Rollback => single::rollback(&programs, &lab),
             Part::Fleet => fleets.iter().try_for_each(|fleet| fleet.measure(&programs)),
             Part::Recorder => recorder::measure(&programs),
+            Part::Growth => growth::measure(&programs, &lab),
             Part::Exit => reaction::exit(&programs, &lab),
             Part::Outage => reaction::outage(&programs),
         })

@@ -84,10 +84,10 @@ fn what_helps(context: &ResourceContext) -> Option<Suggestion> {
 
 /// The blocker for a program that cannot take the state that it was given.
 pub fn state_rejected(job: &Job) -> Finding {
-    let message = "the program rejects the state that it was given, which has an operator that it \
-                   lacks. Either take the state back too (rollback --with-state), drop that \
-                   operator's state (rollback --allow-non-restored-state), or go forward to a \
-                   release that has it";
+    let message = "the program rejects the state that it was given: it lacks one of its operators, \
+                   or has another type or maximum parallelism for one. Either take the state back \
+                   too (rollback --with-state), drop a missing operator's state (rollback \
+                   --allow-non-restored-state), or go forward to a release that fits";
     Finding::hard_blocker(codes::STATE_REJECTED, message)
         .next(job.suggest("rollback").args(["--with-state", "--dry-run"]))
 }
