@@ -16,6 +16,10 @@ rules:
   - apiGroups: [pravega.pravega.io, bookkeeper.pravega.io, risingwave.risingwavelabs.com]
     resources: [pravegaclusters, bookkeeperclusters, risingwaves]
     verbs: [get, list, watch]
+  # A RisingWave from its Helm chart has no resource of its own.
+  - apiGroups: [apps]
+    resources: [statefulsets]
+    verbs: [watch]
   # Records. Kubernetes cannot narrow these to a label, so they cover every Secret of the namespace.
   - apiGroups: [""]
     resources: [secrets]

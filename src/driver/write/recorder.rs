@@ -58,7 +58,8 @@ impl Driver<'_> {
                 }
                 Some((resource, change)) = changes.next() => match change {
                     Ok(change) => {
-                        has_warned &= matches!(change, Change::Listing);
+                        // Someone who may list and not watch gets a list before each error.
+                        has_warned &= matches!(change, Change::Listing | Change::Listed);
                         note(&mut agenda, scope, resource, change);
                     }
                     Err(error) if !has_warned => {

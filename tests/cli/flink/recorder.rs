@@ -135,7 +135,8 @@ fn the_shipped_role_is_enough_and_less_is_an_error_at_the_start() {
     eventually("the role to take effect", || {
         !history.clone().run().stderr.contains("skipped")
     });
-    let mut running = watch().arg("--history-max=1").spawn();
+    let as_shipped = site.ns.plugin("record --all --watch --yes --history-max=1");
+    let mut running = as_shipped.user(&user).spawn();
     for (number, image) in (1..).zip(["app:1", "app:2", "app:3", "app:4"]) {
         site.flink.change("job", json!({"image": image}));
         running.wait_for_output(&format!("revision {number} ({image}) is as"));

@@ -123,10 +123,9 @@ pub fn has_logged_rejection_of(path: &str, job: &Job, facts: &Facts) -> bool {
         .rsplit('/')
         .next()
         .unwrap_or(path);
-    // Of a parallelism above the maximum, Flink does not say whose. No state that the program wrote
-    // itself could be the one.
-    let is_about_it =
-        |line: &str| line.contains(name) || line.contains("The maximum parallelism (");
+    // Where a parallelism does not fit, Flink names no path. No state that the program wrote itself
+    // could be the one.
+    let is_about_it = |line: &str| line.contains(name) || line.contains(" parallelism ");
     let logs = of(job, JOB_MANAGER, facts)
         .into_iter()
         .filter_map(|pod| pods::log_of(&pod, &pod.restarted_container()?.failure));
