@@ -98,6 +98,11 @@ impl Run<'_> {
         self.under(Command::new(self.program))
     }
 
+    /// The same, for a run that lasts and must not outlive the benchmark.
+    pub fn supervised_command(&self) -> Command {
+        self.under(crate::process::command(self.program))
+    }
+
     fn under(&self, mut command: Command) -> Command {
         let Programs { plugin, home, .. } = self.programs;
         command

@@ -26,7 +26,7 @@ pub fn measure(programs: &Programs) -> Result<()> {
     let log = scratch.path().join("log");
     let mut command = programs
         .plugin(user, "record --all -A --watch --yes")
-        .command();
+        .supervised_command();
     let recorder = Supervised::spawn(
         command
             .stdout(File::create(&log)?)
