@@ -81,7 +81,7 @@ fn deploy_to_all(lab: &Lab, image: &str) -> Result<()> {
         recorded["spec"]["image"] = image.into();
         let specs = json!({"lastReconciledSpec": recorded.to_string(), "lastStableSpec": recorded.to_string()});
         let status = json!({"observedGeneration": job.generation(), "reconciliationStatus": specs});
-        api.patch_status(kind::FLINK_DEPLOYMENT, &name, &status)
+        api.patch_status(kind::FLINK_DEPLOYMENT, &name, &json!({"status": status}))
             .map(drop)
     };
     std::thread::scope(|scope| {
