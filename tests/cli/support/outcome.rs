@@ -110,14 +110,21 @@ impl Outcome {
         self
     }
 
+    /// Every run is held to the schema, whether or not its test reads what it printed.
+    pub(super) fn assert_documents_fit_the_schema(&self) {
+        let documents = serde_json::Deserializer::from_str(&self.stdout).into_iter();
+        for document in documents.map_while(Result::ok) {
+            if let Err(fault) = super::schema::check(&document) {
+                panic!("stdout breaks docs/schema.json: {fault}\n{self}");
+            }
+        }
+    }
+
     /// Stdout as one JSON document.
     #[track_caller]
     pub fn json(&self) -> Value {
         match serde_json::from_str(&self.stdout) {
-            Ok(document) => match super::schema::check(&document) {
-                Ok(()) => document,
-                Err(fault) => panic!("stdout breaks docs/schema.json: {fault}\n{self}"),
-            },
+            Ok(document) => document,
             Err(error) => panic!("stdout is not one JSON document: {error}\n{self}"),
         }
     }

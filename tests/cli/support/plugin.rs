@@ -239,13 +239,20 @@ impl Spawned {
             .iter()
             .map(|arg| arg.to_string_lossy())
             .collect();
-        Outcome {
+        let outcome = Outcome {
             command: words.join(" "),
             code,
             stdout: self.stdout(),
             stderr: self.stderr(),
             trace: self.trace(),
+        };
+        if let Some(path) = std::env::var_os("STREAMOPS_TRANSCRIPT") {
+            let file = File::options().create(true).append(true).open(path);
+            let entry = format!("{outcome}\n");
+            file.unwrap().write_all(entry.as_bytes()).unwrap();
         }
+        outcome.assert_documents_fit_the_schema();
+        outcome
     }
 }
 

@@ -16,13 +16,9 @@ static SCHEMA: LazyLock<(boon::Schemas, boon::SchemaIndex)> = LazyLock::new(|| {
     (schemas, index)
 });
 
-/// Manifests and dumps are not lists of answers, and pass.
+/// Manifests and patches are in Kubernetes' schemas and not in ours, and pass.
 pub fn check(document: &Value) -> Result<(), String> {
-    let is_list = document["apiVersion"] == "streamops/v1"
-        && document["kind"]
-            .as_str()
-            .is_none_or(|kind| kind.ends_with("List"));
-    if is_list {
+    if document["apiVersion"] == "streamops/v1" {
         SCHEMA
             .0
             .validate(document, SCHEMA.1)
