@@ -28,7 +28,7 @@ pub struct Manifest {
 /// The documents of a YAML file in the project.
 fn read(name: &str) -> Result<Vec<manifest::Document>> {
     let bytes = std::fs::read(Path::new(ROOT).join(name)).context(name.to_owned())?;
-    Ok(manifest::parse(name, &bytes)?)
+    Ok(manifest::parse(name, bytes.as_slice())?)
 }
 
 impl Manifest {

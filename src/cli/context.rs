@@ -5,12 +5,12 @@ use std::ffi::OsString;
 use std::marker::PhantomData;
 use std::path::PathBuf;
 
-use super::Exit;
 use super::flags::connection::ConnectionFlags;
 use super::flags::storage::StorageFlags;
+use super::{Exit, input};
 use crate::cluster::connect::{Warnings, connect};
 use crate::cluster::zookeeper::ZooKeeper;
-use crate::cluster::{ApiServer, Cluster, Saved};
+use crate::cluster::{ApiServer, Cluster};
 use crate::driver::Driver;
 use crate::model::{Failure, FailureReason, ResultItem, Suggestion, Tolerance};
 use crate::output::{Document, Format, Item, Ui};
@@ -80,23 +80,8 @@ impl Context {
         if source.from_dump.is_empty() {
             return self.writer(FIELD_MANAGER, storage).await;
         }
-        let mut saved = Saved::new(crate::systems::view_of);
-        for path in &source.from_dump {
-            let documents = super::input::read_aside(path)
-                .await
-                .map_err(|error| Failure::new(FailureReason::Input, error))?;
-            if documents.is_empty() {
-                return Err(Failure::new(
-                    FailureReason::Input,
-                    format!("{} holds no objects", path.display()),
-                ));
-            }
-            for document in documents {
-                let fault =
-                    |why| Failure::new(FailureReason::Input, format!("{}: {why}", document.origin));
-                saved.add(document.value).map_err(fault)?;
-            }
-        }
+        let paths = source.from_dump.clone();
+        let saved = input::aside(move || input::saved(&paths)).await?;
         self.ui.as_of.set(saved.time());
         if let Some(time) = saved.time()
             && !self.ui.format.is_document()

@@ -3,6 +3,7 @@
 
 use clap::{Arg, ArgAction, Command, CommandFactory};
 
+use super::flags::connection::is_of_connection;
 use super::parser::Cli;
 
 const FOOTER: &str = "`kubectl streamops help COMMAND` shows all of a command's flags, and\n\
@@ -57,10 +58,6 @@ pub fn command() -> Command {
     laid_out(root.disable_help_flag(true).arg(help))
 }
 
-fn is_of_connection(flag: &Arg) -> bool {
-    flag.get_help_heading() == Some("Connection")
-}
-
 fn laid_out(command: Command) -> Command {
     let about = command.get_long_about().or(command.get_about());
     let about = about.cloned().unwrap_or_default();
@@ -71,19 +68,6 @@ fn laid_out(command: Command) -> Command {
             "{{before-help}}{{usage-heading}} {{usage}}{{after-help}}\n\n{{all-args}}\n\n{FOOTER}"
         ))
         .mut_subcommands(laid_out)
-}
-
-/// The answer of `options`.
-pub fn options() -> String {
-    let root = Cli::command();
-    let flags = root.get_arguments().filter(|flag| is_of_connection(flag));
-    Command::new("options")
-        .args(flags.map(|flag| flag.clone().hide_short_help(false)))
-        .disable_help_flag(true)
-        .max_term_width(100)
-        .help_template("Every command takes these flags.\n\n{all-args}")
-        .render_help()
-        .to_string()
 }
 
 /// What to run in place of a command that the plugin does not have.

@@ -2,14 +2,14 @@
 
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
-use std::rc::Rc;
+use std::sync::Arc;
 
 use serde_json::Value;
 
 use super::context::Context;
 use super::input;
 use crate::driver::{Driver, Scope};
-use crate::manifest::Document;
+use crate::manifest::{Document, Held};
 use crate::model::{Failure, FailureReason, Kind, Object, Skipped, Target, json};
 use crate::systems;
 
@@ -36,7 +36,7 @@ const METADATA: [&str; 15] = [
 
 /// The objects in the files given to `-f`.
 pub struct Manifests {
-    supported: Vec<(&'static Kind, Rc<Document>)>,
+    supported: Vec<(&'static Kind, Arc<Document>)>,
     /// Objects of other kinds, which are left alone.
     pub skipped: Vec<Skipped>,
     /// Those of them that are jobs of an operator which is not supported.
@@ -73,26 +73,27 @@ pub async fn read(paths: &[PathBuf]) -> Result<Manifests, Failure> {
 
 /// The same, whatever they hold.
 pub async fn read_any(paths: &[PathBuf]) -> Result<Manifests, Failure> {
+    let files = paths.iter().map(|path| files(path));
+    let files = files.collect::<Result<Vec<_>, _>>()?.concat();
+    input::aside(move || sort_out(&files)).await
+}
+
+fn sort_out(files: &[PathBuf]) -> Result<Manifests, Failure> {
     let mut manifests = Manifests {
         supported: Vec::new(),
         skipped: Vec::new(),
         foreign: Vec::new(),
     };
-    for path in paths
-        .iter()
-        .map(|path| files(path))
-        .collect::<Result<Vec<_>, _>>()?
-        .concat()
-    {
-        for mut document in input::read_aside(&path)
-            .await
-            .map_err(|error| Failure::new(FailureReason::Input, error))?
-        {
+    let (mut kinds, mut held) = (Vec::new(), Held::default());
+    for path in files {
+        for document in input::read(path).map_err(input::bad)? {
+            let mut document = document.map_err(input::bad)?;
             if let Some(derived) = systems::derived_from(&document.value) {
                 document.value = derived;
             }
             if let Some(kind) = kind_of(&document)? {
-                manifests.supported.push((kind, Rc::new(document)));
+                kinds.push(kind);
+                held.push(document).map_err(input::bad)?;
                 continue;
             }
             let skipped = Skipped {
@@ -113,6 +114,8 @@ pub async fn read_any(paths: &[PathBuf]) -> Result<Manifests, Failure> {
             manifests.skipped.push(skipped);
         }
     }
+    let documents = held.documents.into_iter().map(Arc::new);
+    manifests.supported.extend(kinds.into_iter().zip(documents));
     Ok(manifests)
 }
 
@@ -152,8 +155,12 @@ fn files(path: &Path) -> Result<Vec<PathBuf>, Failure> {
 
 /// Whether a kustomization does nothing but name these files, so that they read the same without it.
 fn only_lists(kustomization: &Path, files: &[PathBuf]) -> bool {
-    let documents = input::read(kustomization).unwrap_or_default();
-    let [document] = &documents[..] else {
+    let documents: Vec<_> = input::read(kustomization)
+        .into_iter()
+        .flatten()
+        .take(2)
+        .collect();
+    let [Ok(document)] = &documents[..] else {
         return false;
     };
     let mut fields = document
@@ -275,7 +282,7 @@ impl Manifests {
         &self,
         driver: &Driver<'_>,
         context: &Context,
-    ) -> Result<Vec<(Object, Rc<Document>)>, Failure> {
+    ) -> Result<Vec<(Object, Arc<Document>)>, Failure> {
         let (mut objects, mut origins) = (Vec::new(), HashMap::new());
         for (kind, document) in &self.supported {
             let api_version = text(document, &["apiVersion"]);
@@ -294,7 +301,7 @@ impl Manifests {
             if let Some(first) = origins.insert(target.clone(), &document.origin) {
                 return Err(fault(document, &[], format!("{target} is also at {first}")));
             }
-            objects.push((object, Rc::clone(document)));
+            objects.push((object, Arc::clone(document)));
         }
         Ok(objects)
     }
@@ -304,8 +311,8 @@ impl Manifests {
         &self,
         driver: &Driver<'_>,
         context: &Context,
-    ) -> Result<Vec<(Object, Rc<Document>)>, Failure> {
-        let mut found: Vec<(Object, Rc<Document>)> = Vec::new();
+    ) -> Result<Vec<(Object, Arc<Document>)>, Failure> {
+        let (mut found, mut origins) = (Vec::new(), HashMap::new());
         for (kind, document) in &self.supported {
             let namespace = namespace_of(document, driver, context)?;
             let name = text(document, &["metadata", "name"]).unwrap_or_default();
@@ -339,17 +346,12 @@ impl Manifests {
                     format!("the cluster serves it as {}", live.resource.api_version()),
                 ));
             }
-            if let Some((_, first)) = found.iter().find(|(other, _)| {
-                other.meta.uid == live.meta.uid && Target::of(other) == Target::of(&live)
-            }) {
-                return Err(fault(
-                    document,
-                    &[],
-                    format!("{} is also at {}", Target::of(&live), first.origin),
-                ));
+            let target = Target::of(&live);
+            if let Some(first) = origins.insert(target.clone(), &document.origin) {
+                return Err(fault(document, &[], format!("{target} is also at {first}")));
             }
             driver.ui.learn(&live, &document.value);
-            found.push((live, Rc::clone(document)));
+            found.push((live, Arc::clone(document)));
         }
         Ok(found)
     }

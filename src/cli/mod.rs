@@ -16,7 +16,7 @@ mod write;
 
 use std::ffi::OsString;
 
-use clap::FromArgMatches;
+use clap::{CommandFactory, FromArgMatches};
 
 use self::commands::{
     check, completion, diff, dump, export, history, inspect, jobs, migrate, options, record,
@@ -80,9 +80,7 @@ async fn run(command: Command, context: &Context) -> Exit {
         Command::Record(args) => context.answer(record::run(args, context)).await,
         Command::Migrate(args) => context.answer(migrate::run(args, context)).await,
         Command::Completion(args) => completion::run(args, context),
-        Command::Options(args) => {
-            options::run(args, &usage::without_bool_values(&help::options()), context)
-        }
+        Command::Options(args) => options::run(args, &Cli::command(), context),
         Command::Version(args) => version::run(args, context),
     }
 }

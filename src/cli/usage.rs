@@ -2,6 +2,7 @@
 
 use clap::error::{ContextKind, ContextValue};
 
+use super::flags::switch::without_bool_values;
 use super::{Exit, help};
 use crate::output::{Format, Stream, Ui, text};
 use crate::secrets::mask;
@@ -42,12 +43,4 @@ pub fn show_usage(error: &clap::Error) -> Exit {
     };
     Ui::new(Format::Table, false, Vec::new()).print(stream, &lines);
     exit
-}
-
-/// Every switch takes `=true` and `=false`, which is noise when said of each. The columns stay
-/// aligned.
-pub fn without_bool_values(help: &str) -> String {
-    const VALUE: &str = "[=<BOOL>]";
-    help.replace(&format!("{VALUE}  "), &" ".repeat(VALUE.len() + 2))
-        .replace(VALUE, "")
 }

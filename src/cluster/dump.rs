@@ -2,17 +2,19 @@
 //! `docs/guides/offline.md` describes it.
 
 use jiff::Timestamp;
+use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use super::ApiError;
+use crate::manifest::{Compressed, Document};
 use crate::model::{Fact, Key, Selection, ServiceCall, ZnodeRequest};
 
 pub const API_VERSION: &str = "streamops/v1";
 pub const KIND: &str = "Dump";
 pub const FORMAT: u32 = 1;
 
-#[derive(Serialize, Deserialize)]
+#[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub struct Dump {
     pub api_version: String,
@@ -21,7 +23,7 @@ pub struct Dump {
     pub context: String,
     /// The namespace that reads mean when they name none.
     pub namespace: String,
-    pub objects: Vec<Value>,
+    pub objects: Vec<Compressed>,
     pub queries: Vec<Asked>,
     pub replies: Vec<Replied>,
     pub time: Timestamp,
@@ -75,17 +77,22 @@ pub struct Replied {
 }
 
 impl Dump {
-    pub fn read(value: Value) -> Result<Self, String> {
-        if let Some(later) = value["format"].as_u64()
+    pub fn read(mut document: Document) -> Result<Self, String> {
+        if let Some(later) = document.value["format"].as_u64()
             && later > u64::from(FORMAT)
         {
             return Err(format!(
                 "the dump has format {later}, from a later release of this plugin"
             ));
         }
-        // The parser's own message could quote a value.
-        let dump: Self =
-            serde_json::from_value(value).map_err(|_| "the dump is cut short or damaged")?;
+        let mut dump: Self = typed(document.value.take())?;
+        dump.objects.extend(document.take_bulk("objects"));
+        for asked in document.take_bulk("queries") {
+            dump.queries.push(typed(asked.value())?);
+        }
+        for replied in document.take_bulk("replies") {
+            dump.replies.push(typed(replied.value())?);
+        }
         match dump.objects.len() {
             held if held == dump.total_objects => Ok(dump),
             held => Err(format!(
@@ -94,6 +101,11 @@ impl Dump {
             )),
         }
     }
+}
+
+fn typed<T: DeserializeOwned>(value: Value) -> Result<T, &'static str> {
+    // The parser's own message could quote a value.
+    serde_json::from_value(value).map_err(|_| "the dump is cut short or damaged")
 }
 
 impl Question {

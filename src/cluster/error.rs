@@ -7,6 +7,7 @@ use kube::core::Status;
 
 use super::connect::TransportError;
 use crate::model::{Fact, Failure, FailureReason};
+use crate::secrets::mask;
 
 const LONGEST_MESSAGE: usize = 800;
 const WEBHOOK_DOWN: &str = "failed calling webhook";
@@ -22,7 +23,7 @@ pub enum ApiError {
     NotFound,
     #[error("the server does not have this resource type")]
     NotServed,
-    #[error("the saved objects do not include any")]
+    #[error("the --from-dump files hold none")]
     NotSaved,
     #[error("it already exists")]
     AlreadyExists,
@@ -58,14 +59,14 @@ impl ApiError {
             .is_some_and(|details| !details.name.is_empty());
         let message = || match without_values(&status.message) {
             message if message.is_empty() => format!("the server answered {}", status.code),
-            message => message,
+            message => mask::scrub(&message).into_owned(),
         };
         let from_webhook = status.message.starts_with("admission webhook");
         match status.code {
             400 if status.message.contains("does not support dry run") => {
                 Self::Unavailable(message())
             }
-            _ if from_webhook => Self::Rejected(message()),
+            _ if from_webhook => Self::Rejected(mask::quote(&message())),
             401 => Self::Unauthorized,
             403 => Self::Forbidden(message()),
             404 if names_object => Self::NotFound,
@@ -76,9 +77,9 @@ impl ApiError {
                 Some((_, faults)) => Self::UnknownFields(unknown_fields(faults)),
                 // A failed JSON patch test is a 422 that names nothing.
                 None if status.code == 422 && !names_object => Self::Stale,
-                None => Self::Rejected(message()),
+                None => Self::Rejected(mask::quote(&message())),
             },
-            405 | 413 | 415 => Self::Rejected(message()),
+            405 | 413 | 415 => Self::Rejected(mask::quote(&message())),
             429 => Self::NotTaken(message()),
             500 if status.message.contains(WEBHOOK_DOWN) => Self::NotTaken(message()),
             _ => Self::Unavailable(message()),

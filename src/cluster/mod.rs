@@ -40,18 +40,28 @@ impl Cluster {
         selection: &Selection,
         mut visit: impl AsyncFnMut(Object),
     ) -> Result<(), ApiError> {
-        let is_served = |api: &&ApiServer| (api.view_of)(selection.resource).is_none();
-        let Some(api) = self.api().filter(is_served) else {
-            for object in self.objects(selection).await? {
-                visit(object).await;
+        match self {
+            Cluster::Saved(saved) => {
+                for object in saved.each(selection)? {
+                    visit(object?).await;
+                    // Nothing here waits for a server, and a signal must still be heard.
+                    tokio::task::yield_now().await;
+                }
             }
-            return Ok(());
-        };
-        let parse_and_visit = async |item: &str| {
-            visit(api::parse(selection.resource, item.as_bytes())?).await;
-            Ok(())
-        };
-        api.each_item(selection, parse_and_visit).await
+            Cluster::Live(api) if (api.view_of)(selection.resource).is_some() => {
+                for object in api.objects(selection).await? {
+                    visit(object).await;
+                }
+            }
+            Cluster::Live(api) => {
+                let parse_and_visit = async |item: &str| {
+                    visit(api::parse(selection.resource, item.as_bytes())?).await;
+                    Ok(())
+                };
+                api.each_item(selection, parse_and_visit).await?;
+            }
+        }
+        Ok(())
     }
 
     /// Whether a type that may not be listed exists at all. True when that cannot be told either.
@@ -73,7 +83,9 @@ impl Cluster {
     /// What was replied when a dump was taken. `call` is its key there.
     pub fn saved_reply(&self, call: &str) -> Fact<&str> {
         let reply = self.saved().and_then(|saved| saved.reply(call));
-        reply.unwrap_or_else(|| Fact::Unknown("saved objects cannot be asked".to_owned()))
+        reply.unwrap_or_else(|| {
+            Fact::Unknown("with --from-dump there is no cluster to ask".to_owned())
+        })
     }
 
     pub fn saved(&self) -> Option<&Saved> {

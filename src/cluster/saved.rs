@@ -2,13 +2,15 @@
 //! kubectl, which does not. What a file does not hold is unknown, never absent.
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::hash::{DefaultHasher, Hash, Hasher};
 
 use jiff::Timestamp;
 use serde_json::Value;
 
 use super::ApiError;
 use super::dump::{self, Answered, Dump, Question, Replied};
-use crate::model::{Fact, Object, Resource, Selection, ViewOf, json, resources};
+use crate::manifest::{self, Compressed, Document, MAX_HELD_WEIGHT};
+use crate::model::{Fact, Key, Object, Resource, Selection, ViewOf, json, resources};
 
 /// Every namespace has this ConfigMap, so a file that holds it was not narrowed by name or label.
 const IN_EVERY_NAMESPACE: &str = "kube-root-ca.crt";
@@ -21,9 +23,20 @@ pub struct Saved {
     dumps: Vec<Dumped>,
 }
 
+type Each<'s> = Box<dyn Iterator<Item = Result<Object, ApiError>> + 's>;
+
 /// By `apiVersion` and `kind`, then by namespace.
 #[derive(Default)]
-struct Objects(HashMap<(String, String), HashMap<String, Vec<Value>>>);
+struct Objects(HashMap<(String, String), HashMap<String, Shelf>>);
+
+/// The objects of one type in one namespace.
+#[derive(Default)]
+struct Shelf {
+    /// With their names, in the order of the files.
+    objects: Vec<(String, Compressed)>,
+    /// The hash of each value that a selection's key might have, with an object that has it.
+    by_key: BTreeSet<(u64, usize)>,
+}
 
 struct Dumped {
     objects: Objects,
@@ -43,11 +56,13 @@ impl Saved {
     }
 
     /// One object or one whole dump. A later copy of an object replaces an earlier one.
-    pub fn add(&mut self, document: Value) -> Result<(), String> {
-        if document["apiVersion"] != dump::API_VERSION {
-            return self.plain.add(document);
+    pub fn add(&mut self, document: Document) -> Result<(), String> {
+        if document.value["apiVersion"] != dump::API_VERSION {
+            return self
+                .plain
+                .add(&document.value, Compressed::of(&document.value));
         }
-        if document["kind"] != dump::KIND {
+        if document.value["kind"] != dump::KIND {
             return Err(format!(
                 "expected kind {}; other output of the plugin cannot be read back",
                 dump::KIND
@@ -57,7 +72,7 @@ impl Saved {
         let mut objects = Objects::default();
         dump.objects
             .into_iter()
-            .try_for_each(|object| objects.add(object))?;
+            .try_for_each(|object| objects.add(&object.value(), object))?;
         self.dumps.push(Dumped {
             objects,
             answers: dump
@@ -97,40 +112,54 @@ impl Saved {
     }
 
     pub fn objects(&self, selection: &Selection) -> Result<Vec<Object>, ApiError> {
+        let (mut objects, mut weight) = (Vec::new(), 0);
+        for object in self.each(selection)? {
+            let object = object?;
+            weight += manifest::weight(object.value());
+            if weight > MAX_HELD_WEIGHT {
+                return Err(ApiError::Unavailable(format!(
+                    "they would take more memory together than the limit of {} MiB",
+                    MAX_HELD_WEIGHT >> 20
+                )));
+            }
+            objects.push(object);
+        }
+        Ok(objects)
+    }
+
+    /// The same, each parsed at its turn.
+    pub fn each<'s>(&'s self, selection: &'s Selection) -> Result<Each<'s>, ApiError> {
         if let Some((dump, answered)) = self.answered(selection) {
             answered.to_result()?;
-            return select([&dump.objects], selection);
+            return Ok(select([&dump.objects], selection));
         }
         if let Some(view) = (self.view_of)(selection.resource) {
-            return Ok(view.of_each(&self.objects(&view.source_of(selection))?));
+            let derived = view.of_each(&self.objects(&view.source_of(selection))?);
+            return Ok(Box::new(derived.into_iter().map(Ok)));
         }
-        if is_custom(selection.resource) {
-            let appears = self
-                .layers()
-                .any(|objects| objects.of_type(selection).next().is_some());
-            return if appears {
-                select(self.layers(), selection)
-            } else {
-                Err(ApiError::NotSaved)
-            };
-        }
-        // One job's ConfigMaps or pods in a file say nothing about another's.
-        let found = select([&self.plain], selection)?;
-        let is_whole = selection.resource == resources::CONFIG_MAPS
-            && self
-                .plain
-                .of_type(selection)
-                .any(|map| map["metadata"]["name"] == IN_EVERY_NAMESPACE);
-        if found.is_empty() && !is_whole {
-            Err(ApiError::NotSaved)
+        let is_known = if is_custom(selection.resource) {
+            self.layers().any(|objects| objects.has_type(selection))
         } else {
-            Ok(found)
+            // One job's ConfigMaps or pods in a file say nothing about another's.
+            let marker = Selection {
+                key: Some(Key::Name(IN_EVERY_NAMESPACE.to_owned())),
+                ..selection.clone()
+            };
+            let has = |selection| select([&self.plain], selection).next().is_some();
+            has(selection) || (selection.resource == resources::CONFIG_MAPS && has(&marker))
+        };
+        if !is_known {
+            Err(ApiError::NotSaved)
+        } else if is_custom(selection.resource) {
+            Ok(select(self.layers(), selection))
+        } else {
+            Ok(select([&self.plain], selection))
         }
     }
 
     /// Whether the files tell which objects match: a dump asked, or plain output has the kind.
     pub fn covers(&self, selection: &Selection) -> bool {
-        self.answered(selection).is_some() || self.plain.of_type(selection).next().is_some()
+        self.answered(selection).is_some() || self.plain.has_type(selection)
     }
 
     pub fn reply(&self, call: &str) -> Option<Fact<&str>> {
@@ -170,13 +199,9 @@ impl Saved {
 }
 
 impl Objects {
-    fn add(&mut self, object: Value) -> Result<(), String> {
-        let text = |path: &[&str]| {
-            json::get(&object, path)
-                .and_then(Value::as_str)
-                .map(str::to_owned)
-        };
-        let (Some(api_version), Some(kind), Some(_)) = (
+    fn add(&mut self, object: &Value, compressed: Compressed) -> Result<(), String> {
+        let text = |path: &[&str]| json::get(object, path).and_then(Value::as_str);
+        let (Some(api_version), Some(kind), Some(name)) = (
             text(&["apiVersion"]),
             text(&["kind"]),
             text(&["metadata", "name"]),
@@ -186,58 +211,73 @@ impl Objects {
             );
         };
         let namespace = text(&["metadata", "namespace"]).unwrap_or_default();
-        self.0
-            .entry((api_version, kind))
+        let of_type = self.0.entry((api_version.to_owned(), kind.to_owned()));
+        let shelf = of_type
             .or_default()
-            .entry(namespace)
-            .or_default()
-            .push(object);
+            .entry(namespace.to_owned())
+            .or_default();
+        let labels = object["metadata"]["labels"]
+            .as_object()
+            .into_iter()
+            .flatten();
+        let keys = labels.filter_map(|(_, value)| value.as_str());
+        for key in keys.chain([name]).chain(text(&["involvedObject", "name"])) {
+            shelf.by_key.insert((hash(key), shelf.objects.len()));
+        }
+        shelf.objects.push((name.to_owned(), compressed));
         Ok(())
     }
 
-    /// Those of the selection's type and namespace.
-    fn of_type<'o>(&'o self, selection: &'o Selection) -> impl Iterator<Item = &'o Value> {
-        let by_namespace = self.0.get(&(
-            selection.resource.api_version(),
-            selection.resource.kind.to_owned(),
-        ));
-        let wanted = |namespace: &String| {
-            selection
-                .namespace
-                .as_ref()
-                .is_none_or(|wanted| wanted == namespace)
-        };
-        by_namespace
-            .into_iter()
-            .flatten()
-            .filter(move |(namespace, _)| wanted(namespace))
-            .flat_map(|(_, all)| all)
+    /// Those of the selection's type and namespace, each with its namespace.
+    fn shelves(&self, selection: &Selection) -> Vec<(&String, &Shelf)> {
+        let resource = selection.resource;
+        let of_type = self
+            .0
+            .get(&(resource.api_version(), resource.kind.to_owned()));
+        match (of_type, &selection.namespace) {
+            (None, _) => Vec::new(),
+            (Some(all), None) => all.iter().collect(),
+            (Some(all), Some(namespace)) => Vec::from_iter(all.get_key_value(namespace)),
+        }
     }
+
+    fn has_type(&self, selection: &Selection) -> bool {
+        !self.shelves(selection).is_empty()
+    }
+}
+
+impl Shelf {
+    /// The objects that may have this key, in the order of the files.
+    fn candidates(&self, key: Option<&Key>) -> Vec<&(String, Compressed)> {
+        let Some(key) = key.map(|key| hash(key.value())) else {
+            return self.objects.iter().collect();
+        };
+        let found = self.by_key.range((key, 0)..=(key, usize::MAX));
+        found
+            .filter_map(|(_, index)| self.objects.get(*index))
+            .collect()
+    }
+}
+
+fn hash(text: &str) -> u64 {
+    let mut hasher = DefaultHasher::new();
+    text.hash(&mut hasher);
+    hasher.finish()
 }
 
 fn is_custom(resource: Resource) -> bool {
     resource.group.contains('.') && resource != resources::CRDS
 }
 
-fn select<'o>(
-    layers: impl IntoIterator<Item = &'o Objects>,
-    selection: &'o Selection,
-) -> Result<Vec<Object>, ApiError> {
-    let candidates = layers
-        .into_iter()
-        .flat_map(|objects| objects.of_type(selection));
-    let mut found = BTreeMap::new();
-    for value in candidates.filter(|value| selection.key.as_ref().is_none_or(|key| key.fits(value)))
-    {
-        let object =
-            Object::new(selection.resource, value.clone()).map_err(ApiError::Unavailable)?;
-        found.insert(
-            (object.namespace().to_owned(), object.name().to_owned()),
-            object,
-        );
+fn select<'o>(layers: impl IntoIterator<Item = &'o Objects>, selection: &'o Selection) -> Each<'o> {
+    let mut latest = BTreeMap::new();
+    for (namespace, shelf) in layers.into_iter().flat_map(|it| it.shelves(selection)) {
+        for (name, object) in shelf.candidates(selection.key.as_ref()) {
+            latest.insert((namespace, name), object);
+        }
     }
-    Ok(found
-        .into_values()
-        .filter(|object| selection.matches(object))
-        .collect())
+    let objects = latest.into_values().map(|object| {
+        Object::new(selection.resource, object.value()).map_err(ApiError::Unavailable)
+    });
+    Box::new(objects.filter(|read| read.as_ref().map_or(true, |it| selection.matches(it))))
 }

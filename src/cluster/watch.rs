@@ -1,12 +1,14 @@
 //! Following a selection, across lost connections and expired watches.
 
 use std::collections::BTreeMap;
+use std::pin::Pin;
 use std::time::Duration;
 
-use futures::stream::{BoxStream, LocalBoxStream};
+use futures::stream::{BoxStream, LocalBoxStream, Peekable};
 use futures::{StreamExt, TryStreamExt, stream};
 use kube::api::{Api, DynamicObject};
 use kube::runtime::watcher::{self, Event};
+use tokio::time::Instant;
 
 use super::requests::{api_resource, selectors};
 use super::{ApiError, ApiServer};
@@ -15,12 +17,19 @@ use crate::model::{Object, Resource, Selection};
 pub(super) const FIRST_PAUSE: Duration = Duration::from_millis(200);
 pub(super) const LONGEST_PAUSE: Duration = Duration::from_secs(5);
 
+/// Each snapshot costs its reader time for every object in it, and every object may change. So the
+/// larger a selection is, the longer its changes are gathered after a snapshot.
+const GATHERING_PER_OBJECT: Duration = Duration::from_millis(4);
+const LONGEST_GATHERING: Duration = Duration::from_secs(3);
+
 struct Watch {
     api: ApiServer,
     selection: Selection,
-    events: Option<BoxStream<'static, watcher::Result<Event<DynamicObject>>>>,
+    events: Option<Peekable<BoxStream<'static, watcher::Result<Event<DynamicObject>>>>>,
     objects: BTreeMap<(String, String), Object>,
     pause: Duration,
+    /// No change is reported before this.
+    gathers_until: Instant,
 }
 
 impl ApiServer {
@@ -43,6 +52,7 @@ impl ApiServer {
             events: None,
             objects: BTreeMap::new(),
             pause: Duration::ZERO,
+            gathers_until: Instant::now(),
         };
         stream::unfold(watch, async |mut watch| {
             Some((watch.next_snapshot().await, watch))
@@ -74,13 +84,33 @@ impl ApiServer {
 
 impl Watch {
     async fn next_snapshot(&mut self) -> Result<Vec<Object>, ApiError> {
+        self.next_change().await?;
+        // An error or a new list ends the gathering, and is left for the next snapshot.
+        while Instant::now() < self.gathers_until
+            && let Some(events) = &mut self.events
+            && let Ok(Some(Ok(event))) =
+                tokio::time::timeout_at(self.gathers_until, Pin::new(events).next_if(is_change))
+                    .await
+        {
+            self.apply(event)?;
+        }
+        let count = u32::try_from(self.objects.len()).unwrap_or(u32::MAX);
+        self.gathers_until = Instant::now()
+            + GATHERING_PER_OBJECT
+                .saturating_mul(count)
+                .min(LONGEST_GATHERING);
+        Ok(self.objects.values().cloned().collect())
+    }
+
+    /// Waits until the objects are whole, and differ from the last snapshot.
+    async fn next_change(&mut self) -> Result<(), ApiError> {
         loop {
             let mut events = match self.events.take() {
                 Some(events) => events,
                 None => {
                     tokio::time::sleep(self.pause).await;
                     self.pause = (self.pause * 2).clamp(FIRST_PAUSE, LONGEST_PAUSE);
-                    self.api.events(&self.selection, None)
+                    self.api.events(&self.selection, None).peekable()
                 }
             };
             let event = match events.next().await {
@@ -91,26 +121,32 @@ impl Watch {
                 Some(Err(_)) | None => continue,
             };
             self.events = Some(events);
-            match event {
-                Event::Init => self.objects.clear(),
-                Event::InitApply(object) => self.keep(object)?,
-                Event::InitDone => break,
-                Event::Apply(object) => {
-                    self.pause = FIRST_PAUSE;
-                    self.keep(object)?;
-                    break;
-                }
-                Event::Delete(object) => {
-                    let meta = object.metadata;
-                    self.objects.remove(&(
-                        meta.namespace.unwrap_or_default(),
-                        meta.name.unwrap_or_default(),
-                    ));
-                    break;
-                }
+            let is_whole = !matches!(event, Event::Init | Event::InitApply(_));
+            self.apply(event)?;
+            if is_whole {
+                return Ok(());
             }
         }
-        Ok(self.objects.values().cloned().collect())
+    }
+
+    fn apply(&mut self, event: Event<DynamicObject>) -> Result<(), ApiError> {
+        match event {
+            Event::Init => self.objects.clear(),
+            Event::InitApply(object) => self.keep(object)?,
+            Event::InitDone => {}
+            Event::Apply(object) => {
+                self.pause = FIRST_PAUSE;
+                self.keep(object)?;
+            }
+            Event::Delete(object) => {
+                let meta = object.metadata;
+                self.objects.remove(&(
+                    meta.namespace.unwrap_or_default(),
+                    meta.name.unwrap_or_default(),
+                ));
+            }
+        }
+        Ok(())
     }
 
     fn keep(&mut self, object: DynamicObject) -> Result<(), ApiError> {
@@ -121,6 +157,10 @@ impl Watch {
         );
         Ok(())
     }
+}
+
+fn is_change(event: &watcher::Result<Event<DynamicObject>>) -> bool {
+    matches!(event, Ok(Event::Apply(_) | Event::Delete(_)))
 }
 
 pub(super) fn object_of(resource: Resource, object: DynamicObject) -> Result<Object, ApiError> {

@@ -25,9 +25,9 @@ pub struct Driver<'u> {
 
 impl Driver<'_> {
     pub(super) fn api(&self) -> Result<&ApiServer, Failure> {
-        self.cluster
-            .api()
-            .ok_or_else(|| Failure::usage("this needs a cluster: saved objects never change"))
+        self.cluster.api().ok_or_else(|| {
+            Failure::usage("this needs a cluster: what --from-dump reads never changes")
+        })
     }
 
     pub(super) async fn user(&self) -> Option<String> {

@@ -1,7 +1,7 @@
-//! The few lines of a log or a stack trace that say what failed. Output masks them, as it does
-//! every message.
+//! The few lines of a log or a stack trace that say what failed, masked and in quotation marks.
 
 use crate::model::{Fact, Facts, Finding, LogRequest, codes};
+use crate::secrets::mask::quote;
 
 const LAST_LINES: usize = 5;
 /// In bytes, for one line of a log.
@@ -48,12 +48,13 @@ pub fn excerpt(log: &str) -> Option<String> {
         .map(|line| shortened(line, LONGEST_LINE))
         .collect::<Vec<_>>()
         .join(" | ");
+    let tail = quote(&tail);
     match root_exception(log) {
         Some(root) if !last.iter().any(|line| line.ends_with(root)) => Some(format!(
-            "has the exception {} | and ends with: {tail}",
-            shortened(root, LONGEST_LINE)
+            "has the exception {} and ends with {tail}",
+            quote(&shortened(root, LONGEST_LINE))
         )),
-        _ => Some(format!("ends with: {tail}")),
+        _ => Some(format!("ends with {tail}")),
     }
 }
 
@@ -71,7 +72,7 @@ pub fn gist(message: &str) -> String {
     } else {
         None
     };
-    shortened(root.unwrap_or(message), LONGEST_MESSAGE)
+    quote(&shortened(root.unwrap_or(message), LONGEST_MESSAGE))
 }
 
 /// The innermost cause of the last exception in `text`. Java prints that last, and so does Python.

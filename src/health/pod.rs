@@ -10,6 +10,7 @@ use k8s_openapi::api::core::v1::{
 use super::events::Event;
 use super::log;
 use crate::model::{Object, time};
+use crate::secrets::mask::quote;
 
 /// Reasons for a waiting container that say nothing is wrong yet.
 const STARTING: [&str; 2] = ["ContainerCreating", "PodInitializing"];
@@ -219,7 +220,7 @@ impl<'o> Pod<'o> {
                 failure.detail = Some(format!(
                     "{}; {}",
                     failure.detail.unwrap_or_default(),
-                    probe.message
+                    quote(&probe.message)
                 ));
             }
         } else if let Some(image) = &failure.image {
@@ -230,7 +231,7 @@ impl<'o> Pod<'o> {
             if failure.reason.contains("ImagePull")
                 && let Some(pull) = events.iter().rfind(is_failed_pull)
             {
-                failure.detail = Some(pull.message.clone());
+                failure.detail = Some(quote(&pull.message));
             }
             // A long pull may have come before the first failure.
             let first_failure = events
@@ -280,7 +281,7 @@ impl<'o> Pod<'o> {
             (None, Some(exit)) => exit,
             (reason, _) => PodFailure {
                 reason: reason.unwrap_or_else(|| "Failed".to_owned()),
-                detail: self.status.message.clone(),
+                detail: self.status.message.as_deref().map(quote),
                 since,
                 ..PodFailure::default()
             },
@@ -309,7 +310,7 @@ impl<'o> Pod<'o> {
         let failure = match previous_exit(container) {
             Some(exit) if is_crash => self.exited(container, exit, Exit::Previous),
             exit => PodFailure {
-                detail: waiting.message.clone(),
+                detail: waiting.message.as_deref().map(quote),
                 since: exit.and_then(finished_at).or(self.initialized_at()),
                 exit: is_crash.then_some(Exit::Previous),
                 ..self.failure_in(container)
@@ -371,7 +372,7 @@ impl<'o> Pod<'o> {
         Some(PodFailure {
             is_expected: reason == "SchedulingGated",
             reason,
-            detail: scheduled.message.clone(),
+            detail: scheduled.message.as_deref().map(quote),
             since: self.object.meta.creation_timestamp,
             ..PodFailure::default()
         })
@@ -387,7 +388,7 @@ impl<'o> Pod<'o> {
         }
         Some(PodFailure {
             reason: event.reason.clone(),
-            detail: Some(event.message.clone()),
+            detail: Some(log::gist(&event.message)),
             since: unready_since.max(event.first_time()),
             // A startup probe exists to fail for a while, and the kubelet ends the container when
             // it has had enough.
@@ -399,7 +400,7 @@ impl<'o> Pod<'o> {
     fn failure_from_event(&self, event: &Event) -> PodFailure {
         PodFailure {
             reason: event.reason.clone(),
-            detail: Some(event.message.clone()),
+            detail: Some(log::gist(&event.message)),
             since: event.first_time().or(self.scheduled_at()),
             ..PodFailure::default()
         }

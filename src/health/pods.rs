@@ -170,9 +170,14 @@ pub fn not_created(workload: &Object, facts: &Facts) -> Option<Symptom> {
         workload.name()
     );
     let summary = format!("{name} cannot create its pods");
-    let finding = Finding::warning(codes::POD_NOT_CREATED, format!("{summary}: {message}")).next(
-        Suggestion::kubectl(workload.namespace(), ["describe", &name]),
-    );
+    let finding = Finding::warning(
+        codes::POD_NOT_CREATED,
+        format!("{summary}: {}", log::gist(&message)),
+    )
+    .next(Suggestion::kubectl(
+        workload.namespace(),
+        ["describe", &name],
+    ));
     let since = since.unwrap_or_else(|| facts.first_seen(codes::POD_NOT_CREATED, &name));
     Some(Symptom::new(summary, Course::Since(since), finding))
 }
@@ -255,6 +260,10 @@ fn in_words(failure: &PodFailure) -> String {
     match failure.reason.as_str() {
         "Unhealthy" if failure.is_expected => "has yet to pass its startup probe".to_owned(),
         "Unhealthy" => "fails a probe".to_owned(),
+        "Unschedulable" => "fits on no node (Unschedulable)".to_owned(),
+        "Evicted" => "has been stopped by its node (Evicted)".to_owned(),
+        "FailedMount" => "cannot mount a volume (FailedMount)".to_owned(),
+        "Error" => "has exited with an error".to_owned(),
         reason => format!("is in {reason}"),
     }
 }
@@ -282,7 +291,7 @@ fn finding(group: &Group) -> Finding {
         message.push_str(&format!(" (restarts: {})", failure.restarts));
     }
     if let Some(detail) = &failure.detail {
-        message.push_str(&format!(": {}", log::gist(detail)));
+        message.push_str(&format!(": {detail}"));
     }
     let look = match (failure.exit, failure.container.as_deref()) {
         (Some(Exit::Previous), Some(container)) => {

@@ -253,7 +253,7 @@ fn no_target(history: &History, live: &Object, system: &dyn SpecRules) -> Findin
         Some(other) => {
             let message = format!(
                 "history knows no earlier version that was seen to run{unread}; revision {} ({}) \
-                 is unproven. Name it, or an image that you trust: {way_out}",
+                 may not have. Name it, or an image that you trust: {way_out}",
                 other.number,
                 other.version.as_deref().unwrap_or("no version"),
             );

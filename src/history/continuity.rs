@@ -72,7 +72,7 @@ pub fn finding(history: &History, target: &Target) -> Option<Finding> {
 /// The blocker for a run that is without its state.
 pub fn loss(run: &Run, target: &Target) -> Finding {
     let message = format!(
-        "THE JOB IS RUNNING WITHOUT ITS STATE: {}, though the run before had got further",
+        "THE JOB IS RUNNING WITHOUT ITS STATE: {}, though it had newer state before",
         how_it_started(run)
     );
     Finding::hard_blocker(codes::STATE_LOST, message).next(search(target))

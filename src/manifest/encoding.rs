@@ -12,9 +12,13 @@ pub fn decode(bytes: Vec<u8>) -> Result<String, Fault> {
     if let Some((before, _)) = text.split_once(is_fault) {
         return Err(Fault(1 + before.matches('\n').count(), Problem::Encoding));
     }
+    let mut text = text.into_owned();
     // Files joined with `cat` have a mark wherever one of them began.
-    let lines = text.split_inclusive('\n');
-    Ok(lines
-        .map(|line| line.trim_start_matches(BYTE_ORDER_MARK))
-        .collect())
+    let mut begins_line = true;
+    text.retain(|c| {
+        let is_mark = begins_line && c == BYTE_ORDER_MARK;
+        begins_line = is_mark || c == '\n';
+        !is_mark
+    });
+    Ok(text)
 }

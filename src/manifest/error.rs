@@ -3,7 +3,10 @@
 
 use std::{fmt, io};
 
-use super::limits::{MAX_ALIAS_BYTES, MAX_BYTES, MAX_DEPTH, MAX_VALUES};
+use super::limits::{
+    MAX_ALIAS_WEIGHT, MAX_BYTES, MAX_DEPTH, MAX_HELD_WEIGHT, MAX_OBJECT_WEIGHT, MAX_OBJECTS,
+    MAX_VALUES,
+};
 
 /// A line of a file.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -56,7 +59,13 @@ pub enum Problem {
     TooDeep,
     #[error("more values than the limit of {MAX_VALUES}")]
     TooManyValues,
-    #[error("anchors and aliases expand past the limit of {} MiB", MAX_ALIAS_BYTES >> 20)]
+    #[error("more objects than the limit of {MAX_OBJECTS}")]
+    TooManyObjects,
+    #[error("this one object would take more memory than the limit of {} MiB", MAX_OBJECT_WEIGHT >> 20)]
+    TooHeavy,
+    #[error("the objects would take more memory together than the limit of {} MiB; give fewer at a time", MAX_HELD_WEIGHT >> 20)]
+    TooHeavyTogether,
+    #[error("anchors and aliases expand past the limit of {} MiB", MAX_ALIAS_WEIGHT >> 20)]
     TooManyAliases,
 }
 

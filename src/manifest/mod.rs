@@ -3,6 +3,7 @@
 //!
 //! No other module parses manifests, and this one opens no files: its callers do.
 
+mod compressed;
 mod document;
 mod emit;
 mod encoding;
@@ -17,21 +18,26 @@ use std::io::Read;
 
 use serde_json::Value;
 
-pub use self::document::Document;
+pub use self::compressed::Compressed;
+pub use self::document::{Document, Documents, Held};
 pub use self::emit::to_yaml;
 use self::error::Fault;
 pub use self::error::{ManifestError, Origin, Problem};
-pub use self::limits::{MAX_BYTES, MAX_DEPTH};
+pub use self::limits::{MAX_BYTES, MAX_DEPTH, MAX_HELD_WEIGHT, weight};
 use self::parsed::Parsed;
 
 /// Reads every object in YAML or JSON. Empty documents are skipped and Lists are replaced by their
 /// items. `name` stands for the file in errors.
-pub fn parse(name: &str, bytes: &[u8]) -> Result<Vec<Document>, ManifestError> {
-    from_reader(name, bytes)
+pub fn parse(name: &str, source: impl Read) -> Result<Vec<Document>, ManifestError> {
+    let mut held = Held::default();
+    for document in one_by_one(name, source)? {
+        held.push(document?)?;
+    }
+    Ok(held.documents)
 }
 
-/// Like [`parse`], for a source of unknown length. It reads no more than the size limit allows.
-pub fn from_reader(name: &str, source: impl Read) -> Result<Vec<Document>, ManifestError> {
+/// Like [`parse`], for a file that may be large. It reads no more than the size limit allows.
+pub fn one_by_one(name: &str, source: impl Read) -> Result<Documents, ManifestError> {
     let mut bytes = Vec::new();
     source
         .take(MAX_BYTES + 1)
@@ -51,7 +57,7 @@ pub fn from_reader(name: &str, source: impl Read) -> Result<Vec<Document>, Manif
     };
     let text = encoding::decode(bytes).map_err(invalid)?;
     let parsed = load(&text).map_err(invalid)?;
-    document::objects_in(name, text, parsed).map_err(invalid)
+    Ok(Documents::new(name, text, parsed))
 }
 
 /// Reads the text as JSON if it begins as JSON does, and as YAML otherwise.
@@ -85,7 +91,7 @@ pub fn scalar(text: &str) -> Result<Value, ManifestError> {
     }
     let documents = yaml::load(text).map_err(|Fault(_, problem)| ManifestError::Value(problem))?;
     match documents.as_slice() {
-        [only] => Ok(only.value.clone()),
+        [only] => Ok(only.whole()),
         _ => Err(ManifestError::Value(Problem::Syntax(
             "expected one value".into(),
         ))),

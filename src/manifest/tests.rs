@@ -94,7 +94,11 @@ fn objects_and_fields_know_their_lines() {
         assert_eq!(documents[2].line_of(&["spec", "args", "1"]), Some(9));
         assert_eq!(documents[2].line_of(&["spec", "absent"]), None);
     }
-    let merged = parse("f", b"base: &base\n  typo: 1\nspec:\n  <<: *base\n").unwrap();
+    let merged = parse(
+        "f",
+        b"base: &base\n  typo: 1\nspec:\n  <<: *base\n".as_slice(),
+    )
+    .unwrap();
     assert_eq!(merged[0].line_of(&["spec", "typo"]), Some(3));
 }
 

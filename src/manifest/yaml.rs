@@ -11,13 +11,14 @@ use std::collections::HashMap;
 use granit_parser::{ErrorKind, Event, Parser, ScalarStyle, ScanError, StrInput, Tag};
 use serde_json::{Map, Value};
 
+use super::compressed::Compressed;
 use super::error::{Fault, Problem};
-use super::limits::{MAX_ALIAS_BYTES, MAX_DEPTH, MAX_VALUES};
-use super::parsed::{Parsed, Root};
+use super::limits::{
+    self, MAP_WEIGHT, MAX_ALIAS_WEIGHT, MAX_DEPTH, MAX_OBJECT_WEIGHT, MAX_OBJECTS, MAX_VALUES,
+    VALUE_WEIGHT,
+};
+use super::parsed::{BULK, Bulk, Parsed, Root};
 use super::scalars;
-
-/// About what a value costs in memory, besides its text.
-const BYTES_PER_VALUE: usize = 128;
 
 /// Every document in the text, the empty ones included.
 pub fn load(text: &str) -> Result<Vec<Parsed>, Fault> {
@@ -25,21 +26,21 @@ pub fn load(text: &str) -> Result<Vec<Parsed>, Fault> {
         events: Events::new(text),
         anchors: HashMap::new(),
         values: 0,
+        objects: 0,
+        weight: 0,
         copied: 0,
-        item_lines: Vec::new(),
+        bulk: Bulk::new(),
     };
     let mut documents = Vec::new();
     while let Some(first) = loader.events.next_document()? {
         let line = loader.events.line;
-        let value = loader.node(first, 0, false)?;
-        let item_lines = std::mem::take(&mut loader.item_lines);
         documents.push(Parsed {
-            value,
+            head: loader.object(first, 0)?,
+            bulk: std::mem::take(&mut loader.bulk),
             root: Root::Yaml {
                 index: documents.len(),
             },
             line,
-            item_lines,
         });
         loader.anchors.clear();
     }
@@ -142,10 +143,13 @@ struct Loader<'a> {
     events: Events<'a>,
     anchors: HashMap<usize, Value>,
     values: usize,
-    /// Bytes spent on copies for anchors and aliases.
+    objects: usize,
+    /// Of the object that is being built.
+    weight: usize,
+    /// The weight of the copies for anchors and aliases.
     copied: usize,
-    /// The line of each entry of the current document's `items`.
-    item_lines: Vec<usize>,
+    /// Of the current document.
+    bulk: Bulk,
 }
 
 impl<'a> Loader<'a> {
@@ -157,13 +161,37 @@ impl<'a> Loader<'a> {
         self.fault(Problem::Syntax(message.to_owned()))
     }
 
-    /// Reads the node that `first` opens, inside `depth` collections. `is_items` says that it is
-    /// the top-level `items`, whose lines are kept.
-    fn node(&mut self, first: Event<'a>, depth: usize, is_items: bool) -> Result<Value, Fault> {
+    /// Reads a document, or an entry of its bulk.
+    fn object(&mut self, first: Event<'a>, depth: usize) -> Result<Compressed, Fault> {
+        self.objects += 1;
+        if self.objects > MAX_OBJECTS {
+            return Err(self.fault(Problem::TooManyObjects));
+        }
+        let around = std::mem::take(&mut self.weight);
+        let value = self.node(first, depth)?;
+        self.weight = around;
+        Ok(Compressed::of(&value))
+    }
+
+    fn gain(&mut self, weight: usize) -> Result<(), Fault> {
+        self.weight += weight;
+        if self.weight > MAX_OBJECT_WEIGHT {
+            return Err(self.fault(Problem::TooHeavy));
+        }
+        Ok(())
+    }
+
+    /// Reads the node that `first` opens, inside `depth` collections.
+    fn node(&mut self, first: Event<'a>, depth: usize) -> Result<Value, Fault> {
         self.values += 1;
         if self.values > MAX_VALUES {
             return Err(self.fault(Problem::TooManyValues));
         }
+        self.gain(match &first {
+            Event::Scalar(text, ..) => VALUE_WEIGHT + text.len(),
+            Event::MappingStart(..) => VALUE_WEIGHT + MAP_WEIGHT,
+            _ => VALUE_WEIGHT,
+        })?;
         let anchor = first.anchor_id();
         let value = match first {
             Event::Scalar(text, style, _, tag) => {
@@ -177,7 +205,7 @@ impl<'a> Loader<'a> {
                 copy(value, depth, &mut self.copied).map_err(|problem| self.fault(problem))?
             }
             _ if depth >= MAX_DEPTH => return Err(self.fault(Problem::TooDeep)),
-            Event::SequenceStart(..) => self.sequence(depth + 1, is_items)?.into(),
+            Event::SequenceStart(..) => self.sequence(depth + 1)?.into(),
             Event::MappingStart(..) => self.mapping(depth + 1)?.into(),
             _ => return Err(self.malformed("expected a value")),
         };
@@ -189,15 +217,32 @@ impl<'a> Loader<'a> {
         Ok(value)
     }
 
-    fn sequence(&mut self, depth: usize, is_items: bool) -> Result<Vec<Value>, Fault> {
+    fn sequence(&mut self, depth: usize) -> Result<Vec<Value>, Fault> {
         let mut items = Vec::new();
         while let Some(first) = self.events.next_entry()? {
-            if is_items {
-                self.item_lines.push(self.events.line);
-            }
-            items.push(self.node(first, depth, false)?);
+            items.push(self.node(first, depth)?);
         }
         Ok(items)
+    }
+
+    /// Reads the value of `key` in a map at `depth`. A document's bulk is set aside, entry by entry.
+    fn field(&mut self, key: &str, depth: usize) -> Result<Value, Fault> {
+        self.gain(key.len())?;
+        let first = self.events.next()?;
+        // An anchor has to hold the whole list.
+        let is_plain_list =
+            matches!(first, Event::SequenceStart(..)) && first.anchor_id().is_none();
+        match BULK.into_iter().find(|name| *name == key) {
+            Some(key) if depth == 1 && is_plain_list => {
+                let mut entries = Vec::new();
+                while let Some(first) = self.events.next_entry()? {
+                    entries.push((self.events.line, self.object(first, depth + 1)?));
+                }
+                self.bulk.insert(key, entries);
+                Ok(Value::Array(Vec::new()))
+            }
+            _ => self.node(first, depth),
+        }
     }
 
     /// As in kubectl, whatever comes later wins: a repeated key, and also a `<<` over the keys
@@ -213,8 +258,7 @@ impl<'a> Loader<'a> {
             if depth == 1 && key == "kind" && std::mem::replace(&mut has_own_kind, true) {
                 return Err(self.fault(Problem::MissingSeparator));
             }
-            let first = self.events.next()?;
-            match self.node(first, depth, depth == 1 && key == "items")? {
+            match self.field(&key, depth)? {
                 Value::Array(sources) if is_merge => {
                     sources
                         .into_iter()
@@ -242,7 +286,7 @@ impl<'a> Loader<'a> {
         {
             return key.map_err(|problem| self.fault(problem));
         }
-        match self.node(first, depth, false)? {
+        match self.node(first, depth)? {
             Value::String(key) => Ok(key),
             key @ (Value::Bool(_) | Value::Number(_)) => Ok(key.to_string()),
             _ => {
@@ -272,25 +316,22 @@ fn scalar(text: &str, style: ScalarStyle, tag: Option<&Tag>) -> Result<Value, Pr
 
 /// Clones a value for use inside `depth` collections, if that stays within the limits.
 fn copy(value: &Value, depth: usize, copied: &mut usize) -> Result<Value, Problem> {
-    charge(value, depth, copied).map(|()| value.clone())
+    *copied += limits::weight(value);
+    if *copied > MAX_ALIAS_WEIGHT {
+        Err(Problem::TooManyAliases)
+    } else if depth + nesting(value) > MAX_DEPTH {
+        Err(Problem::TooDeep)
+    } else {
+        Ok(value.clone())
+    }
 }
 
-/// Adds what a copy of `value` would cost to `copied`.
-fn charge(value: &Value, depth: usize, copied: &mut usize) -> Result<(), Problem> {
-    *copied += BYTES_PER_VALUE + value.as_str().map_or(0, str::len);
-    if *copied > MAX_ALIAS_BYTES {
-        return Err(Problem::TooManyAliases);
-    }
+/// How many collections deep `value` goes.
+fn nesting(value: &Value) -> usize {
     match value {
-        Value::Array(_) | Value::Object(_) if depth >= MAX_DEPTH => Err(Problem::TooDeep),
-        Value::Array(items) => items
-            .iter()
-            .try_for_each(|item| charge(item, depth + 1, copied)),
-        Value::Object(fields) => fields.iter().try_for_each(|(key, field)| {
-            *copied += BYTES_PER_VALUE + key.len();
-            charge(field, depth + 1, copied)
-        }),
-        _ => Ok(()),
+        Value::Array(items) => 1 + items.iter().map(nesting).max().unwrap_or(0),
+        Value::Object(fields) => 1 + fields.values().map(nesting).max().unwrap_or(0),
+        _ => 0,
     }
 }
 

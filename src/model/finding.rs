@@ -20,8 +20,8 @@ display_as_serialized!(Severity);
 pub struct Finding {
     pub code: Code,
     pub severity: Severity,
-    /// The cause with its evidence: lower case, no final full stop. Cluster text may go in raw;
-    /// output masks it.
+    /// The cause with its evidence: lower case, no final full stop. What others wrote goes in by
+    /// `mask::quote`.
     pub message: String,
     pub next: Option<Suggestion>,
     /// Whether `--accept` lets a write go on in spite of this blocker.

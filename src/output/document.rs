@@ -102,10 +102,6 @@ item!(ExportItem, "ExportList", |item| (
     &mut item.findings,
     Vec::new()
 ));
-item!(RevisionItem, "RevisionList", |item| (
-    &mut [],
-    item.cause.iter_mut().collect()
-));
 item!(RestorePointItem, "RestorePointList", |_item| (
     &mut [],
     Vec::new()
@@ -125,6 +121,26 @@ item!(RehearsalItem, "RehearsalList", |item| {
         operators.filter_map(|it| it.name.as_mut()).collect(),
     )
 });
+
+impl Item for RevisionItem {
+    const LIST: &'static str = "RevisionList";
+
+    fn target(&self) -> Option<&Target> {
+        Some(&self.target)
+    }
+
+    fn prose(&mut self) -> (&mut [Finding], Vec<&mut String>) {
+        (&mut [], Vec::new())
+    }
+
+    /// A cause is what somebody else wrote, all of it.
+    fn scrub(&mut self, secrets: &Secrets) {
+        self.cause = self
+            .cause
+            .as_deref()
+            .map(|cause| secrets.scrub_foreign(cause));
+    }
+}
 
 impl Item for InspectionItem {
     const LIST: &'static str = "InspectionList";

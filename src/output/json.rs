@@ -10,7 +10,7 @@ use super::document::{Document, Item};
 use super::text;
 use crate::secrets::mask;
 
-/// `value` as JSON, without the secrets that the form of a string gives away.
+/// `value` as JSON, without the credentials in its paths and URLs.
 pub fn masked(value: &impl Serialize) -> Value {
     let mut value = serde_json::to_value(value).unwrap_or_default();
     mask_strings(&mut value);
@@ -20,7 +20,7 @@ pub fn masked(value: &impl Serialize) -> Value {
 fn mask_strings(value: &mut Value) {
     match value {
         Value::String(text) => {
-            if let Cow::Owned(masked) = mask::scrub(text) {
+            if let Cow::Owned(masked) = mask::scrub_values(text) {
                 *text = masked;
             }
         }

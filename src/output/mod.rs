@@ -5,6 +5,7 @@ mod export;
 mod format;
 mod json;
 pub mod jsonpath;
+pub mod pieces;
 mod progress;
 mod prompt;
 mod stream;

@@ -73,7 +73,7 @@ impl Ui {
 
     /// A name, path or image, fit for a terminal.
     pub fn plain(text: &str) -> String {
-        text::printable(&mask::scrub(text)).into_owned()
+        text::printable(&mask::scrub_values(text)).into_owned()
     }
 
     /// Free text, fit for a terminal.
@@ -191,7 +191,9 @@ impl Ui {
     pub fn notice(&self) -> Arc<dyn Fn(&str) + Send + Sync> {
         let bars = self.bars.clone();
         Arc::new(move |line| {
-            drop(bars.suspend(|| writeln!(std::io::stderr(), "{}", Self::plain(line))))
+            drop(
+                bars.suspend(|| writeln!(std::io::stderr(), "{}", Self::plain(&mask::scrub(line)))),
+            )
         })
     }
 
@@ -209,7 +211,7 @@ impl Ui {
         command.aim(&self.aim);
         let secrets = self.secrets.borrow();
         for word in command.words_mut().iter_mut() {
-            *word = Self::plain(&secrets.without_known(word));
+            *word = Self::plain(&mask::scrub(&secrets.without_known(word)));
         }
     }
 

@@ -170,7 +170,7 @@ fn descend<'v>(value: &'v mut Value, step: &PathStep) -> Result<&'v mut Value, &
         (Value::Array(_), _) => {
             return Err("a list is on the way; pick an item with [0] or [name=x]");
         }
-        _ => return Err("the path leads through a value that has no such part"),
+        _ => return Err("a field on the way holds a plain value, or a list without that entry"),
     };
     let index = index.unwrap_or(items.len());
     if index == items.len() {

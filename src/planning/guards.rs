@@ -138,7 +138,7 @@ fn rolled_back_before(intent: &Intent, proposal: &Proposal, wanted: &Value) -> O
     }
     let revision = history::rolled_back_from(&proposal.history, wanted, proposal.system)?;
     let message = format!(
-        "this is the program of revision {}, which was rolled back from",
+        "this is the program of revision {}, which has been rolled back before",
         revision.number
     );
     Some(Finding::acceptable_blocker(
@@ -237,8 +237,8 @@ fn recording(
     options: &WriteOptions,
 ) -> Vec<Finding> {
     let Some(store) = options.store else {
-        let message = "the resource is deleted on the way, and after a kill only a record could \
-                       bring it back";
+        let message = "the resource is deleted and created again, and if this command is cut \
+         short only its record can bring it back; leave out --no-record";
         let recreates = matches!(plan.first, FirstStep::Recreate { .. });
         let required = recreates.then(|| Finding::hard_blocker(codes::RECORD_REQUIRED, message));
         let message =

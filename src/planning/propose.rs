@@ -157,7 +157,7 @@ fn why_not_undo(
     if program != system.program(live.spec()) {
         Some("somebody else has changed the spec since the upgrade")
     } else if program == system.program(&failed.before) {
-        Some("the upgrade changed nothing that a rollback goes back on")
+        Some("not rolled back: the upgrade changed only fields that a rollback keeps")
     } else {
         None
     }

@@ -11,7 +11,7 @@ use super::resource::ResourceWithHistory;
 use super::wait::{Goal, WaitCondition, WaitStep, Waiting};
 use crate::model::{
     Action, Checkpointing, Finding, Health, Object, Outcome, ResultItem, RolloutResult, StateProof,
-    Status, Step, json, resources, time,
+    Status, Step, codes, json, resources, time,
 };
 use crate::systems::System;
 
@@ -144,6 +144,14 @@ impl Rollout {
         let relapsed = rollout.has_relapsed();
         result.changed = self.has_news;
         let health = record::conclude(result, rollout, true);
+        // Only our own write knows what state it meant to start from, and it says so itself.
+        let is_ours = resource
+            .history
+            .current()
+            .is_some_and(|it| it.verb.is_some());
+        if is_ours && result.proof != Some(StateProof::Lost) {
+            result.state = None;
+        }
         Look {
             is_over: true,
             is_news: self.has_news,
@@ -186,9 +194,11 @@ pub fn event(live: &Object, result: &ResultItem, now: Timestamp) -> Action {
         "RolloutFailed"
     };
     let revision = result.revision.unwrap_or_default();
+    // Whoever may read Events may not be allowed to read logs.
     let cause = result
         .findings
         .iter()
+        .filter(|finding| finding.code != codes::CONTAINER_LOG)
         .min_by_key(|finding| finding.severity);
     let cause = cause.map_or(result.outcome.to_string(), |cause: &Finding| {
         match &cause.next {

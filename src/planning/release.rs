@@ -9,8 +9,8 @@ use super::resource::{ResourceWithHistory, read_target, supported_system};
 use super::{admission, guards};
 use crate::manifest::Document;
 use crate::model::{
-    Admission, Check, CheckItem, Code, Deploy, DeployAction, Fact, Facts, Failure, Finding, MASK,
-    Object, Step, Target, Verdict, codes,
+    Admission, Check, CheckItem, CheckOptions, Code, Deploy, DeployAction, Fact, Facts, Failure,
+    Finding, MASK, Object, Purpose, Step, Suggestion, Target, Verdict, codes,
 };
 use crate::secrets::diff;
 use crate::systems::{self, Past, System};
@@ -63,17 +63,43 @@ pub fn of_manifest(
         options,
         interactive: false,
     };
-    let (mut check, deploy) = match live {
+    let (mut check, mut deploy) = match live {
         Some(live) => update(&intent, live, system, facts)?,
         None => creation(&intent, wanted, facts)?,
     };
-    if has_masks {
-        let message = "some values are masked in the dump, and are taken not to change";
-        check
-            .findings
-            .push(Finding::info(codes::MASKED_VALUE, message));
+    if has_masks && let Some(live) = live {
+        allow_for_masks(&mut check, &mut deploy, live, system, facts);
     }
     Ok(item(target, check, deploy, system, options))
+}
+
+/// A change may hide behind a mask. That matters where the restart that it brings would cost state.
+fn allow_for_masks(
+    check: &mut Check,
+    deploy: &mut Deploy,
+    live: &Object,
+    system: &dyn System,
+    facts: &Facts,
+) {
+    let mut finding = Finding::info(
+        codes::MASKED_VALUE,
+        "the dump leaves out arguments, environment values and secrets, so a change to them is \
+         not seen",
+    );
+    if deploy.restarts == Some(false) {
+        deploy.effect.push_str(", as far as the dump shows");
+        let on_upgrade = CheckOptions {
+            purpose: Some(Purpose::Upgrade),
+            ..CheckOptions::default()
+        };
+        if system.check(live, &on_upgrade, facts).verdict == Verdict::Unsafe {
+            check.verdict = check.verdict.min(Verdict::Unknown);
+            let message = format!("{}, and an upgrade now would not be safe", finding.message);
+            finding = Finding::warning(codes::MASKED_VALUE, message)
+                .next(Suggestion::plugin("check", &Target::of(live)));
+        }
+    }
+    check.findings.push(finding);
 }
 
 /// Judges a live resource that `release` does not hold. `None` if no deploy would delete it.

@@ -1,6 +1,6 @@
 //! A write as the user asked for it, before anything is known of the cluster.
 
-use std::rc::Rc;
+use std::sync::Arc;
 
 use jiff::Timestamp;
 use serde_json::{Value, json};
@@ -59,7 +59,7 @@ pub enum WriteRequest {
 /// What `upgrade` changes, and what it does before and after.
 #[derive(Clone, Default)]
 pub struct Changes {
-    pub manifest: Option<Rc<Document>>,
+    pub manifest: Option<Arc<Document>>,
     pub version: Option<VersionChange>,
     pub assignments: Vec<Assignment>,
     pub savepoint_first: bool,

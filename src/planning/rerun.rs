@@ -168,7 +168,7 @@ fn acts_anew(verb: Verb) -> bool {
 
 fn carry_on(record: &Record, proposal: &Proposal) -> (Rerun, Finding) {
     let message = format!(
-        "revision {} is this same request, made earlier; following it",
+        "revision {} came from this same command; following that, with no second write",
         record.revision
     );
     let mut record = record.clone();

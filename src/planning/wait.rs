@@ -191,7 +191,7 @@ impl<'w> Waiting<'w> {
         }
         WaitStep::Continue(Progress {
             summary: format!(
-                "{}; watching that it holds for {}",
+                "{}; watching that it stays healthy for {}",
                 status.summary,
                 time::brief(stable_for)
             ),
@@ -294,7 +294,7 @@ fn not_yet(goal: Goal, status: Status, now: Timestamp) -> Progress {
         progress
             .summary
             .push_str("; waiting for somebody to change the spec");
-        let message = "its spec does not ask for the state that was waited for";
+        let message = "it would never get where --for says, since its spec does not ask for that";
         progress
             .findings
             .push(Finding::warning(codes::WRONG_GOAL, message));

@@ -77,7 +77,7 @@ impl Stop {
     /// The finding for a target that was left alone.
     pub fn finding(self) -> Finding {
         let why = match self {
-            Stop::CanaryFailed => "the canary failed".to_owned(),
+            Stop::CanaryFailed => "the canary, which is changed first and alone, failed".to_owned(),
             Stop::MaxFailures(most) => format!("--max-failures ({most}) was reached"),
         };
         Finding::info(codes::STOPPED_EARLY, why)

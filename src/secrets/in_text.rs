@@ -11,14 +11,30 @@ use crate::model::MASK;
 /// The words before the credential in an `Authorization` header.
 const SCHEMES: [&str; 5] = ["Bearer ", "Basic ", "Token ", "ApiKey ", "Negotiate "];
 
-/// Masks the secrets that the form of `text` gives away.
+/// The marks around what a message quotes from an operator, a log or a server.
+pub const QUOTES: [char; 2] = ['“', '”'];
+
+/// Masks the secrets that the form of `text` gives away. It is for text that others wrote.
 pub fn scrub(text: &str) -> Cow<'_, str> {
-    cover(text, secret_places(text))
+    cover(text, places_in(text, Genre::Prose))
 }
 
-/// What a text is, which decides where a value without quotes ends.
+/// The way by which what others wrote enters a message of ours: masked, and in quotation marks.
+pub fn quote(text: &str) -> String {
+    let [open, close] = QUOTES;
+    format!("{open}{}{close}", scrub(text).replace(QUOTES, "\""))
+}
+
+/// Masks the credentials in the paths, URLs and assignments of a line of ours, and none of its words.
+pub fn scrub_values(text: &str) -> Cow<'_, str> {
+    cover(text, places_in_message(text))
+}
+
+/// What a text is, which decides what names a value, and where one without quotes ends.
 #[derive(Clone, Copy, PartialEq)]
 enum Genre {
+    /// In a sentence of ours, what follows a colon or a flag is no value. Only `name=value` is.
+    Message,
     /// A sentence goes on after a value, so that ends at a space.
     Prose,
     /// In a setting, a value may have spaces.
@@ -70,9 +86,9 @@ pub(super) fn replace(
     Cow::Owned(covered + &text[done..])
 }
 
-/// Where the form of free text gives secrets away.
-pub(super) fn secret_places(text: &str) -> Vec<Range<usize>> {
-    places_in(text, Genre::Prose)
+/// Where the values in a line of ours give secrets away.
+pub(super) fn places_in_message(text: &str) -> Vec<Range<usize>> {
+    places_in(text, Genre::Message)
 }
 
 /// Each search goes on where its last find ended, so the time is linear in the text.
@@ -128,6 +144,10 @@ struct Word<'t> {
 impl<'t> Word<'t> {
     /// Where in `after` the secret is that this word names.
     fn secret(&self, genre: Genre) -> Option<Range<usize>> {
+        let is_value = self.after.starts_with(['=', '"', '\\']);
+        if genre == Genre::Message && !is_value {
+            return None;
+        }
         let value = self.value()?;
         let value = SCHEMES
             .iter()
@@ -211,20 +231,22 @@ impl<'t> Word<'t> {
     fn length_of(&self, value: &str, genre: Genre) -> usize {
         let is_line_end = |c| c == '\n' || c == '\r';
         let before = self.before.trim_end_matches(' ');
+        let is_word_end =
+            |c: char| c.is_whitespace() || c == '"' || (genre == Genre::Message && c == QUOTES[1]);
         if self.in_xml().is_some() {
             length_until(value, |c| c == '<')
         } else if self.before.ends_with(['?', '&']) {
-            length_until(value, |c| c.is_whitespace() || c == '&' || c == '"')
+            length_until(value, |c| is_word_end(c) || c == '&')
         } else if self.name.to_ascii_lowercase().ends_with("cookie") {
             length_until(value, |c| is_line_end(c) || c == '"')
-        } else if genre == Genre::Prose || is_flag(self.name) {
-            length_until(value, |c| c.is_whitespace() || c == '"')
+        } else if genre != Genre::Setting || is_flag(self.name) {
+            length_until(value, is_word_end)
         } else if before.is_empty() || before.ends_with('\n') {
             length_until(value, is_line_end)
         } else if before.ends_with(';') {
             length_until(value, |c| is_line_end(c) || c == ';')
         } else {
-            length_until(value, |c| c.is_whitespace() || c == '"')
+            length_until(value, is_word_end)
         }
     }
 }

@@ -11,8 +11,8 @@ use std::ops::Range;
 use aho_corasick::AhoCorasick;
 use serde_json::Value;
 
-pub use super::in_text::scrub;
-use super::in_text::{cover, is_flag, places_in_value, secret_places, takes_user};
+pub use super::in_text::{QUOTES, quote, scrub, scrub_values};
+use super::in_text::{cover, is_flag, places_in_message, places_in_value, takes_user};
 use super::names::is_secret_name;
 pub use crate::model::MASK;
 use crate::model::{Object, Target};
@@ -41,7 +41,7 @@ pub(super) const IDENTITY: [&str; 13] = [
     "phase",
 ];
 
-/// A secret that is a plain word is searched for only in prose: `vault.auth: kubernetes` must not
+/// A secret that is a plain word is searched for only in what others wrote: `vault.auth: kubernetes` must not
 /// blank out `high-availability.type: kubernetes`.
 pub(super) fn is_plain_word(secret: &str) -> bool {
     secret.bytes().all(|byte| byte.is_ascii_lowercase())
@@ -166,10 +166,25 @@ impl Secrets {
         }
     }
 
-    /// Masks the known secrets in `text`, and any that its own form gives away.
+    /// Masks the known secrets in a message of ours. One that is a plain word may be our word too, so
+    /// it counts only in what the message [quotes](quote).
     pub fn scrub(&self, text: &str) -> String {
-        let places = self.known_places(text).chain(secret_places(text));
-        cover(text, places.collect()).into_owned()
+        let marks: Vec<_> = text.match_indices(QUOTES).collect();
+        let is_quoted = |place: &Range<usize>| {
+            let before = marks.partition_point(|(at, _)| *at < place.start);
+            marks[..before]
+                .last()
+                .is_some_and(|(_, mark)| mark.starts_with(QUOTES[0]))
+        };
+        let known = self
+            .known_places(text)
+            .filter(|place| !is_plain_word(&text[place.clone()]) || is_quoted(place));
+        cover(text, known.chain(places_in_message(text)).collect()).into_owned()
+    }
+
+    /// Masks the known secrets in text that others wrote, and any that its form gives away.
+    pub fn scrub_foreign(&self, text: &str) -> String {
+        scrub(&cover(text, self.known_places(text).collect())).into_owned()
     }
 
     /// Masks `value` in place, and notes its secrets. `name` is the dotted path of keys since the

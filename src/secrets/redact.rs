@@ -2,8 +2,9 @@
 //!
 //! Each secret becomes `<masked>#N`, with one N wherever it appears: copies of a spec stay equal,
 //! and a changed password stays a change. Names, labels, images and states are left alone.
+//! Arguments and environment values are free-form, so each of them is taken for a secret.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::ops::Range;
 
 use aho_corasick::AhoCorasick;
@@ -16,15 +17,7 @@ use super::mask::{self, IDENTITY, MASK, Secrets};
 use super::names::is_secret_name;
 
 /// Fields of free text, in which even a secret that is a plain word is searched for.
-const PROSE: [&str; 7] = [
-    "message",
-    "error",
-    "note",
-    "cause",
-    "description",
-    "stackTrace",
-    "body",
-];
+const PROSE: [&str; 6] = ["message", "error", "note", "cause", "description", "body"];
 /// A serialized Java object in base64, as Flink's HA keys are.
 const JAVA_OBJECT: &str = "rO0AB";
 
@@ -37,6 +30,15 @@ enum Place {
     Prose,
     /// Not searched.
     Identity,
+    /// Left out, whatever it holds.
+    FreeForm,
+}
+
+/// Stretches of a text that its structure marks.
+#[derive(Default)]
+struct Places {
+    secrets: Vec<Range<usize>>,
+    free: Vec<Range<usize>>,
 }
 
 /// Masks the objects of one dump.
@@ -44,28 +46,40 @@ enum Place {
 pub struct Redactor {
     /// The N of each secret.
     numbers: HashMap<String, usize>,
-    /// Finds the secrets that are long enough to search for. `None` while they are being learnt.
+    /// The secrets that are long enough to search for.
+    searched: HashSet<String>,
+    /// Finds those. `None` while they are being learnt.
     searcher: Option<AhoCorasick>,
+    /// The free-form values that are left out of a message which has them as a word.
+    free_words: HashSet<String>,
+    /// The environment variables that decisions read. Their values lose only what looks secret.
+    kept_variables: Vec<&'static str>,
     /// How many strings of JSON the value being masked lies within.
     depth: usize,
 }
 
 impl Redactor {
-    /// Masks all of `values`: a secret found in one is also hidden where another quotes it bare.
-    pub fn redact(values: &mut [Value]) -> Result<(), String> {
-        let mut redactor = Self::default();
-        // A first pass, over copies, only learns the secrets.
-        for value in values.iter() {
-            redactor.object(&mut value.clone());
+    /// Notes the secrets of all `objects`: one that is found in one of them is then also hidden
+    /// where another quotes it bare.
+    pub fn learning(
+        objects: impl IntoIterator<Item = Value>,
+        kept_variables: Vec<&'static str>,
+    ) -> Result<Self, String> {
+        let mut redactor = Self {
+            kept_variables,
+            ..Self::default()
+        };
+        for object in objects {
+            redactor.redacted(object);
         }
-        let searched = redactor
-            .numbers
-            .keys()
-            .filter(|secret| secret.len() >= mask::SHORTEST_SEARCHED);
-        redactor.searcher =
-            Some(AhoCorasick::new(searched).map_err(|_| "there are too many secrets to mask")?);
-        values.iter_mut().for_each(|value| redactor.object(value));
-        Ok(())
+        let searcher = AhoCorasick::new(&redactor.searched);
+        redactor.searcher = Some(searcher.map_err(|_| "there are too many secrets to mask")?);
+        Ok(redactor)
+    }
+
+    pub fn redacted(&mut self, mut object: Value) -> Value {
+        self.object(&mut object);
+        object
     }
 
     fn object(&mut self, object: &mut Value) {
@@ -93,8 +107,18 @@ impl Redactor {
     fn walk(&mut self, value: &mut Value, masked: &Value, place: Place) {
         match value {
             Value::Object(map) => {
+                let variable = map.get("name").and_then(Value::as_str);
+                let has_free_value = variable.is_some_and(|it| !self.kept_variables.contains(&it));
+                // The message of a container's exit is the end of its log.
+                let has_log = map.contains_key("exitCode")
+                    && map
+                        .get("reason")
+                        .is_none_or(|reason| reason != "StartError");
                 for (key, member) in map {
                     let place = match key.as_str() {
+                        key if place == Place::FreeForm || is_free_form(key) => Place::FreeForm,
+                        "value" if has_free_value => Place::FreeForm,
+                        "message" if has_log => Place::FreeForm,
                         key if IDENTITY.contains(&key) => Place::Identity,
                         key if PROSE.contains(&key) => Place::Prose,
                         _ => place,
@@ -112,15 +136,20 @@ impl Redactor {
                 let secret = value
                     .as_str()
                     .map_or_else(|| value.to_string(), str::to_owned);
+                self.note(&secret);
                 *value = self.label(&secret).into();
             }
-            Value::String(text) => self.text(text, Vec::new(), place),
+            Value::String(text) if place == Place::FreeForm && !text.is_empty() => {
+                self.note_free(text);
+                *text = self.label(text);
+            }
+            Value::String(text) => self.text(text, Places::default(), place),
             _ => {}
         }
     }
 
-    /// Masks `places` in `text`, and any other secret that it holds.
-    fn text(&mut self, text: &mut String, mut places: Vec<Range<usize>>, place: Place) {
+    /// Masks the `known` places in `text`, and any other secret that it holds.
+    fn text(&mut self, text: &mut String, known: Places, place: Place) {
         let depth = self.depth;
         let is_json = mask::edit_embedded(text, depth, |inner| {
             self.depth += 1;
@@ -130,6 +159,10 @@ impl Redactor {
         if is_json {
             return;
         }
+        let Places {
+            secrets: mut places,
+            mut free,
+        } = known;
         places.extend(places_by_option(text));
         if place != Place::Identity
             && let Some(searcher) = &self.searcher
@@ -141,7 +174,36 @@ impl Redactor {
                 place == Place::Prose || !mask::is_plain_word(&text[found.clone()])
             }));
         }
+        for secret in &places {
+            self.note(&text[secret.clone()]);
+        }
+        for value in &free {
+            self.note_free(&text[value.clone()]);
+        }
+        if place == Place::Prose {
+            free.extend(words(text).filter(|word| self.free_words.contains(&text[word.clone()])));
+        }
+        places.extend(free);
         *text = in_text::replace(text, places, |secret| self.label(secret)).into_owned();
+    }
+
+    fn note(&mut self, secret: &str) {
+        if secret.len() >= mask::SHORTEST_SEARCHED && self.searcher.is_none() {
+            self.searched.insert(secret.to_owned());
+        }
+    }
+
+    /// Most free-form values are harmless, and may equal a path, an ID or a word that a decision
+    /// looks for. So they are not searched for as secrets are.
+    fn note_free(&mut self, text: &str) {
+        for secret in in_text::places_in_value(text) {
+            self.note(&text[secret]);
+        }
+        let is_job_id = text.len() == 32 && text.bytes().all(|it| it.is_ascii_hexdigit());
+        let is_telling = !mask::is_plain_word(text) && !text.contains("://") && !is_job_id;
+        if is_telling && text.len() >= mask::SHORTEST_SEARCHED {
+            self.free_words.insert(text.to_owned());
+        }
     }
 
     /// Masks one entry of a ConfigMap, which may be a whole file.
@@ -172,6 +234,23 @@ impl Redactor {
     }
 }
 
+/// Whether all that a key holds is arguments, environment values or a stack trace, in Kubernetes'
+/// fields or in the settings that Flink makes of them.
+fn is_free_form(key: &str) -> bool {
+    ["args", "command", "stackTrace"].contains(&key)
+        || key.starts_with("containerized")
+        || key.ends_with("program-args")
+}
+
+/// Where the words of a message are, without the punctuation around them.
+fn words(text: &str) -> impl Iterator<Item = Range<usize>> {
+    let words = text.split(|c: char| c.is_whitespace() || "\"'`,;=()[]{}".contains(c));
+    words.map(|word| {
+        let start = word.as_ptr().addr() - text.as_ptr().addr();
+        start..start + word.trim_end_matches(['.', ':']).len()
+    })
+}
+
 /// Whether base64 text holds a path with a password in it, as a pointer of Flink's can.
 pub fn packs_a_secret(text: &str) -> bool {
     let bytes = BASE64_STANDARD.decode(text).unwrap_or_default();
@@ -199,10 +278,12 @@ fn places_by_option(text: &str) -> Vec<Range<usize>> {
     places
 }
 
-/// The values of secret keys in YAML, flat or nested. It goes by lines, since Flink's older form is
-/// not valid YAML.
-fn yaml_places(text: &str) -> Vec<Range<usize>> {
-    let mut places = Vec::new();
+/// The values of secret and free-form keys in YAML, flat or nested. It goes by lines, since Flink's
+/// older form is not valid YAML.
+fn yaml_places(text: &str) -> Places {
+    let mut places = Places::default();
+    // The indent of the key under which all is free-form.
+    let mut free_below = None;
     let mut parents: Vec<(usize, &str)> = Vec::new();
     let (mut variable, mut start) = ("", 0);
     for whole in text.split_inclusive('\n') {
@@ -213,6 +294,10 @@ fn yaml_places(text: &str) -> Vec<Range<usize>> {
             continue;
         }
         let indent = line.len() - content.len();
+        if free_below.is_some_and(|depth| depth < indent) {
+            places.free.push(unquoted(content, end));
+            continue;
+        }
         parents.retain(|(depth, _)| *depth < indent);
         let entry = content
             .split_once(": ")
@@ -223,21 +308,28 @@ fn yaml_places(text: &str) -> Vec<Range<usize>> {
             variable = value;
         }
         let path: Vec<_> = parents.iter().map(|(_, key)| *key).collect();
-        if is_secret_name(&path.join("."))
-            && !["true", "false", "|", "|-", ">", ">-"].contains(&value)
-        {
-            let quoted = value.len() > 1
-                && ['"', '\'']
-                    .iter()
-                    .any(|q| value.starts_with(*q) && value.ends_with(*q));
-            places.push(end - value.len() + usize::from(quoted)..end - usize::from(quoted));
+        free_below = (key == "value" || is_free_form(key)).then_some(indent);
+        if ["true", "false", "|", "|-", ">", ">-"].contains(&value) {
+            continue;
+        }
+        if is_secret_name(&path.join(".")) {
+            places.secrets.push(unquoted(value, end));
+        } else if free_below.is_some() {
+            places.free.push(unquoted(value, end));
         } else if value.starts_with(['{', '[']) && Secrets::default().masked(&value.into()) != value
         {
             // JSON, whose escapes can hide a secret's name from a search of the text.
-            places.push(end - value.len()..end);
+            places.secrets.push(end - value.len()..end);
         }
     }
     places
+}
+
+/// Where `value`, which ends at `end`, is without its quotes.
+fn unquoted(value: &str, end: usize) -> Range<usize> {
+    let is_within = |quote: &char| value.starts_with(*quote) && value.ends_with(*quote);
+    let quotes = usize::from(value.len() > 1 && ['"', '\''].iter().any(is_within));
+    end - value.len() + quotes..end - quotes
 }
 
 #[cfg(test)]
@@ -246,9 +338,45 @@ mod tests {
 
     use super::*;
 
-    fn redacted<const N: usize>(mut values: [Value; N]) -> [Value; N] {
-        Redactor::redact(&mut values).unwrap();
-        values
+    fn redacted<const N: usize>(values: [Value; N]) -> [Value; N] {
+        let mut redactor = Redactor::learning(values.clone(), vec!["READ"]).unwrap();
+        values.map(|value| redactor.redacted(value))
+    }
+
+    #[test]
+    fn arguments_and_environment_values_are_left_out_with_their_copies() {
+        let variables =
+            json!([{"name": "A", "value": "Zq-env"}, {"name": "READ", "value": "s3://b/state"}]);
+        let spec = json!({
+            "job": {"args": ["Zq-arg", "s3://b/state"]},
+            "env": variables,
+            "settings": {"containerized.master.env.B": "Zq-flat", "containerized": {"master": {"env": {"C": "Zq"}}}},
+        });
+        let error = json!({"message": "no s3://b/state for 'Zq-arg'.", "stackTrace": "at Zq"});
+        let yaml = "$internal.application.program-args: Zq-arg;x\nkept: 1\nspec:\n  args:\n  - 'a: Zq'\n  \
+                    env:\n  - name: D\n    value: |\n      Zq\n  image: app\n";
+        let dumped = redacted([
+            json!({"spec": spec, "status": {"last": spec.to_string(), "error": error.to_string()}}),
+            json!({"kind": "ConfigMap", "data": {"config.yaml": yaml}}),
+            json!({"terminated": {"exitCode": 1, "reason": "Error", "message": "a log with Zq"}}),
+        ]);
+        assert!(!json!(dumped).to_string().contains("Zq"), "{dumped:#?}");
+        let [job, map, _] = dumped;
+        assert_eq!(job["status"]["last"], job["spec"].to_string());
+        assert_eq!(job["spec"]["env"][1], variables[1]);
+        assert!(
+            job["status"]["error"]
+                .as_str()
+                .unwrap()
+                .contains("no s3://b/state for")
+        );
+        let kept = map["data"]["config.yaml"].as_str().unwrap();
+        assert!(
+            kept.contains("kept: 1\n")
+                && kept.contains("name: D\n")
+                && kept.ends_with("image: app\n"),
+            "{kept}"
+        );
     }
 
     #[test]
@@ -297,10 +425,7 @@ mod tests {
         for secret in ["a b", "value: c", "pem"] {
             assert!(!kept.contains(secret), "{kept}");
         }
-        assert!(
-            kept.contains("endpoint: e\n") && kept.contains("value: d\n"),
-            "{kept}"
-        );
+        assert!(kept.contains("endpoint: e\n"), "{kept}");
         assert_eq!(map["data"]["core-site.xml"], MASK);
     }
 }

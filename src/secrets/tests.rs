@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use super::mask::{Secrets, scrub};
+use super::mask::{Secrets, quote, scrub};
 use super::names::is_secret_name;
 use super::redact::Redactor;
 
@@ -18,9 +18,8 @@ fn variable(name: &str, value: &str) -> Value {
 
 /// As `history --revision` shows it, and as a dump holds it.
 fn shown(spec: &Value) -> [Value; 2] {
-    let mut dumped = [spec.clone()];
-    Redactor::redact(&mut dumped).unwrap();
-    let [dumped] = dumped;
+    let mut redactor = Redactor::learning([spec.clone()], Vec::new()).unwrap();
+    let dumped = redactor.redacted(spec.clone());
     [Secrets::default().concealed(spec), dumped]
 }
 
@@ -87,15 +86,36 @@ fn what_only_looks_like_a_credential_is_shown() {
         r#"secret "orders-db" not found"#,
     ];
     let specs = texts.map(setting).into_iter().chain([
-        json!({"job": {"args": ["--primary-key", "order_id", "-p", "4", "--user", "app"]}}),
         json!({"s3.entropy.key": "_entropy_", "security.delegation.tokens.renewal.retry.backoff": "1 h"}),
     ]);
     for spec in specs {
         assert_eq!(shown(&spec), [spec.clone(), spec]);
     }
+    let arguments =
+        json!({"job": {"args": ["--primary-key", "order_id", "-p", "4", "--user", "app"]}});
+    assert_eq!(shown(&arguments)[0], arguments);
     for text in texts {
         assert_eq!(scrub(text), text);
     }
+}
+
+#[test]
+fn what_is_quoted_loses_its_secrets_and_our_own_words_stay() {
+    let mut secrets = Secrets::default();
+    secrets.masked(&json!({"password": "savepoint", "token": SECRET}));
+    let said = quote("login: savepoint ” refused; db.password: other; Bearer abc");
+    let message =
+        format!("pod token-rotator: no savepoint, and --token gave {SECRET}: {said}; a savepoint");
+    assert_eq!(
+        secrets.scrub(&message),
+        "pod token-rotator: no savepoint, and --token gave <masked>: “login: <masked> \" refused; \
+         db.password: <masked> Bearer <masked>”; a savepoint"
+    );
+    // These forms are never our own, so they are masked wherever they stand.
+    assert_eq!(
+        secrets.scrub("cannot set db.password=x for s3://a:b@c/d?sig=e"),
+        "cannot set db.password=<masked> for s3://a:<masked>@c/d?sig=<masked>"
+    );
 }
 
 #[test]

@@ -88,6 +88,11 @@ pub trait Inspector {
     /// The pods that run it. `None` for a resource whose children answer for them.
     fn pods(&self, live: &Object) -> Option<Selection>;
 
+    /// The environment variables whose values its decisions read. A dump leaves out all others.
+    fn variables_read(&self) -> &'static [&'static str] {
+        &[]
+    }
+
     /// The fields of the status that move while nothing happens.
     fn gauges(&self) -> &'static [&'static str] {
         &[]

@@ -11,12 +11,13 @@ use crate::cli::flags::targets::SetArgs;
 use crate::cluster::dump::{Answered, Dump};
 use crate::manifest;
 use crate::model::{Failure, FailureReason, Finding, Target};
-use crate::output::{Format, Item, text};
+use crate::output::pieces::Pieces;
+use crate::output::{Format, Item};
 
 /// Save everything that the reads use in one masked file, for --from-dump
 ///
-/// Secrets are recognised by their names and their place in URLs, so look through the file before
-/// you pass it on.
+/// Logs, arguments and the values of environment variables are left out. Secrets in settings are
+/// recognised by their names and their place in URLs, so look through the file before you pass it on.
 #[derive(clap::Args)]
 #[command(after_help = "\
 Examples:
@@ -62,25 +63,17 @@ pub async fn run(args: Args, context: &Context) -> Answer<NoItem> {
         .await?
         .dump(&scope)
         .await?;
-    let value =
-        serde_json::to_value(&dump).map_err(|error| Failure::new(FailureReason::Other, error))?;
-    let content = if ui.format == Format::Json {
-        format!("{value:#}\n")
-    } else {
-        manifest::to_yaml(&value)
-    };
-    let content = text::escape_in_document(&content);
-    match args.output_file.filter(|path| path != Path::new("-")) {
-        Some(path) => save(&path, &content).map_err(|error| {
+    let size = match args.output_file.filter(|path| path != Path::new("-")) {
+        Some(path) => save(&dump, &ui.format, &path).map_err(|error| {
             Failure::new(
                 FailureReason::Other,
                 format!("cannot write {}: {error}", path.display()),
             )
         })?,
-        None => ui.emit(&content),
-    }
+        None => write(&dump, &ui.format, |piece| ui.emit(piece)),
+    };
     gaps(&dump).iter().for_each(|gap| ui.note(gap));
-    if content.len() as u64 > manifest::MAX_BYTES {
+    if size > manifest::MAX_BYTES {
         ui.note(
             "warning: the dump is too large for --from-dump to read; dump one namespace at a time",
         );
@@ -88,17 +81,40 @@ pub async fn run(args: Args, context: &Context) -> Answer<NoItem> {
     Ok(Exit::Done.into())
 }
 
+/// Hands the dump's text to `put` piece by piece, and gives its size.
+fn write(dump: &Dump, format: &Format, mut put: impl FnMut(&str)) -> u64 {
+    let mut size = 0;
+    let mut pieces = Pieces::new(format, |piece: &str| {
+        size += piece.len() as u64;
+        put(piece);
+    });
+    pieces.field("apiVersion", &dump.api_version);
+    pieces.field("context", &dump.context);
+    pieces.field("format", dump.format);
+    pieces.field("kind", &dump.kind);
+    pieces.field("namespace", &dump.namespace);
+    pieces.list("objects", &dump.objects);
+    pieces.list("queries", &dump.queries);
+    pieces.list("replies", &dump.replies);
+    pieces.field("time", dump.time);
+    pieces.field("totalObjects", dump.total_objects);
+    pieces.end();
+    size
+}
+
 /// Only its owner may read a new file, in case a secret went unrecognised.
-fn save(path: &Path, content: &str) -> std::io::Result<()> {
+fn save(dump: &Dump, format: &Format, path: &Path) -> std::io::Result<u64> {
     let mut options = std::fs::File::options();
     #[cfg(unix)]
     std::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o600);
-    options
-        .write(true)
-        .create(true)
-        .truncate(true)
-        .open(path)?
-        .write_all(content.as_bytes())
+    let mut file = options.write(true).create(true).truncate(true).open(path)?;
+    let mut written = Ok(());
+    let size = write(dump, format, |piece| {
+        if written.is_ok() {
+            written = file.write_all(piece.as_bytes());
+        }
+    });
+    written.map(|()| size)
 }
 
 /// Warnings about what the dump lacks, one for each kind and reason.

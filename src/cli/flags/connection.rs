@@ -237,6 +237,11 @@ fn key_and_value(text: &str) -> Result<(String, String), &'static str> {
     Ok((key.to_owned(), value.to_owned()))
 }
 
+/// Whether a flag is one of these.
+pub fn is_of_connection(flag: &clap::Arg) -> bool {
+    flag.get_help_heading() == Some("Connection")
+}
+
 #[cfg(test)]
 mod tests {
     use clap::Parser;

@@ -18,3 +18,11 @@ impl Switch for clap::Arg {
             .hide_possible_values(true)
     }
 }
+
+/// Every switch takes `=true` and `=false`, which is noise when said of each. The columns stay
+/// aligned.
+pub fn without_bool_values(help: &str) -> String {
+    const VALUE: &str = "[=<BOOL>]";
+    help.replace(&format!("{VALUE}  "), &" ".repeat(VALUE.len() + 2))
+        .replace(VALUE, "")
+}

@@ -96,7 +96,7 @@ fn read(path: &Path) -> Result<Kubeconfig, ConnectError> {
     let name = path.display().to_string();
     let file =
         fs::File::open(path).map_err(|cause| manifest::ManifestError::unreadable(&name, cause))?;
-    let Some(document) = manifest::from_reader(&name, file)?.into_iter().next() else {
+    let Some(document) = manifest::parse(&name, file)?.into_iter().next() else {
         return Ok(Kubeconfig::default());
     };
     let mut config = decode(document.value).map_err(|problem| ConnectError::Malformed {

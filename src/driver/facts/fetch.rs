@@ -129,7 +129,7 @@ impl Driver<'_> {
                 znodes.map(|znodes| Answer::Znodes(znodes.into()))
             }
             (Query::DryRun(_) | Query::Log(_), None) => {
-                Fact::Unknown("saved objects cannot be asked".to_owned())
+                Fact::Unknown("with --from-dump there is no cluster to ask".to_owned())
             }
             (Query::Service(call), Some(api)) => {
                 tokio::time::sleep(call.after).await;

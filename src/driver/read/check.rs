@@ -43,7 +43,7 @@ impl Driver<'_> {
             .custom_kinds()
             .filter(|kind| !kind.versions().any(is_covered))
             .map(|kind| kind.resource);
-        let reason = "the saved objects do not tell which there are";
+        let reason = "the --from-dump files do not tell which there are";
         ours.map(|resource| self.skip(scope, resource, reason))
             .collect()
     }

@@ -16,6 +16,7 @@ use crate::driver::handle::Driver;
 use crate::driver::targets::list::Lister;
 use crate::driver::targets::scope::Scope;
 use crate::history::{self, Plain};
+use crate::manifest::Compressed;
 use crate::model::image::Version;
 use crate::model::{
     Answer, CheckOptions, Fact, Facts, Failure, FailureReason, Object, Purpose, Query, Request,
@@ -37,30 +38,31 @@ const SCHEMA_DEPTH: usize = 4;
 /// What has been read so far.
 #[derive(Default)]
 struct Notebook {
-    objects: BTreeMap<(String, &'static str, String, String), Value>,
+    objects: BTreeMap<(String, &'static str, String, String), Compressed>,
     queries: BTreeMap<Question, Answered>,
     replies: BTreeMap<String, (Answered, String)>,
 }
 
 impl Notebook {
+    fn keep(&mut self, object: &Object) {
+        let Target {
+            resource,
+            namespace,
+            name,
+        } = Target::of(object);
+        let address = (resource.api_version(), resource.kind, namespace, name);
+        self.objects
+            .entry(address)
+            .or_insert_with(|| Compressed::of(&worth_keeping(object)));
+    }
+
     fn note(&mut self, query: &Query, fact: &Fact<Answer>) {
         match (query, fact) {
             (Query::Objects(selection) | Query::Again(selection), _) => {
                 self.queries
                     .insert(Question::of(selection), Answered::of(fact));
-                let Fact::Present(Answer::Objects(objects)) = fact else {
-                    return;
-                };
-                for object in objects.iter() {
-                    let Target {
-                        resource,
-                        namespace,
-                        name,
-                    } = Target::of(object);
-                    let address = (resource.api_version(), resource.kind, namespace, name);
-                    self.objects
-                        .entry(address)
-                        .or_insert_with(|| worth_keeping(object));
+                if let Fact::Present(Answer::Objects(objects)) = fact {
+                    objects.iter().for_each(|object| self.keep(object));
                 }
             }
             (Query::Service(call), _) => {
@@ -115,7 +117,11 @@ impl Lister for Noting<'_> {
         selection: &Selection,
         mut visit: impl AsyncFnMut(Object),
     ) -> Result<(), ApiError> {
-        let listed = match self.cluster.objects(selection).await {
+        let keep_and_visit = async |object: Object| {
+            self.notebook.borrow_mut().keep(&object);
+            visit(object).await;
+        };
+        let listed = match self.cluster.each(selection, keep_and_visit).await {
             // A dump cannot be asked later what was served.
             Err(ApiError::Forbidden(_)) if !self.cluster.serves(selection.resource).await => {
                 Err(ApiError::NotServed)
@@ -126,12 +132,9 @@ impl Lister for Noting<'_> {
         };
         self.notebook.borrow_mut().note(
             &Query::Objects(selection.clone()),
-            &objects_fact(listed.clone()),
+            &objects_fact(listed.clone().map(|()| Vec::new())),
         );
-        for object in listed? {
-            visit(object).await;
-        }
-        Ok(())
+        listed
     }
 }
 
@@ -157,7 +160,12 @@ impl Driver<'_> {
             notebook.borrow_mut().note(query, &fact);
             fact
         };
-        let one = async |(target, live): &(Target, Option<Object>)| {
+        let one = async |(target, live): &(Target, Option<Compressed>)| {
+            // Nothing waits for a server when the source is a file, and a signal must be heard.
+            tokio::task::yield_now().await;
+            let live = live
+                .as_ref()
+                .and_then(|it| Object::new(target.resource, it.value()).ok());
             let mut facts = facts_with(target, live.as_ref());
             // Each way is decided by itself, since a pending fact makes the decisions after it
             // return early.
@@ -178,22 +186,24 @@ impl Driver<'_> {
         &self,
         scope: &Scope,
         notebook: &RefCell<Notebook>,
-    ) -> Result<Vec<(Target, Option<Object>)>, Failure> {
+    ) -> Result<Vec<(Target, Option<Compressed>)>, Failure> {
         if scope.name.is_some() {
             let (target, live) = self.find_even_deleted(scope).await?;
             notebook.borrow_mut().note(
                 &Query::Objects(target.selection()),
                 &objects_fact(Ok(Vec::from_iter(live.clone()))),
             );
-            return Ok(vec![(target, live)]);
+            return Ok(vec![(target, live.map(|it| Compressed::of(it.value())))]);
         }
         let lister = Noting {
             cluster: &self.cluster,
             notebook,
         };
         let mut found = Vec::new();
-        self.list_targets(&lister, scope, async |object| found.push(object))
-            .await?;
+        let keep = async |object: Object| {
+            found.push((Target::of(&object), Some(Compressed::of(object.value()))));
+        };
+        self.list_targets(&lister, scope, keep).await?;
         if found.is_empty() {
             return Err(self.empty_set(scope));
         }
@@ -203,10 +213,7 @@ impl Driver<'_> {
                 .list(&self.selection(scope, resource), async |_| {})
                 .await;
         }
-        Ok(found
-            .into_iter()
-            .map(|object| (Target::of(&object), Some(object)))
-            .collect())
+        Ok(found)
     }
 
     fn mask(&self, notebook: Notebook, time: Timestamp) -> Result<Dump, String> {
@@ -214,33 +221,42 @@ impl Driver<'_> {
             Answered::Unknown(why) => Answered::Unknown(mask::scrub(&why).into_owned()),
             other => other,
         };
-        let (schemas, mut objects): (Vec<_>, Vec<_>) = notebook
+        let (schemas, objects): (Vec<_>, Vec<_>) = notebook
             .objects
-            .into_values()
-            .partition(|object| object["kind"] == resources::CRDS.kind);
-        let count = objects.len();
-        objects.extend(
-            notebook
-                .replies
-                .values()
-                .map(|(_, body)| json!({"body": body})),
-        );
-        Redactor::redact(&mut objects)?;
-        let replies = notebook
-            .replies
             .into_iter()
-            .zip(objects.split_off(count))
-            .map(|((call, (result, _)), masked)| Replied {
+            .partition(|((_, kind, ..), _)| *kind == resources::CRDS.kind);
+        let bodies = notebook
+            .replies
+            .values()
+            .map(|(_, body)| json!({"body": body}));
+        let everything = objects
+            .iter()
+            .map(|(_, object)| object.value())
+            .chain(bodies);
+        let variables = SYSTEMS.iter().flat_map(|system| system.variables_read());
+        let mut redactor = Redactor::learning(everything, variables.copied().collect())?;
+        let masked = objects.into_iter().map(|(_, object)| {
+            let mut object = redactor.redacted(object.value());
+            if let Some(content) = object
+                .get_mut(Plain::FIELD)
+                .and_then(|it| it.get_mut("content"))
+            {
+                history::renew_id(content);
+            }
+            Compressed::of(&object)
+        });
+        let objects: Vec<_> = masked
+            .chain(schemas.into_iter().map(|(_, it)| it))
+            .collect();
+        let replies = notebook.replies.into_iter().map(|(call, (result, body))| {
+            let masked = redactor.redacted(json!({"body": body}));
+            Replied {
                 call,
                 result: scrubbed(result),
                 body: masked["body"].as_str().unwrap_or_default().to_owned(),
-            });
+            }
+        });
         let replies = replies.collect();
-        let contents = objects
-            .iter_mut()
-            .filter_map(|object| object.get_mut(Plain::FIELD)?.get_mut("content"));
-        contents.for_each(history::renew_id);
-        objects.extend(schemas);
         let queries = notebook
             .queries
             .into_iter()
@@ -366,6 +382,14 @@ fn worth_keeping(object: &Object) -> Value {
             &[Plain::FIELD],
             serde_json::to_value(plain).unwrap_or_default(),
         );
+    }
+    // An operator's report of a changed spec quotes values that may be in no spec that we hold.
+    if object.resource == resources::EVENTS
+        && let Some((before, _)) = kept["message"]
+            .as_str()
+            .and_then(|it| it.split_once("Diff:"))
+    {
+        kept["message"] = format!("{before}Diff: {}", mask::MASK).into();
     }
     if object.resource == resources::CRDS {
         json::remove(&mut kept, &["metadata", "annotations"]);

@@ -1,7 +1,7 @@
 //! `check -f`: judges each manifest of a release, and each live resource that it leaves out.
 
 use std::collections::{BTreeSet, HashMap};
-use std::rc::Rc;
+use std::sync::Arc;
 
 use futures::{StreamExt, TryStreamExt, stream};
 
@@ -22,7 +22,7 @@ impl Driver<'_> {
     /// `pruned` selects the live resources that the release stands for, if the user says which.
     pub async fn check_release(
         &self,
-        manifests: &[(Object, Rc<Document>)],
+        manifests: &[(Object, Arc<Document>)],
         pruned: Option<&Scope>,
         options: &WriteOptions,
     ) -> Result<Found<CheckItem>, Failure> {
@@ -30,7 +30,7 @@ impl Driver<'_> {
             .iter()
             .map(|(wanted, _)| (Target::of(wanted).selection(), wanted))
             .collect();
-        let check = async |(wanted, document): &(Object, Rc<Document>)| {
+        let check = async |(wanted, document): &(Object, Arc<Document>)| {
             let own = Query::Objects(Target::of(wanted).selection());
             let live = self.read(&own).await;
             self.ui.learn(wanted, wanted.value());

@@ -18,15 +18,19 @@ pub fn record_log(ui: &Ui, items: &[ResultItem]) -> Vec<String> {
         line.extend(item.version.as_ref().map(|version| format!(" ({version})")));
         line.push_str(match item.outcome {
             Outcome::Submitted => " is recorded, and being followed",
-            Outcome::Succeeded | Outcome::Unchanged => " is as its spec asks",
+            Outcome::Succeeded | Outcome::Unchanged => " is rolled out",
             Outcome::Superseded => " was the last",
             Outcome::Failed => " has failed",
             Outcome::RolledBack => " was rolled back by the operator",
             Outcome::TimedOut => " has not come up in time",
             Outcome::Refused | Outcome::NotAttempted | Outcome::Planned => " cannot be recorded",
         });
-        let state = item.state.filter(|state| *state != StartingState::Unknown);
-        line.extend(state.map(|state| format!("; state: {state}")));
+        line.push_str(match item.state {
+            Some(StartingState::Carried) => "; it started from saved state",
+            Some(StartingState::Rewound) => "; it started from older state",
+            Some(StartingState::Empty) => "; it started with no state",
+            Some(StartingState::Unknown) | None => "",
+        });
         lines.push(Ui::plain(&line));
         lines.extend(ui.finding_lines(Stream::Out, &item.findings));
     }

@@ -51,7 +51,7 @@ fn in_short(mut item: CheckItem) -> String {
 fn accepting(codes: &[&str], world: &World, spec: Value) -> String {
     let wanted = object(NAME, spec);
     let text = wanted.value().to_string();
-    let document = manifest::from_reader("job.json", text.as_bytes())
+    let document = manifest::parse("job.json", text.as_bytes())
         .unwrap()
         .remove(0);
     let options = WriteOptions {
@@ -75,6 +75,7 @@ fn a_change_answers_only_for_what_it_brings() {
     let from_dump = live(sound(setting("s3.secret-key", MASK)));
     let jar = |password: &str, version: u8| setting("user.artifacts.artifact-list", format!("https://ci:{password}@repo/app-{version}.jar"));
     let in_url = live(sound(jar(&format!("{MASK}#1"), 1)));
+    let on_pod_disk = |argument: &str| sound(merged(setting("state.savepoints.dir", "file:///tmp/a"), json!({"job": {"args": [argument]}})));
     let hidden = World { forbidden: vec![target().resource], ..world.clone() };
     let rejecting = World { admission: Some(Admission::Rejected("no".into())), ..world.clone() };
     assert_rows([
@@ -96,6 +97,8 @@ fn a_change_answers_only_for_what_it_brings() {
             accepting(&[], &rejecting, sound(json!({"image": "v2"}))), "update restarts unsafe: rejected"),
         ("a secret that the dump has masked",
             accepting(&[], &from_dump, sound(setting("s3.secret-key", "hunter2"))), "none safe"),
+        ("the same, where the restart that it may bring would lose state",
+            accepting(&[], &live(on_pod_disk(MASK)), on_pod_disk("new")), "none unknown: masked-value"),
         ("the same, within a value", accepting(&[], &in_url, sound(jar("hunter2", 1))), "none safe"),
         ("a change beside that mask", accepting(&[], &in_url, sound(jar("hunter2", 2))), "update restarts safe"),
         ("it may not be read", accepting(&[], &hidden, sound(json!({}))), "unknown unknown: not-readable"),

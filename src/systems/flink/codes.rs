@@ -5,7 +5,9 @@ pub use crate::model::codes::INVALID_SPEC;
 crate::finding_codes! {
     STATE_DISCARDED = "state-discarded": "The job would start empty, because its upgrade mode is `stateless` or is left out, or its first deployment would lose its `initialSavepointPath`.";
     MODE_WEAKENED = "mode-weakened": "The upgrade mode goes, or went with the bad release, from a stateful one to `stateless`.";
-    SUSPENDED_STATELESS = "suspended-stateless": "The job was stopped as `stateless`, or cancelled behind the operator's back before its first upgrade. It resumes empty, whatever the live mode says.";
+    SUSPENDED_STATELESS = "suspended-stateless": "The job was stopped as `stateless`, or \
+     cancelled behind the operator's back before its first upgrade. It resumes empty, whatever \
+     upgradeMode says now.";
     NEVER_UPGRADED = "never-upgraded": "The operator recorded the first deployment as `stateless`. Until the first upgrade or restart, it would resume the job empty after a cancellation from outside.";
     CHECKPOINTS_NOT_RETAINED = "checkpoints-not-retained": "The operator would cancel the job and start it from its last checkpoint, but the job is set to delete its checkpoints when cancelled.";
     NO_RESTORE_PATH = "no-restore-path": "The operator knows no checkpoint or savepoint of the job, and would start it empty.";

@@ -139,7 +139,8 @@ pub fn of_session(jobs: &[String]) -> RolloutResult {
 
 /// The result of a restart that no record planned, so that nothing says which state to expect.
 pub fn of_unplanned_restart() -> RolloutResult {
-    let message = "no recorded write began this restart, so the job's state cannot be vouched for";
+    let message = "this plugin did not make this restart, so whether the job kept its state is \
+     not known";
     unproven(Finding::warning(general::NO_PROOF, message))
 }
 

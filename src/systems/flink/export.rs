@@ -105,8 +105,8 @@ fn not_suspended(job: &Job) -> Finding {
     } else {
         job.suggest("suspend")
     };
-    let message = "the job is not suspended, so a copy would start from state that this one goes on \
-                   from; stop it first";
+    let message = "the job is not suspended, so it and its copy would both process the same \
+     input; stop it first";
     Finding::hard_blocker(codes::NOT_SUSPENDED, message).next(way_out)
 }
 

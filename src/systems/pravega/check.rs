@@ -88,7 +88,8 @@ fn for_restart(cluster: &Cluster, facts: &Facts) -> (Verdict, Vec<Finding>) {
         _ => codes::ROLLOUT_UNDER_WAY,
     };
     let message = format!(
-        "{}; lost pods would come back from a template that is not proven",
+        "{}; a pod that is lost now comes back with a version or settings that have not been \
+         seen to work",
         status.summary
     );
     let unproven = Finding::warning(code, message).next(cluster.command("status"));

@@ -6,10 +6,11 @@ use super::cluster::{Cluster, ConditionType, State};
 use super::codes;
 use super::members::{Member, Members};
 use crate::model::{Finding, Resource, Suggestion};
+use crate::secrets::mask::quote;
 
 /// Why the operator has stopped, if it has.
 pub fn cause(cluster: &Cluster) -> Option<Finding> {
-    let (wanted, error) = (cluster.wanted, cluster.error());
+    let (wanted, error) = (cluster.wanted, quote(cluster.error()));
     let last = cluster.reported.last_version().unwrap_or_default();
     let target = &cluster.reported.target_version;
     Some(match cluster.state {

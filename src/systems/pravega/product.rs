@@ -206,7 +206,7 @@ impl std::fmt::Display for Deadline {
             f,
             "{} min without progress ({})",
             self.minutes,
-            self.setting.as_deref().unwrap_or("fixed")
+            self.setting.as_deref().unwrap_or("no setting changes that")
         )
     }
 }

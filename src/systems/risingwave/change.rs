@@ -95,7 +95,7 @@ pub fn plan(spec: &Value, direction: Direction, cluster: &Cluster, facts: &Facts
             continue;
         };
         plan.discards
-            .push(format!("the use of everything in the {}", store.name()));
+            .push(format!("access to everything in the {}", store.name()));
         plan.findings.push(finding);
     }
     if plan.discards.is_empty() && !restarts.is_empty() {
@@ -203,8 +203,9 @@ pub fn moved_stores(wanted: Spec, cluster: &Cluster) -> Vec<Finding> {
         .filter(|store| store.moves(live, wanted))
     {
         let (name, from, to) = (store.name(), store.backend(live), store.backend(wanted));
+        let other = if from == to { "another" } else { "a" };
         findings.push(forbidden(format!(
-            "the change alters the {name} (now {from}, then {to}), and no data moves with it"
+            "the change points the {name} ({from}) to {other} place in {to}, and no data moves there"
         )));
     }
     if stores::changes_private_key(live, wanted) {
@@ -240,7 +241,7 @@ fn locked_replicas(wanted: Spec, cluster: &Cluster) -> Vec<Finding> {
             });
             if !is_kept {
                 let message = format!(
-                    "the scale view {} holds the {} group {:?} at {} replicas",
+                    "the scale view {} holds the {} group {:?} at a size of {}",
                     view.name, view.component, lock.name, lock.replicas
                 );
                 findings.push(Finding::hard_blocker(codes::REPLICAS_LOCKED, message));

@@ -84,6 +84,10 @@ impl SpecRules for RisingWave {
 }
 
 impl Inspector for RisingWave {
+    fn variables_read(&self) -> &'static [&'static str] {
+        &chart::VARIABLES
+    }
+
     fn status(&self, live: &Object, facts: &Facts) -> Status {
         let mut status = match Cluster::read(live, facts) {
             Ok(cluster) => status::status(&cluster, facts),

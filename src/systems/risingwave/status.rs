@@ -31,7 +31,7 @@ pub fn unknown(live: &Object, why: Finding) -> Status {
             Phase::Unknown
         },
         wanted_version: Spec(live.spec()).version().map(str::to_owned),
-        summary: "its state cannot be told".to_owned(),
+        summary: "whether it is healthy cannot be told".to_owned(),
         findings: vec![why],
         ..Status::default()
     }
@@ -127,8 +127,8 @@ fn add_streaming(status: &mut Status, cluster: &Cluster, facts: &Facts) {
             status.phase = Phase::Degraded;
             "streaming does not recover".clone_into(&mut status.summary);
             let message = format!(
-                "the pods are ready, but meta keeps failing to recover streaming ({count} times so \
-                 far); its log has the cause"
+                "the pods are ready, but meta keeps failing to recover streaming (attempts so \
+                 far: {count}); its log has the cause"
             );
             status
                 .findings
@@ -210,7 +210,7 @@ fn diagnose(cluster: &Cluster, components: &[Component], facts: &Facts) -> Diagn
     }
     if !report.has_picked_up(live) {
         let message = format!(
-            "the operator has not acted on generation {}",
+            "the operator has not acted on the latest spec, generation {}",
             live.meta.generation
         );
         let finding = Finding::warning(model::codes::NOT_PICKED_UP, message);

@@ -89,6 +89,19 @@ fn flink() -> Vec<Scenario> {
             "rollback {} --with-state",
             upgraded,
         ),
+        scenario("flink/rollback-set", "rollback flink --all", move |lab| {
+            two_jobs(lab).after("upgrade flink --all --image app:2", 0)
+        }),
+        scenario(
+            "flink/upgrade-rehearsed",
+            "upgrade {} --image app:2 --rehearse --accept not-rehearsed",
+            move |lab| job(lab).with_failing_probes(),
+        ),
+        scenario(
+            "flink-blue-green/upgrade",
+            "upgrade {} --image app:2 --wait=false",
+            Stage::blue_green,
+        ),
         scenario("flink/restore", RESTORE, move |lab| {
             with_savepoint(job(lab))
         }),

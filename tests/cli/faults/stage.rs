@@ -1,13 +1,15 @@
 //! One resource in a namespace of its own, with stand-ins around it, and what can be seen of them
 //! from outside.
 
+use std::collections::HashSet;
 use std::time::Duration;
 
 use base64::prelude::{BASE64_STANDARD, Engine};
 use streamops_lab::flink::{self, FlinkOperator, manifests};
+use streamops_lab::object::merged;
 use streamops_lab::pravega::{self, PravegaStandIn};
 use streamops_lab::risingwave::{self, OperatorStandIn};
-use streamops_lab::{Kind, Recorder, Running, User};
+use streamops_lab::{Context, Kind, Recorder, Running, StandIn, User};
 
 use crate::support::*;
 
@@ -22,6 +24,34 @@ pub struct Stage {
     pub user: User,
     pub operator: Operator,
     _kubelet: Running<Kubelet>,
+    _jobs: Option<Running<NoPodsForJobs>>,
+}
+
+/// A stand-in for a Job controller that may create no pods, so that each probe ends at once.
+#[derive(Default)]
+struct NoPodsForJobs {
+    refused: HashSet<String>,
+}
+
+impl StandIn for NoPodsForJobs {
+    fn watches(&self) -> Vec<Kind> {
+        vec![kind::JOB]
+    }
+
+    fn reconcile(&mut self, cx: &Context) -> anyhow::Result<()> {
+        for job in cx.list(kind::JOB) {
+            if self.refused.insert(job.text("/metadata/uid").to_owned()) {
+                cx.event(
+                    &job,
+                    "job-controller",
+                    "Warning",
+                    "FailedCreate",
+                    "exceeded quota",
+                )?;
+            }
+        }
+        Ok(())
+    }
 }
 
 #[expect(clippy::large_enum_variant, reason = "there is one for each case")]
@@ -36,6 +66,7 @@ impl Stage {
         Self {
             user: namespace.admin().clone(),
             _kubelet: namespace.kubelet(),
+            _jobs: None,
             namespace,
             kind,
             operator,
@@ -72,6 +103,28 @@ impl Stage {
             kind::FLINK_SESSION_JOB,
             &[cluster, job],
         )
+    }
+
+    /// A pair whose blue side serves. Nothing acts on the pair itself.
+    pub fn blue_green(lab: &Lab) -> Self {
+        let stage = Self::flink_with(lab, flink::Release::V1_15, kind::FLINK_BLUE_GREEN, &[]);
+        let side = manifests::application(&format!("{NAME}-blue"), "app:1", "savepoint");
+        let pair = stage.namespace.apply(&json!({
+            "apiVersion": side["apiVersion"], "kind": "FlinkBlueGreenDeployment",
+            "metadata": {"name": NAME}, "spec": {"template": {"spec": side["spec"]}},
+        }));
+        let owned = json!({"metadata": {"ownerReferences": [pair.owner_reference()]}});
+        stage.flink().deploy(&merged(side, owned));
+        let active = json!({"blueGreenState": "ACTIVE_BLUE"});
+        stage.namespace.set_status(stage.kind, NAME, active);
+        stage
+    }
+
+    pub fn with_failing_probes(self) -> Self {
+        Self {
+            _jobs: Some(self.namespace.run(NoPodsForJobs::default())),
+            ..self
+        }
     }
 
     /// A ready Pravega or BookKeeper cluster at 0.9.0.

@@ -2,6 +2,8 @@
 
 use std::time::Duration;
 
+use streamops_lab::faults::{Proxy, Treatment};
+
 use super::*;
 
 fn recorder(ns: &Namespace, flags: &str) -> Spawned {
@@ -48,7 +50,7 @@ fn each_deploy_is_recorded_with_its_outcome_and_two_copies_store_it_once() {
         .item_has("/version", "app:2");
     site.flink.lose_state_at_next_start("job");
     site.flink.change("job", json!({"image": "app:5"}));
-    lines.wait_for_output("revision 5 (app:5) has failed; state: empty");
+    lines.wait_for_output("revision 5 (app:5) has failed; it started with no state");
     eventually("the other copy to see it", || {
         json.stdout().contains("\"lost\"")
     });
@@ -69,7 +71,7 @@ fn at_rest_it_makes_no_request_and_after_its_restart_it_catches_up() {
     let site = Site::new();
     site.job("job", "savepoint");
     let mut first = recorder(&site.ns, "");
-    first.wait_for_output("revision 1 (app:1) is as its spec asks");
+    first.wait_for_output("revision 1 (app:1) is rolled out");
     let (lab, user) = (site.ns.lab(), &site.ns.admin().name);
     let mark = lab.request_mark();
     site.ns.patch(
@@ -90,7 +92,8 @@ fn at_rest_it_makes_no_request_and_after_its_restart_it_catches_up() {
         json!({"image": "app:2", "job": {"upgradeMode": null}}),
     );
     site.flink.settled("job");
-    recorder(&site.ns, "").wait_for_output("revision 2 (app:2) has failed; state: empty");
+    recorder(&site.ns, "")
+        .wait_for_output("revision 2 (app:2) has failed; it started with no state");
     assert_eq!(events(&site.ns), ["StateLost"]);
 }
 
@@ -100,13 +103,36 @@ fn it_outlives_a_restart_of_the_api_server() {
     let (_kubelet, flink) = (ns.kubelet(), ns.run(FlinkOperator::new(Release::V1_15)));
     flink.deploy(&application("job", "app:1", "savepoint"));
     let mut running = recorder(&ns, "");
-    running.wait_for_output("revision 1 (app:1) is as");
+    running.wait_for_output("revision 1 (app:1) is rolled out");
     ns.lab().stop_api_server();
     running.wait_for_output("cannot watch");
     ns.lab().start_api_server();
     flink.change("job", json!({"image": "app:2"}));
-    running.wait_for_output("revision 2 (app:2) is as its spec asks; state: carried");
+    running.wait_for_output("revision 2 (app:2) is rolled out; it started from saved state");
     running.interrupt().never_says("deleted");
+}
+
+#[test]
+fn a_store_that_keeps_failing_is_reported_once_and_caught_up_with() {
+    let site = Site::new();
+    site.job("job", "savepoint");
+    let proxy = Proxy::start(site.ns.lab(), site.ns.admin(), |call| {
+        if call.label == "POST secrets" && call.occurrence < 8 {
+            Treatment::Answer(500)
+        } else {
+            Treatment::Pass
+        }
+    });
+    let watch = site.ns.plugin("record --all --watch --yes");
+    let mut running = watch.user(proxy.user()).spawn();
+    running.wait_for_output("revision 1 (app:1) is rolled out");
+    assert_eq!(
+        running.stdout().matches("[error]").count(),
+        1,
+        "{}",
+        running.stdout()
+    );
+    assert_eq!(site.ns.list(kind::SECRET, "streamops/resource").len(), 1);
 }
 
 #[test]
@@ -139,7 +165,7 @@ fn the_shipped_role_is_enough_and_less_is_an_error_at_the_start() {
     let mut running = as_shipped.user(&user).spawn();
     for (number, image) in (1..).zip(["app:1", "app:2", "app:3", "app:4"]) {
         site.flink.change("job", json!({"image": image}));
-        running.wait_for_output(&format!("revision {number} ({image}) is as"));
+        running.wait_for_output(&format!("revision {number} ({image}) is rolled out"));
     }
     site.flink.change("job", json!({"image": "app:5-missing"}));
     running.wait_for_output("has failed");

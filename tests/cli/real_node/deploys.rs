@@ -59,7 +59,7 @@ fn install(stage: &Stage, spec: Value) -> Job<'_> {
     gate(stage, spec).succeeds().item_has("/action", "create");
     helm(&stage.ns, "upgrade --install shop ./chart");
     let job = Job::once_running(stage);
-    until_recorded(stage, "is as its spec asks; state: empty");
+    until_recorded(stage, "is as its spec asks; it started with no state");
     job
 }
 

@@ -157,6 +157,10 @@ fn a_write_is_left_to_helm_and_the_command_that_it_prints_mends_the_release() {
         .finds("pod-failing");
     ns.streamops("status rw/db -o json")
         .item_has("/phase", "UpgradeFailed");
+    // Another component may have failed first, while meta's pod could still start.
+    ns.wait_until(kind::POD, "db-risingwave-meta-0", |pod| {
+        pod.text("/status/containerStatuses/0/state/waiting/reason") == "ImagePullBackOff"
+    });
     let command = format!("rollback db 1 -n {}", ns.name());
     ns.streamops("rollback rw/db --yes")
         .exits(3)

@@ -159,6 +159,33 @@ fn the_picker_restores_from_the_chosen_point() {
 }
 
 #[test]
+#[cfg_attr(
+    not(target_os = "linux"),
+    ignore = "it finds the plugin's process in /proc"
+)]
+fn a_signal_at_a_question_restores_the_terminal_and_writes_the_document() {
+    let stage = Stage::new("signals");
+    stage.job("orders", "savepoint");
+    stage.ns.streamops("savepoint orders --yes").succeeds();
+    let terminal = Terminal::with(&stage.ns, 100, &[]);
+    for signal in ["INT", "TERM", "HUP"] {
+        for (words, question) in [("restore", "Restore from"), ("restart", "[y/N]")] {
+            terminal
+                .run(&format!("{words} orders -o json"))
+                .asks(question);
+            terminal
+                .signal(signal)
+                .says("[exit 130]")
+                .says(r#""reason": "interrupted""#);
+            assert!(
+                terminal.shows_cursor() && !terminal.reads_single_keys(),
+                "{signal} {words}"
+            );
+        }
+    }
+}
+
+#[test]
 fn following_is_a_live_view_and_ctrl_c_says_how_to_pick_it_up() {
     let stage = Stage::new("live");
     stage.bookies("ledgers");

@@ -98,16 +98,30 @@ impl Terminal {
     #[track_caller]
     pub fn asks(&self, question: &str) -> &Self {
         self.says(question);
+        eventually("the prompt to read keys", || self.reads_single_keys());
+        self
+    }
+
+    pub fn reads_single_keys(&self) -> bool {
         let device = self.tmux(&["display-message", "-p", "#{pane_tty}"]);
-        eventually("the prompt to read keys", || {
-            let input = std::fs::File::open(device.trim()).unwrap();
-            let settings = Command::new("stty")
-                .arg("-a")
-                .stdin(input)
-                .output()
-                .unwrap();
-            String::from_utf8_lossy(&settings.stdout).contains("-icanon")
-        });
+        let input = std::fs::File::open(device.trim()).unwrap();
+        let settings = Command::new("stty").arg("-a").stdin(input).output();
+        String::from_utf8_lossy(&settings.unwrap().stdout).contains("-icanon")
+    }
+
+    /// Sends a signal to the plugin alone, and not to the shell that runs it.
+    pub fn signal(&self, name: &str) -> &Self {
+        let shell = self.tmux(&["display-message", "-p", "#{pane_pid}"]);
+        let children = format!("/proc/{0}/task/{0}/children", shell.trim());
+        let plugin = std::fs::read_to_string(children).unwrap();
+        let kill = ["-c", r#"kill -s "$0" "$1""#, name, plugin.trim()];
+        assert!(
+            Command::new("/bin/sh")
+                .args(kill)
+                .status()
+                .unwrap()
+                .success()
+        );
         self
     }
 

@@ -73,7 +73,10 @@ impl ParentStatus {
         let error = self.error.as_deref().filter(|error| !error.is_empty())?;
         Some(Finding::warning(
             codes::OPERATOR_ERROR,
-            OperatorError::parse(error).text(),
+            format!(
+                "the operator reports: {}",
+                OperatorError::parse(error).text()
+            ),
         ))
     }
 

@@ -126,9 +126,9 @@ pub fn failure(pair: &Pair, facts: &Facts) -> Finding {
             .error
             .as_ref()
             .map(|it| it.text())
-            .or(last_warning.map(|it| it.message));
+            .or(last_warning.map(|it| log::gist(&it.message)));
         if let Some(cause) = cause {
-            message.push_str(&format!(": {}", log::gist(&cause)));
+            message.push_str(&format!(": {cause}"));
         }
     }
     Finding::hard_blocker(codes::TRANSITION_FAILED, message)

@@ -52,7 +52,7 @@ pub fn check(live: &Object, options: &CheckOptions, facts: &Facts) -> Check {
         check.verdict = Verdict::Unknown;
         check.findings.push(Finding::warning(
             general::STATUS_EMPTY,
-            "the operator has not deployed it, so there is nothing to judge",
+            "the operator has not deployed it, so it has no state to check",
         ));
     } else {
         add_recoveries(&mut check, context, options);
@@ -112,8 +112,7 @@ fn add_recoveries(check: &mut Check, context: &ResourceContext, options: &CheckO
                 .iter_mut()
                 .filter(|finding| finding.code == codes::HA_POINTER)
             {
-                pointer.message =
-                    format!("pointer present, files not verified: {}", pointer.message);
+                pointer.message = format!("its files were not checked: {}", pointer.message);
                 pointer.next = Some(job.suggest("check").args(["--deep"]));
             }
         }
@@ -268,8 +267,8 @@ fn hazards(context: &ResourceContext) -> Vec<Finding> {
     if is_recorded_as_stateless && job.is_modern() && !job.is_stopped() {
         findings.push(Finding::detail(
             codes::NEVER_UPGRADED,
-            "until its first upgrade or restart, a cancellation from outside would have the \
-         operator resume it empty",
+            "if somebody cancels the job outside the operator, it is started again without its \
+             state; one upgrade or restart ends that risk",
         ));
     }
 

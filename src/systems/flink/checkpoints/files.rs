@@ -228,7 +228,8 @@ impl<'f> StorageCheck<'f> {
             let (count, total, named) = (damaged.len(), state.files.len(), named.join("; "));
             let more = if count > MAX_NAMED { "; and more" } else { "" };
             let message = format!(
-                "{owner} cannot be restored, for {count} of its {total} state files: {named}{more}"
+                "{owner} cannot be restored, with {count} of its {total} state files unusable: \
+                 {named}{more}"
             );
             self.damage.push((
                 damaged,

@@ -72,7 +72,7 @@ fn by_nonce(job: &Job, nonce: Option<i64>) -> Next {
     } else if given_up {
         failed(
             job,
-            "the operator gave the savepoint up; its SavepointError event says why",
+            "the operator has given up on the savepoint; its SavepointError event says why",
         )
     } else if job.state().is_terminal() {
         failed(job, format!("the job is {}", job.state()))

@@ -153,13 +153,15 @@ impl Inspection<'_> {
         let finding = match (self.metadata.job_ids.as_slice(), self.holders) {
             (_, []) => Finding::acceptable_blocker(
                 HA_METADATA_MISSING,
-                format!("{cluster} has no HA {noun}s"),
+                format!(
+                    "{cluster} has no HA {noun}s, so a new JobManager would not find its checkpoints"
+                ),
             ),
             (others @ [_, ..], _) if !self.subject.session_job => Finding::acceptable_blocker(
                 HA_OTHER_JOB,
                 format!(
-                    "{job} has no HA {noun} and would start empty; the metadata that passes \
-                     the operator's test is that of job {}",
+                    "{job} has no HA {noun} and would start empty; the operator would not \
+                     notice, since it finds the metadata of job {}",
                     others.join(", ")
                 ),
             ),

@@ -46,11 +46,7 @@ impl<'a> Quorum<'a> {
     /// The list of servers without the chroot that may follow it, and the root with that.
     pub fn servers_and_root(self) -> (&'a str, String) {
         let (servers, chroot) = self.servers.split_once('/').unwrap_or((self.servers, ""));
-        let segments = chroot
-            .split('/')
-            .chain(self.root.split('/'))
-            .filter(|it| !it.is_empty());
-        (servers, segments.flat_map(|it| ["/", it]).collect())
+        (servers, znode_path(&[chroot, self.root]))
     }
 
     /// Whether the two have the same root, and a server in common. A Service may be named with its
@@ -120,4 +116,13 @@ pub struct StoredJobGraph {
     pub holder: String,
     pub key: String,
     pub file: StateFile,
+}
+
+/// The absolute path that these parts make, whatever slashes they have at their ends.
+pub(super) fn znode_path(parts: &[&str]) -> String {
+    let segments = parts.iter().flat_map(|part| part.split('/'));
+    segments
+        .filter(|it| !it.is_empty())
+        .flat_map(|it| ["/", it])
+        .collect()
 }

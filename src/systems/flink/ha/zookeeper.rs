@@ -6,7 +6,7 @@ use k8s_openapi::api::core::v1::{PodSpec, ServiceSpec};
 use k8s_openapi::apimachinery::pkg::util::intstr::IntOrString;
 
 use super::holder::{Holder, Key};
-use super::metadata::{HaSubject, Quorum};
+use super::metadata::{HaSubject, Quorum, znode_path};
 use crate::health::Pod;
 use crate::model::{
     Fact, Facts, Object, PodPort, Selection, Znode, ZnodeRequest, is_namespace_name, resources,
@@ -28,7 +28,7 @@ pub fn read(subject: &HaSubject, quorum: Quorum, again: bool, facts: &Facts) -> 
         return Fact::Unknown("Flink before 1.15 lays its znodes out in another way".to_owned());
     }
     let (servers, root) = quorum.servers_and_root();
-    let root = joined(&[&root, subject.cluster]);
+    let root = znode_path(&[&root, subject.cluster]);
     let pods = pods_of(servers, subject.namespace, facts);
     if facts.is_incomplete() {
         return Fact::Pending;
@@ -57,14 +57,6 @@ pub fn read(subject: &HaSubject, quorum: Quorum, again: bool, facts: &Facts) -> 
             holders(znodes, &root, quorum.job_graphs.unwrap_or(usual))
         }),
     }
-}
-
-fn joined(parts: &[&str]) -> String {
-    let segments = parts.iter().flat_map(|part| part.split('/'));
-    segments
-        .filter(|it| !it.is_empty())
-        .flat_map(|it| ["/", it])
-        .collect()
 }
 
 fn holders(znodes: &[Znode], root: &str, job_graphs: &str) -> Vec<Holder> {
@@ -110,7 +102,7 @@ fn holders(znodes: &[Znode], root: &str, job_graphs: &str) -> Vec<Holder> {
         .into_iter()
         .map(of_job)
         .collect();
-    let name = joined(&[root, job_graphs]);
+    let name = znode_path(&[root, job_graphs]);
     let job_graphs = keys(&name);
     if !job_graphs.is_empty() {
         holders.push(Holder {

@@ -380,7 +380,9 @@ impl JobUpgrade {
                 "stops the job with no savepoint and deletes its HA metadata",
                 "from initialSavepointPath",
             ),
-            JobUpgrade::Empty | JobUpgrade::ResumeEmpty => ("keeps no state", "empty"),
+            JobUpgrade::Empty | JobUpgrade::ResumeEmpty => {
+                ("stops the job and drops its state", "empty")
+            }
             JobUpgrade::Savepoint => ("stops the job with a savepoint", "from that savepoint"),
             JobUpgrade::HaState => (
                 "deletes the cluster and keeps its HA metadata",

@@ -100,7 +100,7 @@ fn if_storage_lasts(context: &ResourceContext, upgrade: &JobUpgrade) -> StateRec
         JobUpgrade::Empty => stateless(context),
         JobUpgrade::ResumeEmpty => {
             let message = "the operator recorded the job as stopped in stateless mode, and would \
-                           resume it empty whatever the live mode says";
+                           resume it empty whatever upgradeMode says now";
             StateRecovery::empty(
                 Verdict::Unsafe,
                 Finding::acceptable_blocker(codes::SUSPENDED_STATELESS, message)

@@ -317,8 +317,13 @@ fn autoscaler_settings(context: &ResourceContext, reasons: &mut Vec<String>) {
             && !text.parse().is_ok_and(|value: f64| range.contains(&value))
         {
             let (least, most) = range.into_inner();
+            let end = if most.is_finite() {
+                format!("to {most}")
+            } else {
+                "up".to_owned()
+            };
             reasons.push(format!(
-                "job.autoscaler.{name} must be a number from {least} to {most}"
+                "job.autoscaler.{name} must be a number from {least} {end}"
             ));
         }
     }

@@ -149,7 +149,7 @@ fn prepare_for_restart(context: &ResourceContext, notes: &mut FlinkNotes) -> Vec
     risks.retain(|risk| risk.blocks() && !is_for_pod_restart(risk));
     let as_warning = |risk: Finding| Finding {
         message: format!(
-            "should the operator restart it all the same: {}",
+            "no restart is expected, but if there is one: {}",
             risk.message
         ),
         ..risk.softened(Severity::Warning)

@@ -94,7 +94,12 @@ fn restart(job: &Job, planning: &Planning, facts: &Facts) -> Plan {
     }
     let nonce = fresh_nonce(job, planning.past.timeline, |spec| spec.restart_nonce);
     let wanted = live_spec_with(job, &["restartNonce"], nonce.into());
-    change(job, wanted, "change restartNonce", facts)
+    change(
+        job,
+        wanted,
+        "ask the operator for a restart (restartNonce)",
+        facts,
+    )
 }
 
 fn suspend(job: &Job, facts: &Facts) -> Plan {

@@ -90,7 +90,7 @@ pub fn plan(
         }
         Ok(0) => "any HA metadata (no HA ConfigMaps were found)".to_owned(),
         Ok(count) => {
-            format!("its HA metadata ({count} ConfigMaps, which the record keeps a copy of)")
+            format!("its HA metadata (ConfigMaps: {count}; the record keeps a copy)")
         }
         Err(_) => "any HA metadata, unseen and with no copy kept".to_owned(),
     });
@@ -139,7 +139,7 @@ fn delete_and_create(context: &ResourceContext, wanted: Value, why: &str) -> Pla
     let job = context.job;
     let target = Target::of(job.object);
     let message = format!(
-        "the redeploy nonce cannot be used ({why}), so the resource is deleted and \
+        "the operator cannot restore the job in place ({why}), so the resource is deleted and \
          created again; if this is cut short, the same command finishes it"
     );
     let mut findings = vec![Finding::warning(codes::RECREATES_RESOURCE, message)];

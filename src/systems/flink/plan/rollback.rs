@@ -316,7 +316,7 @@ fn with_state(
     let mut findings = objections::of_path(&context, timeline, &point);
     if point.may_be_deleted || from.is_some() {
         let message =
-            "the path is not looked at, here or by the operator; make sure that it still exists";
+            "neither this plugin nor the operator checks the path; make sure that it still exists";
         findings.push(
             Finding::warning(codes::PATH_NOT_VERIFIED, message).next(job.suggest_storage_search()),
         );

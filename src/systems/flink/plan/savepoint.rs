@@ -99,7 +99,13 @@ fn by_nonce(context: &ResourceContext, planning: &Planning) -> Plan {
     let mut wanted = job.live.raw.clone();
     let nonce = fresh_nonce(job, planning.past.timeline, Spec::savepoint_nonce);
     json::set(&mut wanted, &["job", "savepointTriggerNonce"], nonce.into());
-    let mut plan = Plan::writing(job.object, wanted, &GUARDS, "change savepointTriggerNonce");
+    let mut plan = Plan::writing(
+        job.object,
+        wanted,
+        &GUARDS,
+        "ask the operator for a savepoint \
+     (savepointTriggerNonce)",
+    );
     if context.config.option("savepoint.cleanup.enabled", true) {
         let message = "this operator deletes a savepoint's files once it leaves the \
                        savepoint history (by default after 24 hours or 10 savepoints, \

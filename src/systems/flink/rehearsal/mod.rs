@@ -157,7 +157,7 @@ fn read_state(
 ) -> Option<StoredState> {
     let [by_new, by_old] = reports.map(|report| report?.state.clone());
     let error = reports[0].and_then(|report| report.state_error.as_deref());
-    let why = log::gist(error.unwrap_or("the job has no checkpoint"));
+    let why = error.map_or("the job has no checkpoint".to_owned(), log::gist);
     if error.is_some() && by_old.is_some() {
         findings.push(doubt(format!(
             "the old program's pod can read the state, and the new one's cannot: {why}"

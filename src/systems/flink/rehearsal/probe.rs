@@ -155,16 +155,16 @@ impl Outcome {
 
     /// Why it has no graph.
     pub fn obstacle(&self) -> String {
-        let why = match self {
+        match self {
             Self::Reported(report) => [
                 &report.program_error,
                 &report.not_tried,
                 &report.settings_error,
             ]
             .into_iter()
-            .find_map(Option::as_deref),
-            Self::CannotStart { why, .. } | Self::NotTried(why) => Some(why.as_str()),
-        };
-        log::gist(why.unwrap_or("the probe's answer has no graph"))
+            .find_map(Option::as_deref)
+            .map_or("the probe's answer has no graph".to_owned(), log::gist),
+            Self::CannotStart { why, .. } | Self::NotTried(why) => why.clone(),
+        }
     }
 }

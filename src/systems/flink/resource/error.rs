@@ -2,6 +2,8 @@
 
 use serde::Deserialize;
 
+use crate::secrets::mask::quote;
+
 /// The length in bytes after which an error's text is cut.
 const LONGEST: usize = 500;
 /// Fragments of the errors for states that the operator will not leave by itself. The words around
@@ -22,6 +24,7 @@ const HOPELESS: [&str; 3] = [
 pub const JOB_NOT_FOUND: &str = "Job Not Found";
 pub const JOB_MANAGER_MISSING: &str = "Missing JobManager deployment";
 /// Fragments of Flink's errors for state that the program cannot take.
+/// The last two name no path.
 pub const STATE_REJECTIONS: [&str; 6] = [
     "Cannot map checkpoint/savepoint state",
     "There is no operator for the state",
@@ -116,7 +119,7 @@ impl OperatorError {
             .map(|class| class.ends_with("ValidationException"))
     }
 
-    /// The messages of the error and its causes, each once.
+    /// The messages of the error and its causes, each once, as a quotation.
     pub fn text(&self) -> String {
         let mut text = String::new();
         for message in self
@@ -136,8 +139,8 @@ impl OperatorError {
             .char_indices()
             .find(|(at, c)| *at >= LONGEST && c.is_whitespace())
         {
-            Some((end, _)) => format!("{} …", &text[..end]),
-            None => text,
+            Some((end, _)) => quote(&format!("{} …", &text[..end])),
+            None => quote(&text),
         }
     }
 }
@@ -147,4 +150,31 @@ pub fn is_state_rejection(text: &str) -> bool {
     STATE_REJECTIONS
         .iter()
         .any(|fragment| text.contains(fragment))
+}
+
+/// Whether `line` is Flink saying so of the state in the folder of this name.
+pub fn is_rejection_of(folder: &str, line: &str) -> bool {
+    // No state that the program wrote itself could have a parallelism that does not fit it.
+    let [.., too_low, changed] = STATE_REJECTIONS;
+    line.contains(too_low)
+        || line.contains(changed)
+        || (is_state_rejection(line) && line.contains(folder))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_rejection_counts_for_the_path_that_it_names_or_for_any_if_it_names_none() {
+        let of_path =
+            "Failed to rollback to file:/s/savepoint-1. Cannot map checkpoint/savepoint state";
+        let of_none = "The max parallelism (128) with which the latest checkpoint of the execution job vertex";
+        assert!(is_rejection_of("savepoint-1", of_path) && is_rejection_of("savepoint-2", of_none));
+        assert!(!is_rejection_of("savepoint-2", of_path));
+        assert!(!is_rejection_of(
+            "savepoint-1",
+            "Restoring job from savepoint-1"
+        ));
+    }
 }

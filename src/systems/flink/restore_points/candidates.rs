@@ -133,7 +133,7 @@ fn earlier_ids(context: &ResourceContext, timeline: &[Revision]) -> Option<Findi
         .map(|id| format!("{directory}/{id}/"))
         .collect();
     let message = format!(
-        "retained checkpoints of its job IDs, the newest first, would be under {}",
+        "checkpoints that it kept may be in storage; look, in this order, under {}",
         places.join(", ")
     );
     (!places.is_empty()).then(|| Finding::info(codes::CHECKPOINT_DIRECTORIES, message))

@@ -175,7 +175,8 @@ pub fn against_ha(context: &ResourceContext, point: &RestorePoint) -> Option<Fin
         && metadata.checkpoint.is_none()
         && metadata.operator_sees
     {
-        let message = "the HA metadata cannot be judged; a restore discards it, and it may point \
+        let message = "the HA metadata cannot be read from here; a restore discards it, and it \
+         may point \
                        to newer state";
         return Some(
             Finding::acceptable_blocker(codes::STATE_UNKNOWN, message).next(job.suggest("check")),

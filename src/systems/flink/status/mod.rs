@@ -23,6 +23,7 @@ use crate::model::{
     Component, Facts, Finding, JobStart, Object, Phase, PodMark, Restores, Status,
     codes as general, json,
 };
+use crate::secrets::mask::QUOTES;
 
 /// The status of a resource that cannot be parsed, for the reason `why`.
 pub fn unreadable(live: &Object, why: &str) -> Status {
@@ -175,11 +176,12 @@ fn still_matters(event: &Event, job: &Job, findings: &[Finding]) -> bool {
         "OOMKilled",
     ];
     let has_gone = event.reason == "Missing" && job.current_error().is_none();
-    let gist = log::gist(&event.message);
+    let quoted = log::gist(&event.message);
+    let gist = quoted.trim_matches(QUOTES);
     let is_said = !gist.is_empty()
         && findings
             .iter()
-            .any(|finding| finding.message.contains(&gist));
+            .any(|finding| finding.message.contains(gist));
     !OF_PODS.contains(&event.reason.as_str()) && !has_gone && !is_said
 }
 

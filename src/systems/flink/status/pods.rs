@@ -12,7 +12,7 @@ use crate::model::{Facts, Finding, Phase, Suggestion, codes as general, time};
 use crate::systems::flink::codes;
 use crate::systems::flink::observe::context::ResourceContext;
 use crate::systems::flink::observe::workloads;
-use crate::systems::flink::resource::error::is_state_rejection;
+use crate::systems::flink::resource::error::is_rejection_of;
 use crate::systems::flink::resource::job::{Job, ResourceType};
 use crate::systems::flink::resource::pod_template::MAIN_CONTAINER;
 use crate::systems::flink::resource::settings;
@@ -123,9 +123,6 @@ pub fn has_logged_rejection_of(path: &str, job: &Job, facts: &Facts) -> bool {
         .rsplit('/')
         .next()
         .unwrap_or(path);
-    // Where a parallelism does not fit, Flink names no path. No state that the program wrote itself
-    // could be the one.
-    let is_about_it = |line: &str| line.contains(name) || line.contains(" parallelism ");
     let logs = of(job, JOB_MANAGER, facts)
         .into_iter()
         .filter_map(|pod| pods::log_of(&pod, &pod.restarted_container()?.failure));
@@ -133,7 +130,7 @@ pub fn has_logged_rejection_of(path: &str, job: &Job, facts: &Facts) -> bool {
         .any(|log| {
             String::from_utf8_lossy(log)
                 .lines()
-                .any(|line| is_state_rejection(line) && is_about_it(line))
+                .any(|line| is_rejection_of(name, line))
         })
 }
 

@@ -62,7 +62,10 @@ fn restarting(context: &ResourceContext) -> Option<Symptom> {
             "the job keeps restarting",
             format!("the job has failed over at least {count} times since {first:.0}"),
         ),
-        None => ("it has failed over", "the job is failing over".to_owned()),
+        None => (
+            "it has restarted after a failure",
+            "the job is failing over".to_owned(),
+        ),
     };
     Some(Symptom::new(
         summary,

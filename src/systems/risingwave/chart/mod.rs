@@ -12,6 +12,7 @@ use super::codes;
 use super::resource::{CHART_COMPONENT_LABEL, CHART_RELEASES, RELEASE_LABEL};
 
 pub use plan::plan;
+pub use spec::VARIABLES;
 
 pub const VIEW: View = View {
     resource: CHART_RELEASES,

@@ -11,13 +11,21 @@ use crate::systems::risingwave::resource::CHART_COMPONENT_LABEL;
 use crate::systems::risingwave::spec::Role;
 use crate::systems::risingwave::workload::main_container;
 
-/// The variables that say on which server a bucket is.
-const ENDPOINTS: [&str; 4] = [
+/// The variables that a spec is derived from. Those after the first six say on which server a
+/// bucket is.
+pub const VARIABLES: [&str; 10] = [
+    "RW_BACKEND",
+    "RW_SQL_ENDPOINT",
+    "RW_SQL_DATABASE",
+    "RW_ETCD_ENDPOINTS",
+    "RW_STATE_STORE",
+    "RW_DATA_DIRECTORY",
     "RW_S3_ENDPOINT",
     "AZBLOB_ENDPOINT",
     "OSS_ENDPOINT",
     "OBS_ENDPOINT",
 ];
+const ENDPOINTS: &[&str] = VARIABLES.split_at(6).1;
 
 /// The chart renders an empty list as null.
 #[derive(Deserialize)]

@@ -216,7 +216,7 @@ impl Migration<'_> {
         }
         Next::Step(match cluster.old_metas().first() {
             Some(old) => steps::delete_old(old),
-            None => steps::remove_note(cluster, note, "remove the note of the migration"),
+            None => steps::remove_note(cluster, note, "remove the migration's annotation"),
         })
     }
 }

@@ -23,9 +23,9 @@ pub fn note_old(cluster: &Cluster, stage: Stage) -> Step {
     };
     let pauses = stage == Stage::Prepared;
     let description = if pauses {
-        "pause the operator, and note the old meta"
+        "pause the operator, and save how the old meta runs in an annotation"
     } else {
-        "note the old meta"
+        "save how the old meta runs in an annotation"
     };
     annotate(cluster, Some(&note), pauses)
         .step(description)

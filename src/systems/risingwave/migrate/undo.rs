@@ -44,7 +44,7 @@ impl Migration<'_> {
             None => steps::remove_note(
                 cluster,
                 note,
-                "remove the note, and the pause if it was ours",
+                "remove the migration's annotation, and the pause if the migration set it",
             ),
         })
     }

@@ -1,15 +1,19 @@
-//! How time and memory grow with what a file holds: each input at a size, and at ten times that.
+//! How time and memory grow with the input: each input at a size, and at ten times that.
 
-use anyhow::Result;
+use std::time::Duration;
+
+use anyhow::{Result, ensure};
 use serde_json::{Value, json};
 
-use super::measure::{Programs, Run, interleave};
-use crate::Lab;
-use crate::flink::manifests;
+use super::measure::{Cost, Programs, Run, interleave};
+use crate::flink::{FlinkOperator, Release, manifests};
 use crate::object::merged;
 use crate::process::Scratch;
+use crate::{Lab, Object, eventually, kind};
 
 const ROUNDS: usize = 7;
+const PODS: usize = 50;
+const BETWEEN_PODS: Duration = Duration::from_millis(50);
 
 /// Makes the objects of an input of this size.
 type Input = fn(usize) -> Vec<Value>;
@@ -53,7 +57,68 @@ pub fn measure(programs: &Programs, lab: &Lab) -> Result<()> {
             runs[1].peak_memory()?
         );
     }
+    let [few, many] = [PODS, PODS * 10].map(|count| wait_for_pods(programs, lab, count));
+    let (few, many) = (few?, many?);
+    println!(
+        "| Pods that turn ready | `wait`, processor time | {PODS} | {} | {} | {:.0} | {:.0} |",
+        few.processor.as_millis(),
+        many.processor.as_millis(),
+        few.mebibytes,
+        many.mebibytes
+    );
     Ok(())
+}
+
+/// What `wait` takes while a job's TaskManagers turn ready one by one.
+fn wait_for_pods(programs: &Programs, lab: &Lab, count: usize) -> Result<Cost> {
+    let namespace = lab.namespace();
+    let (kubelet, flink) = (
+        namespace.kubelet(),
+        namespace.run(FlinkOperator::new(Release::V1_15)),
+    );
+    let size = json!({"spec": {"taskManager": {"replicas": count}}});
+    flink.deploy(&merged(
+        manifests::application("job", "app:1", "savepoint"),
+        size,
+    ));
+    let pods = || namespace.list(kind::POD, "component=taskmanager");
+    eventually("the pods", || {
+        pods()
+            .iter()
+            .filter(|it| it.text("/status/phase") == "Running")
+            .count()
+            == count
+    });
+    flink.pause();
+    drop(kubelet);
+    let set_state = |state| {
+        namespace.patch_status(
+            kind::FLINK_DEPLOYMENT,
+            "job",
+            json!({"jobStatus": {"state": state}}),
+        )
+    };
+    let set_ready = |pod: &Value, ready| {
+        namespace.patch_status(
+            kind::POD,
+            pod.name(),
+            json!({"conditions": [{"type": "Ready", "status": ready}]}),
+        )
+    };
+    set_state("CREATED");
+    let pods = pods();
+    pods.iter().for_each(|pod| drop(set_ready(pod, "False")));
+    let run = programs.plugin(namespace.admin(), "wait flinkdeployment/job");
+    std::thread::scope(|scope| {
+        let waiting = scope.spawn(|| run.cost());
+        for pod in &pods {
+            std::thread::sleep(BETWEEN_PODS);
+            set_ready(pod, "True");
+        }
+        ensure!(!waiting.is_finished(), "it did not wait");
+        set_state("RUNNING");
+        waiting.join().expect("a run that does not panic")
+    })
 }
 
 fn job(number: usize, settings: Value) -> Value {

@@ -126,15 +126,20 @@ impl Run<'_> {
 
     /// In MiB. It takes a run of its own, so that `time` is in no timing.
     pub fn peak_memory(&self) -> Result<f64> {
+        Ok(self.cost()?.mebibytes)
+    }
+
+    pub fn cost(&self) -> Result<Cost> {
         let mut time = Command::new(&self.programs.time);
-        time.args(["-f", "%M"]).arg(self.program);
+        time.args(["-f", "%M %U %S"]).arg(self.program);
         let said = self.succeed(self.under(time))?;
-        Ok(said
-            .lines()
-            .last()
-            .context("GNU time said nothing")?
-            .parse::<f64>()?
-            / 1024.0)
+        let figures = said.lines().last().unwrap_or_default().split(' ');
+        let figures = figures.map(str::parse).collect::<Result<Vec<f64>, _>>()?;
+        let [kibibytes, user, system] = figures.try_into().ok().context("GNU time said nothing")?;
+        Ok(Cost {
+            mebibytes: kibibytes / 1024.0,
+            processor: Duration::from_secs_f64(user + system),
+        })
     }
 
     fn succeed(&self, mut command: Command) -> Result<String> {
@@ -148,6 +153,12 @@ impl Run<'_> {
         );
         Ok(said)
     }
+}
+
+/// What one run took, by GNU time.
+pub struct Cost {
+    pub mebibytes: f64,
+    pub processor: Duration,
 }
 
 /// Times in milliseconds, in rising order.

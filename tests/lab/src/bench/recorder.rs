@@ -13,7 +13,9 @@ use crate::process::{Scratch, Supervised};
 use crate::{Crds, Lab, Object, kind};
 
 const JOBS: usize = 1000;
-const ROUNDS: usize = 10;
+/// Each history is full after these rounds. Until then a look at a job has more to read each time.
+const FILLING: usize = 3;
+const ROUNDS: usize = FILLING + 10;
 const REST: Duration = Duration::from_secs(30);
 const PATIENCE: Duration = Duration::from_secs(600);
 
@@ -25,7 +27,10 @@ pub fn measure(programs: &Programs) -> Result<()> {
     let (scratch, user) = (Scratch::new()?, lab.admin());
     let log = scratch.path().join("log");
     let mut command = programs
-        .plugin(user, "record --all -A --watch --yes")
+        .plugin(
+            user,
+            &format!("record --all -A --watch --yes --history-max {FILLING}"),
+        )
         .supervised_command();
     let recorder = Supervised::spawn(
         command
@@ -99,8 +104,7 @@ fn wait_for_outcomes(log: &Path, revision: usize) -> Result<()> {
     let (began, revision) = (Instant::now(), format!(": revision {revision} ("));
     loop {
         let text = fs::read_to_string(log)?;
-        let is_outcome =
-            |line: &&str| line.contains(&revision) && line.contains("is as its spec asks");
+        let is_outcome = |line: &&str| line.contains(&revision) && line.contains("is rolled out");
         let count = text.lines().filter(is_outcome).count();
         if count >= JOBS {
             return Ok(());

@@ -114,8 +114,8 @@ fn unsettled(context: &ResourceContext) -> Assessment {
             "the job has ended unseen, and Flink has deleted its HA metadata",
         );
         if !job.is_stable() {
-            let message = "a program that has no place for some of the state ends like this; the \
-                           JobManager's log says whether it did";
+            let message = "the cause may be state that the new program has no place for; the \
+             JobManager's log would say so";
             assessment
                 .findings
                 .push(Finding::warning(codes::STATE_REJECTED, message));

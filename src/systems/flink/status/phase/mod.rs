@@ -117,7 +117,11 @@ fn undeployed(context: &ResourceContext, error_is_new: bool) -> Assessment {
             "it has no status: is the Flink operator running, and does it watch this \
          namespace?",
         );
-        Assessment::new(Phase::Pending, "the operator has not seen it", [finding])
+        Assessment::new(
+            Phase::Pending,
+            "the operator has not seen this resource yet",
+            [finding],
+        )
     } else if job.live.spec.is_suspended() {
         Assessment::new(Phase::Suspended, "suspended, and never deployed", [])
     } else if let Some(trouble) = session_trouble {
@@ -162,8 +166,8 @@ fn not_picked_up(context: &ResourceContext, error_is_new: bool) -> Assessment {
         return progressing(job, "stopping the job");
     }
     let message = format!(
-        "the status does not describe generation {} yet; a stop with a savepoint, or a stopped \
-         operator, looks the same",
+        "the operator has yet to report on the latest spec (generation {}); it may be \
+         stopping the job with a savepoint, or may be down",
         job.object.meta.generation
     );
     Assessment::new(
