@@ -85,9 +85,9 @@ impl ApiServer {
 impl Watch {
     async fn next_snapshot(&mut self) -> Result<Vec<Object>, ApiError> {
         self.next_change().await?;
+        // What has arrived is taken even when the time is over, or the snapshot would be stale.
         // An error or a new list ends the gathering, and is left for the next snapshot.
-        while Instant::now() < self.gathers_until
-            && let Some(events) = &mut self.events
+        while let Some(events) = &mut self.events
             && let Ok(Some(Ok(event))) =
                 tokio::time::timeout_at(self.gathers_until, Pin::new(events).next_if(is_change))
                     .await

@@ -6,6 +6,7 @@
 //! only if it cannot pass, or once it has lasted.
 
 pub mod events;
+mod failure;
 pub mod log;
 mod pod;
 pub mod pods;
@@ -15,5 +16,6 @@ pub mod quota;
 mod tests;
 mod verdict;
 
-pub use pod::{Pod, PodFailure};
+pub use failure::PodFailure;
+pub use pod::Pod;
 pub use verdict::{Course, Judgement, STALL, Sample, Symptom, Verdict, judge};

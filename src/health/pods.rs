@@ -3,7 +3,8 @@
 use jiff::Timestamp;
 use k8s_openapi::api::apps::v1::DeploymentStatus;
 
-use super::pod::{Exit, Pod, PodFailure};
+use super::failure::{Exit, PodFailure};
+use super::pod::Pod;
 use super::verdict::{Course, STALL, Symptom};
 use super::{events, log};
 use crate::model::{
@@ -263,7 +264,7 @@ fn in_words(failure: &PodFailure) -> String {
         "Unschedulable" => "fits on no node (Unschedulable)".to_owned(),
         "Evicted" => "has been stopped by its node (Evicted)".to_owned(),
         "FailedMount" => "cannot mount a volume (FailedMount)".to_owned(),
-        "Error" => "has exited with an error".to_owned(),
+        "Error" => "has exited".to_owned(),
         reason => format!("is in {reason}"),
     }
 }

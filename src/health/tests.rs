@@ -254,10 +254,10 @@ fn the_pod_the_container_and_the_cause_are_named() {
     let evicted = json!({"phase": "Failed", "reason": "Evicted", "message": "low on memory"});
     assert_eq!(
         of_pod(evicted, &[]).1,
-        "pod pod-1 is in Evicted: low on memory"
+        "pod pod-1 has been stopped by its node (Evicted): “low on memory”"
     );
     let init = json!({"initContainerStatuses": container(exit(22, 9, 1), 1, json!({}))});
-    let said = "pod pod-1 is in Error with image app:2 in container main (restarts: 1): last exit \
+    let said = "pod pod-1 has exited with image app:2 in container main (restarts: 1): last exit \
                 code 22 (Error)";
     assert_eq!(of_pod(init, &[]).1, said);
     assert_eq!(
@@ -388,21 +388,21 @@ fn a_quota_is_blamed_only_when_the_pod_does_not_fit() {
 fn a_log_is_cut_down_to_its_root_exception_and_its_last_lines() {
     let trace =
         "a.OuterException: no\n\tat a.B.c(B.java:1)\nCaused by: a.RootError: why\n\t... 9 more\n";
-    assert_eq!(log::gist(trace), "a.RootError: why");
+    assert_eq!(log::gist(trace), "“a.RootError: why”");
     assert_eq!(
         log::excerpt(&format!("{trace}1\n2\n3\n4\n5\n")).unwrap(),
-        "has the exception a.RootError: why | and ends with: 1 | 2 | 3 | 4 | 5"
+        "has the exception “a.RootError: why” and ends with “1 | 2 | 3 | 4 | 5”"
     );
     assert_eq!(
         log::excerpt("one\r\n\r\ntwo\r\n").unwrap(),
-        "ends with: one | two"
+        "ends with “one | two”"
     );
     assert_eq!(log::excerpt(" \n"), None);
     let compact = format!(r#"{{"error":"no-licence","id":"{}"}}"#, "x".repeat(400));
     assert!(log::excerpt(&compact).unwrap().contains("no-licence"));
     assert_eq!(
         log::excerpt(&format!("token {}", "é".repeat(9000))).unwrap(),
-        "ends with: token …"
+        "ends with “token …”"
     );
     assert!(
         log::excerpt(&format!("{}\n", "word ".repeat(9000)).repeat(400))

@@ -76,9 +76,7 @@ impl<'f> Releases<'f> {
     /// Asks for the Secrets. `None`, and no read, for a resource that Helm did not deploy.
     pub fn list(live: &'f Object, facts: &'f Facts) -> Option<Self> {
         let (namespace, name) = ownership::helm_release(live)?;
-        let selection = Selection::within(resources::SECRETS, namespace)
-            .label("owner", "helm")
-            .keyed("name", name);
+        let selection = Selection::helm_release(namespace, name);
         Some(Self {
             live,
             namespace,

@@ -224,22 +224,11 @@ fn append(
     for (seen, step) in observed.into_iter().zip(1..) {
         // The operator vouches that no good version came after the one that it calls its last good.
         let vouched_for = timeline.iter().any(|revision| revision.seen.last_good);
+        let spec = seen.spec.value();
+        let (id, version) = (revision_id(spec, system), system.version(spec));
         timeline.push(Revision {
-            number: highest.saturating_add(step),
-            id: revision_id(seen.spec.value(), system),
-            version: system.version(seen.spec.value()),
-            stored: false,
-            current: false,
-            applied: true,
-            earlier_life: false,
-            verb: None,
-            outcome: None,
-            proof: None,
-            accepted: Vec::new(),
             follows_gap: unseen_changes && !vouched_for,
-            started_from: None,
-            run: None,
-            seen,
+            ..Revision::observed(highest.saturating_add(step), id, version, seen)
         });
     }
     if let Some(current) = timeline.iter_mut().rfind(|revision| revision.is_in_line()) {

@@ -26,29 +26,23 @@ pub(super) fn place(timeline: &mut Vec<Revision>, run: Run, live: &Object, next_
         return;
     }
     let spec = KnownSpec::Whole(live.spec().clone());
+    let seen = ObservedRevision {
+        time: run.started,
+        cause: Some("the job started anew".to_owned()),
+        generation: Some(live.meta.generation),
+        job_id: run.job_id.clone(),
+        last_good: current.seen.last_good,
+        ..ObservedRevision::new(Source::Operator, spec, Health::Good)
+    };
     let restart = Revision {
-        number: next_number,
-        id: current.id.clone(),
-        version: current.version.clone(),
-        stored: false,
         current: true,
-        applied: true,
-        earlier_life: false,
-        verb: None,
-        outcome: None,
-        proof: None,
-        accepted: Vec::new(),
-        follows_gap: false,
-        started_from: None,
-        seen: ObservedRevision {
-            time: run.started,
-            cause: Some("the job started anew".to_owned()),
-            generation: Some(live.meta.generation),
-            job_id: run.job_id.clone(),
-            last_good: current.seen.last_good,
-            ..ObservedRevision::new(Source::Operator, spec, Health::Good)
-        },
         run: Some(run),
+        ..Revision::observed(
+            next_number,
+            current.id.clone(),
+            current.version.clone(),
+            seen,
+        )
     };
     current.current = false;
     timeline.push(restart);

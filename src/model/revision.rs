@@ -116,6 +116,32 @@ pub struct Revision {
 }
 
 impl Revision {
+    /// One that was only seen: it has no record, and no write of ours made it.
+    pub fn observed(
+        number: u32,
+        id: String,
+        version: Option<String>,
+        seen: ObservedRevision,
+    ) -> Self {
+        Self {
+            number,
+            id,
+            version,
+            stored: false,
+            current: false,
+            applied: true,
+            earlier_life: false,
+            verb: None,
+            outcome: None,
+            proof: None,
+            accepted: Vec::new(),
+            follows_gap: false,
+            started_from: None,
+            run: None,
+            seen,
+        }
+    }
+
     pub fn spec(&self) -> &Value {
         self.seen.spec.value()
     }

@@ -91,6 +91,13 @@ impl Selection {
         }
     }
 
+    /// The Secrets in which Helm keeps a release's revisions.
+    pub fn helm_release(namespace: &str, name: &str) -> Self {
+        Self::within(resources::SECRETS, namespace)
+            .label("owner", "helm")
+            .keyed("name", name)
+    }
+
     pub fn events_about(object: &Object) -> Self {
         let key = Some(Key::About(object.resource.kind, object.name().to_owned()));
         Self {

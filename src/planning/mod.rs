@@ -11,6 +11,7 @@ pub mod admission;
 pub mod assignment;
 pub mod attempt;
 pub mod diff;
+pub mod dump;
 pub mod export;
 pub mod follow;
 pub mod for_git;

@@ -8,12 +8,12 @@ use k8s_openapi::api::batch::v1::{Job, JobSpec};
 use k8s_openapi::apimachinery::pkg::apis::meta::v1::ObjectMeta;
 
 use super::options::WriteOptions;
+use crate::health::log::gist;
 use crate::health::{Pod, events, pods};
 use crate::model::{
     Fact, Facts, LogRequest, Object, Probe, ProbeEnd, Progress, Selection, Step, Target, codes,
     json, resources, time,
 };
-use crate::secrets::mask::quote;
 
 const LABEL: &str = "streamops/probe";
 /// Long enough to pull a large image.
@@ -76,13 +76,13 @@ pub fn end_of(job: &Object, facts: &Facts) -> Result<ProbeEnd, Progress> {
         _ => {
             let mut events = events::about(job, facts).into_iter();
             return match events.rfind(|event| event.reason == "FailedCreate") {
-                Some(refusal) => Ok(not_tried(&quote(&refusal.message))),
+                Some(refusal) => Ok(not_tried(&gist(&refusal.message))),
                 None => Err(Progress::new("waiting for the probe's pod")),
             };
         }
     };
     if let Some(why) = pod.disruption().or(pod.status.reason.as_deref()) {
-        return Ok(not_tried(&format!("its pod was ended: {}", quote(why))));
+        return Ok(not_tried(&format!("its pod was ended: {}", gist(why))));
     }
     let name = &pod.object.spec()["containers"][0]["name"];
     let mut containers = pod.status.container_statuses.iter().flatten();

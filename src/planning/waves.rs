@@ -157,5 +157,17 @@ pub fn left_alone(mut preview: ResultItem, outcome: Outcome, why: Finding) -> Re
     }
 }
 
+/// Whether nothing at all may be written, given each target's plan.
+pub fn is_blocked<'p>(
+    mut previews: impl Iterator<Item = &'p ResultItem>,
+    options: &WriteOptions,
+) -> bool {
+    if options.skip_blocked {
+        previews.all(|preview| !preview.went_well())
+    } else {
+        previews.any(|preview| !preview.went_well())
+    }
+}
+
 #[cfg(test)]
 mod tests;

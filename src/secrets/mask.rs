@@ -150,6 +150,10 @@ impl Secrets {
     }
 
     fn note(&mut self, secret: String) {
+        if secret.contains(QUOTES) {
+            // This is how a quotation spells it.
+            self.note(secret.replace(QUOTES, "\""));
+        }
         if self.known.insert(secret) {
             self.searcher.take();
         }

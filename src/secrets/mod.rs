@@ -5,6 +5,7 @@
 
 mod addresses;
 pub mod diff;
+mod free_form;
 mod in_text;
 pub mod mask;
 mod names;

@@ -12,6 +12,7 @@ use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
 use serde_json::Value;
 
+use super::free_form::{FreeValues, is_free_form};
 use super::in_text;
 use super::mask::{self, IDENTITY, MASK, Secrets};
 use super::names::is_secret_name;
@@ -32,6 +33,17 @@ enum Place {
     Identity,
     /// Left out, whatever it holds.
     FreeForm,
+    /// Left out, but for the phrases that decisions look for.
+    Log,
+}
+
+/// What decisions read of the free-form fields, and a dump therefore keeps.
+#[derive(Default)]
+pub struct Kept {
+    /// Environment variables. Their values lose only what looks secret.
+    pub variables: Vec<&'static str>,
+    /// What is looked for in a container's last words.
+    pub phrases: Vec<&'static str>,
 }
 
 /// Stretches of a text that its structure marks.
@@ -50,10 +62,8 @@ pub struct Redactor {
     searched: HashSet<String>,
     /// Finds those. `None` while they are being learnt.
     searcher: Option<AhoCorasick>,
-    /// The free-form values that are left out of a message which has them as a word.
-    free_words: HashSet<String>,
-    /// The environment variables that decisions read. Their values lose only what looks secret.
-    kept_variables: Vec<&'static str>,
+    free_values: FreeValues,
+    kept: Kept,
     /// How many strings of JSON the value being masked lies within.
     depth: usize,
 }
@@ -61,25 +71,36 @@ pub struct Redactor {
 impl Redactor {
     /// Notes the secrets of all `objects`: one that is found in one of them is then also hidden
     /// where another quotes it bare.
-    pub fn learning(
-        objects: impl IntoIterator<Item = Value>,
-        kept_variables: Vec<&'static str>,
-    ) -> Result<Self, String> {
+    pub fn learning(objects: impl IntoIterator<Item = Value>, kept: Kept) -> Result<Self, String> {
         let mut redactor = Self {
-            kept_variables,
+            kept,
             ..Self::default()
         };
         for object in objects {
-            redactor.redacted(object);
+            let masked = redactor.redacted(object);
+            redactor.note_shown(&masked);
         }
-        let searcher = AhoCorasick::new(&redactor.searched);
-        redactor.searcher = Some(searcher.map_err(|_| "there are too many secrets to mask")?);
+        let too_many = |_| "there are too many secrets to mask";
+        redactor.searcher = Some(AhoCorasick::new(&redactor.searched).map_err(too_many)?);
+        redactor.free_values.prepare().map_err(too_many)?;
         Ok(redactor)
     }
 
     pub fn redacted(&mut self, mut object: Value) -> Value {
         self.object(&mut object);
         object
+    }
+
+    fn note_shown(&mut self, masked: &Value) {
+        match masked {
+            Value::Object(map) => {
+                let fields = map.iter().filter(|(key, _)| !PROSE.contains(&key.as_str()));
+                fields.for_each(|(_, member)| self.note_shown(member));
+            }
+            Value::Array(items) => items.iter().for_each(|item| self.note_shown(item)),
+            Value::String(text) => self.free_values.note_shown(text),
+            _ => {}
+        }
     }
 
     fn object(&mut self, object: &mut Value) {
@@ -108,7 +129,7 @@ impl Redactor {
         match value {
             Value::Object(map) => {
                 let variable = map.get("name").and_then(Value::as_str);
-                let has_free_value = variable.is_some_and(|it| !self.kept_variables.contains(&it));
+                let has_free_value = variable.is_some_and(|it| !self.kept.variables.contains(&it));
                 // The message of a container's exit is the end of its log.
                 let has_log = map.contains_key("exitCode")
                     && map
@@ -118,7 +139,7 @@ impl Redactor {
                     let place = match key.as_str() {
                         key if place == Place::FreeForm || is_free_form(key) => Place::FreeForm,
                         "value" if has_free_value => Place::FreeForm,
-                        "message" if has_log => Place::FreeForm,
+                        "message" if has_log => Place::Log,
                         key if IDENTITY.contains(&key) => Place::Identity,
                         key if PROSE.contains(&key) => Place::Prose,
                         _ => place,
@@ -138,6 +159,10 @@ impl Redactor {
                     .map_or_else(|| value.to_string(), str::to_owned);
                 self.note(&secret);
                 *value = self.label(&secret).into();
+            }
+            Value::String(text) if place == Place::Log && !text.is_empty() => {
+                let phrases = self.kept.phrases.iter().filter(|it| text.contains(**it));
+                *text = phrases.fold(MASK.to_owned(), |kept, phrase| kept + " " + phrase);
             }
             Value::String(text) if place == Place::FreeForm && !text.is_empty() => {
                 self.note_free(text);
@@ -181,7 +206,7 @@ impl Redactor {
             self.note_free(&text[value.clone()]);
         }
         if place == Place::Prose {
-            free.extend(words(text).filter(|word| self.free_words.contains(&text[word.clone()])));
+            free.extend(self.free_values.places(text));
         }
         places.extend(free);
         *text = in_text::replace(text, places, |secret| self.label(secret)).into_owned();
@@ -193,17 +218,11 @@ impl Redactor {
         }
     }
 
-    /// Most free-form values are harmless, and may equal a path, an ID or a word that a decision
-    /// looks for. So they are not searched for as secrets are.
     fn note_free(&mut self, text: &str) {
         for secret in in_text::places_in_value(text) {
             self.note(&text[secret]);
         }
-        let is_job_id = text.len() == 32 && text.bytes().all(|it| it.is_ascii_hexdigit());
-        let is_telling = !mask::is_plain_word(text) && !text.contains("://") && !is_job_id;
-        if is_telling && text.len() >= mask::SHORTEST_SEARCHED {
-            self.free_words.insert(text.to_owned());
-        }
+        self.free_values.note(text);
     }
 
     /// Masks one entry of a ConfigMap, which may be a whole file.
@@ -232,23 +251,6 @@ impl Redactor {
             self.numbers.entry(secret.to_owned()).or_insert(next)
         )
     }
-}
-
-/// Whether all that a key holds is arguments, environment values or a stack trace, in Kubernetes'
-/// fields or in the settings that Flink makes of them.
-fn is_free_form(key: &str) -> bool {
-    ["args", "command", "stackTrace"].contains(&key)
-        || key.starts_with("containerized")
-        || key.ends_with("program-args")
-}
-
-/// Where the words of a message are, without the punctuation around them.
-fn words(text: &str) -> impl Iterator<Item = Range<usize>> {
-    let words = text.split(|c: char| c.is_whitespace() || "\"'`,;=()[]{}".contains(c));
-    words.map(|word| {
-        let start = word.as_ptr().addr() - text.as_ptr().addr();
-        start..start + word.trim_end_matches(['.', ':']).len()
-    })
 }
 
 /// Whether base64 text holds a path with a password in it, as a pointer of Flink's can.
@@ -339,7 +341,14 @@ mod tests {
     use super::*;
 
     fn redacted<const N: usize>(values: [Value; N]) -> [Value; N] {
-        let mut redactor = Redactor::learning(values.clone(), vec!["READ"]).unwrap();
+        let mut redactor = Redactor::learning(
+            values.clone(),
+            Kept {
+                variables: vec!["READ"],
+                phrases: vec!["Cannot map"],
+            },
+        )
+        .unwrap();
         values.map(|value| redactor.redacted(value))
     }
 
@@ -348,27 +357,28 @@ mod tests {
         let variables =
             json!([{"name": "A", "value": "Zq-env"}, {"name": "READ", "value": "s3://b/state"}]);
         let spec = json!({
-            "job": {"args": ["Zq-arg", "s3://b/state"]},
+            "job": {"args": ["Zq-arg", "s3://b/state", "--conn=Zq two+2==", "my-job"], "name": "my-job"},
             "env": variables,
             "settings": {"containerized.master.env.B": "Zq-flat", "containerized": {"master": {"env": {"C": "Zq"}}}},
         });
-        let error = json!({"message": "no s3://b/state for 'Zq-arg'.", "stackTrace": "at Zq"});
+        let error = json!({"message": "no s3://b/state for my-job, 'Zq-arg', h/Zq two+2==.", "stackTrace": "at Zq"});
         let yaml = "$internal.application.program-args: Zq-arg;x\nkept: 1\nspec:\n  args:\n  - 'a: Zq'\n  \
                     env:\n  - name: D\n    value: |\n      Zq\n  image: app\n";
         let dumped = redacted([
             json!({"spec": spec, "status": {"last": spec.to_string(), "error": error.to_string()}}),
             json!({"kind": "ConfigMap", "data": {"config.yaml": yaml}}),
-            json!({"terminated": {"exitCode": 1, "reason": "Error", "message": "a log with Zq"}}),
+            json!({"terminated": {"exitCode": 1, "reason": "Error", "message": "Zq: Cannot map Zq"}}),
         ]);
         assert!(!json!(dumped).to_string().contains("Zq"), "{dumped:#?}");
-        let [job, map, _] = dumped;
+        let [job, map, pod] = dumped;
+        assert_eq!(pod["terminated"]["message"], "<masked> Cannot map");
         assert_eq!(job["status"]["last"], job["spec"].to_string());
         assert_eq!(job["spec"]["env"][1], variables[1]);
         assert!(
             job["status"]["error"]
                 .as_str()
                 .unwrap()
-                .contains("no s3://b/state for")
+                .contains("no s3://b/state for my-job")
         );
         let kept = map["data"]["config.yaml"].as_str().unwrap();
         assert!(

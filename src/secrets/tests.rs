@@ -4,7 +4,7 @@ use serde_json::{Value, json};
 
 use super::mask::{Secrets, quote, scrub};
 use super::names::is_secret_name;
-use super::redact::Redactor;
+use super::redact::{Kept, Redactor};
 
 const SECRET: &str = "Zq7xK2wv";
 
@@ -18,7 +18,7 @@ fn variable(name: &str, value: &str) -> Value {
 
 /// As `history --revision` shows it, and as a dump holds it.
 fn shown(spec: &Value) -> [Value; 2] {
-    let mut redactor = Redactor::learning([spec.clone()], Vec::new()).unwrap();
+    let mut redactor = Redactor::learning([spec.clone()], Kept::default()).unwrap();
     let dumped = redactor.redacted(spec.clone());
     [Secrets::default().concealed(spec), dumped]
 }
@@ -111,6 +111,8 @@ fn what_is_quoted_loses_its_secrets_and_our_own_words_stay() {
         "pod token-rotator: no savepoint, and --token gave <masked>: “login: <masked> \" refused; \
          db.password: <masked> Bearer <masked>”; a savepoint"
     );
+    secrets.masked(&json!({"password": "pass“word9"}));
+    assert_eq!(secrets.scrub(&quote("bad pass“word9")), "“bad <masked>”");
     // These forms are never our own, so they are masked wherever they stand.
     assert_eq!(
         secrets.scrub("cannot set db.password=x for s3://a:b@c/d?sig=e"),

@@ -93,6 +93,11 @@ pub trait Inspector {
         &[]
     }
 
+    /// What its decisions look for in a container's last words. A dump keeps only these.
+    fn phrases_read(&self) -> &'static [&'static str] {
+        &[]
+    }
+
     /// The fields of the status that move while nothing happens.
     fn gauges(&self) -> &'static [&'static str] {
         &[]

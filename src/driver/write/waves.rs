@@ -43,13 +43,8 @@ impl Planned<'_> {
     }
 }
 
-/// Whether nothing at all may be written.
 fn is_blocked(plans: &[Planned], options: &WriteOptions) -> bool {
-    if options.skip_blocked {
-        plans.iter().all(|planned| !planned.preview.went_well())
-    } else {
-        plans.iter().any(|planned| !planned.preview.went_well())
-    }
+    waves::is_blocked(plans.iter().map(|planned| &planned.preview), options)
 }
 
 /// The results of plans that are not carried out.
@@ -136,6 +131,7 @@ impl Driver<'_> {
             return Ok(plans.into_iter().map(declined).collect());
         }
         let rehearsed = self.rehearse_all(&mut plans, options).await;
+        // Bound anew, the plans end before `rehearsed` does, and so may borrow from it.
         let mut plans: Vec<Planned> = plans;
         for (planned, own) in plans.iter_mut().zip(&rehearsed) {
             planned.intent.options = own.as_ref().unwrap_or(options);

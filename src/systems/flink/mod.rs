@@ -27,7 +27,7 @@ mod testing;
 use serde_json::Value;
 
 use self::observe::workloads;
-use self::operator::predict;
+use self::operator::effect;
 use self::resource::edit;
 use self::resource::job::Job;
 use self::resource::kinds::{BLUE_GREEN, FOREIGN, KINDS};
@@ -128,6 +128,10 @@ impl Inspector for Flink {
         Some(workloads::pods_of(live.namespace(), cluster))
     }
 
+    fn phrases_read(&self) -> &'static [&'static str] {
+        &resource::error::STATE_REJECTIONS
+    }
+
     fn gauges(&self) -> &'static [&'static str] {
         &["clusterInfo"]
     }
@@ -198,7 +202,7 @@ impl Planner for Flink {
     }
 
     fn effect(&self, from: &Value, to: &Value) -> String {
-        predict::effect_between(spec::of_template(from), spec::of_template(to))
+        effect::effect_between(spec::of_template(from), spec::of_template(to))
     }
 
     fn restores_state(&self, spec: &Value) -> bool {
@@ -207,7 +211,7 @@ impl Planner for Flink {
     }
 
     fn sync_back_hazard(&self, written: &Value, synced: &Value) -> Option<String> {
-        predict::sync_back_hazard(spec::of_template(written), spec::of_template(synced))
+        effect::sync_back_hazard(spec::of_template(written), spec::of_template(synced))
     }
 
     fn plan(&self, planning: &Planning, facts: &Facts) -> Plan {

@@ -152,11 +152,8 @@ fn of_empty_start(
             Some(revision) => has_kept_state(revision, job, facts),
             None => !says_stateless && !earlier_snapshots(job, facts).is_empty(),
         };
-    let is_first = job
-        .reconciled
-        .as_ref()
-        .and_then(|it| it.is_first_deployment);
-    let replaced_a_deployment = is_first == Some(false) && job.started() >= job.reconciled_at();
+    let replaced_a_deployment =
+        job.is_first_deployment() == Some(false) && job.started() >= job.reconciled_at();
     if had_state && says_stateless {
         Continuity::Chosen
     } else if had_state {
@@ -243,12 +240,9 @@ fn has_new_nonce(run: &Run, job: &Job, timeline: &[Revision]) -> bool {
             !revision.current && revision.seen.health == Health::Good && nonce == run.redeploy_nonce
         }
     };
-    let is_first = job
-        .reconciled
-        .as_ref()
-        .and_then(|it| it.is_first_deployment);
     // The operator still calls it the first deployment after a redeploy of that.
-    let is_new_job = is_first == Some(true) && timeline.iter().all(|it| it.current);
+    let is_new_job =
+        job.is_first_deployment() == Some(true) && timeline.iter().all(|it| it.current);
     run.redeploy_nonce.is_some() && !is_new_job && !timeline.iter().any(has_had_it)
 }
 

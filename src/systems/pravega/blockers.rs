@@ -2,7 +2,7 @@
 
 use super::cluster::{Cluster, State};
 use super::members::Members;
-use super::{codes, failure, settings, status};
+use super::{codes, failure, phase, settings};
 use crate::health::pods;
 use crate::model::{Finding, codes as general};
 
@@ -35,7 +35,7 @@ pub fn busy(cluster: &Cluster) -> Option<Finding> {
 pub fn readiness(cluster: &Cluster, members: &Members) -> Vec<Finding> {
     let would_wait = matches!(cluster.state, State::Idle | State::UpgradeRequested);
     let mut findings = Vec::new();
-    if would_wait && let Some(unready) = status::unready(cluster, members) {
+    if would_wait && let Some(unready) = phase::unready(cluster, members) {
         let message = format!(
             "{unready}; the operator would hold an upgrade back without limit, then start it \
              unattended"

@@ -6,7 +6,7 @@ use serde_json::Value;
 use super::cluster::{Cluster, State};
 use super::members::{Member, Members};
 use super::notes::ChangeNotes;
-use super::{codes, edits, spec, status, workloads};
+use super::{codes, edits, phase, spec, status, workloads};
 use crate::model::{
     Facts, Finding, Next, Outcome, Phase, Progress, RolloutResult, Status, Step, codes as general,
     json,
@@ -31,7 +31,7 @@ pub fn follow(cluster: &Cluster, written: &Value, notes: &ChangeNotes, facts: &F
         let description = format!("delete pod/{}", member.name());
         return Next::Step(Step::delete(description, member.pod.object));
     }
-    let until = status::move_deadline(cluster, &members).map(|(_, deadline)| deadline);
+    let until = phase::move_deadline(cluster, &members).map(|(_, deadline)| deadline);
     Next::Wait(Progress {
         until,
         ..status.into()

@@ -15,6 +15,7 @@ mod history;
 mod members;
 mod neighbours;
 mod notes;
+mod phase;
 mod product;
 mod rollback;
 mod settings;

@@ -15,6 +15,7 @@ mod migrate;
 mod note;
 mod operator;
 mod operator_upgrade;
+mod phase;
 mod releases;
 mod resource;
 mod rollback;
@@ -41,7 +42,7 @@ use crate::model::{
 
 pub use resource::RISINGWAVES;
 
-/// The RisingWave operator.
+/// RisingWave, with or without its operator.
 pub struct RisingWave;
 
 impl Kinds for RisingWave {

@@ -66,20 +66,21 @@ fn as_template(pair: &Pair) -> Value {
     spec
 }
 
-/// The run of the serving side, once that runs the template alone.
-pub fn run(live: &Object, facts: &Facts) -> Option<Run> {
+/// The pair, if its serving side runs the template alone.
+fn settled<'f>(live: &'f Object, facts: &'f Facts) -> Option<Pair<'f>> {
     let pair = Pair::read(live, facts).ok()?;
-    if !pair.state.is_active() || !has_program_of(&pair.serving.live.raw, &pair.template.raw) {
-        return None;
-    }
+    let runs_template = has_program_of(&pair.serving.live.raw, &pair.template.raw);
+    (pair.state.is_active() && runs_template).then_some(pair)
+}
+
+/// The run of the serving side.
+pub fn run(live: &Object, facts: &Facts) -> Option<Run> {
+    let pair = settled(live, facts)?;
     runs::observe(&pair.serving, facts)
 }
 
 pub fn judge_run(run: Run, live: &Object, before: &Predecessors, facts: &Facts) -> Option<Run> {
-    let pair = Pair::read(live, facts).ok()?;
-    if !pair.state.is_active() || !has_program_of(&pair.serving.live.raw, &pair.template.raw) {
-        return None;
-    }
+    let pair = settled(live, facts)?;
     let before = Predecessors {
         timeline: &of_templates(before.timeline),
         first_seen: None,

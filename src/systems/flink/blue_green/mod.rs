@@ -2,6 +2,7 @@
 //! FlinkDeployments, so each decision here is a side's own, with what the operator adds for the pair.
 //! Only the parent is ever written to.
 
+mod abort;
 mod follow;
 mod history;
 mod pair;

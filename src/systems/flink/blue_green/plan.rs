@@ -3,7 +3,8 @@
 
 use serde_json::Value;
 
-use super::pair::{Pair, State, as_deployment, has_program_of, of_templates, with_template};
+use super::abort::{left_by_abort, side_left_over};
+use super::pair::{Pair, as_deployment, has_program_of, of_templates, with_template};
 use crate::model::{
     Facts, Finding, FirstStep, Plan, Request, RestorePoint, RestoreSource, StateSource, Suggestion,
     Target, Verb, codes as general, json,
@@ -322,43 +323,4 @@ fn objections(pair: &Pair, edit: Edit, wanted: &ParsedSpec) -> Vec<Finding> {
         });
     }
     findings
-}
-
-/// What an abort has left that would keep the job's state from its next deployment.
-pub fn left_by_abort(pair: &Pair, is_transition: bool) -> Vec<Finding> {
-    let name = pair.serving.object.name();
-    let restore = || Suggestion::plugin("restore", &Target::of(pair.parent));
-    let mut findings = Vec::new();
-    if is_transition && let Some(kept) = &pair.other {
-        let why = "which the operator would resume from its old savepoint and not from the new one";
-        findings.push(side_left_over(kept, why));
-    }
-    let has_old_trigger = pair
-        .status
-        .savepoint_trigger_id
-        .as_ref()
-        .is_some_and(|id| !id.is_empty())
-        && pair.status.operator_error().is_some();
-    if is_transition && has_old_trigger {
-        let message = "the operator has kept the savepoint of an aborted transition, as 1.14.0 does, \
-                       and would use that in place of a new one";
-        findings.push(Finding::acceptable_blocker(codes::STATE_REWOUND, message).next(restore()));
-    }
-    if pair.state == State::InitializingBlue && name.ends_with("-green") {
-        let message = format!(
-            "after an abort the operator begins anew with blue, and leaves the state of {name} behind"
-        );
-        findings.push(Finding::acceptable_blocker(codes::STATE_DISCARDED, message).next(restore()));
-    }
-    findings
-}
-
-fn side_left_over(kept: &Job, why: &str) -> Finding {
-    let kept = Target::of(kept.object);
-    let message = format!(
-        "an aborted transition has left {}, {why}; delete it first",
-        kept.name
-    );
-    let delete = Suggestion::kubectl(&kept.namespace, ["delete", &kept.to_string()]);
-    Finding::acceptable_blocker(codes::SIDE_LEFT_OVER, message).next(delete)
 }

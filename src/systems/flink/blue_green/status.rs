@@ -1,7 +1,7 @@
 //! `status` and `check` of a pair, from those of its sides.
 
+use super::abort::left_by_abort;
 use super::pair::{Pair, ParentStatus, State, has_program_of};
-use super::plan::left_by_abort;
 use crate::health::{events, log};
 use crate::model::{
     Check, CheckOptions, Facts, Finding, Object, Phase, Purpose, Severity, Status, Suggestion,

@@ -7,7 +7,6 @@ use crate::model::image::Version;
 use crate::model::{Fact, Facts, Selection, resources};
 use crate::systems::flink::ha;
 use crate::systems::flink::resource::job::{Job, ResourceType};
-use crate::systems::flink::resource::kinds::DEPLOYMENTS;
 use crate::systems::flink::resource::settings::{self, Settings};
 use crate::systems::flink::resource::spec::Spec;
 use crate::systems::flink::resource::status::JobManagerState;
@@ -116,13 +115,7 @@ impl<'c> Config<'c> {
 
     /// The first of `keys` that is set, or why that cannot be told.
     pub fn get(&self, keys: &[&str]) -> Result<Option<&str>, String> {
-        fn find<'s>(settings: &'s Settings, keys: &[&str]) -> Option<&'s str> {
-            keys.iter()
-                .find_map(|key| settings.get(*key))
-                .map(|value| value.trim())
-                .filter(|value| !value.is_empty())
-        }
-        if let Some(value) = find(&self.spec.settings, keys) {
+        if let Some(value) = settings::first(&self.spec.settings, keys) {
             return Ok(Some(value));
         }
         // A key that the spec sets to nothing hides that key in every other source.
@@ -135,24 +128,25 @@ impl<'c> Config<'c> {
                 .as_ref()
                 .known()
                 .map_err(|why| format!("its session cluster could not be read ({why})"))?;
-            if let Some(value) = session.and_then(|session| find(&session.settings, keys)) {
+            if let Some(value) =
+                session.and_then(|session| settings::first(&session.settings, keys))
+            {
                 return Ok(Some(value));
             }
         }
         if !self.is_deployed
             && let Fact::Present(defaults) = self.defaults()
         {
-            return Ok(find(defaults, keys));
+            return Ok(settings::first(defaults, keys));
         }
         // The deployed configuration shows a default only where the deployed spec did not set the
         // key itself.
-        let overridden = self
-            .job
-            .deployed()
-            .is_some_and(|deployed| find(&deployed.parsed.spec.settings, keys).is_some());
+        let overridden = self.job.deployed().is_some_and(|deployed| {
+            settings::first(&deployed.parsed.spec.settings, keys).is_some()
+        });
         if !overridden && !keys.iter().any(|key| settings::is_ignored(key)) {
             match self.deployed() {
-                Fact::Present(deployed) => return Ok(find(deployed, keys)),
+                Fact::Present(deployed) => return Ok(settings::first(deployed, keys)),
                 Fact::Pending => return Err("not read yet".to_owned()),
                 _ => {}
             }
@@ -162,7 +156,7 @@ impl<'c> Config<'c> {
             .as_ref()
             .known()
             .map_err(|why| format!("the operator's defaults could not be read ({why})"))?;
-        Ok(defaults.and_then(|defaults| find(defaults, keys)))
+        Ok(defaults.and_then(|defaults| settings::first(defaults, keys)))
     }
 
     /// Every setting that is known. Where the operator's defaults cannot be read, those that the
@@ -345,11 +339,7 @@ impl<'c> Config<'c> {
 
     fn session(&self) -> &Fact<Spec> {
         self.session.get_or_init(|| {
-            let cluster = self.facts.get(&Selection::named(
-                DEPLOYMENTS,
-                self.job.object.namespace(),
-                self.job.cluster(),
-            ));
+            let cluster = self.facts.get(&self.job.cluster_selection());
             cluster.map(|cluster| Spec::of(cluster.spec()).unwrap_or_default())
         })
     }

@@ -12,7 +12,7 @@ use crate::systems::flink::checkpoints::paths;
 use crate::systems::flink::codes;
 use crate::systems::flink::ha::{self, HaMetadata, HaSubject};
 use crate::systems::flink::resource::job::{Job, ResourceType};
-use crate::systems::flink::resource::kinds::{DEPLOYMENTS, SESSION_JOBS};
+use crate::systems::flink::resource::kinds::SESSION_JOBS;
 use crate::systems::flink::resource::spec::Spec;
 use crate::systems::flink::resource::status::{JobManagerState, JobState};
 use crate::systems::flink::resource::version::FlinkVersion;
@@ -241,10 +241,7 @@ impl<'s> ResourceContext<'s> {
             return None;
         }
         let name = job.cluster();
-        match self
-            .facts
-            .get(&Selection::named(DEPLOYMENTS, job.object.namespace(), name))
-        {
+        match self.facts.get(&job.cluster_selection()) {
             Fact::Absent => Some(format!("its session cluster {name} does not exist")),
             Fact::Present(cluster)
                 if !Job::read(cluster)

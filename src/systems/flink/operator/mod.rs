@@ -1,6 +1,7 @@
 //! What the operator would do with a spec, and what that would mean for the job's state.
 
 pub mod deployment;
+pub mod effect;
 mod memory;
 pub mod old_plan;
 pub mod pod_disk;

@@ -1,8 +1,6 @@
 //! What the operator will do with a spec: its decision table, as of the release that wrote the
 //! status.
 
-use serde_json::Value;
-
 use crate::model::{RestorePoint, UpgradeMode};
 use crate::systems::flink::observe::config::{Config, HaKind, SAVEPOINT_DIRECTORY};
 use crate::systems::flink::observe::context::ResourceContext;
@@ -10,7 +8,7 @@ use crate::systems::flink::observe::workloads;
 use crate::systems::flink::resource::diff::DiffType;
 use crate::systems::flink::resource::job::{PLACEHOLDER, ResourceType};
 use crate::systems::flink::resource::settings;
-use crate::systems::flink::resource::spec::{self, ParsedSpec, Process, Spec};
+use crate::systems::flink::resource::spec::{ParsedSpec, Process, Spec};
 use crate::systems::flink::resource::status::{JobManagerState, JobState, ReconciliationState};
 use crate::systems::flink::resource::version::FlinkVersion;
 
@@ -353,56 +351,6 @@ fn last_resort(context: &ResourceContext) -> JobUpgrade {
 }
 
 impl JobUpgrade {
-    /// Describes the upgrade for a plan. With `suspending`, the job is only stopped.
-    pub fn effect(&self, suspending: bool) -> String {
-        let (stop, start) = match self {
-            JobUpgrade::Nothing => {
-                return "no restart: the operator has nothing to deploy".to_owned();
-            }
-            JobUpgrade::OnResume => {
-                return "none yet: the job stays suspended, and the change takes effect when it \
-                        is resumed"
-                    .to_owned();
-            }
-            JobUpgrade::InPlace => return "scale: the job is rescaled in place".to_owned(),
-            JobUpgrade::First => return "the first deployment".to_owned(),
-            JobUpgrade::SessionRestart => {
-                return "upgrade: the session cluster is deleted and created again, with no \
-                        savepoints of its jobs"
-                    .to_owned();
-            }
-            JobUpgrade::Waits(why) => return format!("none for now: {why}"),
-            JobUpgrade::Stuck(why) => {
-                return format!("none: the operator would not start the job again, because {why}");
-            }
-            JobUpgrade::Unknown(why) => return format!("cannot tell: {why}"),
-            JobUpgrade::Redeploy => (
-                "stops the job with no savepoint and deletes its HA metadata",
-                "from initialSavepointPath",
-            ),
-            JobUpgrade::Empty | JobUpgrade::ResumeEmpty => {
-                ("stops the job and drops its state", "empty")
-            }
-            JobUpgrade::Savepoint => ("stops the job with a savepoint", "from that savepoint"),
-            JobUpgrade::HaState => (
-                "deletes the cluster and keeps its HA metadata",
-                "from the latest checkpoint there",
-            ),
-            JobUpgrade::Cancel => ("cancels the job", "from its latest checkpoint"),
-            JobUpgrade::Path(Some(_)) => ("finds the job stopped", "from the path in its status"),
-            JobUpgrade::Path(None) => {
-                ("finds the job stopped, with no path in its status", "empty")
-            }
-        };
-        if suspending {
-            format!("suspend: the operator {stop}; a resume starts it {start}")
-        } else if *self == JobUpgrade::Redeploy {
-            format!("savepoint redeploy: the operator {stop}, then starts it {start}")
-        } else {
-            format!("upgrade: the operator {stop}, then starts it {start}")
-        }
-    }
-
     /// Whether the job is stopped or started. `None` when the operator would not get that far, or
     /// we cannot tell.
     pub fn restarts(&self) -> Option<bool> {
@@ -419,44 +367,6 @@ impl JobUpgrade {
             JobUpgrade::Nothing | JobUpgrade::OnResume | JobUpgrade::InPlace
         )
     }
-}
-
-/// The kind of restart that going from one spec to another causes, in words. No status is
-/// consulted.
-pub fn effect_between(from: &Value, to: &Value) -> String {
-    let Some((from, to)) = ParsedSpec::of(from.clone()).zip(ParsedSpec::of(to.clone())) else {
-        return "cannot tell".to_owned();
-    };
-    // Recorded specs carry the nonces of their day, which a rollback would not bring back.
-    let content = if spec::canonical(&from.raw) == spec::canonical(&to.raw) {
-        DiffType::Ignore
-    } else {
-        from.change_to(&to).min(DiffType::Upgrade)
-    };
-    match content {
-        DiffType::Ignore => JobUpgrade::Nothing.effect(false),
-        DiffType::Scale => JobUpgrade::InPlace.effect(false),
-        _ if to.spec.job.is_none() => {
-            "upgrade: the session cluster is deleted and created again".to_owned()
-        }
-        _ => "upgrade: the job is stopped and started again, with the state that the live upgrade \
-          mode keeps"
-            .to_owned(),
-    }
-}
-
-/// What would be lost if a GitOps tool put `synced` back. The operator redeploys on any nonce that
-/// differs from the recorded one, even an older one.
-pub fn sync_back_hazard(written: &Value, synced: &Value) -> Option<String> {
-    let (written, synced) = (Spec::of(written)?, Spec::of(synced)?);
-    let nonce = synced
-        .redeploy_nonce()
-        .filter(|nonce| Some(*nonce) != written.redeploy_nonce())?;
-    Some(format!(
-        "a sync back to savepointRedeployNonce {nonce} redeploys the job from {}, and discards \
-         all state since; commit the new nonce and path before syncing resumes",
-        synced.initial_path().unwrap_or("no savepoint")
-    ))
 }
 
 #[cfg(test)]

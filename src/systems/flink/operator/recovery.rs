@@ -252,3 +252,19 @@ pub fn is_for_pod_restart(finding: &Finding) -> bool {
     ]
     .contains(&finding.code)
 }
+
+/// The blocker for a job that `job.restart.failed` would restart empty. Operators up to 1.9 restart
+/// a failed job in the recorded mode, which for a first deployment is `stateless`.
+pub fn restart_failed_hazard(job: &Job, context: &ResourceContext) -> Option<Finding> {
+    let exposed = !job.is_modern()
+        && context.wanted.is_stateful()
+        && job
+            .recorded_spec()
+            .is_some_and(|recorded| !recorded.is_stateful());
+    (exposed && context.config.option("job.restart.failed", false)).then(|| {
+        let message = "job.restart.failed is on, and this operator would restart the job empty, \
+                       since it has never been upgraded; one restart mends that";
+        Finding::acceptable_blocker(codes::RESTART_FAILED_STATELESS, message)
+            .next(job.suggest("restart"))
+    })
+}

@@ -2,14 +2,15 @@
 
 use super::parallelism;
 use crate::model::{Finding, codes as general};
+use crate::systems::flink::codes;
 use crate::systems::flink::observe::config::{Config, HaKind};
 use crate::systems::flink::observe::context::ResourceContext;
 use crate::systems::flink::operator::old_plan;
 use crate::systems::flink::operator::predict::JobUpgrade;
+use crate::systems::flink::operator::recovery;
 use crate::systems::flink::resource::job::Job;
 use crate::systems::flink::resource::spec::{self, ParsedSpec, Spec};
 use crate::systems::flink::resource::status::{JobState, ReconciliationState};
-use crate::systems::flink::{check, codes};
 
 const DISPOSES: &str = "savepoint.dispose-on-delete";
 
@@ -86,7 +87,7 @@ pub fn of_spec(
     }
     let key = "kubernetes.operator.job.restart.failed";
     if !upgrade.deploys() && live.settings.get(key) != new.settings.get(key) {
-        findings.extend(check::restart_failed_hazard(job, context));
+        findings.extend(recovery::restart_failed_hazard(job, context));
     }
     findings
 }

@@ -44,7 +44,7 @@ pub fn template(
     input: &Input,
     facts: &Facts,
 ) -> Result<PodTemplateSpec, String> {
-    let by_name = setting(
+    let by_name = settings::first(
         settings,
         &["kubernetes.operator.pod-template.merge-arrays-by-name"],
     );
@@ -66,14 +66,14 @@ pub fn template(
         "kubernetes.service-account",
     ];
     pod.service_account_name = (cluster.spec.service_account.clone())
-        .or(setting(settings, &in_settings).map(str::to_owned))
+        .or(settings::first(settings, &in_settings).map(str::to_owned))
         .or(pod.service_account_name);
     disarm(&mut pod);
     protect_volumes(&mut pod, namespace, facts);
 
     // No label is kept, since Services, the operator and Flink itself select on them.
     let mut annotations = (template.metadata.and_then(|it| it.annotations)).unwrap_or_default();
-    let of_job_manager = setting(settings, &["kubernetes.jobmanager.annotations"]);
+    let of_job_manager = settings::first(settings, &["kubernetes.jobmanager.annotations"]);
     annotations.extend(pairs(of_job_manager.unwrap_or_default()));
     annotations.retain(|key, _| !is_about_absent_container(key, &pod));
     annotations.extend(NO_MESH.map(|(key, value)| (key.to_owned(), value.to_owned())));
@@ -92,7 +92,7 @@ fn probe_container(
     settings: &Settings,
     input: &Input,
 ) -> Result<Container, String> {
-    let text = |keys: &[&str]| setting(settings, keys).map(str::to_owned);
+    let text = |keys: &[&str]| settings::first(settings, keys).map(str::to_owned);
     let image = (cluster.spec.image.clone())
         .or(text(&[
             "kubernetes.container.image.ref",
@@ -126,7 +126,10 @@ fn probe_container(
     mounts.push(mount(WORK_VOLUME, WORK_DIRECTORY));
 
     let bytes = (cluster.spec.memory(Process::JobManager))
-        .or(setting(settings, &["jobmanager.memory.process.size"]))
+        .or(settings::first(
+            settings,
+            &["jobmanager.memory.process.size"],
+        ))
         .and_then(settings::memory_size);
     let mebibytes = (bytes.unwrap_or_default() / MEBIBYTE).max(LEAST_MEBIBYTES);
     let amounts = |cpu: &str| {
@@ -177,7 +180,7 @@ fn for_environment(json: &str) -> String {
 
 /// Adds what Flink itself puts in a JobManager's pod for these settings.
 fn add_from_settings(pod: &mut PodSpec, main: &mut Container, settings: &Settings) {
-    let value = |key| setting(settings, &[key]).unwrap_or_default();
+    let value = |key| settings::first(settings, &[key]).unwrap_or_default();
     let items = |key| {
         value(key)
             .split(';')
@@ -309,13 +312,6 @@ fn is_about_absent_container(annotation: &str, pod: &PodSpec) -> bool {
     annotation
         .strip_prefix("container.apparmor.security.beta.kubernetes.io/")
         .is_some_and(|name| containers.all(|container| container.name != name))
-}
-
-fn setting<'s>(settings: &'s Settings, keys: &[&str]) -> Option<&'s str> {
-    let found = keys.iter().find_map(|key| settings.get(*key));
-    found
-        .map(|value| value.trim())
-        .filter(|value| !value.is_empty())
 }
 
 /// A map as Flink spells one: `key:value,key:value`.

@@ -3,13 +3,12 @@
 use super::pod;
 use super::probe::Input;
 use super::source::StateLocation;
-use crate::model::{Facts, Probe, ProbeRole, Selection, UpgradeMode};
+use crate::model::{Facts, Probe, ProbeRole, UpgradeMode};
 use crate::systems::flink::observe::config::{
     CHECKPOINT_DIRECTORY, CHECKPOINT_INTERVAL, Config, SAVEPOINT_DIRECTORY,
 };
 use crate::systems::flink::plan::parallelism;
 use crate::systems::flink::resource::job::{Job, ResourceType};
-use crate::systems::flink::resource::kinds::DEPLOYMENTS;
 use crate::systems::flink::resource::settings::Settings;
 use crate::systems::flink::resource::spec::{self, ParsedSpec};
 
@@ -99,7 +98,7 @@ fn for_probe(
 
 fn session(job: &Job, facts: &Facts) -> Result<ParsedSpec, String> {
     let name = job.cluster();
-    let cluster = facts.get(&Selection::named(DEPLOYMENTS, job.object.namespace(), name));
+    let cluster = facts.get(&job.cluster_selection());
     let spec = cluster
         .present()
         .and_then(|it| ParsedSpec::of(it.spec().clone()));

@@ -4,11 +4,12 @@ use jiff::Timestamp;
 
 use super::diff::DiffType;
 use super::error::{JOB_MANAGER_MISSING, JOB_NOT_FOUND, OperatorError};
+use super::kinds::DEPLOYMENTS;
 use super::kinds::SESSION_JOBS;
 use super::spec::{self, ParsedSpec, Spec};
 use super::spec_with_meta::SpecWithMeta;
 use super::status::{FlinkStatus, JobManagerState, JobState, ReconciliationState, Savepoint};
-use crate::model::{Object, RestorePoint, RestoreSource, Suggestion, Target, time};
+use crate::model::{Object, RestorePoint, RestoreSource, Selection, Suggestion, Target, time};
 
 /// What the operator puts in place of a path after a restore from HA metadata.
 pub const PLACEHOLDER: &str = "KUBERNETES_OPERATOR_LAST_STATE";
@@ -114,6 +115,16 @@ impl<'o> Job<'o> {
             (ResourceType::SessionJob, Some(session)) => session,
             _ => self.object.name(),
         }
+    }
+
+    /// The FlinkDeployment that it runs in.
+    pub fn cluster_selection(&self) -> Selection {
+        Selection::named(DEPLOYMENTS, self.object.namespace(), self.cluster())
+    }
+
+    /// Whether the operator has deployed it only once. `None` if the status does not say.
+    pub fn is_first_deployment(&self) -> Option<bool> {
+        self.reconciled.as_ref()?.is_first_deployment
     }
 
     /// Flink's job ID, as the status has it.

@@ -165,3 +165,11 @@ pub fn autoscales(settings: &Settings) -> bool {
 pub fn tunes_memory(settings: &Settings) -> bool {
     autoscaler_has(settings, "memory.tuning.enabled")
 }
+
+/// The value of the first of `keys` that is there, unless that is empty.
+pub fn first<'s>(settings: &'s Settings, keys: &[&str]) -> Option<&'s str> {
+    let found = keys.iter().find_map(|key| settings.get(*key));
+    found
+        .map(|value| value.trim())
+        .filter(|value| !value.is_empty())
+}

@@ -26,9 +26,7 @@ pub const VIEW: View = View {
 /// that, since a hook of that very command may be asking.
 pub fn unfinished_release(live: &Object, facts: &Facts) -> Option<Finding> {
     let (namespace, name) = (live.namespace(), live.name());
-    let secrets = Selection::within(resources::SECRETS, namespace)
-        .label("owner", "helm")
-        .keyed("name", name);
+    let secrets = Selection::helm_release(namespace, name);
     let revisions = facts.list(&secrets).present()?.iter().filter_map(|secret| {
         let number: u32 = secret.label("version")?.parse().ok()?;
         Some((number, secret.label("status")?))

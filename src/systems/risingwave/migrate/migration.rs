@@ -8,7 +8,8 @@ use serde::{Deserialize, Serialize};
 use crate::health;
 use crate::model::{Facts, Finding, Next, Operation, Outcome, Progress, RolloutResult, StepId};
 use crate::systems::risingwave::cluster::Cluster;
-use crate::systems::risingwave::{codes, status};
+use crate::systems::risingwave::codes;
+use crate::systems::risingwave::phase;
 
 /// How long the operator gets to make the StatefulSet. One that can does so within a second.
 pub const CREATION_TIMEOUT: Duration = Duration::from_secs(20);
@@ -67,7 +68,7 @@ impl<'m> Migration<'m> {
                 .next(self.cluster.suggest("migrate meta")),
         );
         Progress {
-            components: status::components(self.cluster),
+            components: phase::components(self.cluster),
             findings,
             critical: true,
             ..Progress::new(summary)

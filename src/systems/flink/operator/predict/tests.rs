@@ -6,10 +6,10 @@ use super::JobUpgrade::{
     self, Cancel, Empty, First, HaState, InPlace, Nothing, OnResume, Redeploy, ResumeEmpty,
     Savepoint, SessionRestart,
 };
-use super::{effect_between, for_spec, sync_back_hazard};
+use super::for_spec;
 use crate::model::{RestorePoint, RestoreSource, resources};
 use crate::systems::flink::testing::*;
-use crate::testing::{merged, spec};
+use crate::testing::merged;
 
 // The tables do not compare the wording of a reason.
 const WAITS: JobUpgrade = JobUpgrade::Waits(String::new());
@@ -484,33 +484,4 @@ fn a_session_job_needs_its_cluster_and_never_uses_ha_metadata() {
             ("the cluster itself", session_cluster(), SessionRestart),
         ],
     );
-}
-
-#[test]
-fn the_effect_between_two_revisions_leaves_their_nonces_out() {
-    let effect = |patch| {
-        let effect = effect_between(&spec("app:1"), &merged(spec("app:1"), patch));
-        effect.split(':').next().unwrap().to_owned()
-    };
-    assert_rows([
-        ("an image", effect(new_image()), "upgrade"),
-        (
-            "a restart nonce",
-            effect(json!({"restartNonce": 1})),
-            "no restart",
-        ),
-        ("a redeploy nonce", effect(redeploy(1)), "no restart"),
-        ("a garbled spec", effect(json!({"job": 1})), "cannot tell"),
-    ]);
-}
-
-#[test]
-fn a_sync_back_costs_state_only_with_another_redeploy_nonce() {
-    let written = merged(spec("app:1"), redeploy(2));
-    let costs = |patch| sync_back_hazard(&written, &merged(spec("app:1"), patch)).is_some();
-    assert_rows([
-        ("an older nonce", costs(redeploy(1)), true),
-        ("the same nonce", costs(redeploy(2)), false),
-        ("no nonce", costs(json!({})), false),
-    ]);
 }
