@@ -20,6 +20,12 @@ pub fn is_free_form(key: &str) -> bool {
         || key.ends_with(".args")
 }
 
+/// Whether a free-form value is empty, or only the name of a flag, as `--input-topic` is.
+pub fn says_nothing(text: &str) -> bool {
+    let is_of_name = |byte: u8| byte.is_ascii_lowercase() || b"-._".contains(&byte);
+    text.is_empty() || (text.starts_with("--") && text.bytes().all(is_of_name))
+}
+
 /// The values to look for in messages. Most free-form values are harmless, and a decision may look
 /// for the same text in a message, so those that can be told to be no secret are not among them.
 #[derive(Default)]

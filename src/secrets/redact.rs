@@ -12,7 +12,7 @@ use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
 use serde_json::Value;
 
-use super::free_form::{FreeValues, is_free_form};
+use super::free_form::{FreeValues, is_free_form, says_nothing};
 use super::in_text;
 use super::mask::{self, IDENTITY, MASK, Secrets};
 use super::names::is_secret_name;
@@ -164,7 +164,7 @@ impl Redactor {
                 let phrases = self.kept.phrases.iter().filter(|it| text.contains(**it));
                 *text = phrases.fold(MASK.to_owned(), |kept, phrase| kept + " " + phrase);
             }
-            Value::String(text) if place == Place::FreeForm && !text.is_empty() => {
+            Value::String(text) if place == Place::FreeForm && !says_nothing(text) => {
                 self.note_free(text);
                 *text = self.label(text);
             }

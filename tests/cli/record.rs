@@ -155,7 +155,7 @@ fn a_version_that_does_not_hold_is_no_version_to_go_back_to() {
     let mut recording = ns
         .plugin("record job --yes -m two --stable-for 5m -o json")
         .spawn();
-    recording.wait_for_output("watching that it holds");
+    recording.wait_for_output("watching that it stays healthy");
     flink.set_job_state("job", JobState::Restarting);
     recording.finish().exits(4).finds("unstable");
     flink.set_job_state("job", JobState::Running);

@@ -94,7 +94,7 @@ fn a_pointer_is_not_taken_for_verified_files_when_the_job_manager_crashes() {
     let run = site
         .read("check job")
         .item_has("/restorePoint/verified", "pointer")
-        .says("files not verified")
+        .says("its files were not checked")
         .says("CrashLoopBackOff");
     run.says(&format!("job-{id}-config-map"))
         .says(&format!("jobGraph-{id}"));

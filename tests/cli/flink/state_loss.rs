@@ -257,7 +257,7 @@ fn rescaling_that_the_operator_would_make_a_restart_of_is_planned_as_one() {
     scaled
         .succeeds()
         .says("in place")
-        .says("should the operator restart it");
+        .says("but if there is one");
     site.refuses(
         &format!("upgrade job --set {OVERRIDES}=aa:2"),
         "state-discarded",

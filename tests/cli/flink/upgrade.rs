@@ -147,7 +147,7 @@ fn stable_for_counts_a_crash_after_a_good_start_as_a_failure() {
         .ns
         .plugin("upgrade job --image app:2 --stable-for 10m --rollback-on-failure --yes -o json")
         .spawn();
-    upgrade.wait_for_output("watching that it holds");
+    upgrade.wait_for_output("watching that it stays healthy");
     site.flink.set_job_state("job", JobState::Restarting);
     upgrade
         .finish()

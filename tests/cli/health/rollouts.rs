@@ -287,7 +287,7 @@ fn one_failed_call_of_the_operators_is_no_restart() {
         .ns
         .plugin("record job --stable-for 4s --yes -o json")
         .spawn();
-    record.wait_for_output("watching that it holds");
+    record.wait_for_output("watching that it stays healthy");
     set_state("RECONCILING", "1");
     record.wait_for_output("RECONCILING");
     set_state("RUNNING", "2");

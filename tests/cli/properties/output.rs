@@ -1,7 +1,7 @@
 //! Nothing from the cluster leaks through the output, or acts on whoever reads it.
 
 use kubectl_streamops::model::Suggestion;
-use kubectl_streamops::secrets::mask::Secrets;
+use kubectl_streamops::secrets::mask::{Secrets, quote};
 use proptest::prelude::*;
 use proptest::sample::select;
 
@@ -70,7 +70,7 @@ fn a_planted_secret_is_masked_in_every_spelling_and_place() {
                 secrets.scrub(&format!("login as '{secret}' failed"))
             );
             prop_assert!(!shown.contains(&secret), "{}", shown);
-            let unknown = Secrets::default().scrub(&format!(
+            let unknown = quote(&format!(
                 "cannot use {name}: {secret}, or {{\"{name}\":\"{secret}\"}}"
             ));
             prop_assert!(!unknown.contains(&secret), "{}", unknown);

@@ -59,7 +59,7 @@ fn install(stage: &Stage, spec: Value) -> Job<'_> {
     gate(stage, spec).succeeds().item_has("/action", "create");
     helm(&stage.ns, "upgrade --install shop ./chart");
     let job = Job::once_running(stage);
-    until_recorded(stage, "is as its spec asks; it started with no state");
+    until_recorded(stage, "is rolled out; it started with no state");
     job
 }
 
@@ -78,7 +78,7 @@ fn states(job: &Job) -> Vec<String> {
 fn mend(job: &Job) {
     let stage = job.stage;
     job.run("wait", "").exits(7).finds("state-lost");
-    until_recorded(stage, "has failed; state:");
+    until_recorded(stage, "has failed; it started");
     assert!(
         stage
             .ns
@@ -108,7 +108,7 @@ fn a_chart_change_that_loses_state_is_stopped_and_if_forced_is_seen_and_mended()
     helm(&stage.ns, "upgrade shop ./chart");
     job.run("wait", "").succeeds().item_has("/state", "carried");
     job.carries_on(Release::V2);
-    until_recorded(&stage, "state: carried");
+    until_recorded(&stage, "it started from saved state");
 
     gate(&stage, json!({"job": {"upgradeMode": null}}))
         .exits(3)
