@@ -95,6 +95,67 @@ impl Notebook {
             _ => {}
         }
     }
+
+    /// Masks all that it holds.
+    fn into_dump(
+        self,
+        context: String,
+        namespace: String,
+        time: Timestamp,
+    ) -> Result<Dump, String> {
+        let scrubbed = |answered| match answered {
+            Answered::Unknown(why) => Answered::Unknown(mask::scrub(&why).into_owned()),
+            other => other,
+        };
+        let (schemas, objects): (Vec<_>, Vec<_>) = self
+            .objects
+            .into_iter()
+            .partition(|((_, kind, ..), _)| *kind == resources::CRDS.kind);
+        let bodies = self.replies.values().map(|(_, body)| json!({"body": body}));
+        let everything = objects
+            .iter()
+            .map(|(_, object)| object.value())
+            .chain(bodies);
+        let mut redactor = Redactor::learning(everything, kept())?;
+        let masked = objects.into_iter().map(|(_, object)| {
+            let mut object = redactor.redacted(object.value());
+            if let Some(content) = object
+                .get_mut(Plain::FIELD)
+                .and_then(|it| it.get_mut("content"))
+            {
+                history::renew_id(content);
+            }
+            Compressed::of(&object)
+        });
+        let objects: Vec<_> = masked
+            .chain(schemas.into_iter().map(|(_, it)| it))
+            .collect();
+        let replies = self.replies.into_iter().map(|(call, (result, body))| {
+            let masked = redactor.redacted(json!({"body": body}));
+            Replied {
+                call,
+                result: scrubbed(result),
+                body: masked["body"].as_str().unwrap_or_default().to_owned(),
+            }
+        });
+        let replies = replies.collect();
+        let queries = self.queries.into_iter().map(|(question, result)| Asked {
+            question,
+            result: scrubbed(result),
+        });
+        Ok(Dump {
+            api_version: dump::API_VERSION.to_owned(),
+            kind: dump::KIND.to_owned(),
+            format: dump::FORMAT,
+            context,
+            namespace,
+            total_objects: objects.len(),
+            objects,
+            queries: queries.collect(),
+            replies,
+            time,
+        })
+    }
 }
 
 /// A cluster whose lists go into the notebook.
@@ -169,7 +230,12 @@ impl Driver<'_> {
         stream::iter(&targets)
             .for_each_concurrent(CONCURRENT_TARGETS, one)
             .await;
-        self.mask(notebook.into_inner(), self.cluster.now())
+        let (context, namespace) = (self.context.clone(), self.namespace.clone());
+        let (notebook, time) = (notebook.into_inner(), self.cluster.now());
+        // Masking a fleet takes a while, and a signal must be heard meanwhile.
+        tokio::task::spawn_blocking(move || notebook.into_dump(context, namespace, time))
+            .await
+            .unwrap_or_else(|error| Err(error.to_string()))
             .map_err(|why| Failure::new(FailureReason::Other, why))
     }
 
@@ -206,67 +272,6 @@ impl Driver<'_> {
                 .await;
         }
         Ok(found)
-    }
-
-    fn mask(&self, notebook: Notebook, time: Timestamp) -> Result<Dump, String> {
-        let scrubbed = |answered| match answered {
-            Answered::Unknown(why) => Answered::Unknown(mask::scrub(&why).into_owned()),
-            other => other,
-        };
-        let (schemas, objects): (Vec<_>, Vec<_>) = notebook
-            .objects
-            .into_iter()
-            .partition(|((_, kind, ..), _)| *kind == resources::CRDS.kind);
-        let bodies = notebook
-            .replies
-            .values()
-            .map(|(_, body)| json!({"body": body}));
-        let everything = objects
-            .iter()
-            .map(|(_, object)| object.value())
-            .chain(bodies);
-        let mut redactor = Redactor::learning(everything, kept())?;
-        let masked = objects.into_iter().map(|(_, object)| {
-            let mut object = redactor.redacted(object.value());
-            if let Some(content) = object
-                .get_mut(Plain::FIELD)
-                .and_then(|it| it.get_mut("content"))
-            {
-                history::renew_id(content);
-            }
-            Compressed::of(&object)
-        });
-        let objects: Vec<_> = masked
-            .chain(schemas.into_iter().map(|(_, it)| it))
-            .collect();
-        let replies = notebook.replies.into_iter().map(|(call, (result, body))| {
-            let masked = redactor.redacted(json!({"body": body}));
-            Replied {
-                call,
-                result: scrubbed(result),
-                body: masked["body"].as_str().unwrap_or_default().to_owned(),
-            }
-        });
-        let replies = replies.collect();
-        let queries = notebook
-            .queries
-            .into_iter()
-            .map(|(question, result)| Asked {
-                question,
-                result: scrubbed(result),
-            });
-        Ok(Dump {
-            api_version: dump::API_VERSION.to_owned(),
-            kind: dump::KIND.to_owned(),
-            format: dump::FORMAT,
-            context: self.context.clone(),
-            namespace: self.namespace.clone(),
-            total_objects: objects.len(),
-            objects,
-            queries: queries.collect(),
-            replies,
-            time,
-        })
     }
 }
 

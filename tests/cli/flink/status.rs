@@ -92,7 +92,11 @@ fn a_stable_job_that_keeps_restarting_fails_the_gate() {
         .spawn();
     for round in 1..=3 {
         eventually("the gate to begin its soak", || {
-            gate.stderr().matches("watching that it stays healthy").count() >= round || !gate.is_running()
+            gate.stderr()
+                .matches("watching that it stays healthy")
+                .count()
+                >= round
+                || !gate.is_running()
         });
         site.flink.set_job_state("job", JobState::Restarting);
         eventually("the gate to see the restart", || {
