@@ -13,6 +13,7 @@ use crate::model::{
     Action, Checkpointing, Finding, Health, Object, Outcome, ResultItem, RolloutResult, StateProof,
     Status, Step, codes, json, resources, time,
 };
+use crate::secrets::mask;
 use crate::systems::System;
 
 const SHORTEST_PAUSE: Duration = Duration::from_secs(2);
@@ -194,7 +195,6 @@ pub fn event(live: &Object, result: &ResultItem, now: Timestamp) -> Action {
         "RolloutFailed"
     };
     let revision = result.revision.unwrap_or_default();
-    // Whoever may read Events may not be allowed to read logs.
     let cause = result
         .findings
         .iter()
@@ -206,7 +206,9 @@ pub fn event(live: &Object, result: &ResultItem, now: Timestamp) -> Action {
             None => cause.message.clone(),
         }
     });
-    let message = format!("revision {revision}: {cause}");
+    // Events are passed on to people who may not read logs, and a log, a container's last words or
+    // an exception can hold anything.
+    let message = mask::without_quotations(&format!("revision {revision}: {cause}"));
     let meta = &live.meta;
     let key = json::hash(&json!([meta.uid, meta.generation, revision, reason]), 20);
     let time = format!("{now:.0}");

@@ -25,6 +25,19 @@ pub fn quote(text: &str) -> String {
     format!("{open}{}{close}", scrub(text).replace(QUOTES, "\""))
 }
 
+/// A message of ours with each [quotation](quote) emptied, for readers who may not see what others wrote.
+pub fn without_quotations(message: &str) -> String {
+    let [open, close] = QUOTES;
+    let mut parts = message.split(open);
+    let mut kept = parts.next().unwrap_or_default().to_owned();
+    for part in parts {
+        // A quotation that was cut short has no closing mark.
+        let after = part.split_once(close).map_or("", |(_, after)| after);
+        kept.push_str(&format!("{open}…{close}{after}"));
+    }
+    kept
+}
+
 /// Masks the credentials in the paths, URLs and assignments of a line of ours, and none of its words.
 pub fn scrub_values(text: &str) -> Cow<'_, str> {
     cover(text, places_in_message(text))

@@ -11,7 +11,7 @@ use std::ops::Range;
 use aho_corasick::AhoCorasick;
 use serde_json::Value;
 
-pub use super::in_text::{QUOTES, quote, scrub, scrub_values};
+pub use super::in_text::{QUOTES, quote, scrub, scrub_values, without_quotations};
 use super::in_text::{cover, is_flag, places_in_message, places_in_value, takes_user};
 use super::names::is_secret_name;
 pub use crate::model::MASK;

@@ -7,6 +7,7 @@ use serde_json::json;
 use super::{Rollout, event, fingerprint};
 use crate::model::{Action, Finding, Outcome, ResultItem, codes, time};
 use crate::planning::record;
+use crate::secrets::mask::quote;
 use crate::testing::{
     World, after, assert_rows, command, flink, now, patched, running, spec, target,
 };
@@ -72,4 +73,28 @@ fn an_event_is_short_and_has_the_same_name_from_every_copy() {
     assert_eq!(posted(2, 0).0, posted(2, 9).0);
     assert_ne!(posted(2, 0).0, posted(3, 0).0);
     assert!(posted(2, 0).1 <= 1024);
+}
+
+#[test]
+#[rustfmt::skip]
+fn an_event_has_our_words_and_none_that_others_wrote() {
+    let said = |message: String| {
+        let result = ResultItem {
+            revision: Some(2),
+            findings: vec![Finding::hard_blocker(codes::POD_FAILING, message)],
+            ..ResultItem::new(target(), Outcome::Failed)
+        };
+        match event(&running(&spec("v1"), 1), &result, now()) {
+            Action::Create { body, .. } => body["message"].as_str().unwrap().replace("revision 2: ", ""),
+            other => panic!("{other:?}"),
+        }
+    };
+    let words = quote("cannot log in with hunter2");
+    assert_rows([
+        ("ours alone", said("pod a is not ready".into()), "pod a is not ready".to_owned()),
+        ("last words", said(format!("exit code 1: {words} (restarts: 3)")), "exit code 1: “…” (restarts: 3)".into()),
+        ("two", said(format!("in task {words} with {words}")), "in task “…” with “…”".into()),
+        ("their own marks", said(format!("with {}", quote("a” hunter2 “b"))), "with “…”".into()),
+        ("cut short", said("with “cannot log in with hunter2".into()), "with “…”".into()),
+    ]);
 }
