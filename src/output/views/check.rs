@@ -46,7 +46,7 @@ pub fn check_table(ui: &Ui, items: &[CheckItem], all_namespaces: bool) -> Vec<St
     let headers: &[_] = if ui.is_wide() {
         &["VERDICT", "RESTORES", "IF-RECREATED", "FINDINGS", "DETAIL"]
     } else {
-        &["VERDICT", "RESTORES", "IF-RECREATED", "FINDINGS"]
+        &["VERDICT", "RESTORES", "FINDINGS"]
     };
     target_table(ui, items, all_namespaces, headers, |item| {
         check_row(ui, &item.check)
@@ -62,17 +62,14 @@ fn check_row(ui: &Ui, check: &Check) -> Row {
             Some(id) => format!("checkpoint {id}"),
             None => format!("path in {}", point.source),
         });
-    let recreated = check.recreated_from.as_ref().map(|from| match from {
-        RecreatedFrom::Empty => "empty".to_owned(),
-        RecreatedFrom::Path(path) if ui.is_wide() => path.clone(),
-        RecreatedFrom::Path(_) => "old state".to_owned(),
-    });
-    let mut cells = vec![
-        Some(check.verdict.to_string()),
-        point,
-        recreated,
-        codes_cell(ui, &check.findings),
-    ];
+    let mut cells = vec![Some(check.verdict.to_string()), point];
+    if ui.is_wide() {
+        cells.push(check.recreated_from.as_ref().map(|from| match from {
+            RecreatedFrom::Empty => "empty".to_owned(),
+            RecreatedFrom::Path(path) => path.clone(),
+        }));
+    }
+    cells.push(codes_cell(ui, &check.findings));
     if ui.is_wide() {
         let messages = check
             .findings

@@ -174,8 +174,12 @@ fn check_says_what_each_job_would_start_from_if_it_were_recreated() {
     );
     site.ns
         .streamops("check flink")
+        .stdout_has("stale-restore-path")
+        .never_says("IF-RECREATED");
+    site.ns
+        .streamops("check flink -o wide")
         .stdout_has("IF-RECREATED")
-        .stdout_has("old state");
+        .stdout_has(old);
 }
 
 #[test]
