@@ -9,7 +9,7 @@ use serde_json::Value;
 use super::context::Context;
 use super::input;
 use crate::driver::{Driver, Scope};
-use crate::manifest::{Document, Held};
+use crate::manifest::{Document, Held, Origin};
 use crate::model::{Failure, FailureReason, Kind, Object, Skipped, Target, json};
 use crate::systems;
 
@@ -49,10 +49,7 @@ fn text<'d>(document: &'d Document, path: &[&str]) -> Option<&'d str> {
 
 fn fault(document: &Document, path: &[&str], message: impl std::fmt::Display) -> Failure {
     let line = document.line_of(path).unwrap_or(document.origin.line);
-    Failure::new(
-        FailureReason::Input,
-        format!("{}:{line}: {message}", document.origin.file),
-    )
+    input::bad(format!("{}:{line}: {message}", document.origin.file))
 }
 
 /// Reads the files and folders. It is an error if they hold no supported resource.
@@ -63,10 +60,10 @@ pub async fn read(paths: &[PathBuf]) -> Result<Manifests, Failure> {
             .iter()
             .map(|path| path.display().to_string())
             .collect();
-        return Err(Failure::new(
-            FailureReason::Input,
-            format!("{}: no resource of a supported kind", files.join(", ")),
-        ));
+        return Err(input::bad(format!(
+            "{}: no resource of a supported kind",
+            files.join(", ")
+        )));
     }
     Ok(manifests)
 }
@@ -127,12 +124,8 @@ fn files(path: &Path) -> Result<Vec<PathBuf>, Failure> {
     let listed = path
         .read_dir()
         .and_then(|entries| entries.map(|entry| Ok(entry?.path())).collect());
-    let mut files: Vec<PathBuf> = listed.map_err(|error| {
-        Failure::new(
-            FailureReason::Input,
-            format!("cannot read {}: {error}", path.display()),
-        )
-    })?;
+    let mut files: Vec<PathBuf> =
+        listed.map_err(|error| input::bad(format!("cannot read {}: {error}", path.display())))?;
     let is_kustomization = |file: &PathBuf| KUSTOMIZATIONS.iter().any(|name| file.ends_with(name));
     let kustomization = files.iter().find(|file| is_kustomization(file)).cloned();
     files.retain(|file| {
@@ -148,7 +141,7 @@ fn files(path: &Path) -> Result<Vec<PathBuf>, Failure> {
              | kubectl streamops upgrade -f -`, or the same with `diff` or `check`",
             path.display()
         );
-        return Err(Failure::new(FailureReason::Input, message));
+        return Err(input::bad(message));
     }
     Ok(files)
 }
@@ -276,6 +269,21 @@ fn namespace_of<'d>(
     Ok(namespace)
 }
 
+/// Where each resource stands in the files.
+#[derive(Default)]
+struct Seen<'d>(HashMap<Target, &'d Origin>);
+
+impl<'d> Seen<'d> {
+    /// Two manifests for one resource are an error, since nothing says which of them is meant.
+    fn once(&mut self, object: &Object, document: &'d Document) -> Result<(), Failure> {
+        let target = Target::of(object);
+        match self.0.insert(target.clone(), &document.origin) {
+            Some(first) => Err(fault(document, &[], format!("{target} is also at {first}"))),
+            None => Ok(()),
+        }
+    }
+}
+
 impl Manifests {
     /// Each manifest as the object that it would be, whether or not that exists.
     pub fn objects(
@@ -283,7 +291,7 @@ impl Manifests {
         driver: &Driver<'_>,
         context: &Context,
     ) -> Result<Vec<(Object, Arc<Document>)>, Failure> {
-        let (mut objects, mut origins) = (Vec::new(), HashMap::new());
+        let (mut objects, mut seen) = (Vec::new(), Seen::default());
         for (kind, document) in &self.supported {
             let api_version = text(document, &["apiVersion"]);
             let mut versions = kind.versions();
@@ -297,10 +305,7 @@ impl Manifests {
             }
             let object = Object::new(resource.unwrap_or(kind.resource), value)
                 .map_err(|why| fault(document, &["metadata"], why))?;
-            let target = Target::of(&object);
-            if let Some(first) = origins.insert(target.clone(), &document.origin) {
-                return Err(fault(document, &[], format!("{target} is also at {first}")));
-            }
+            seen.once(&object, document)?;
             objects.push((object, Arc::clone(document)));
         }
         Ok(objects)
@@ -312,7 +317,7 @@ impl Manifests {
         driver: &Driver<'_>,
         context: &Context,
     ) -> Result<Vec<(Object, Arc<Document>)>, Failure> {
-        let (mut found, mut origins) = (Vec::new(), HashMap::new());
+        let (mut found, mut seen) = (Vec::new(), Seen::default());
         for (kind, document) in &self.supported {
             let namespace = namespace_of(document, driver, context)?;
             let name = text(document, &["metadata", "name"]).unwrap_or_default();
@@ -346,10 +351,7 @@ impl Manifests {
                     format!("the cluster serves it as {}", live.resource.api_version()),
                 ));
             }
-            let target = Target::of(&live);
-            if let Some(first) = origins.insert(target.clone(), &document.origin) {
-                return Err(fault(document, &[], format!("{target} is also at {first}")));
-            }
+            seen.once(&live, document)?;
             driver.ui.learn(&live, &document.value);
             found.push((live, Arc::clone(document)));
         }

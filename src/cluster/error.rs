@@ -57,16 +57,17 @@ impl ApiError {
             .details
             .as_ref()
             .is_some_and(|details| !details.name.is_empty());
-        let message = || match without_values(&status.message) {
-            message if message.is_empty() => format!("the server answered {}", status.code),
-            message => mask::scrub(&message).into_owned(),
+        let said = || match without_values(&status.message) {
+            said if said.is_empty() => format!("the server answered {}", status.code),
+            said => said,
         };
+        let message = || mask::scrub(&said()).into_owned();
         let from_webhook = status.message.starts_with("admission webhook");
         match status.code {
             400 if status.message.contains("does not support dry run") => {
                 Self::Unavailable(message())
             }
-            _ if from_webhook => Self::Rejected(mask::quote(&message())),
+            _ if from_webhook => Self::Rejected(mask::quote(&said())),
             401 => Self::Unauthorized,
             403 => Self::Forbidden(message()),
             404 if names_object => Self::NotFound,
@@ -77,9 +78,9 @@ impl ApiError {
                 Some((_, faults)) => Self::UnknownFields(unknown_fields(faults)),
                 // A failed JSON patch test is a 422 that names nothing.
                 None if status.code == 422 && !names_object => Self::Stale,
-                None => Self::Rejected(mask::quote(&message())),
+                None => Self::Rejected(mask::quote(&said())),
             },
-            405 | 413 | 415 => Self::Rejected(mask::quote(&message())),
+            405 | 413 | 415 => Self::Rejected(mask::quote(&said())),
             429 => Self::NotTaken(message()),
             500 if status.message.contains(WEBHOOK_DOWN) => Self::NotTaken(message()),
             _ => Self::Unavailable(message()),

@@ -5,9 +5,11 @@
 
 mod compressed;
 mod document;
+mod documents;
 mod emit;
 mod encoding;
 mod error;
+mod held;
 mod json;
 mod limits;
 mod parsed;
@@ -19,10 +21,12 @@ use std::io::Read;
 use serde_json::Value;
 
 pub use self::compressed::Compressed;
-pub use self::document::{Document, Documents, Held};
+pub use self::document::Document;
+pub use self::documents::Documents;
 pub use self::emit::to_yaml;
 use self::error::Fault;
 pub use self::error::{ManifestError, Origin, Problem};
+pub use self::held::Held;
 pub use self::limits::{MAX_BYTES, MAX_DEPTH, MAX_HELD_WEIGHT, weight};
 use self::parsed::Parsed;
 
