@@ -24,7 +24,7 @@ const HOPELESS: [&str; 3] = [
 pub const JOB_NOT_FOUND: &str = "Job Not Found";
 pub const JOB_MANAGER_MISSING: &str = "Missing JobManager deployment";
 /// Fragments of Flink's errors for state that the program cannot take.
-/// The last two name no path.
+/// The last three are about parallelism, and need not name a path.
 pub const STATE_REJECTIONS: [&str; 6] = [
     "Cannot map checkpoint/savepoint state",
     "There is no operator for the state",
@@ -155,10 +155,11 @@ pub fn is_state_rejection(text: &str) -> bool {
 /// Whether `line` is Flink saying so of the state in the folder of this name.
 pub fn is_rejection_of(folder: &str, line: &str) -> bool {
     // No state that the program wrote itself could have a parallelism that does not fit it.
-    let [.., too_low, changed] = STATE_REJECTIONS;
-    line.contains(too_low)
-        || line.contains(changed)
-        || (is_state_rejection(line) && line.contains(folder))
+    let [.., mismatch, too_low, changed] = STATE_REJECTIONS;
+    let is_of_parallelism = [mismatch, too_low, changed]
+        .iter()
+        .any(|fragment| line.contains(fragment));
+    is_of_parallelism || (is_state_rejection(line) && line.contains(folder))
 }
 
 #[cfg(test)]
@@ -175,6 +176,19 @@ mod tests {
         assert!(!is_rejection_of(
             "savepoint-1",
             "Restoring job from savepoint-1"
+        ));
+    }
+
+    #[test]
+    fn a_changed_maximum_parallelism_counts_though_flink_names_no_savepoint() {
+        // Flink 1.20 prints the metadata object where the sentence has room for the path.
+        let line = "java.lang.IllegalStateException: Failed to rollback to checkpoint/savepoint \
+                    Checkpoint Metadata. Max parallelism mismatch between checkpoint/savepoint \
+                    state and new program.";
+        assert!(is_rejection_of("savepoint-1", line));
+        assert!(!is_rejection_of(
+            "savepoint-1",
+            "Restoring job from savepoint-1 with max parallelism 4"
         ));
     }
 }
