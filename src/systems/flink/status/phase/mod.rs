@@ -193,8 +193,9 @@ fn held_up(context: &ResourceContext, error_is_new: bool) -> Option<Assessment> 
         JobUpgrade::Stuck(why) if fatal || job.job_manager_is(JobManagerState::Missing) => {
             Some(stuck(context, why))
         }
-        // A redeploy gets past most fatal errors.
-        JobUpgrade::Redeploy if !job.error_blocks_redeploy() => None,
+        // Neither needs the state that the operator failed to find. Even a new error is then about
+        // the earlier spec, on which the operator may still have been at work during the write.
+        JobUpgrade::Redeploy | JobUpgrade::Empty if !job.error_blocks_redeploy() => None,
         _ if fatal && (error_is_new || complained_since_write(context, &FAILURE_EVENTS)) => {
             Some(given_up(context))
         }

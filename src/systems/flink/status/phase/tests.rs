@@ -298,6 +298,33 @@ fn a_change_to_a_job_that_is_down_is_stuck_only_if_the_operator_cannot_make_it()
     ]);
 }
 
+/// The operator tries in every loop to recover a lost JobManager. One such try can begin before a
+/// write, and fail after it.
+#[test]
+fn an_error_that_follows_a_write_fails_it_only_if_the_write_needs_the_missing_state() {
+    let lost = |job: Fixture| giving_up(job.out_of_sight("MISSING"));
+    let after_write = |job: Fixture| phase_after_write(&job, Some(""));
+    let stateless = || lost(job("stateless")).edited(new_image());
+    assert_rows([
+        ("an empty start", after_write(stateless()), OLD_ERROR),
+        (
+            "an empty start, and an event too",
+            after_write(with_event(stateless(), "RestoreFailed", 30)),
+            OLD_ERROR,
+        ),
+        (
+            "a redeploy",
+            after_write(lost(job("savepoint")).edited(redeploy(1))),
+            OLD_ERROR,
+        ),
+        (
+            "a start from HA metadata",
+            after_write(lost(ha_job("last-state")).edited(new_image())),
+            GAVE_UP,
+        ),
+    ]);
+}
+
 #[test]
 fn a_resource_that_was_never_deployed_is_pending_unless_it_is_rejected() {
     let new = || job("savepoint").never_deployed();
