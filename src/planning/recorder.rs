@@ -195,6 +195,7 @@ pub fn event(live: &Object, result: &ResultItem, now: Timestamp) -> Action {
         "RolloutFailed"
     };
     let revision = result.revision.unwrap_or_default();
+    // A log's finding is all quotation, so it would say nothing once that is left out below.
     let cause = result
         .findings
         .iter()

@@ -62,21 +62,22 @@ fn check_row(ui: &Ui, check: &Check) -> Row {
             Some(id) => format!("checkpoint {id}"),
             None => format!("path in {}", point.source),
         });
-    let mut cells = vec![Some(check.verdict.to_string()), point];
-    if ui.is_wide() {
-        cells.push(check.recreated_from.as_ref().map(|from| match from {
+    let verdict = Some(check.verdict.to_string());
+    let codes = codes_cell(ui, &check.findings);
+    let cells = if ui.is_wide() {
+        let recreated = check.recreated_from.as_ref().map(|from| match from {
             RecreatedFrom::Empty => "empty".to_owned(),
             RecreatedFrom::Path(path) => path.clone(),
-        }));
-    }
-    cells.push(codes_cell(ui, &check.findings));
-    if ui.is_wide() {
+        });
         let messages = check
             .findings
             .iter()
             .map(|finding| finding.message.as_str());
-        cells.push(Some(messages.collect::<Vec<_>>().join("; ")));
-    }
+        let detail = Some(messages.collect::<Vec<_>>().join("; "));
+        vec![verdict, point, recreated, codes, detail]
+    } else {
+        vec![verdict, point, codes]
+    };
     Row {
         cells,
         tint: Some(("VERDICT", verdict_style(check.verdict))),

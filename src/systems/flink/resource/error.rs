@@ -24,15 +24,19 @@ const HOPELESS: [&str; 3] = [
 pub const JOB_NOT_FOUND: &str = "Job Not Found";
 pub const JOB_MANAGER_MISSING: &str = "Missing JobManager deployment";
 /// Fragments of Flink's errors for state that the program cannot take.
-/// The last three are about parallelism, and need not name a path.
 pub const STATE_REJECTIONS: [&str; 6] = [
     "Cannot map checkpoint/savepoint state",
     "There is no operator for the state",
     "StateMigrationException",
-    "Max parallelism mismatch between checkpoint/savepoint state",
-    "of the restored state is lower than the configured parallelism",
-    "with which the latest checkpoint of the execution job vertex",
+    MAXIMUM_MISMATCH,
+    MAXIMUM_TOO_LOW,
+    MAXIMUM_CHANGED,
 ];
+/// The rejections that are about the maximum parallelism. They need not name a path.
+const PARALLELISM_REJECTIONS: [&str; 3] = [MAXIMUM_MISMATCH, MAXIMUM_TOO_LOW, MAXIMUM_CHANGED];
+const MAXIMUM_MISMATCH: &str = "Max parallelism mismatch between checkpoint/savepoint state";
+const MAXIMUM_TOO_LOW: &str = "of the restored state is lower than the configured parallelism";
+const MAXIMUM_CHANGED: &str = "with which the latest checkpoint of the execution job vertex";
 
 /// The error that the operator reports, with its causes.
 #[derive(Clone, Debug, Default, Deserialize)]
@@ -155,8 +159,7 @@ pub fn is_state_rejection(text: &str) -> bool {
 /// Whether `line` is Flink saying so of the state in the folder of this name.
 pub fn is_rejection_of(folder: &str, line: &str) -> bool {
     // No state that the program wrote itself could have a parallelism that does not fit it.
-    let [.., mismatch, too_low, changed] = STATE_REJECTIONS;
-    let is_of_parallelism = [mismatch, too_low, changed]
+    let is_of_parallelism = PARALLELISM_REJECTIONS
         .iter()
         .any(|fragment| line.contains(fragment));
     is_of_parallelism || (is_state_rejection(line) && line.contains(folder))
