@@ -30,6 +30,8 @@ fn a_fleet_goes_back_to_what_ran_at_a_time() {
             site.flink.change(name, json!({"image": image}));
             site.write(&format!("record {name}")).succeeds();
         }
+        // Changes of one second are listed by name, so each release needs a second of its own.
+        pause();
     }
     let since = site.read(&format!("history --since {time}")).succeeds();
     assert_eq!(
